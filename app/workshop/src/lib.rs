@@ -1,0 +1,1 @@
+//! What the editor and the command line of Fourpass share: loading, watching, import and export.

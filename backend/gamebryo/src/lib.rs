@@ -1,0 +1,1 @@
+//! Gamebryo and NetImmerse models for Fourpass.

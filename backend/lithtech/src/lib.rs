@@ -1,0 +1,1 @@
+//! LithTech textures and material keys for Fourpass.

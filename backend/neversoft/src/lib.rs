@@ -1,0 +1,1 @@
+//! Neversoft scenes and texture dictionaries for Fourpass.

@@ -1,0 +1,1 @@
+//! The pass compiler of Fourpass.

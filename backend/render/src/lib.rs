@@ -1,0 +1,1 @@
+//! Scenes, meshes and the CPU renderer of Fourpass.

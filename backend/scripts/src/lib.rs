@@ -1,0 +1,1 @@
+//! Quake 3 and Celestial Impact stage scripts for Fourpass.

@@ -1,0 +1,34 @@
+//! Material documents, node definitions and the expression IR of Fourpass.
+//!
+//! A [`Document`] is what people edit and save. [`compile()`] evaluates it in topological order into an
+//! [`ir::Program`], which is all that renderers and exporters see. A [`NodeDef`] connects the two.
+
+mod build;
+mod choice;
+mod compile;
+mod definition;
+mod diagnostic;
+mod document;
+mod file;
+pub mod fs;
+mod history;
+pub mod ir;
+mod library;
+mod settings;
+pub mod surface;
+mod value;
+mod vector;
+
+pub use build::{Build, Built, Fault};
+pub use choice::Choice;
+pub use compile::{Compiled, Disk, Files, MAX_NESTING, MAX_NODES, NodePorts, compile};
+pub use definition::{Body, Fallback, Field, Kind, NodeDef, PathKind, Port, PortType};
+pub use diagnostic::{Diagnostic, Severity, nearest};
+pub use document::{Document, EditError, Node, OUTPUT};
+pub use file::{FORMAT_VERSION, MAX_FILE_BYTES};
+pub use history::History;
+pub use library::Library;
+pub use settings::Settings;
+pub use surface::Surface;
+pub use value::{Fields, Link, Value};
+pub use vector::Vector;

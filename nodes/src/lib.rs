@@ -1,0 +1,41 @@
+//! The node library of Fourpass, a file for each family.
+//!
+//! ```
+//! use fourpass_graph::{Disk, Document, compile};
+//!
+//! let text = r#"Material(version: 1, nodes: { "pulse": Wave(base: 0.5, amplitude: 0.5) }, output: (color: "pulse"))"#;
+//! let document = Document::parse(text, None, fourpass_nodes::library())?;
+//! assert!(compile(&document, &Disk).program.is_animated());
+//! # Ok::<(), fourpass_graph::Diagnostic>(())
+//! ```
+
+pub mod blend;
+pub mod coordinates;
+pub mod fresnel;
+pub mod games;
+pub mod inputs;
+pub mod maths;
+pub mod motion;
+pub mod structure;
+pub mod texmap;
+
+use std::sync::LazyLock;
+
+use fourpass_graph::Library;
+
+pub fn library() -> &'static Library {
+    static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
+        let families = [
+            texmap::NODES,
+            coordinates::NODES,
+            blend::NODES,
+            fresnel::NODES,
+            motion::NODES,
+            inputs::NODES,
+            maths::NODES,
+            structure::NODES,
+        ];
+        Library::new(families.into_iter().flatten().collect(), games::SECTIONS)
+    });
+    &LIBRARY
+}

@@ -1,0 +1,64 @@
+//! Nodes that organise a graph rather than compute.
+
+use fourpass_graph::{Body, Field, Kind, NodeDef, PathKind, Port, PortType};
+
+const VALUE: &[Port] = &[Port::new("value", PortType::Any)];
+
+pub const NODES: &[NodeDef] = &[
+    NodeDef {
+        name: "Parameter",
+        category: "Structure",
+        help: "A value named by the node's id. `--set id=value` overrides it, shaders keep it as a uniform, \
+               and it is an input when this file is used as a subgraph.",
+        fields: &[Field::port("value", PortType::Any, &[0.0], "The value when nothing overrides it.")],
+        outputs: VALUE,
+        body: Body::Parameter,
+    },
+    NodeDef {
+        name: "Result",
+        category: "Structure",
+        help: "A further output, named by the node's id, for when this file is used as a subgraph.",
+        fields: &[Field::port("value", PortType::Any, &[0.0], "The value to give.")],
+        outputs: VALUE,
+        body: Body::Result,
+    },
+    NodeDef {
+        name: "Subgraph",
+        category: "Structure",
+        help: "Another material file, used as a node. Any other field sets that file's `Parameter` of the same name. \
+               Its outputs are that file's `color` and each of its `Result` nodes.",
+        fields: &[Field::new("file", Kind::Path(PathKind::Material), "The material file, relative to this one.")],
+        outputs: &[Port::new("color", PortType::Color)],
+        body: Body::Subgraph,
+    },
+    NodeDef {
+        name: "Reroute",
+        category: "Structure",
+        help: "A bend in a wire.",
+        fields: &[Field::port("value", PortType::Any, &[0.0], "What passes through.")],
+        outputs: VALUE,
+        body: Body::Build(|node| Ok(vec![node.input("value")])),
+    },
+    NodeDef {
+        name: "Frame",
+        category: "Structure",
+        help: "A titled box behind other nodes. Dragging it moves them too.",
+        fields: &[
+            Field::new("title", Kind::Text, "The heading."),
+            Field::constant("size", PortType::Vec2, &[400.0, 300.0], "Width and height on the canvas."),
+        ],
+        outputs: &[],
+        body: Body::Build(|_| Ok(Vec::new())),
+    },
+    NodeDef {
+        name: "Note",
+        category: "Structure",
+        help: "Text on the canvas.",
+        fields: &[
+            Field::new("text", Kind::Text, "What it says."),
+            Field::constant("size", PortType::Vec2, &[220.0, 100.0], "Width and height on the canvas."),
+        ],
+        outputs: &[],
+        body: Body::Build(|_| Ok(Vec::new())),
+    },
+];

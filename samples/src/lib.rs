@@ -1,0 +1,1 @@
+//! The sample materials built into Fourpass.
