@@ -1,13 +1,138 @@
-//! What the scene provides.
+//! What the scene provides, and plain values.
 
 use fourpass_graph::ir::Input;
-use fourpass_graph::{Body, NodeDef, Port, PortType};
+use fourpass_graph::{Body, Build, Built, Field, NodeDef, Port, PortType, choices};
 
-pub const NODES: &[NodeDef] = &[NodeDef {
-    name: "Time",
-    category: "Input",
-    help: "The clock, in seconds.",
-    fields: &[],
-    outputs: &[Port::new("seconds", PortType::Number)],
-    body: Body::Build(|node| Ok(vec![node.ir.input(Input::Time)])),
-}];
+use crate::fields::{COLOR_OUT, NORMAL, NUMBER_OUT, SPACE, Space, VALUE_OUT, color, operand};
+
+choices! {
+    pub enum Clock { Global, Entity }
+}
+
+const fn vector(name: &'static str) -> Port {
+    Port::new(name, PortType::Vec3)
+}
+
+const fn input(name: &'static str, help: &'static str, outputs: &'static [Port], body: Body) -> NodeDef {
+    NodeDef { name, category: "Input", help, fields: &[], outputs, body }
+}
+
+pub const NODES: &[NodeDef] = &[
+    NodeDef {
+        fields: &[color("color", 1.0, "The colour.")],
+        ..input("Color", "A colour.", COLOR_OUT, Body::Build(|node| Ok(vec![node.input("color")])))
+    },
+    NodeDef {
+        fields: &[Field::number("value", 0.0, "The number.").slider(0.0, 1.0)],
+        ..input("Number", "A number.", NUMBER_OUT, Body::Build(|node| Ok(vec![node.input("value")])))
+    },
+    NodeDef {
+        name: "Time",
+        category: "Input",
+        help: "The clock, in seconds.",
+        fields: &[Field::choice::<Clock>("clock", "`Entity` is the clock of the thing that wears the material.")],
+        outputs: &[Port::new("seconds", PortType::Number)],
+        body: Body::Build(|node| match node.choice("clock") {
+            Clock::Global => scene(node, &[Input::Time]),
+            Clock::Entity => scene(node, &[Input::EntityTime]),
+        }),
+    },
+    NodeDef {
+        name: "Position",
+        category: "Input",
+        help: "Where this point of the surface is. Z is up.",
+        fields: &[SPACE],
+        outputs: &[vector("position")],
+        body: Body::Build(|node| scene(node, &[node.choice::<Space>("space").position()])),
+    },
+    NodeDef {
+        name: "Normal",
+        category: "Input",
+        help: "The direction that the surface faces.",
+        fields: &[
+            SPACE,
+            Field::optional(
+                "bump",
+                PortType::Vec3,
+                "flat",
+                "A tangent-space direction that tilts it, in `World` space.",
+            ),
+        ],
+        outputs: &[vector("normal")],
+        body: Body::Build(normal),
+    },
+    NodeDef {
+        name: "View",
+        category: "Input",
+        help: "The direction and distance from the surface to the eye, and the direction that the surface mirrors.",
+        fields: &[NORMAL],
+        outputs: &[vector("direction"), Port::new("distance", PortType::Number), vector("reflection")],
+        body: Body::Build(|node| {
+            let distance = (node.ir.input(Input::Eye) - node.ir.input(Input::Position)).length();
+            Ok(vec![node.ir.view(), distance, node.ir.reflection(node.input("normal"))])
+        }),
+    },
+    input(
+        "Camera",
+        "Where the eye is, and its three axes.",
+        &[vector("position"), vector("right"), vector("up"), vector("forward")],
+        Body::Build(|node| scene(node, &[Input::Eye, Input::CameraRight, Input::CameraUp, Input::CameraForward])),
+    ),
+    input(
+        "Lighting",
+        "`diffuse` is the light that the game works out at a model's vertices. The others describe the scene's light.",
+        &[vector("diffuse"), vector("direction"), vector("color"), vector("ambient")],
+        Body::Build(|node| {
+            scene(node, &[Input::VertexLight, Input::LightDirection, Input::LightColor, Input::AmbientColor])
+        }),
+    ),
+    input(
+        "Lightmap",
+        "The level's baked light. Use it with an `Unlit` surface, to choose which layers it darkens.",
+        COLOR_OUT,
+        Body::Build(|node| Ok(vec![node.ir.input(Input::Lightmap).to(PortType::Color)])),
+    ),
+    input(
+        "VertexColor",
+        "The colour and alpha painted on the mesh.",
+        COLOR_OUT,
+        Body::Build(|node| scene(node, &[Input::VertexColor])),
+    ),
+    input(
+        "EntityColor",
+        "The colour and alpha that the game gives the thing that wears the material.",
+        COLOR_OUT,
+        Body::Build(|node| scene(node, &[Input::EntityColor])),
+    ),
+    input("TeamColor", "The player's colour.", COLOR_OUT, Body::Build(|node| scene(node, &[Input::TeamColor]))),
+    input(
+        "Backdrop",
+        "What lies behind the surface, for layers that each blend with the frame buffer.",
+        COLOR_OUT,
+        Body::Build(|node| scene(node, &[Input::Backdrop])),
+    ),
+    NodeDef {
+        name: "PerVertex",
+        category: "Input",
+        help: "Works a value out only at the mesh's vertices and blends it between them, as old games do.",
+        fields: &[operand("value", 0.0, "The value.")],
+        outputs: VALUE_OUT,
+        body: Body::Build(|node| Ok(vec![node.input("value").per_vertex()])),
+    },
+];
+
+fn scene<'a>(node: &Build<'a>, inputs: &[Input]) -> Built<'a> {
+    Ok(inputs.iter().map(|&input| node.ir.input(input)).collect())
+}
+
+fn normal<'a>(node: &Build<'a>) -> Built<'a> {
+    let space = node.choice::<Space>("space");
+    let normal = node.ir.input(space.normal());
+    let Some(bump) = node.optional("bump") else { return Ok(vec![normal]) };
+    if space == Space::Local {
+        return Err(fourpass_graph::Fault::error("`bump` works only in `World` space").on_field("bump"));
+    }
+    let tangent = node.ir.input(Input::Tangent);
+    let bitangent = normal.cross(tangent.rgb()) * tangent.a();
+    Ok(vec![(tangent.rgb() * bump.x() + bitangent * bump.y() + normal * bump.z()).normalize()])
+}

@@ -11,28 +11,36 @@
 
 pub mod blend;
 pub mod coordinates;
+pub mod curves;
+pub mod fields;
 pub mod fresnel;
 pub mod games;
 pub mod inputs;
+pub mod layout;
 pub mod maths;
 pub mod motion;
+mod sketch;
 pub mod structure;
 pub mod texmap;
+pub mod vectors;
 
 use std::sync::LazyLock;
 
 use fourpass_graph::Library;
+pub use sketch::Sketch;
 
 pub fn library() -> &'static Library {
     static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
         let families = [
             texmap::NODES,
             coordinates::NODES,
-            blend::NODES,
-            fresnel::NODES,
             motion::NODES,
+            blend::NODES,
+            curves::NODES,
+            fresnel::NODES,
             inputs::NODES,
             maths::NODES,
+            vectors::NODES,
             structure::NODES,
         ];
         Library::new(families.into_iter().flatten().collect(), games::SECTIONS)

@@ -1,8 +1,8 @@
 //! Nodes that organise a graph rather than compute.
 
-use fourpass_graph::{Body, Field, Kind, NodeDef, PathKind, Port, PortType};
+use fourpass_graph::{Body, Field, Kind, NodeDef, PathKind, PortType};
 
-const VALUE: &[Port] = &[Port::new("value", PortType::Any)];
+use crate::fields::{COLOR_OUT, VALUE_OUT};
 
 pub const NODES: &[NodeDef] = &[
     NodeDef {
@@ -11,7 +11,7 @@ pub const NODES: &[NodeDef] = &[
         help: "A value named by the node's id. `--set id=value` overrides it, shaders keep it as a uniform, \
                and it is an input when this file is used as a subgraph.",
         fields: &[Field::port("value", PortType::Any, &[0.0], "The value when nothing overrides it.")],
-        outputs: VALUE,
+        outputs: VALUE_OUT,
         body: Body::Parameter,
     },
     NodeDef {
@@ -19,7 +19,7 @@ pub const NODES: &[NodeDef] = &[
         category: "Structure",
         help: "A further output, named by the node's id, for when this file is used as a subgraph.",
         fields: &[Field::port("value", PortType::Any, &[0.0], "The value to give.")],
-        outputs: VALUE,
+        outputs: VALUE_OUT,
         body: Body::Result,
     },
     NodeDef {
@@ -28,7 +28,7 @@ pub const NODES: &[NodeDef] = &[
         help: "Another material file, used as a node. Any other field sets that file's `Parameter` of the same name. \
                Its outputs are that file's `color` and each of its `Result` nodes.",
         fields: &[Field::new("file", Kind::Path(PathKind::Material), "The material file, relative to this one.")],
-        outputs: &[Port::new("color", PortType::Color)],
+        outputs: COLOR_OUT,
         body: Body::Subgraph,
     },
     NodeDef {
@@ -36,7 +36,7 @@ pub const NODES: &[NodeDef] = &[
         category: "Structure",
         help: "A bend in a wire.",
         fields: &[Field::port("value", PortType::Any, &[0.0], "What passes through.")],
-        outputs: VALUE,
+        outputs: VALUE_OUT,
         body: Body::Build(|node| Ok(vec![node.input("value")])),
     },
     NodeDef {

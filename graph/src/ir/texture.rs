@@ -32,6 +32,8 @@ pub struct ImageRef {
     pub file: Option<PathBuf>,
     /// What the game calls the image.
     pub game_path: Option<String>,
+    /// A channel that the game draws into and shows instead. The image stands in for it.
+    pub render_target: Option<u8>,
 }
 
 choices! {
