@@ -48,21 +48,30 @@ impl<'a> Build<'a> {
         names: [&str; N],
         maths: impl FnOnce([Expr<'a>; N]) -> Expr<'a>,
     ) -> Result<Expr<'a>, Fault> {
-        let operands = names.map(|name| self.input(name));
-        let of_width = |width| operands.iter().position(|operand| operand.width() == width);
-        match (of_width(2), of_width(3), of_width(4)) {
-            (Some(pair), Some(wide), _) | (Some(pair), _, Some(wide)) => {
-                let (pair, wide, width) = (names[pair], names[wide], operands[wide].width());
-                Err(Fault::error(format_args!("`{pair}` has 2 components but `{wide}` has {width}"))
-                    .on_field(wide)
-                    .with_help(format_args!("pick two components of `{wide}` with a swizzle such as `.xy`")))
-            }
-            (None, Some(_), Some(color)) => {
-                let narrowed = operands.map(|it| if it.width() == 4 { it.to(PortType::Vec3) } else { it });
-                Ok(maths(narrowed).with_alpha(operands[color].a()))
-            }
-            _ => Ok(maths(operands)),
+        componentwise(names, names.map(|name| self.input(name)), maths)
+    }
+}
+
+/// The rule for maths nodes: a number acts on every component, and three against four leave the alpha as it is.
+/// `names` are for the fault that two against three or four gives.
+pub fn componentwise<'a, const N: usize>(
+    names: [&str; N],
+    operands: [Expr<'a>; N],
+    maths: impl FnOnce([Expr<'a>; N]) -> Expr<'a>,
+) -> Result<Expr<'a>, Fault> {
+    let of_width = |width| operands.iter().position(|operand| operand.width() == width);
+    match (of_width(2), of_width(3), of_width(4)) {
+        (Some(pair), Some(wide), _) | (Some(pair), _, Some(wide)) => {
+            let (pair, wide, width) = (names[pair], names[wide], operands[wide].width());
+            Err(Fault::error(format_args!("`{pair}` has 2 components but `{wide}` has {width}"))
+                .on_field(wide)
+                .with_help(format_args!("pick two components of `{wide}` with a swizzle such as `.xy`")))
         }
+        (None, Some(_), Some(color)) => {
+            let narrowed = operands.map(|it| if it.width() == 4 { it.to(PortType::Vec3) } else { it });
+            Ok(maths(narrowed).with_alpha(operands[color].a()))
+        }
+        _ => Ok(maths(operands)),
     }
 }
 

@@ -19,7 +19,7 @@ pub mod surface;
 mod value;
 mod vector;
 
-pub use build::{Build, Built, Fault};
+pub use build::{Build, Built, Fault, componentwise};
 pub use choice::Choice;
 pub use compile::{Compiled, Disk, Files, MAX_NESTING, MAX_NODES, NodePorts, compile};
 pub use definition::{Body, Fallback, Field, Kind, NodeDef, PathKind, Port, PortType};

@@ -1,11 +1,10 @@
 //! Making texture coordinates, and reshaping them.
 
-use std::f64::consts::TAU;
-
 use fourpass_graph::ir::{Input, Lookup, Op};
 use fourpass_graph::{Body, Field, NodeDef, Port, PortType, choices};
 
 use crate::fields::{NORMAL, SPACE, Space, UV_OUT, color, pair, triple, uv};
+use crate::patterns::turns_from_top;
 
 choices! {
     pub enum Axis { Z, X, Y }
@@ -159,7 +158,7 @@ pub const NODES: &[NodeDef] = &[
         outputs: UV_OUT,
         body: Body::Build(|node| {
             let away = node.input("uv") - node.input("center");
-            Ok(vec![((-away.x()).atan2(away.y()) / TAU + 0.5).join(away.length() * 2.0)])
+            Ok(vec![turns_from_top(away).join(away.length() * 2.0)])
         }),
     },
     NodeDef {

@@ -10,8 +10,10 @@
 //! ```
 
 pub mod blend;
+pub mod colors;
 pub mod coordinates;
 pub mod curves;
+pub mod expression;
 pub mod fields;
 pub mod fresnel;
 pub mod games;
@@ -19,6 +21,9 @@ pub mod inputs;
 pub mod layout;
 pub mod maths;
 pub mod motion;
+pub mod noise;
+pub mod normals;
+pub mod patterns;
 mod sketch;
 pub mod structure;
 pub mod texmap;
@@ -37,10 +42,15 @@ pub fn library() -> &'static Library {
             motion::NODES,
             blend::NODES,
             curves::NODES,
+            colors::NODES,
+            noise::NODES,
+            patterns::NODES,
             fresnel::NODES,
             inputs::NODES,
             maths::NODES,
+            expression::NODES,
             vectors::NODES,
+            normals::NODES,
             structure::NODES,
         ];
         Library::new(families.into_iter().flatten().collect(), games::SECTIONS)

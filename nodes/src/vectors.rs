@@ -1,7 +1,7 @@
 //! Taking vectors apart, putting them together, and their geometry.
 
 use fourpass_graph::ir::Expr;
-use fourpass_graph::{Body, Build, Fault, Field, NodeDef, Port, PortType};
+use fourpass_graph::{Body, Build, Fault, Field, NodeDef, Port, PortType, componentwise};
 
 use crate::fields::{COLOR_OUT, NORMAL, NUMBER_OUT, VALUE_OUT, color, operand, triple};
 
@@ -57,7 +57,7 @@ pub const NODES: &[NodeDef] = &[
         help: "The sum of the components of `a * b`.",
         fields: &[operand("a", 0.0, "One vector."), operand("b", 1.0, "The other.")],
         outputs: NUMBER_OUT,
-        body: Body::Build(|node| matched(node).map(|[a, b]| vec![a.dot(b)])),
+        body: Body::Build(|node| both(node).map(|[a, b]| vec![a.dot(b)])),
     },
     NodeDef {
         name: "Distance",
@@ -65,7 +65,7 @@ pub const NODES: &[NodeDef] = &[
         help: "How far `a` is from `b`. With `b` left at 0, it is the length of `a`.",
         fields: &[operand("a", 0.0, "One point."), operand("b", 0.0, "The other.")],
         outputs: NUMBER_OUT,
-        body: Body::Build(|node| matched(node).map(|[a, b]| vec![(a - b).length()])),
+        body: Body::Build(|node| both(node).map(|[a, b]| vec![(a - b).length()])),
     },
     NodeDef {
         name: "Normalize",
@@ -96,10 +96,13 @@ pub const NODES: &[NodeDef] = &[
     },
 ];
 
-/// `a` and `b` at one width. Four components narrow to three against three.
-fn matched<'a>(node: &Build<'a>) -> Result<[Expr<'a>; 2], Fault> {
-    let mut operands = ["a", "b"].map(|name| node.input(name));
-    node.componentwise(["a", "b"], |narrowed| {
+fn both<'a>(node: &Build<'a>) -> Result<[Expr<'a>; 2], Fault> {
+    matched(["a", "b"], [node.input("a"), node.input("b")])
+}
+
+/// Two operands at one width. Four components narrow to three against three.
+pub(crate) fn matched<'a>(names: [&str; 2], mut operands: [Expr<'a>; 2]) -> Result<[Expr<'a>; 2], Fault> {
+    componentwise(names, operands, |narrowed| {
         operands = narrowed;
         narrowed[0]
     })?;
