@@ -1,1 +1,38 @@
 //! Scenes, meshes and the CPU renderer of Fourpass.
+//!
+//! [`shade`] adds lighting to a material's program, [`lower`] turns that into steps on single numbers, and
+//! [`cpu`] runs them. The GPU renderer runs the same steps.
+
+pub mod cpu;
+pub mod lower;
+mod mesh;
+mod scene;
+mod shade;
+mod shapes;
+mod sky;
+
+use std::sync::{Arc, LazyLock};
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Program, TextureId};
+use fourpass_image::Texture;
+
+pub use mesh::Mesh;
+pub use scene::{Backdrop, Camera, Light, Scene};
+pub use shade::{Shaded, Shading, shade};
+pub use shapes::Shape;
+
+/// All that it takes to draw a material.
+#[derive(Clone, Debug, Default)]
+pub struct Material {
+    pub program: Program,
+    pub surface: Surface,
+    /// Indexed by [`TextureId`]. A placeholder is drawn for any that the list lacks.
+    pub textures: Vec<Arc<Texture>>,
+}
+
+/// The pixels of texture `id`, or a placeholder.
+pub fn texture(textures: &[Arc<Texture>], id: TextureId) -> &Arc<Texture> {
+    static PLACEHOLDER: LazyLock<Arc<Texture>> = LazyLock::new(|| Arc::new(Texture::placeholder(1)));
+    textures.get(id.0 as usize).unwrap_or_else(|| &PLACEHOLDER)
+}

@@ -1,0 +1,189 @@
+//! Runs a tape over a span of points, one instruction at a time.
+
+use std::cell::Cell;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, i32x16};
+use fourpass_graph::ir::{Binary, Unary};
+
+use super::maths::{self, Floats, LANES, max, min, ramp, splat};
+use super::sample::Reader;
+use super::tape::{Instruction, Operand, Tape};
+use crate::lower::{Kind, Source};
+
+/// The most points in one run: enough to pay for decoding each instruction, few enough to stay in the cache.
+pub const SPAN: usize = 256;
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+struct Block([f32; LANES]);
+
+pub struct Machine<'a> {
+    pub tape: &'a Tape<'a>,
+    pub level: Level,
+    /// The registers, one after another.
+    memory: Vec<Block>,
+    /// Blocks in a register. One is spare, so that sixteen numbers can be stored from any point.
+    stride: usize,
+    packed: [[u8; 4]; SPAN],
+}
+
+/// An operand during a run.
+#[derive(Clone, Copy)]
+enum Lanes<'a> {
+    Each(&'a [Cell<Block>]),
+    All(f32),
+}
+
+impl Lanes<'_> {
+    #[inline(always)]
+    fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S> {
+        match self {
+            Self::Each(blocks) => Floats::load_array(simd, blocks[block].get().0),
+            Self::All(value) => splat(simd, value),
+        }
+    }
+}
+
+impl<'a> Machine<'a> {
+    /// A machine for `count` points in all.
+    pub fn new(tape: &'a Tape, count: usize) -> Self {
+        let stride = count.min(SPAN).div_ceil(LANES) + 1;
+        let memory = vec![Block([0.0; LANES]); tape.registers as usize * stride];
+        Self { tape, level: Level::new(), memory, stride, packed: [[0; 4]; SPAN] }
+    }
+
+    #[inline(always)]
+    pub fn register(&mut self, register: u32) -> &mut [f32] {
+        bytemuck::cast_slice_mut(&mut self.memory[register as usize * self.stride..][..self.stride])
+    }
+
+    /// Sets the sources for `count` pixels of a picture, from pixel `first` in reading order.
+    pub fn fill_grid(&mut self, first: usize, count: usize, size: [u32; 2]) {
+        let width = size[0] as usize;
+        dispatch!(self.level, simd => {
+            for &(source, register) in &self.tape.sources {
+                let values = self.register(register);
+                let (mut x, mut y, mut point) = (first % width, first / width, 0);
+                while point < count {
+                    let value = match source {
+                        Source::Screen(0) => (ramp(simd) + (x as f32 + 0.5)) / size[0] as f32,
+                        _ => splat(simd, (y as f32 + 0.5) / size[1] as f32),
+                    };
+                    value.store_slice(&mut values[point..][..LANES]);
+                    point += LANES.min(width - x);
+                    (x, y) = if x + LANES < width { (x + LANES, y) } else { (0, y + 1) };
+                }
+            }
+        });
+    }
+
+    pub fn run(&mut self, count: usize) {
+        let (tape, stride, blocks) = (self.tape, self.stride, count.div_ceil(LANES));
+        let memory = Cell::from_mut(self.memory.as_mut_slice()).as_slice_of_cells();
+        let span = Span { tape, memory, stride, blocks };
+        dispatch!(self.level, simd => {
+            for instruction in &tape.code {
+                span.execute(simd, instruction);
+            }
+        });
+    }
+
+    /// The four outputs, which are in 0..1, as bytes.
+    pub fn packed(&mut self, count: usize) -> &[[u8; 4]; SPAN] {
+        let (memory, stride, outputs) = (&self.memory, self.stride, &self.tape.outputs);
+        let pixels = self.packed.as_flattened_mut().chunks_exact_mut(4 * LANES).take(count.div_ceil(LANES));
+        dispatch!(self.level, simd => {
+            for (block, bytes) in pixels.enumerate() {
+                let mut bits = i32x16::splat(simd, 0);
+                for channel in 0..4 {
+                    let value = Floats::load_array(simd, memory[outputs[channel] as usize * stride + block].0);
+                    bits |= value.mul_add(255.0, 0.5).to_int::<i32x16<_>>() << (8 * channel as u32);
+                }
+                bits.to_bytes().store_slice(bytes);
+            }
+        });
+        &self.packed
+    }
+}
+
+/// The registers during a run. A result may share its register with an operand, hence the cells.
+struct Span<'a> {
+    tape: &'a Tape<'a>,
+    memory: &'a [Cell<Block>],
+    stride: usize,
+    blocks: usize,
+}
+
+impl Span<'_> {
+    #[inline(always)]
+    fn register(&self, register: u32) -> &[Cell<Block>] {
+        &self.memory[register as usize * self.stride..][..self.blocks]
+    }
+
+    #[inline(always)]
+    fn operand(&self, operand: Operand) -> Lanes<'_> {
+        match operand {
+            Operand::Register(register) => Lanes::Each(self.register(register)),
+            Operand::Uniform(index) => Lanes::All(self.tape.uniforms[index as usize]),
+        }
+    }
+
+    #[inline(always)]
+    fn execute<S: Simd>(&self, simd: S, &Instruction { kind, args, results }: &Instruction) {
+        // Macros, as a closure would be compiled without the instruction set that was dispatched to.
+        macro_rules! each {
+            ($($name:ident = $index:literal),* => $value:expr) => {{
+                $(let $name = self.operand(args[$index]);)*
+                for (block, result) in self.register(results[0].unwrap_or_default()).iter().enumerate() {
+                    $(let $name = $name.at(simd, block);)*
+                    result.set(Block($value.to_array()));
+                }
+            }};
+        }
+        macro_rules! four {
+            ($name:ident => $values:expr) => {{
+                let [a, b, c, d] =
+                    [self.operand(args[0]), self.operand(args[1]), self.operand(args[2]), self.operand(args[3])];
+                for block in 0..self.blocks {
+                    let $name = [a.at(simd, block), b.at(simd, block), c.at(simd, block), d.at(simd, block)];
+                    let values = $values;
+                    for part in 0..4 {
+                        if let Some(register) = results[part] {
+                            self.memory[register as usize * self.stride + block].set(Block(values[part].to_array()));
+                        }
+                    }
+                }
+            }};
+        }
+        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        match kind {
+            Kind::Unary(Unary::Abs) => each!(x = 0 => x.abs()),
+            Kind::Unary(Unary::Floor) => each!(x = 0 => x.floor()),
+            Kind::Unary(Unary::Fract) => each!(x = 0 => x - x.floor()),
+            Kind::Unary(Unary::Sqrt) => each!(x = 0 => max(x, zero).sqrt()),
+            Kind::Unary(Unary::Exp2) => each!(x = 0 => maths::exp2(x)),
+            Kind::Unary(Unary::Log2) => each!(x = 0 => maths::log2(x)),
+            Kind::Unary(Unary::SinTurns) => each!(x = 0 => maths::sin_turns(x)),
+            Kind::Binary(Binary::Add) => each!(a = 0, b = 1 => a + b),
+            Kind::Binary(Binary::Sub) => each!(a = 0, b = 1 => a - b),
+            Kind::Binary(Binary::Mul) => each!(a = 0, b = 1 => a * b),
+            Kind::Binary(Binary::Div) => each!(a = 0, b = 1 => maths::divide(a, b)),
+            Kind::Binary(Binary::Min) => each!(a = 0, b = 1 => min(a, b)),
+            Kind::Binary(Binary::Max) => each!(a = 0, b = 1 => max(a, b)),
+            Kind::Binary(Binary::Pow) => each!(a = 0, b = 1 => maths::pow(a, b)),
+            Kind::Binary(Binary::Atan2) => each!(y = 0, x = 1 => maths::atan2(y, x)),
+            Kind::Binary(Binary::Less) => each!(a = 0, b = 1 => a.simd_lt(b).select(one, zero)),
+            Kind::Mix => each!(a = 0, b = 1, t = 2 => (b - a).mul_add(t, a)),
+            Kind::Clamp => each!(x = 0, low = 1, high = 2 => min(max(x, low), high)),
+            Kind::Select => each!(test = 0, yes = 1, no = 2 => test.simd_gt(zero).select(yes, no)),
+            Kind::Hash => four!(cell => maths::hash(cell)),
+            Kind::Sample(id, sampler) => {
+                let texture = crate::texture(self.tape.textures, id);
+                let mut reader = Reader::new(texture, sampler, results.map(|result| result.is_some()));
+                four!(place => reader.read(place));
+            }
+            Kind::Const(_) | Kind::Given(_) | Kind::Source(_) | Kind::Part(_) => {}
+        }
+    }
+}

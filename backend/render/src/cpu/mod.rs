@@ -1,0 +1,140 @@
+//! The CPU renderer: SIMD by run-time dispatch, on all cores, with no compile step to wait for.
+
+mod fragments;
+mod machine;
+mod maths;
+mod raster;
+mod sample;
+mod tape;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use fourpass_graph::Vector;
+use fourpass_graph::ir::{Program, Val};
+use fourpass_image::Texture;
+use image::RgbaImage;
+use rayon::prelude::*;
+
+use crate::lower::{Frame, Lowered, Runner};
+use crate::{Material, Scene};
+use machine::{Machine, SPAN};
+use tape::Tape;
+
+/// Points in a piece of work for one thread.
+const TASK: usize = 16 * SPAN;
+/// Points times steps below which handing work to other threads costs more than it saves.
+const WORTH_THREADS: usize = 1 << 21;
+
+/// Samples at the centres of `width` by `height` cells.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Grid {
+    /// Left, top, right, bottom.
+    pub uv: [f64; 4],
+    pub width: u32,
+    pub height: u32,
+}
+
+impl Grid {
+    /// Over the unit UV square.
+    pub fn unit(width: u32, height: u32) -> Self {
+        Self { uv: [0.0, 0.0, 1.0, 1.0], width, height }
+    }
+}
+
+/// The material on the scene's mesh, over its backdrop. The picture is opaque.
+pub fn render(material: &Material, scene: &Scene, width: u32, height: u32) -> RgbaImage {
+    let mut picture = scene.backdrop.picture(width, height);
+    if !picture.is_empty() && material.surface.color_write {
+        raster::draw(&Lowered::picture(material, scene, [width, height], Runner::Cpu), &material.surface, &mut picture);
+    }
+    picture
+}
+
+/// `color` and `alpha` over the unit UV square. Other inputs are as on the quad.
+pub fn bake(material: &Material, scene: &Scene, width: u32, height: u32) -> RgbaImage {
+    let lowered = Lowered::bake(material, scene, [width, height], Runner::Cpu);
+    let tape = Tape::new(&lowered, &lowered.outputs[..4], &lowered.uniforms());
+    let mut picture = RgbaImage::new(width, height);
+    let pixels = picture.as_chunks_mut::<4>().0;
+    in_tasks(&tape, pixels.len(), pixels.chunks_mut(TASK).collect(), |machine, first, pixels| {
+        for (index, span) in pixels.chunks_mut(SPAN).enumerate() {
+            machine.fill_grid(first + index * SPAN, span.len(), [width, height]);
+            machine.run(span.len());
+            span.copy_from_slice(&machine.packed(span.len())[..span.len()]);
+        }
+    });
+    picture
+}
+
+/// One row-major plane of unclamped values for each component of each root.
+///
+/// Inputs are as on the quad, continued beyond its edges and with a vertex at every sample, so `PerVertex` changes
+/// nothing. The camera, clocks, light and colours are the scene's. Mip levels suit the grid's spacing.
+pub fn evaluate(
+    program: &Program,
+    roots: &[Val],
+    textures: &[Arc<Texture>],
+    scene: &Scene,
+    grid: Grid,
+) -> Vec<Vec<f32>> {
+    let lowered = on_grid(program, roots, textures, scene, grid);
+    let tape = Tape::new(&lowered, &lowered.outputs, &lowered.uniforms());
+    let size = [grid.width, grid.height];
+    planes(&tape, grid.width as usize * grid.height as usize, |machine, first, count| {
+        machine.fill_grid(first, count, size)
+    })
+}
+
+/// The values of `roots` in `f64`. A component that reads a texture or varies over the quad is given as 0.
+pub fn evaluate_uniform(program: &Program, roots: &[Val], scene: &Scene) -> Vec<Vector> {
+    let lowered = on_grid(program, roots, &[], scene, Grid::unit(1, 1));
+    let values = lowered.uniforms();
+    let mut components = lowered.outputs.iter().map(|id| values[id.index()]);
+    let vector = |&root: &Val| Vector::from_fn(program[root].width.into(), |_| components.next().unwrap_or_default());
+    roots.iter().map(vector).collect()
+}
+
+fn on_grid<'a>(
+    program: &Program,
+    roots: &[Val],
+    textures: &'a [Arc<Texture>],
+    scene: &'a Scene,
+    grid: Grid,
+) -> Lowered<'a> {
+    let size = [grid.width, grid.height];
+    let frame = Frame { params: program.params.clone(), textures: textures.into(), scene: Cow::Borrowed(scene), size };
+    Lowered::grid(program, roots, grid.uv, frame, Runner::Cpu)
+}
+
+/// Each output of the tape at `count` points. `fill` sets the sources of a span, given its first point and length.
+fn planes(tape: &Tape, count: usize, fill: impl Fn(&mut Machine, usize, usize) + Sync) -> Vec<Vec<f32>> {
+    let mut planes: Vec<_> = tape.outputs.iter().map(|_| vec![0.0; count]).collect();
+    let mut tasks: Vec<Vec<&mut [f32]>> = (0..count.div_ceil(TASK)).map(|_| Vec::new()).collect();
+    for plane in &mut planes {
+        tasks.iter_mut().zip(plane.chunks_mut(TASK)).for_each(|(task, piece)| task.push(piece));
+    }
+    in_tasks(tape, count, tasks, |machine, first, mut pieces| {
+        let length = TASK.min(count - first);
+        for start in (0..length).step_by(SPAN) {
+            let points = SPAN.min(length - start);
+            fill(machine, first + start, points);
+            machine.run(points);
+            for (piece, &output) in pieces.iter_mut().zip(&tape.outputs) {
+                piece[start..][..points].copy_from_slice(&machine.register(output)[..points]);
+            }
+        }
+    });
+    planes
+}
+
+/// Does each task, which covers [`TASK`] of `count` points, given its first point.
+fn in_tasks<T: Send>(tape: &Tape, count: usize, tasks: Vec<T>, work: impl Fn(&mut Machine, usize, T) + Sync) {
+    if tasks.len() < 2 || count.saturating_mul(tape.cost()) < WORTH_THREADS {
+        let mut machine = Machine::new(tape, count);
+        tasks.into_iter().enumerate().for_each(|(index, task)| work(&mut machine, index * TASK, task));
+    } else {
+        let each = |machine: &mut Machine, (index, task)| work(machine, index * TASK, task);
+        tasks.into_par_iter().enumerate().for_each_init(|| Machine::new(tape, count), each);
+    }
+}

@@ -1,0 +1,82 @@
+//! Triangles and what their vertices carry.
+
+use fourpass_graph::ir::Input;
+use glam::{Vec2, Vec3};
+
+/// A triangle mesh in world space. Only `positions` and `indices` are needed: a missing UV set reads as
+/// set 0, missing colours as white, and [`Mesh::complete`] works out normals and tangents.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mesh {
+    pub positions: Vec<[f32; 3]>,
+    pub normals: Vec<[f32; 3]>,
+    /// Along U. `cross(normal, tangent) * w` points up the image.
+    pub tangents: Vec<[f32; 4]>,
+    pub uvs: [Vec<[f32; 2]>; 4],
+    pub lightmap_uvs: Vec<[f32; 2]>,
+    pub colors: Vec<[f32; 4]>,
+    /// Three for each triangle, anticlockwise from the front.
+    pub indices: Vec<u32>,
+}
+
+impl Mesh {
+    /// The triangles whose vertices all exist and have finite positions.
+    pub fn triangles(&self) -> impl Iterator<Item = [u32; 3]> {
+        let is_sound = |&index: &u32| self.positions.get(index as usize).is_some_and(|&it| Vec3::from(it).is_finite());
+        self.indices.as_chunks().0.iter().copied().filter(move |corners: &[u32; 3]| corners.iter().all(is_sound))
+    }
+
+    /// One component of a vertex input.
+    #[inline]
+    pub fn attribute(&self, input: Input, component: usize, vertex: usize) -> f32 {
+        let uv = |set: &[[f32; 2]]| set.get(vertex).or(self.uvs[0].get(vertex)).map_or(0.0, |uv| uv[component]);
+        match input {
+            Input::Position | Input::LocalPosition => self.positions[vertex][component],
+            Input::Normal | Input::LocalNormal => self.normals.get(vertex).unwrap_or(&[0.0, 0.0, 1.0])[component],
+            Input::Tangent => self.tangents.get(vertex).unwrap_or(&[1.0, 0.0, 0.0, 1.0])[component],
+            Input::Uv(set) => uv(&self.uvs[usize::from(set).min(3)]),
+            Input::LightmapUv => uv(&self.lightmap_uvs),
+            Input::VertexColor => self.colors.get(vertex).map_or(1.0, |color| color[component]),
+            _ => 1.0,
+        }
+    }
+
+    /// Whether every vertex has a normal and a tangent.
+    pub fn is_complete(&self) -> bool {
+        self.normals.len().min(self.tangents.len()) >= self.positions.len()
+    }
+
+    /// Works out smooth normals and tangents for the vertices that lack them.
+    pub fn complete(&mut self) {
+        let mut sums = vec![[Vec3::ZERO; 3]; self.positions.len()];
+        for corners in self.triangles() {
+            let corners = corners.map(|index| index as usize);
+            let [a, b, c] = corners.map(|index| Vec3::from(self.positions[index]));
+            let [at_a, at_b, at_c] = corners.map(|index| self.uvs[0].get(index).map_or(Vec2::ZERO, |&uv| uv.into()));
+            let (ab, ac, to_b, to_c) = (b - a, c - a, at_b - at_a, at_c - at_a);
+            let side = to_b.perp_dot(to_c).signum();
+            let face = [ab.cross(ac), (ab * to_c.y - ac * to_b.y) * side, (ab * to_c.x - ac * to_b.x) * side];
+            for index in corners {
+                sums[index].iter_mut().zip(face).for_each(|(sum, part)| *sum += part);
+            }
+        }
+        for (index, [normal, along, up]) in sums.into_iter().enumerate() {
+            if index == self.normals.len() {
+                self.normals.push(normal.try_normalize().unwrap_or(Vec3::Z).into());
+            }
+            if index == self.tangents.len() {
+                let normal = Vec3::from(self.normals[index]).try_normalize().unwrap_or(Vec3::Z);
+                let flat = along.reject_from_normalized(normal).try_normalize();
+                let tangent = flat.unwrap_or_else(|| normal.any_orthonormal_vector());
+                self.tangents.push(tangent.extend(if normal.cross(tangent).dot(up) < 0.0 { -1.0 } else { 1.0 }).into());
+            }
+        }
+    }
+
+    /// The centre and radius of a ball that holds every triangle.
+    pub fn bounds(&self) -> ([f32; 3], f32) {
+        let corners = || self.triangles().flatten().map(|index| Vec3::from(self.positions[index as usize]));
+        let centre = (corners().reduce(Vec3::min).zip(corners().reduce(Vec3::max)))
+            .map_or(Vec3::ZERO, |(low, high)| low * 0.5 + high * 0.5);
+        (centre.into(), corners().map(|corner| corner.distance(centre)).fold(0.0, f32::max))
+    }
+}
