@@ -116,7 +116,8 @@ impl fmt::Display for Diagnostic {
         })?;
         match self.node.as_deref() {
             Some(OUTPUT) => f.write_str("output: ")?,
-            Some(id) => write!(f, "node {id:?}: ")?,
+            // A node with a duplicate id is known by that id, a dot and a number.
+            Some(id) => write!(f, "node {:?}: ", id.split_once('.').map_or(id, |(written, _)| written))?,
             None => {}
         }
         f.write_str(&self.message)?;

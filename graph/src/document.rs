@@ -266,17 +266,23 @@ impl Document {
 
     /// Brings the edges into a node in line with its links.
     pub(crate) fn rewire(&mut self, index: NodeIndex) {
-        while let Some(edge) = self.graph.edges_directed(index, Incoming).next().map(|edge| edge.id()) {
-            self.graph.remove_edge(edge);
+        let found: Vec<_> = self.graph[index].links().map(|(_, link)| self.ids.get(link.node).copied()).collect();
+        if found.contains(&None) {
+            self.dangling.insert(index);
+        } else {
+            self.dangling.remove(&index);
         }
-        self.dangling.remove(&index);
-        let node = self.graph[index].clone();
-        for (_, link) in node.links() {
-            match self.ids.get(link.node) {
-                Some(&source) if self.graph.neighbors_directed(index, Incoming).any(|known| known == source) => {}
-                Some(&source) => _ = self.graph.add_edge(source, index, ()),
-                None => _ = self.dangling.insert(index),
+        let mut seen = FxHashSet::default();
+        let sources: Vec<_> = found.into_iter().flatten().filter(|&source| seen.insert(source)).collect();
+        // Removing an edge searches all that leave its source, so edges that are right already stay.
+        let edges = self.graph.edges_directed(index, Incoming).map(|edge| (edge.id(), edge.source()));
+        for (edge, source) in edges.collect::<Vec<_>>() {
+            if !seen.remove(&source) {
+                self.graph.remove_edge(edge);
             }
+        }
+        for source in sources.into_iter().filter(|source| seen.contains(source)) {
+            self.graph.add_edge(source, index, ());
         }
     }
 

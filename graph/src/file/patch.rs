@@ -5,14 +5,16 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::Source;
 use super::print::{Branch, Origin, Tree, key_text};
 use super::syntax::{Entry, Form, Shape, Syntax};
 use crate::Value;
 
-pub fn apply(text: &str, old: &Syntax, new: &Tree) -> String {
+pub fn apply(source: &Source, new: &Tree) -> String {
+    let text = source.text.as_str();
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let mut patch = Patch { text, splices: Vec::new() };
-    patch.value(old, new);
+    let mut patch = Patch { source, text, splices: Vec::new() };
+    patch.value(&source.root, new);
     patch.splices.sort_by_key(|(range, _)| (range.start, range.end));
     let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
     for (range, replacement) in patch.splices {
@@ -24,6 +26,7 @@ pub fn apply(text: &str, old: &Syntax, new: &Tree) -> String {
 }
 
 struct Patch<'a> {
+    source: &'a Source,
     text: &'a str,
     splices: Vec<(Range<usize>, String)>,
 }
@@ -82,7 +85,7 @@ impl<'a> Patch<'a> {
     }
 
     fn remove(&mut self, entry: &Entry, is_trailing: bool) {
-        let end = self.comma_after(entry).map_or(entry.value.span.end, |comma| comma + 1);
+        let end = self.comma_after(entry).map_or(entry.end, |comma| comma + 1);
         let rest = self.text[end..].trim_start_matches([' ', '\t']);
         let after_blanks = self.text.len() - rest.len();
         let range = match rest.strip_prefix("\r\n").or(rest.strip_prefix('\n')) {
@@ -98,7 +101,7 @@ impl<'a> Patch<'a> {
             return;
         }
         if let Some(last) = last.filter(|last| self.comma_after(last).is_none()) {
-            self.insert(last.value.span.end, ",".to_owned());
+            self.insert(last.end, ",".to_owned());
         }
         let outer = self.indent(close);
         let indent = match last {
@@ -116,7 +119,7 @@ impl<'a> Patch<'a> {
     fn append_inline(&mut self, close: usize, form: &Form, last: Option<&Entry>, lost_tail: bool, added: &[&Branch]) {
         let added: Vec<_> = added.iter().map(|branch| branch.print(form, self.indent(close))).collect();
         let Some(last) = last else { return self.insert(close, added.join(", ")) };
-        self.insert(last.value.span.end, added.iter().map(|entry| format!(", {entry}")).collect());
+        self.insert(last.end, added.iter().map(|entry| format!(", {entry}")).collect());
         if let Some(comma) = self.comma_after(last).filter(|_| lost_tail) {
             self.splices.push((comma..comma + 1, String::new()));
         }
@@ -130,19 +133,19 @@ impl<'a> Patch<'a> {
 
     /// The comma that ends an entry, past any blanks and comments.
     fn comma_after(&self, entry: &Entry) -> Option<usize> {
-        let mut rest = &self.text[entry.value.span.end..];
+        let mut rest = &self.text[entry.end..];
         loop {
             rest = rest.trim_start();
             rest = match rest.as_bytes() {
                 [b'/', b'/', ..] => rest.split_once('\n')?.1,
-                [b'/', b'*', ..] => rest.split_once("*/")?.1,
+                [b'/', b'*', ..] => after_block_comment(rest)?,
                 _ => return rest.starts_with(',').then(|| self.text.len() - rest.len()),
             };
         }
     }
 
     fn line_start(&self, offset: usize) -> usize {
-        self.text[..offset].rfind('\n').map_or(0, |at| at + 1)
+        self.source.line_starts[self.source.line(offset) - 1]
     }
 
     fn starts_line(&self, offset: usize) -> bool {
@@ -152,5 +155,18 @@ impl<'a> Patch<'a> {
     fn indent(&self, offset: usize) -> &'a str {
         let line = &self.text[self.line_start(offset)..];
         &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+    }
+}
+
+/// What follows the comment that `text` starts with. Block comments nest.
+fn after_block_comment(mut text: &str) -> Option<&str> {
+    let mut depth = 0;
+    loop {
+        let at = text.as_bytes().windows(2).position(|pair| pair == b"/*" || pair == b"*/")?;
+        depth += if text.as_bytes()[at] == b'/' { 1 } else { -1 };
+        text = &text[at + 2..];
+        if depth == 0 {
+            return Some(text);
+        }
     }
 }

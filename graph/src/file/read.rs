@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::syntax::{self, Entry, Form, Shape, Syntax};
 use super::{FORMAT_VERSION, Source};
-use crate::{Diagnostic, Document, Library, MAX_NODES, Node, OUTPUT, Value};
+use crate::{Diagnostic, Document, EditError, Library, MAX_NODES, Node, OUTPUT, Value};
 
 impl Document {
     /// Reads the text of a material. `path` is where it lies, if anywhere.
@@ -72,7 +72,7 @@ impl Document {
                 _ => return Err(fail("a node is written as Name(field: value, ...)")),
             };
             if entry.key.is_empty() || entry.key.contains('.') {
-                return Err(fail("an id is not empty and holds no `.`"));
+                return Err(source.error(entry.start, EditError::BadId(entry.key.clone())));
             }
             let duplicate_of = self.ids.contains_key(entry.key.as_str()).then(|| entry.key.clone());
             // A stand-in id must not be one that a later node has, so it ends in what no file's id can.

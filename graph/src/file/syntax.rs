@@ -35,6 +35,8 @@ pub struct Entry {
     pub key: String,
     pub start: usize,
     pub key_end: usize,
+    /// Past the value, and any `Some( )` round it.
+    pub end: usize,
     pub value: Syntax,
 }
 
@@ -77,11 +79,15 @@ enum Place {
 }
 
 pub fn parse(text: &str, library: &Library) -> Result<Syntax, Diagnostic> {
+    if text.trim().is_empty() {
+        return Err(Diagnostic::error("the file is empty").at_line(1));
+    }
     // Backslashes in paths are not escapes, so `ron` reads a copy of equal length without them.
-    let masked = text.replace("\\\\", "??").replace("\\\"", "??").replace('\\', "?");
+    // It refuses a comment that the file ends in, unless a line end follows.
+    let masked = text.replace("\\\\", "??").replace("\\\"", "??").replace('\\', "?") + "\n";
     let reader = Reader { text, masked: &masked, library };
     let root: &RawValue = reader.read(&masked)?;
-    reader.value(root, Place::Root)
+    reader.value(trimmed(root), Place::Root)
 }
 
 struct Reader<'a> {
@@ -99,33 +105,37 @@ impl<'a> Reader<'a> {
     fn read<T: Deserialize<'a>>(&self, piece: &'a str) -> Result<T, Diagnostic> {
         ron::from_str(piece).map_err(|error| {
             let lines_before = self.masked[..self.span(piece).start].matches('\n').count();
-            Diagnostic::error(format_args!("this is not valid RON: {}", error.code))
-                .at_line(lines_before + error.span.end.line)
+            let message = match error.code {
+                ron::Error::ExceededRecursionLimit => "the brackets nest too deeply".to_owned(),
+                cause => format!("this is not valid RON: {cause}"),
+            };
+            Diagnostic::error(message).at_line((lines_before + error.span.end.line).min(self.text.lines().count()))
         })
     }
 
-    fn value(&self, raw: &'a RawValue, place: Place) -> Result<Syntax, Diagnostic> {
-        let piece = trimmed(raw);
+    fn value(&self, piece: &'a str, place: Place) -> Result<Syntax, Diagnostic> {
         let span = self.span(piece);
         let other = || Shape::Leaf(Value::Other(self.text[span.clone()].to_owned()));
         let name_length = piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len());
         let (name, rest) = piece.split_at(name_length);
         let shape = match piece.as_bytes() {
             [b'"', ..] | [b'r', b'"' | b'#', ..] => Shape::Leaf(Value::Text(self.string(piece, place))),
-            [b'0'..=b'9' | b'-' | b'+' | b'.', ..] => number(piece).map_or_else(other, |n| Shape::Leaf(n.into())),
+            [b'0'..=b'9' | b'-' | b'+' | b'.', ..] | b"inf" | b"NaN" => {
+                number(piece).map_or_else(other, |n| Shape::Leaf(n.into()))
+            }
             [b'[', ..] => self.list(piece, place)?,
             [b'{', ..] => self.map(piece, place)?,
             b"true" | b"false" => Shape::Leaf(Value::Bool(piece == "true")),
             _ if rest.is_empty() => Shape::Leaf(Value::Word(name.to_owned())),
-            _ if name == "Some" => match self.read::<Option<&RawValue>>(piece) {
-                Ok(Some(inner)) => return self.value(inner, place),
+            _ if name == "Some" => match ron::from_str::<Option<&RawValue>>(piece) {
+                Ok(Some(inner)) => return self.value(trimmed(inner), place),
                 _ => other(),
             },
             _ => match rest.strip_prefix('(').filter(|_| name.is_empty()).and_then(plain_numbers) {
                 Some(vector) => Shape::Leaf(vector.into()),
-                None => match self.read::<Record>(rest) {
+                None => match ron::from_str::<Record>(rest) {
                     Ok(record) => self.record(name, record, place)?,
-                    Err(_) => self.tuple(piece).map_or_else(other, |vector| Shape::Leaf(vector.into())),
+                    Err(_) => Self::tuple(piece).map_or_else(other, |vector| Shape::Leaf(vector.into())),
                 },
             },
         };
@@ -143,22 +153,20 @@ impl<'a> Reader<'a> {
         if is_path { text.replace("\\\\", "/").replace('\\', "/") } else { text }
     }
 
-    fn tuple(&self, piece: &'a str) -> Option<Vector> {
-        let parts = match self.read::<ron::Value>(piece).ok()? {
-            ron::Value::Seq(parts) if piece.starts_with('(') && parts.len() <= 4 => parts,
-            _ => return None,
-        };
-        // `ron::Value` holds short decimals as f32, so each is spelt out again to get its f64.
-        let parts: Option<Vec<f64>> = parts.iter().map(|part| number(&ron::to_string(part).ok()?)).collect();
-        parts.filter(|parts| !parts.is_empty()).map(|parts| Vector::new(&parts))
+    /// One to four numbers in brackets, with comments or in any of RON's notations.
+    fn tuple(piece: &str) -> Option<Vector> {
+        let list = format!("[{}]", piece.strip_prefix('(')?.strip_suffix(')')?);
+        let parts: Vec<&RawValue> = ron::from_str(&list).ok()?;
+        let parts: Vec<f64> = parts.into_iter().map(|part| number(trimmed(part))).collect::<Option<_>>()?;
+        (1..=4).contains(&parts.len()).then(|| Vector::new(&parts))
     }
 
     fn list(&self, piece: &'a str, place: Place) -> Result<Shape, Diagnostic> {
         let place = if let Place::Field(Kind::List(&item)) = place { Place::Field(item) } else { Place::Unknown };
-        let entries = self.read::<Vec<&RawValue>>(piece)?.into_iter().map(|item| {
-            let value = self.value(item, place)?;
-            Ok(Entry { key: String::new(), start: value.span.start, key_end: value.span.start, value })
-        });
+        let entries = self
+            .read::<Vec<&RawValue>>(piece)?
+            .into_iter()
+            .map(|item| self.entry(String::new(), &trimmed(item)[..0], item, place));
         Ok(Shape::Group { form: Form::List, entries: entries.collect::<Result<_, _>>()? })
     }
 
@@ -191,7 +199,8 @@ impl<'a> Reader<'a> {
 
     fn entry(&self, key: String, written: &str, value: &'a RawValue, place: Place) -> Result<Entry, Diagnostic> {
         let Range { start, end: key_end } = self.span(written);
-        Ok(Entry { key, start, key_end, value: self.value(value, place)? })
+        let piece = trimmed(value);
+        Ok(Entry { key, start, key_end, end: self.span(piece).end, value: self.value(piece, place)? })
     }
 }
 
