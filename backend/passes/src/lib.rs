@@ -1,1 +1,18 @@
 //! The pass compiler of Fourpass.
+//!
+//! [`fit`] turns a material into a [`Stack`] of fixed-function passes that a [`Target`] can draw, and measures
+//! how close they come. A [`Game`] writes stacks to its files and reads them back as graphs.
+
+mod fit;
+mod game;
+mod import;
+mod motion;
+mod stack;
+mod target;
+
+pub use fit::{Fit, FitOptions, Mismatch, Refusal, fit};
+pub use game::{ExportOptions, Game, GameData, Job, Outcome, Written};
+pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
+pub use motion::{Coords, Keys, Motion, Signal, Source, Timeline, Wave};
+pub use stack::{Adjust, Combine, Generator, Map, Pass, PassImage, Stack};
+pub use target::{AlphaRule, Slot, Target, Template};

@@ -1,0 +1,139 @@
+//! The one pass model that every target shares.
+
+use std::sync::Arc;
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Output, Sampler};
+use fourpass_image::{AlphaUse, Texture};
+use image::RgbaImage;
+
+use crate::{Coords, Signal, Template, Timeline};
+
+/// What a pass does to the colour so far, `R`, with its own colour `L` and alpha `a`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combine {
+    /// `L`
+    Replace,
+    /// `mix(R, L, a)`
+    Alpha,
+    /// `R + L`
+    Add,
+    /// `R + L a`
+    AddAlpha,
+    /// `R - L a`
+    Subtract,
+    /// `R L`
+    Modulate,
+    /// `2 R L`
+    Modulate2x,
+    /// `R a`
+    ScaleByAlpha,
+    /// `R + R a`
+    BrightenByAlpha,
+    /// `R + R L`
+    Brighten,
+    /// `L + R (1 - a)`
+    Premultiplied,
+    /// `L + R (1 - L)`
+    Screen,
+    /// `L + R L`
+    AddAndModulate,
+    /// `L (1 - R)`
+    Invert,
+    /// `R`. It lends its alpha `m`, and its colour `M`, to the next pass.
+    Mask,
+    /// `mix(R, L, m)`, straight after a `Mask`.
+    MaskedAlpha,
+    /// `R + L M`, straight after a `Mask`.
+    MaskedAdd,
+}
+
+#[derive(Clone, Debug)]
+pub enum Map {
+    White,
+    Lightmap,
+    Image(PassImage),
+}
+
+#[derive(Clone, Debug)]
+pub struct PassImage {
+    /// One layer for each frame, top row first, with sides that are powers of two.
+    pub pixels: Arc<Texture>,
+    /// Set if there are several frames.
+    pub timeline: Option<Timeline>,
+    /// For an untouched image, what the game calls each layer, where the graph says. The writer keeps that name.
+    /// If `pixels` is a placeholder every layer has one, and only the name may be written.
+    pub game_paths: Vec<Option<String>>,
+    /// A readable stem for its file, in lower-case ASCII. Add the fingerprint of `pixels` to make it unique.
+    pub label: String,
+    pub alpha: AlphaUse,
+}
+
+impl PassImage {
+    /// The levels to store for one layer.
+    pub fn mipmaps(&self, layer: usize) -> Vec<RgbaImage> {
+        fourpass_image::game_mipmaps(self.pixels.image(layer, 0), self.alpha)
+    }
+}
+
+/// What a texel goes through first, for targets with [`adjusts_texels`](crate::Target::adjusts_texels):
+/// `texel * multiply + add` on all four channels, after picking one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Adjust {
+    /// 0 to 3: the channel that is copied to all four.
+    pub channel: Option<usize>,
+    pub invert: bool,
+    pub multiply: f64,
+    pub add: f64,
+    pub clamp: bool,
+}
+
+/// A factor on a pass's colour or alpha that the game works out as it draws.
+#[derive(Clone, Debug)]
+pub enum Generator {
+    /// The signal, clamped to 0..1.
+    Signal(Signal),
+    /// One such signal for each of red, green and blue.
+    Signals([Signal; 3]),
+    /// `scale * template(parameter) + bias`. Scale and bias are 1 and 0 unless the template is `adjustable`.
+    Template { template: &'static Template, parameter: f64, scale: f64, bias: f64 },
+}
+
+/// `L = texel.rgb * tint * color`, and `a = texel.a * opacity * alpha`.
+#[derive(Clone, Debug)]
+pub struct Pass {
+    pub combine: Combine,
+    /// An index into the target's slots.
+    pub slot: usize,
+    pub map: Map,
+    pub coords: Coords,
+    pub sampler: Sampler,
+    pub mip_bias: f64,
+    pub adjust: Option<Adjust>,
+    pub tint: [f64; 3],
+    pub color: Option<Generator>,
+    pub opacity: f64,
+    pub alpha: Option<Generator>,
+    /// The pass draws only where `a` is at least this. Only under [`AlphaRule::Stages`](crate::AlphaRule::Stages).
+    pub cutoff: Option<f64>,
+    /// The ids of the nodes that went into it.
+    pub nodes: Vec<Arc<str>>,
+}
+
+impl Pass {
+    /// Whether the texture's own alpha matters. If not, the image may still have some, which must be ignored.
+    pub fn reads_texture_alpha(&self) -> bool {
+        matches!(&self.map, Map::Image(image) if image.alpha != AlphaUse::None)
+    }
+}
+
+/// A material as a game draws it.
+#[derive(Clone, Debug)]
+pub struct Stack {
+    pub passes: Vec<Pass>,
+    /// One `Replace` pass for each of the target's [`extras`](crate::Target::extras) that the graph sets.
+    /// For `Alpha` and other single numbers, the value is the pass's `a`. A `Normal` is stored as `n / 2 + 1/2`.
+    pub extras: Vec<(Output, Pass)>,
+    /// The render state. It can differ from the graph's, where another one gives the same picture.
+    pub surface: Surface,
+}
