@@ -7,21 +7,32 @@ use tempfile::TempPath;
 
 use crate::Diagnostic;
 
+pub fn read(path: &Path, max_bytes: u64) -> Result<Vec<u8>, Diagnostic> {
+    let read = || -> io::Result<Vec<u8>> {
+        let file = std::fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        let mut bytes = Vec::new();
+        if size <= max_bytes {
+            bytes.reserve(size as usize + 1);
+            file.take(max_bytes + 1).read_to_end(&mut bytes)?;
+        }
+        if size.max(bytes.len() as u64) > max_bytes {
+            return Err(io::Error::other(format!("it is larger than the limit of {} MiB", max_bytes >> 20)));
+        }
+        Ok(bytes)
+    };
+    read().map_err(|cause| Diagnostic::error(format_args!("cannot read the file: {cause}")).in_file(path))
+}
+
 /// Reads a UTF-8 file, or a UTF-16 one that starts with a byte-order mark.
 pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Diagnostic> {
-    let fail = |cause: String| Diagnostic::error(cause).in_file(path);
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(max_bytes + 1).read_to_end(&mut bytes))
-        .map_err(|cause| fail(format!("cannot read the file: {cause}")))?;
-    if bytes.len() as u64 > max_bytes {
-        return Err(fail(format!("the file is larger than the limit of {} MiB", max_bytes >> 20)));
-    }
+    let bytes = read(path, max_bytes)?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
         let line = before.matches('\n').count() + 1;
-        return Err(fail("this is not UTF-8 text".into()).at_line(line).with_help("save the file as UTF-8"));
+        let error = Diagnostic::error("this is not UTF-8 text").with_help("save the file as UTF-8");
+        return Err(error.in_file(path).at_line(line));
     }
     Ok(text.into_owned())
 }
@@ -48,14 +59,15 @@ impl Staged {
             let mut file = tempfile::Builder::new()
                 .prefix(".fourpass-")
                 .make_in(folder, |name| std::fs::File::create_new(name))?;
+            file.write_all(bytes)?;
             if let Ok(old) = std::fs::metadata(&destination) {
                 if !old.is_file() {
                     return Err(io::Error::other("it exists and is not an ordinary file"));
                 }
                 file.as_file().set_permissions(old.permissions())?;
+                // Waiting for the disk is slow, and only worth it when there is something to lose.
+                file.as_file().sync_data()?;
             }
-            file.write_all(bytes)?;
-            file.as_file().sync_data()?;
             Ok(file.into_temp_path())
         };
         let temporary = stage().map_err(|cause| cannot_write(path, cause))?;
@@ -69,4 +81,20 @@ impl Staged {
 
 fn cannot_write(path: &Path, cause: io::Error) -> Diagnostic {
     Diagnostic::error(format_args!("cannot write the file: {cause}")).in_file(path)
+}
+
+/// The file that `path` names, allowing for the wrong letter case as Windows does.
+pub fn find_ignoring_case(path: &Path) -> Option<PathBuf> {
+    if path.exists() {
+        return Some(path.to_owned());
+    }
+    path.components().try_fold(PathBuf::new(), |folder, part| {
+        let exact = folder.join(part);
+        if exact.exists() {
+            return Some(exact);
+        }
+        let wanted = part.as_os_str().to_string_lossy().to_lowercase();
+        let names = std::fs::read_dir(Path::new(".").join(&folder)).ok()?.flatten().map(|entry| entry.file_name());
+        names.filter(|name| name.to_string_lossy().to_lowercase() == wanted).min().map(|name| folder.join(name))
+    })
 }

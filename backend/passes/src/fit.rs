@@ -62,3 +62,13 @@ pub struct Refusal {
 pub fn fit(_material: &Material, _name: &str, _target: &'static Target, _options: &FitOptions) -> Result<Fit, Refusal> {
     Err(Refusal { reasons: vec![Diagnostic::error("the pass search has not landed yet")], passes_needed: None })
 }
+
+pub struct Proof {
+    pub error: Mismatch,
+    pub game_error: Mismatch,
+    pub refusal: Option<Diagnostic>,
+}
+
+pub fn prove_written(_: &Material, _: Option<&Fit>, _: &Material, _: &Target, _: &FitOptions) -> Proof {
+    unimplemented!("lands with the search")
+}

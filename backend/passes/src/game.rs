@@ -73,6 +73,13 @@ pub struct ExportOptions {
     pub game: Option<PathBuf>,
 }
 
+impl ExportOptions {
+    /// For an export that is only looked at: its destination holds no earlier exports, and is never made.
+    pub fn nowhere() -> Self {
+        Self { destination: std::env::temp_dir().join(".fourpass-nowhere"), ..Self::default() }
+    }
+}
+
 #[derive(Default)]
 pub struct Written {
     /// Paths with `/`, relative to the destination; to its folder, if it is an archive.

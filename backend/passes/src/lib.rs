@@ -10,7 +10,7 @@ mod motion;
 mod stack;
 mod target;
 
-pub use fit::{Fit, FitOptions, Mismatch, Refusal, fit};
+pub use fit::{Fit, FitOptions, Mismatch, Proof, Refusal, fit, prove_written};
 pub use game::{ExportOptions, Game, GameData, Job, Outcome, Written};
 pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
 pub use motion::{Coords, Keys, Motion, Signal, Source, Timeline, Wave};

@@ -1,0 +1,173 @@
+//! Finding, decoding and remembering images.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Instant, SystemTime};
+
+use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
+use fourpass_graph::{Diagnostic, fs};
+use fourpass_image::{MAX_IMAGE_BYTES, Texture, decode, decode_video};
+use fourpass_passes::GameData;
+use image::RgbaImage;
+
+/// Textures that nothing uses any more are kept up to this many texels.
+const CACHED_TEXELS: u64 = 128 << 20;
+
+/// Where one image's bytes are. A file's size and date are part of it, so a changed file is another source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Source {
+    File { path: PathBuf, size: u64, modified: Option<SystemTime> },
+    Game(String),
+}
+
+type Slot = Arc<OnceLock<Result<Arc<Texture>, Diagnostic>>>;
+
+#[derive(Default)]
+pub struct Images {
+    pub game: Option<PathBuf>,
+    game_data: OnceLock<Vec<Box<dyn GameData>>>,
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    slots: HashMap<(TextureKind, Vec<Source>), (Slot, Instant)>,
+    texels: u64,
+}
+
+/// One texture, or a placeholder and the reason for it.
+pub struct Fetched {
+    pub texture: Arc<Texture>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The files that were read or looked for.
+    pub files: Vec<PathBuf>,
+}
+
+impl Images {
+    pub fn new(game: Option<PathBuf>) -> Self {
+        Self { game, ..Self::default() }
+    }
+
+    /// `folder` is the material's.
+    pub fn fetch(&self, wanted: &TextureRef, folder: &Path) -> Fetched {
+        let (mut diagnostics, mut files) = (Vec::new(), Vec::new());
+        let sources: Vec<_> = wanted.images.iter().map(|image| self.locate(image, folder, &mut diagnostics, &mut files)).collect();
+        let loaded = sources.into_iter().collect::<Option<_>>().map(|sources| self.cached(wanted.kind, sources));
+        let texture = loaded.and_then(|loaded| loaded.map_err(|error| diagnostics.push(error)).ok());
+        let layers = if wanted.kind == TextureKind::Cube { wanted.images.len().next_multiple_of(6) } else { wanted.images.len() };
+        Fetched { texture: texture.unwrap_or_else(|| Arc::new(Texture::placeholder(layers))), diagnostics, files }
+    }
+
+    /// Drops what came from these files, whose size and date may not have changed with their contents.
+    pub fn forget(&self, files: &[PathBuf]) {
+        let is_stale = |source: &Source| matches!(source, Source::File { path, .. } if files.contains(path));
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner).slots.retain(|key, _| !key.1.iter().any(is_stale));
+    }
+
+    fn locate(&self, image: &ImageRef, folder: &Path, said: &mut Vec<Diagnostic>, files: &mut Vec<PathBuf>) -> Option<Source> {
+        files.extend(image.file.clone());
+        let beside = || {
+            let (written, found) = image.file.as_ref().and_then(|it| Some((it, fs::find_ignoring_case(&folder.join(it.file_name()?))?)))?;
+            said.push(Diagnostic::warning(format_args!("{} is missing, so {} is used", written.display(), found.display())));
+            Some(found)
+        };
+        let loose = || {
+            let game_path = image.game_path.as_deref().filter(|_| self.game_data().is_empty())?;
+            fs::find_ignoring_case(&self.game.as_ref()?.join(game_path))
+        };
+        if let Some(path) = image.file.as_deref().and_then(fs::find_ignoring_case).or_else(beside).or_else(loose) {
+            files.push(path.clone());
+            let metadata = std::fs::metadata(&path).ok();
+            let size = metadata.as_ref().map_or(0, |it| it.len());
+            return Some(Source::File { path, size, modified: metadata.and_then(|it| it.modified().ok()) });
+        }
+        match (&image.file, &image.game_path) {
+            (_, Some(game_path)) if self.game_image(game_path).is_some() => return Some(Source::Game(game_path.clone())),
+            (Some(file), _) => said.push(Diagnostic::error(format_args!("the image {} is missing", file.display()))),
+            (None, Some(game_path)) if self.game.is_some() => {
+                said.push(Diagnostic::warning(format_args!("the game has no image {game_path:?}, so a placeholder is drawn")));
+            }
+            (None, _) => {}
+        }
+        None
+    }
+
+    fn game_data(&self) -> &[Box<dyn GameData>] {
+        let open = |folder: &PathBuf| crate::games().filter_map(|game| game.open_data(folder)).collect();
+        self.game_data.get_or_init(|| self.game.as_ref().map(open).unwrap_or_default())
+    }
+
+    fn game_image(&self, game_path: &str) -> Option<(PathBuf, Vec<u8>)> {
+        self.game_data().iter().find_map(|data| data.image(game_path))
+    }
+
+    fn cached(&self, kind: TextureKind, sources: Vec<Source>) -> Result<Arc<Texture>, Diagnostic> {
+        let lock = || self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = {
+            let mut cache = lock();
+            let entry = cache.slots.entry((kind, sources.clone())).or_insert_with(|| (Slot::default(), Instant::now()));
+            entry.1 = Instant::now();
+            entry.0.clone()
+        };
+        let mut is_new = false;
+        let loaded = slot.get_or_init(|| {
+            is_new = true;
+            self.load(kind, &sources)
+        });
+        if is_new {
+            lock().admit(&slot);
+        }
+        loaded.clone()
+    }
+
+    fn load(&self, kind: TextureKind, sources: &[Source]) -> Result<Arc<Texture>, Diagnostic> {
+        let mut layers = Vec::new();
+        for source in sources {
+            let name = match source {
+                Source::File { path, .. } => path.as_path(),
+                Source::Game(game_path) => Path::new(game_path),
+            };
+            let decoded = self.decode(kind, source).map_err(|mut error| {
+                error.message = format!("{}: {}", name.display(), error.message);
+                error.file = None;
+                error
+            })?;
+            if kind == TextureKind::Cube && sources.len() == 1 && decoded.len() != 6 {
+                return Err(Diagnostic::error(format_args!("{} is not a cube map", name.display())));
+            }
+            layers.extend(decoded.into_iter().take(if kind == TextureKind::Flat { 1 } else { usize::MAX }));
+        }
+        Ok(Arc::new(Texture::new(layers)))
+    }
+
+    fn decode(&self, kind: TextureKind, source: &Source) -> Result<Vec<RgbaImage>, Diagnostic> {
+        match source {
+            Source::File { path, .. } if kind == TextureKind::Video => decode_video(path),
+            Source::File { path, .. } => decode(&fs::read(path, MAX_IMAGE_BYTES)?, path),
+            Source::Game(game_path) => {
+                let (name, bytes) = self.game_image(game_path).ok_or_else(|| Diagnostic::error("it has gone"))?;
+                decode(&bytes, &name)
+            }
+        }
+    }
+}
+
+impl Cache {
+    /// Counts a new texture, and when over the limit drops the older half.
+    fn admit(&mut self, slot: &Slot) {
+        // Even a failure counts for something, so that failures cannot pile up for ever.
+        let texels = |slot: &Slot| match slot.get() {
+            Some(Ok(texture)) => u64::from(texture.size().0) * u64::from(texture.size().1) * texture.layers() as u64,
+            _ => 0,
+        } + 4096;
+        self.texels += texels(slot);
+        if self.texels > CACHED_TEXELS {
+            let mut used: Vec<_> = self.slots.values().map(|&(_, used)| used).collect();
+            used.sort_unstable();
+            let is_held = |slot: &Slot| matches!(slot.get(), Some(Ok(texture)) if Arc::strong_count(texture) > 1);
+            self.slots.retain(|_, (slot, last)| *last >= used[used.len() / 2] || is_held(slot));
+            self.texels = self.slots.values().filter(|(slot, _)| !is_held(slot)).map(|(slot, _)| texels(slot)).sum();
+        }
+    }
+}

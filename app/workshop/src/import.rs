@@ -1,0 +1,154 @@
+//! Game files to material files.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fourpass_graph::ir::Program;
+use fourpass_graph::{Diagnostic, Disk, Document, compile, fs};
+use fourpass_passes::{Asset, Import, ImportOptions, Imported};
+use rayon::prelude::*;
+
+use crate::ledger::{Ledger, Occupant, hash};
+use crate::{Progress, origin};
+
+#[derive(Debug, Default)]
+pub struct ImportReport {
+    pub materials: Vec<ImportedFile>,
+    /// What concerns no single material.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Debug)]
+pub struct ImportedFile {
+    /// As the game knows it.
+    pub name: String,
+    /// With the path that it was saved at. `None` if it failed.
+    pub document: Option<Document>,
+    /// Relative to the folder, the material file first.
+    pub files: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Imports game files, archives and folders into `folder`. Files that the user has changed there are kept,
+/// unless `force`.
+pub fn import(paths: &[PathBuf], folder: &Path, options: &ImportOptions, force: bool, progress: Progress) -> ImportReport {
+    let mut report = ImportReport::default();
+    let roots: Vec<_> = paths.iter().filter(|path| path.is_dir()).cloned().collect();
+    let is_game_file = |file: &Path| crate::games().any(|game| game.imports(file));
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_game_file(entry.path()) => files.push(entry.into_path()),
+                Ok(_) => {}
+                Err(cause) if cause.depth() > 0 => report.diagnostics.push(Diagnostic::warning(cause)),
+                Err(_) => {}
+            }
+        }
+        if files.len() == before && options.keys.is_none() {
+            let cause = if path.exists() { "there is no game material here that Fourpass can import" } else { "there is no such file or folder" };
+            report.diagnostics.push(Diagnostic::error(cause).in_file(path));
+        }
+    }
+    for game in crate::games() {
+        let own: Vec<_> = files.iter().filter(|file| game.imports(file)).cloned().collect();
+        // A key list names its own files, and only the game that has keys acts on it.
+        if !own.is_empty() || options.keys.is_some() {
+            let saved = save(game.import(&own, &roots, options), folder, force, true, progress);
+            report.materials.extend(saved.materials);
+            report.diagnostics.extend(saved.diagnostics);
+        }
+    }
+    report
+}
+
+/// What became of one file.
+struct Saved {
+    hash: u64,
+    /// The user's own version stands in its place.
+    is_kept: bool,
+}
+
+/// Writes the materials, and either every asset or only those that they use.
+pub(crate) fn save(import: Import, folder: &Path, force: bool, all_assets: bool, progress: Progress) -> ImportReport {
+    let Import { materials, assets, mut diagnostics } = import;
+    let mut ledger = Ledger::open(folder);
+    let programs: Vec<_> = materials.par_iter().map(|it| it.document.as_ref().map(|it| compile(it, &Disk).program)).collect();
+    let used: BTreeSet<_> = programs.iter().flatten().flat_map(origin::image_files).filter_map(Import::asset_key).collect();
+    let assets: Vec<_> = assets.into_iter().filter(|(name, _)| all_assets || used.contains(name)).collect();
+
+    let (done, steps) = (AtomicUsize::new(0), assets.len() + materials.len());
+    let write = |name: &str, bytes: &dyn Fn() -> Result<Vec<u8>, Diagnostic>| {
+        if !progress(done.fetch_add(1, Ordering::Relaxed), steps) {
+            return Err(Diagnostic::error("the import was cancelled"));
+        }
+        let bytes = bytes()?;
+        let occupant = ledger.occupant(name, &bytes)?;
+        let is_kept = matches!(occupant, Occupant::Foreign(_)) && !force;
+        if occupant != Occupant::Same && !is_kept {
+            fs::write(&ledger.path(name)?, &bytes)?;
+        }
+        Ok(Saved { hash: hash(&bytes), is_kept })
+    };
+    let saved_assets: HashMap<_, _> = (assets.par_iter())
+        .map(|(name, asset)| match asset {
+            Asset::Bytes(bytes) => (name.as_str(), write(name, &**bytes)),
+            Asset::Pixels(pixels) => (name.as_str(), write(name, &|| Ok(fourpass_image::png_file(&pixels()?)))),
+        })
+        .collect();
+    let (materials, saved_materials): (Vec<_>, Vec<_>) = (materials.into_par_iter().zip(programs))
+        .map(|(imported, program)| save_material(imported, &program.unwrap_or_default(), folder, &saved_assets, &write))
+        .unzip();
+
+    for (name, _) in &assets {
+        match &saved_assets[name.as_str()] {
+            Ok(saved) if saved.is_kept => diagnostics.push(kept(&folder.join(name))),
+            Ok(saved) => ledger.record(name, saved.hash),
+            Err(error) if !used.contains(name) => diagnostics.push(error.clone()),
+            Err(_) => {}
+        }
+    }
+    for (material, saved) in materials.iter().zip(saved_materials) {
+        saved.iter().filter(|saved| !saved.is_kept).for_each(|saved| ledger.record(&material.files[0], saved.hash));
+    }
+    diagnostics.extend(ledger.save().err());
+    ImportReport { materials, diagnostics }
+}
+
+type Write<'a> = dyn Fn(&str, &dyn Fn() -> Result<Vec<u8>, Diagnostic>) -> Result<Saved, Diagnostic> + Sync + 'a;
+
+fn save_material(
+    imported: Imported,
+    program: &Program,
+    folder: &Path,
+    assets: &HashMap<&str, Result<Saved, Diagnostic>>,
+    write: &Write,
+) -> (ImportedFile, Option<Saved>) {
+    let mut file = ImportedFile { name: imported.name, document: None, files: Vec::new(), diagnostics: imported.diagnostics };
+    let Some(mut document) = imported.document else { return (file, None) };
+    let name = document.path.as_deref().and_then(Import::asset_key).unwrap_or_default();
+    let images: BTreeSet<_> = origin::image_files(program).filter_map(Import::asset_key).collect();
+    let file_hash = |image: &Path| Some(assets.get(Import::asset_key(image)?.as_str())?.as_ref().ok()?.hash);
+    let fingerprint = origin::fingerprint(&document, program, file_hash);
+    origin::stamp(&mut document, fingerprint);
+    let failed_image = images.iter().find_map(|image| assets.get(image.as_str())?.as_ref().err().cloned());
+    match failed_image.map_or_else(|| write(&name, &|| Ok(document.to_text().into_bytes())), Err) {
+        Ok(saved) => {
+            document.path = Some(folder.join(&name));
+            file.diagnostics.extend(saved.is_kept.then(|| kept(&folder.join(&name))));
+            file.files = std::iter::once(name).chain(images).collect();
+            file.document = Some(document);
+            (file, Some(saved))
+        }
+        Err(error) => {
+            file.diagnostics.push(error);
+            (file, None)
+        }
+    }
+}
+
+fn kept(path: &Path) -> Diagnostic {
+    Diagnostic::warning("this file has been edited, so it was kept").in_file(path).with_help("`--force` replaces it")
+}

@@ -1,0 +1,85 @@
+//! Remembers what we wrote in a folder, so that anybody else's file is never simply replaced.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::fs::{self, Staged};
+use fourpass_graph::{Diagnostic, MAX_FILE_BYTES};
+
+const FILE_NAME: &str = ".fourpass-written";
+
+pub fn hash(bytes: &[u8]) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(bytes)
+}
+
+pub struct Ledger {
+    folder: PathBuf,
+    hashes: BTreeMap<String, u64>,
+    is_changed: bool,
+}
+
+/// What stands where a file is to go.
+#[derive(Debug, PartialEq)]
+pub enum Occupant {
+    /// The very bytes that would be written.
+    Same,
+    /// Nothing, or something that we wrote and nobody has changed.
+    Ours,
+    Foreign(Vec<u8>),
+}
+
+impl Ledger {
+    /// Without a readable ledger, every file counts as somebody else's.
+    pub fn open(folder: &Path) -> Self {
+        let text = fs::read_text(&folder.join(FILE_NAME), MAX_FILE_BYTES).unwrap_or_default();
+        let entry = |line: &str| {
+            let (hash, name) = line.split_once(' ')?;
+            Some((name.to_owned(), u64::from_str_radix(hash, 16).ok()?))
+        };
+        Self { folder: folder.to_owned(), hashes: text.lines().filter_map(entry).collect(), is_changed: false }
+    }
+
+    /// Where `name` goes. Names come from game files, so one that leads outside is refused.
+    pub fn path(&self, name: &str) -> Result<PathBuf, Diagnostic> {
+        let is_plain = Path::new(name).components().all(|part| matches!(part, std::path::Component::Normal(_)));
+        if name.is_empty() || !is_plain || name.contains(char::is_control) {
+            return Err(Diagnostic::error(format_args!("{name:?} is not a path inside the output folder")));
+        }
+        Ok(self.folder.join(name))
+    }
+
+    pub fn occupant(&self, name: &str, bytes: &[u8]) -> Result<Occupant, Diagnostic> {
+        let path = self.path(name)?;
+        if !path.exists() {
+            return Ok(Occupant::Ours);
+        }
+        Ok(match fs::read(&path, u64::MAX >> 1)? {
+            old if old == bytes => Occupant::Same,
+            old if self.hashes.get(name) == Some(&hash(&old)) => Occupant::Ours,
+            old => Occupant::Foreign(old),
+        })
+    }
+
+    /// Stages a backup of somebody else's file, unless there is one of these bytes. It never replaces another.
+    pub fn back_up(&self, name: &str, old: &[u8]) -> Result<Option<Staged>, Diagnostic> {
+        for number in 1.. {
+            let path = self.path(&if number == 1 { format!("{name}.bak") } else { format!("{name}.{number}.bak") })?;
+            if !path.exists() {
+                return Staged::new(&path, old).map(Some);
+            }
+            if std::fs::read(&path).is_ok_and(|backup| backup == old) {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn record(&mut self, name: &str, hash: u64) {
+        self.is_changed |= self.hashes.insert(name.to_owned(), hash) != Some(hash);
+    }
+
+    pub fn save(&self) -> Result<(), Diagnostic> {
+        let text: String = self.hashes.iter().map(|(name, hash)| format!("{hash:016x} {name}\n")).collect();
+        if self.is_changed { fs::write(&self.folder.join(FILE_NAME), text.as_bytes()) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,165 @@
+//! From a path to something that can be drawn.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use fourpass_graph::{Compiled, Diagnostic, Document, Files, Library, Surface, compile, fs};
+use fourpass_image::Texture;
+use fourpass_nodes::library;
+use fourpass_passes::{Game, ImportOptions};
+use fourpass_render::Material;
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use crate::images::Images;
+
+/// Opens materials and loads their images. It remembers images, so keep one and share it between threads.
+#[derive(Default)]
+pub struct Loader {
+    images: Images,
+    /// Where game files that are opened directly are imported to.
+    scratch: OnceLock<std::io::Result<TempDir>>,
+}
+
+/// A material, and the file that it came from.
+#[derive(Clone, Debug)]
+pub struct Opened {
+    pub document: Document,
+    /// The file to watch. If it is not the document's own path, it is a game file, and the document is a
+    /// passing copy that lasts as long as the loader.
+    pub source: PathBuf,
+    /// What the import had to say.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// A compiled material with its images.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    pub compiled: Compiled,
+    /// By texture id. An image that failed is a placeholder.
+    pub textures: Vec<Arc<Texture>>,
+    /// Those of `compiled`, then those of the images.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Every image and subgraph that it uses or misses.
+    pub files: Vec<PathBuf>,
+    failed_textures: Vec<usize>,
+}
+
+impl Loader {
+    /// `game` is the folder of an installed game, where images are sought by their `game_path`.
+    pub fn new(game: Option<PathBuf>) -> Self {
+        Self { images: Images::new(game), scratch: OnceLock::new() }
+    }
+
+    pub fn game_folder(&self) -> Option<&Path> {
+        self.images.game.as_deref()
+    }
+
+    /// Opens a material file, or one material of a game file: the first, or the one named as in `FILE#NAME`.
+    pub fn open(&self, path: &Path) -> Result<Opened, Diagnostic> {
+        self.open_some(path, true).swap_remove(0)
+    }
+
+    /// Like [`open`](Self::open), but a game file with no `#NAME` gives all its materials. Never empty.
+    pub fn open_all(&self, path: &Path) -> Vec<Result<Opened, Diagnostic>> {
+        self.open_some(path, false)
+    }
+
+    /// The file that `path` reads, without any `#NAME`.
+    pub fn source_of(path: &Path) -> PathBuf {
+        split_name(path).map_or(path, |(_, file, _)| file).to_owned()
+    }
+
+    fn open_some(&self, path: &Path, only_first: bool) -> Vec<Result<Opened, Diagnostic>> {
+        let Some((game, file, name)) = split_name(path) else {
+            let opened = |document| Opened { document, source: path.to_owned(), diagnostics: Vec::new() };
+            return vec![Document::open(path, library()).map(opened)];
+        };
+        let options = ImportOptions { game: self.images.game.clone(), ..ImportOptions::default() };
+        let mut import = game.import(&[file.to_owned()], &[], &options);
+        let names: Vec<_> = import.materials.iter().map(|material| material.name.clone()).collect();
+        import.materials.retain(|material| name.is_none_or(|name| material.name.eq_ignore_ascii_case(name)));
+        import.materials.truncate(if only_first { 1 } else { usize::MAX });
+        if import.materials.is_empty() {
+            let wanted = name.map(|name| format!(" called {name:?}")).unwrap_or_default();
+            let missing = Diagnostic::error(format_args!("the file holds no material{wanted}")).in_file(file);
+            let missing = missing.suggesting(name.unwrap_or_default(), names.iter().map(String::as_str));
+            return vec![Err(import.diagnostics.into_iter().find(Diagnostic::is_error).unwrap_or(missing))];
+        }
+        let scratch = match self.scratch.get_or_init(tempfile::tempdir) {
+            // A folder for each game file, since two may hold images of the same name.
+            Ok(scratch) => scratch.path().join(format!("{:x}", crate::ledger::hash(file.as_os_str().as_encoded_bytes()))),
+            Err(cause) => return vec![Err(Diagnostic::error(format_args!("cannot make a temporary folder: {cause}")))],
+        };
+        let opened = crate::import::save(import, &scratch, true, false, &|_, _| true).materials.into_iter().map(|saved| {
+            match saved.document {
+                Some(document) => Ok(Opened { document, source: file.to_owned(), diagnostics: saved.diagnostics }),
+                None => Err((saved.diagnostics.into_iter().find(Diagnostic::is_error))
+                    .unwrap_or_else(|| Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file))),
+            }
+        });
+        opened.collect()
+    }
+
+    /// Compiles a document and loads its images. It never fails: see [`Loaded::diagnostics`].
+    pub fn load(&self, document: &Document) -> Loaded {
+        let compiled = compile(document, self);
+        let program = &compiled.program;
+        let fetched: Vec<_> = program.textures.par_iter().map(|(texture, _)| self.images.fetch(texture, document.folder())).collect();
+        let (mut diagnostics, mut files) = (compiled.diagnostics.clone(), compiled.subgraphs.clone());
+        let (mut textures, mut failed_textures) = (Vec::new(), Vec::new());
+        for (fetched, (_, site)) in fetched.into_iter().zip(program.textures.iter()) {
+            if fetched.diagnostics.iter().any(Diagnostic::is_error) {
+                failed_textures.push(textures.len());
+            }
+            let node = program.site(*site).map_or("", |site| &site.id);
+            diagnostics.extend(fetched.diagnostics.into_iter().map(|said| document.locate(said.on_node(node).on_field("image"))));
+            files.extend(fetched.files);
+            textures.push(fetched.texture);
+        }
+        files.sort();
+        files.dedup();
+        Loaded { compiled, textures, diagnostics, files, failed_textures }
+    }
+
+    /// Call with what a [`Watcher`](crate::Watcher) reports, before loading again.
+    pub fn forget(&self, files: &[PathBuf]) {
+        self.images.forget(files);
+    }
+}
+
+impl Files for Loader {
+    fn document(&self, path: &Path, library: &'static Library) -> Result<Arc<Document>, Diagnostic> {
+        Document::open(fs::find_ignoring_case(path).as_deref().unwrap_or(path), library).map(Arc::new)
+    }
+}
+
+/// The game that reads this path, its file, and what follows a `#`.
+fn split_name(path: &Path) -> Option<(&'static dyn Game, &Path, Option<&str>)> {
+    let reader = |file: &Path| crate::games().find(|game| game.imports(file));
+    let text = path.to_str().filter(|_| !path.is_file()).unwrap_or_default();
+    let mut named = text.match_indices('#').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
+    (named.find_map(|(file, name)| Some((reader(file)?, file, name)))).or_else(|| Some((reader(path)?, path, None)))
+}
+
+impl Loaded {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// `None` if the output needs a node or an image that has an error.
+    pub fn material(&self) -> Option<Material> {
+        let program = &self.compiled.program;
+        let lacks_image = || program.live_textures().iter().any(|id| self.failed_textures.contains(&(id.0 as usize)));
+        (self.compiled.has_picture() && (self.failed_textures.is_empty() || !lacks_image())).then(|| Material {
+            program: program.clone(),
+            surface: self.compiled.surface.clone(),
+            textures: self.textures.clone(),
+        })
+    }
+
+    /// One node, or any link, as a plain surface.
+    pub fn showing(&self, link: &str) -> Result<Material, Diagnostic> {
+        Ok(Material { program: self.compiled.showing(link)?, surface: Surface::default(), textures: self.textures.clone() })
+    }
+}
