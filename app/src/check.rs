@@ -12,7 +12,9 @@ use crate::summary;
 
 /// Report every error, and with a target whether each material fits
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  fourpass check water.mat.ron\n  fourpass check water.mat.ron --target thug2 --json")]
+#[command(
+    after_help = "Examples:\n  fourpass check water.mat.ron\n  fourpass check water.mat.ron --target thug2 --json"
+)]
 pub struct Check {
     /// Materials or game files
     #[arg(required = true, value_name = "FILE")]
@@ -53,7 +55,11 @@ impl Check {
             if self.json {
                 summary::print_json(entries);
             } else {
-                print(format_args!("{} of {} materials are sound", entries.iter().filter(|it| it["ok"] == true).count(), entries.len()));
+                print(format_args!(
+                    "{} of {} materials are sound",
+                    entries.iter().filter(|it| it["ok"] == true).count(),
+                    entries.len()
+                ));
             }
             Ok(())
         })

@@ -34,8 +34,12 @@ fn byte_count(text: &str) -> Result<usize, String> {
     let text = text.trim().to_uppercase();
     let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
     let power = ["", "K", "M", "G"].iter().position(|&it| it == unit.trim_end_matches('B').trim_end_matches('I'));
-    let bytes = number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024_f64.powi(power as i32));
-    bytes.filter(|&bytes| bytes >= 0.0).map(|bytes| bytes as usize).ok_or("write a size such as 65536, 512K or 8M".into())
+    let bytes =
+        number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024_f64.powi(power as i32));
+    bytes
+        .filter(|&bytes| bytes >= 0.0)
+        .map(|bytes| bytes as usize)
+        .ok_or("write a size such as 65536, 512K or 8M".into())
 }
 
 impl Fitting {
@@ -104,22 +108,29 @@ impl Export {
         self.inputs.run(|session| {
             let mut settings = self.fitting.settings(self.target, session)?;
             let options = &mut settings.options;
-            (options.destination, options.into, options.bundle) = (self.out.clone(), self.into.clone(), self.bundle.clone());
+            (options.destination, options.into, options.bundle) =
+                (self.out.clone(), self.into.clone(), self.bundle.clone());
             let mut batch = Batch::plan(session, &self.files, &settings);
             if let Err(error) = batch.plan.commit() {
                 session.say([&error]);
                 batch.plan.materials.iter_mut().for_each(|material| material.diagnostics.push(error.clone()));
             }
             batch.print(self.json, true);
-            self.depfile.iter().try_for_each(|depfile| fs::write(depfile, self.dependencies(&batch.plan, session).as_bytes()))
+            self.depfile
+                .iter()
+                .try_for_each(|depfile| fs::write(depfile, self.dependencies(&batch.plan, session).as_bytes()))
         })
     }
 
     fn dependencies(&self, plan: &Plan, session: &Session) -> String {
-        let escaped = |path: &PathBuf| path.to_string_lossy().replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-        let outputs: std::collections::BTreeSet<_> = plan.materials.iter().flat_map(|it| &it.files).map(|it| plan.path(it)).collect();
-        let inputs = session.inputs.iter().chain(&self.into).filter(|input| input.exists() && !outputs.contains(*input));
-        let (outputs, inputs): (Vec<_>, Vec<_>) = (outputs.iter().map(escaped).collect(), inputs.map(escaped).collect());
+        let escaped =
+            |path: &PathBuf| path.to_string_lossy().replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
+        let outputs: std::collections::BTreeSet<_> =
+            plan.materials.iter().flat_map(|it| &it.files).map(|it| plan.path(it)).collect();
+        let inputs =
+            session.inputs.iter().chain(&self.into).filter(|input| input.exists() && !outputs.contains(*input));
+        let (outputs, inputs): (Vec<_>, Vec<_>) =
+            (outputs.iter().map(escaped).collect(), inputs.map(escaped).collect());
         format!("{}: {}\n", outputs.join(" "), inputs.join(" "))
     }
 }
@@ -150,7 +161,8 @@ impl Batch {
         if !as_json {
             return materials.filter(|material| material.is_ok()).for_each(summary::print_passes);
         }
-        let mut entries: Vec<_> = materials.map(|it| summary::exported(it, if is_written { &it.files } else { &[] })).collect();
+        let mut entries: Vec<_> =
+            materials.map(|it| summary::exported(it, if is_written { &it.files } else { &[] })).collect();
         self.unopened.iter().for_each(|(place, error)| entries.insert(*place, summary::unopened(error)));
         summary::print_json(entries);
     }

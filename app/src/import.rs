@@ -10,7 +10,9 @@ use crate::summary;
 
 /// Turn game files, archives or folders into materials, with the images that they need
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  fourpass import pak0.pk3 -o materials\n  fourpass import level.scn.xbx --names names.txt -o materials")]
+#[command(
+    after_help = "Examples:\n  fourpass import pak0.pk3 -o materials\n  fourpass import level.scn.xbx --names names.txt -o materials"
+)]
 pub struct Import {
     /// Game files, archives or folders
     #[arg(required_unless_present = "keys", value_name = "PATH")]
@@ -42,15 +44,26 @@ impl Import {
     pub fn run(self) -> ExitCode {
         let mut inputs = Inputs::default();
         inputs.game = self.game.clone();
-        let options = ImportOptions { game: self.game, names: self.names, keys: self.keys, alpha_overrides: self.alpha_overrides };
+        let options = ImportOptions {
+            game: self.game,
+            names: self.names,
+            keys: self.keys,
+            alpha_overrides: self.alpha_overrides,
+        };
         inputs.run(|session| {
             let report = fourpass_workshop::import(&self.paths, &self.out, &options, self.force, &progress_bar());
             session.say(report.diagnostics.iter().chain(report.materials.iter().flat_map(|it| &it.diagnostics)));
             if self.json {
-                summary::print_json(report.materials.iter().map(|it| summary::entry(&it.name, &it.files, &it.diagnostics)).collect());
+                summary::print_json(
+                    report.materials.iter().map(|it| summary::entry(&it.name, &it.files, &it.diagnostics)).collect(),
+                );
             } else {
                 let imported = report.materials.iter().filter(|material| material.document.is_some()).count();
-                print(format_args!("imported {imported} of {} materials into {}", report.materials.len(), self.out.display()));
+                print(format_args!(
+                    "imported {imported} of {} materials into {}",
+                    report.materials.len(),
+                    self.out.display()
+                ));
             }
             Ok(())
         })

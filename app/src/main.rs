@@ -14,7 +14,9 @@ use clap::{CommandFactory, Parser, Subcommand};
 /// A node-graph material editor for classic games. With no command, it opens the editor.
 #[derive(Parser)]
 #[command(name = "fourpass", version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Examples:\n  fourpass water.mat.ron\n  fourpass export water.mat.ron --target quake3 -o baseq3")]
+#[command(
+    after_help = "Examples:\n  fourpass water.mat.ron\n  fourpass export water.mat.ron --target quake3 -o baseq3"
+)]
 struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
@@ -32,7 +34,9 @@ enum Command {
     Convert(export::Convert),
     Import(import::Import),
     /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  fourpass completions bash > ~/.local/share/bash-completion/completions/fourpass")]
+    #[command(
+        after_help = "Example:\n  fourpass completions bash > ~/.local/share/bash-completion/completions/fourpass"
+    )]
     Completions {
         shell: clap_complete::Shell,
     },

@@ -53,7 +53,8 @@ impl Inputs {
         };
         loop {
             let started = SystemTime::now();
-            let mut session = Session { loader: &loader, assignments: &self.assignments, inputs: BTreeSet::new(), failed: false };
+            let mut session =
+                Session { loader: &loader, assignments: &self.assignments, inputs: BTreeSet::new(), failed: false };
             let result = command(&mut session);
             session.say(result.as_ref().err());
             let Some(watcher) = &watcher else { return ExitCode::from(u8::from(session.failed)) };
@@ -109,11 +110,13 @@ impl Session<'_> {
         for (name, value) in self.assignments {
             let mut is_used = false;
             for document in documents.iter_mut().flatten() {
-                is_used |= parameters(document).any(|id| id == name) && document.set(name, "value", Value::from(*value)).is_ok();
+                is_used |= parameters(document).any(|id| id == name)
+                    && document.set(name, "value", Value::from(*value)).is_ok();
             }
             if !is_used && documents.iter().all(Result::is_ok) {
                 let known: Vec<_> = documents.iter().flatten().flat_map(parameters).collect();
-                let error = Diagnostic::error(format_args!("`--set` names {name:?}, but no Parameter node has that id"));
+                let error =
+                    Diagnostic::error(format_args!("`--set` names {name:?}, but no Parameter node has that id"));
                 let error = error.suggesting(name, known.iter().copied());
                 self.say([&error]);
                 return documents.iter().flatten().map(|document| Err(document.locate(error.clone()))).collect();
@@ -124,7 +127,8 @@ impl Session<'_> {
 }
 
 fn parameters(document: &Document) -> impl Iterator<Item = &str> {
-    let is_parameter = |node: &&fourpass_graph::Node| node.definition.is_some_and(|it| matches!(it.body, Body::Parameter));
+    let is_parameter =
+        |node: &&fourpass_graph::Node| node.definition.is_some_and(|it| matches!(it.body, Body::Parameter));
     document.nodes().filter(is_parameter).map(|node| &*node.id)
 }
 

@@ -48,7 +48,13 @@ pub fn print_json(entries: Vec<Value>) {
 pub fn print_passes(material: &Exported) {
     let steps = |error: Mismatch| format!("mean {:.2}, max {:.0}", error.mean, error.max);
     let mut line = match &material.fit {
-        Some(fit) => format!("{}: {} of {} passes, {} KiB of textures", material.name, fit.passes, fit.max_passes, fit.texture_bytes.div_ceil(1024)),
+        Some(fit) => format!(
+            "{}: {} of {} passes, {} KiB of textures",
+            material.name,
+            fit.passes,
+            fit.max_passes,
+            fit.texture_bytes.div_ceil(1024)
+        ),
         None => format!("{}: unedited, written as it was imported", material.name),
     };
     line.extend(material.error.map(|error| format!("; error {} of 255", steps(error))));

@@ -104,7 +104,8 @@ pub fn plan_export(loader: &Loader, documents: Vec<Document>, settings: &ExportS
         .collect();
     refuse_repeated_names(&mut materials);
     // Materials share files, so the batch is laid out again whenever one of them drops out.
-    let files = std::iter::repeat_with(|| write_and_prove(&mut materials, settings)).flatten().next().unwrap_or_default();
+    let files =
+        std::iter::repeat_with(|| write_and_prove(&mut materials, settings)).flatten().next().unwrap_or_default();
     let destination = &settings.options.destination;
     let is_archive = destination.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pk3"));
     let folder = if is_archive { destination.parent().unwrap_or(Path::new("")) } else { destination };
@@ -112,7 +113,8 @@ pub fn plan_export(loader: &Loader, documents: Vec<Document>, settings: &ExportS
 }
 
 fn prepare(loader: &Loader, document: Document, settings: &ExportSettings, is_wanted: bool) -> Exported {
-    let name = document.settings().text("name").map_or_else(|| settings.game.default_name(document.stem()), str::to_owned);
+    let name =
+        document.settings().text("name").map_or_else(|| settings.game.default_name(document.stem()), str::to_owned);
     let mut exported = Exported {
         name,
         document: Arc::new(document),
@@ -155,7 +157,8 @@ fn refuse_repeated_names(materials: &mut [Exported]) {
 
 /// `None` if a material failed or had to be fitted, so that the rest must be written again.
 fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Option<BTreeMap<String, Vec<u8>>> {
-    let (mut pending, jobs): (Vec<_>, Vec<_>) = materials.iter_mut().filter_map(|it| it.job().map(|job| (it, job))).unzip();
+    let (mut pending, jobs): (Vec<_>, Vec<_>) =
+        materials.iter_mut().filter_map(|it| it.job().map(|job| (it, job))).unzip();
     if jobs.is_empty() {
         return Some(BTreeMap::new());
     }

@@ -52,10 +52,15 @@ impl Images {
     /// `folder` is the material's.
     pub fn fetch(&self, wanted: &TextureRef, folder: &Path) -> Fetched {
         let (mut diagnostics, mut files) = (Vec::new(), Vec::new());
-        let sources: Vec<_> = wanted.images.iter().map(|image| self.locate(image, folder, &mut diagnostics, &mut files)).collect();
+        let sources: Vec<_> =
+            wanted.images.iter().map(|image| self.locate(image, folder, &mut diagnostics, &mut files)).collect();
         let loaded = sources.into_iter().collect::<Option<_>>().map(|sources| self.cached(wanted.kind, sources));
         let texture = loaded.and_then(|loaded| loaded.map_err(|error| diagnostics.push(error)).ok());
-        let layers = if wanted.kind == TextureKind::Cube { wanted.images.len().next_multiple_of(6) } else { wanted.images.len() };
+        let layers = if wanted.kind == TextureKind::Cube {
+            wanted.images.len().next_multiple_of(6)
+        } else {
+            wanted.images.len()
+        };
         Fetched { texture: texture.unwrap_or_else(|| Arc::new(Texture::placeholder(layers))), diagnostics, files }
     }
 
@@ -65,11 +70,24 @@ impl Images {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner).slots.retain(|key, _| !key.1.iter().any(is_stale));
     }
 
-    fn locate(&self, image: &ImageRef, folder: &Path, said: &mut Vec<Diagnostic>, files: &mut Vec<PathBuf>) -> Option<Source> {
+    fn locate(
+        &self,
+        image: &ImageRef,
+        folder: &Path,
+        said: &mut Vec<Diagnostic>,
+        files: &mut Vec<PathBuf>,
+    ) -> Option<Source> {
         files.extend(image.file.clone());
         let beside = || {
-            let (written, found) = image.file.as_ref().and_then(|it| Some((it, fs::find_ignoring_case(&folder.join(it.file_name()?))?)))?;
-            said.push(Diagnostic::warning(format_args!("{} is missing, so {} is used", written.display(), found.display())));
+            let (written, found) = image
+                .file
+                .as_ref()
+                .and_then(|it| Some((it, fs::find_ignoring_case(&folder.join(it.file_name()?))?)))?;
+            said.push(Diagnostic::warning(format_args!(
+                "{} is missing, so {} is used",
+                written.display(),
+                found.display()
+            )));
             Some(found)
         };
         let loose = || {
@@ -83,10 +101,14 @@ impl Images {
             return Some(Source::File { path, size, modified: metadata.and_then(|it| it.modified().ok()) });
         }
         match (&image.file, &image.game_path) {
-            (_, Some(game_path)) if self.game_image(game_path).is_some() => return Some(Source::Game(game_path.clone())),
+            (_, Some(game_path)) if self.game_image(game_path).is_some() => {
+                return Some(Source::Game(game_path.clone()));
+            }
             (Some(file), _) => said.push(Diagnostic::error(format_args!("the image {} is missing", file.display()))),
             (None, Some(game_path)) if self.game.is_some() => {
-                said.push(Diagnostic::warning(format_args!("the game has no image {game_path:?}, so a placeholder is drawn")));
+                said.push(Diagnostic::warning(format_args!(
+                    "the game has no image {game_path:?}, so a placeholder is drawn"
+                )));
             }
             (None, _) => {}
         }

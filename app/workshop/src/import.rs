@@ -32,7 +32,13 @@ pub struct ImportedFile {
 
 /// Imports game files, archives and folders into `folder`. Files that the user has changed there are kept,
 /// unless `force`.
-pub fn import(paths: &[PathBuf], folder: &Path, options: &ImportOptions, force: bool, progress: Progress) -> ImportReport {
+pub fn import(
+    paths: &[PathBuf],
+    folder: &Path,
+    options: &ImportOptions,
+    force: bool,
+    progress: Progress,
+) -> ImportReport {
     let mut report = ImportReport::default();
     let roots: Vec<_> = paths.iter().filter(|path| path.is_dir()).cloned().collect();
     let is_game_file = |file: &Path| crate::games().any(|game| game.imports(file));
@@ -48,7 +54,11 @@ pub fn import(paths: &[PathBuf], folder: &Path, options: &ImportOptions, force: 
             }
         }
         if files.len() == before && options.keys.is_none() {
-            let cause = if path.exists() { "there is no game material here that Fourpass can import" } else { "there is no such file or folder" };
+            let cause = if path.exists() {
+                "there is no game material here that Fourpass can import"
+            } else {
+                "there is no such file or folder"
+            };
             report.diagnostics.push(Diagnostic::error(cause).in_file(path));
         }
     }
@@ -75,8 +85,10 @@ struct Saved {
 pub(crate) fn save(import: Import, folder: &Path, force: bool, all_assets: bool, progress: Progress) -> ImportReport {
     let Import { materials, assets, mut diagnostics } = import;
     let mut ledger = Ledger::open(folder);
-    let programs: Vec<_> = materials.par_iter().map(|it| it.document.as_ref().map(|it| compile(it, &Disk).program)).collect();
-    let used: BTreeSet<_> = programs.iter().flatten().flat_map(origin::image_files).filter_map(Import::asset_key).collect();
+    let programs: Vec<_> =
+        materials.par_iter().map(|it| it.document.as_ref().map(|it| compile(it, &Disk).program)).collect();
+    let used: BTreeSet<_> =
+        programs.iter().flatten().flat_map(origin::image_files).filter_map(Import::asset_key).collect();
     let assets: Vec<_> = assets.into_iter().filter(|(name, _)| all_assets || used.contains(name)).collect();
 
     let (done, steps) = (AtomicUsize::new(0), assets.len() + materials.len());
@@ -126,7 +138,8 @@ fn save_material(
     assets: &HashMap<&str, Result<Saved, Diagnostic>>,
     write: &Write,
 ) -> (ImportedFile, Option<Saved>) {
-    let mut file = ImportedFile { name: imported.name, document: None, files: Vec::new(), diagnostics: imported.diagnostics };
+    let mut file =
+        ImportedFile { name: imported.name, document: None, files: Vec::new(), diagnostics: imported.diagnostics };
     let Some(mut document) = imported.document else { return (file, None) };
     let name = document.path.as_deref().and_then(Import::asset_key).unwrap_or_default();
     let images: BTreeSet<_> = origin::image_files(program).filter_map(Import::asset_key).collect();

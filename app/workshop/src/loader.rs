@@ -88,16 +88,20 @@ impl Loader {
         }
         let scratch = match self.scratch.get_or_init(tempfile::tempdir) {
             // A folder for each game file, since two may hold images of the same name.
-            Ok(scratch) => scratch.path().join(format!("{:x}", crate::ledger::hash(file.as_os_str().as_encoded_bytes()))),
+            Ok(scratch) => {
+                scratch.path().join(format!("{:x}", crate::ledger::hash(file.as_os_str().as_encoded_bytes())))
+            }
             Err(cause) => return vec![Err(Diagnostic::error(format_args!("cannot make a temporary folder: {cause}")))],
         };
-        let opened = crate::import::save(import, &scratch, true, false, &|_, _| true).materials.into_iter().map(|saved| {
-            match saved.document {
-                Some(document) => Ok(Opened { document, source: file.to_owned(), diagnostics: saved.diagnostics }),
-                None => Err((saved.diagnostics.into_iter().find(Diagnostic::is_error))
-                    .unwrap_or_else(|| Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file))),
-            }
-        });
+        let opened =
+            crate::import::save(import, &scratch, true, false, &|_, _| true).materials.into_iter().map(|saved| {
+                match saved.document {
+                    Some(document) => Ok(Opened { document, source: file.to_owned(), diagnostics: saved.diagnostics }),
+                    None => Err((saved.diagnostics.into_iter().find(Diagnostic::is_error)).unwrap_or_else(|| {
+                        Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file)
+                    })),
+                }
+            });
         opened.collect()
     }
 
@@ -105,7 +109,8 @@ impl Loader {
     pub fn load(&self, document: &Document) -> Loaded {
         let compiled = compile(document, self);
         let program = &compiled.program;
-        let fetched: Vec<_> = program.textures.par_iter().map(|(texture, _)| self.images.fetch(texture, document.folder())).collect();
+        let fetched: Vec<_> =
+            program.textures.par_iter().map(|(texture, _)| self.images.fetch(texture, document.folder())).collect();
         let (mut diagnostics, mut files) = (compiled.diagnostics.clone(), compiled.subgraphs.clone());
         let (mut textures, mut failed_textures) = (Vec::new(), Vec::new());
         for (fetched, (_, site)) in fetched.into_iter().zip(program.textures.iter()) {
@@ -113,7 +118,9 @@ impl Loader {
                 failed_textures.push(textures.len());
             }
             let node = program.site(*site).map_or("", |site| &site.id);
-            diagnostics.extend(fetched.diagnostics.into_iter().map(|said| document.locate(said.on_node(node).on_field("image"))));
+            diagnostics.extend(
+                fetched.diagnostics.into_iter().map(|said| document.locate(said.on_node(node).on_field("image"))),
+            );
             files.extend(fetched.files);
             textures.push(fetched.texture);
         }
@@ -160,6 +167,10 @@ impl Loaded {
 
     /// One node, or any link, as a plain surface.
     pub fn showing(&self, link: &str) -> Result<Material, Diagnostic> {
-        Ok(Material { program: self.compiled.showing(link)?, surface: Surface::default(), textures: self.textures.clone() })
+        Ok(Material {
+            program: self.compiled.showing(link)?,
+            surface: Surface::default(),
+            textures: self.textures.clone(),
+        })
     }
 }

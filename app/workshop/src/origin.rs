@@ -11,11 +11,13 @@ use crate::ledger::hash;
 /// Covers all that the game would see: not layout, comments or order. `file_hash` hashes an image file.
 pub fn fingerprint(document: &Document, program: &Program, file_hash: impl Fn(&Path) -> Option<u64>) -> String {
     let sorted = |fields: &Fields| {
-        let mut entries: Vec<_> = fields.iter().filter(|(key, _)| *key != "origin").map(|(key, value)| format!("{key}:{value}")).collect();
+        let mut entries: Vec<_> =
+            fields.iter().filter(|(key, _)| *key != "origin").map(|(key, value)| format!("{key}:{value}")).collect();
         entries.sort();
         entries.join(",")
     };
-    let mut lines: Vec<_> = document.nodes().map(|node| format!("{}={}({})", node.id, node.kind, sorted(&node.fields))).collect();
+    let mut lines: Vec<_> =
+        document.nodes().map(|node| format!("{}={}({})", node.id, node.kind, sorted(&node.fields))).collect();
     lines.extend(image_files(program).map(|file| format!("{:?}", file_hash(file))));
     lines.sort();
     let mut text = sorted(&document.header);
@@ -37,5 +39,6 @@ pub fn stamp(document: &mut Document, fingerprint: String) {
 pub fn is_unedited(document: &Document, program: &Program, target: &str) -> bool {
     let origin = document.settings().record("origin");
     let file_hash = |file: &Path| Some(hash(&std::fs::read(fs::find_ignoring_case(file)?).ok()?));
-    origin.text("game") == Some(target) && origin.text("fingerprint") == Some(&fingerprint(document, program, file_hash))
+    origin.text("game") == Some(target)
+        && origin.text("fingerprint") == Some(&fingerprint(document, program, file_hash))
 }

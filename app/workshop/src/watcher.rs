@@ -87,7 +87,9 @@ impl State {
                 Ok(Message::Event(event)) => self.touched_by(&event),
                 Ok(Message::Watch(files, read_at, _done)) => {
                     // File dates come from a coarser clock.
-                    let is_late = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).is_ok_and(|at| at + QUIET > read_at);
+                    let is_late = |file: &PathBuf| {
+                        file.metadata().and_then(|it| it.modified()).is_ok_and(|at| at + QUIET > read_at)
+                    };
                     let new: Vec<_> = files.iter().filter(|file| !self.files.contains_key(*file)).cloned().collect();
                     self.follow(files, false);
                     new.into_iter().filter(is_late).collect()
@@ -105,7 +107,10 @@ impl State {
     fn touched_by(&self, event: &notify::Event) -> Vec<PathBuf> {
         // A file with the wrong letter case is found too.
         let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-        let moves_folders = !matches!(event.kind, EventKind::Modify(notify::event::ModifyKind::Metadata(_) | notify::event::ModifyKind::Any));
+        let moves_folders = !matches!(
+            event.kind,
+            EventKind::Modify(notify::event::ModifyKind::Metadata(_) | notify::event::ModifyKind::Any)
+        );
         let paths: Vec<_> = event.paths.iter().map(|path| folded(path)).collect();
         let hits = |real: &PathBuf| {
             let real = folded(real);
@@ -118,7 +123,8 @@ impl State {
     fn follow(&mut self, files: Vec<PathBuf>, renew: bool) {
         self.files = files.into_iter().map(|file| (file.clone(), real_paths(&file))).collect();
         let above = |file| Path::ancestors(file).skip(1).filter(|folder| folder.is_dir()).take(DEPTH);
-        let wanted: BTreeSet<_> = self.files.values().flatten().flat_map(|file| above(file)).map(Path::to_owned).collect();
+        let wanted: BTreeSet<_> =
+            self.files.values().flatten().flat_map(|file| above(file)).map(Path::to_owned).collect();
         // A folder can vanish at any moment; the watch above it then says so.
         self.folders.difference(&wanted).for_each(|folder| _ = self.system.unwatch(folder));
         for folder in wanted.iter().filter(|folder| renew || !self.folders.contains(*folder)) {

@@ -57,7 +57,8 @@ impl Encoding {
             return Err(damaged(format_args!("{} bytes are too few for {width}x{height} texels", bytes.len())));
         }
         let mut image = RgbaImage::new(width, height);
-        dds::decode(&mut bytes, view_mut(&mut image), self.format(), &dds::DecodeOptions::default()).map_err(damaged)?;
+        dds::decode(&mut bytes, view_mut(&mut image), self.format(), &dds::DecodeOptions::default())
+            .map_err(damaged)?;
         Ok(image)
     }
 
@@ -72,8 +73,10 @@ impl Encoding {
         let least = errors.iter().map(|&(_, error)| error).fold(f64::INFINITY, f64::min);
         // A sample can miss a few soft texels, and one-bit alpha would ruin them.
         let is_soft = || image.pixels().any(|texel| !matches!(texel[3], 0 | 255));
-        let spoils_alpha = |encoding| encoding == Self::Bc1 && matches!(alpha, AlphaUse::Opacity | AlphaUse::Data) && is_soft();
-        let enough = errors.iter().find(|&&(encoding, error)| error <= GOOD_ENOUGH.max(least + 0.5) && !spoils_alpha(encoding));
+        let spoils_alpha =
+            |encoding| encoding == Self::Bc1 && matches!(alpha, AlphaUse::Opacity | AlphaUse::Data) && is_soft();
+        let enough =
+            errors.iter().find(|&&(encoding, error)| error <= GOOD_ENOUGH.max(least + 0.5) && !spoils_alpha(encoding));
         enough.unwrap_or(&errors[errors.len() - 1]).0
     }
 

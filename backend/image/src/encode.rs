@@ -36,7 +36,9 @@ pub fn dds_file(faces: &[Vec<RgbaImage>], encoding: Encoding) -> Vec<u8> {
     let levels = NonZeroU32::new(faces[0].len() as u32).expect("the top level is there");
     let header = new(width, height, encoding.format()).to_dx9().expect("these formats predate Direct3D 10");
     let mut bytes = Vec::new();
-    dds::header::Header::from(header.with_mipmap_count(levels)).write(&mut bytes).expect("writing to memory cannot fail");
+    dds::header::Header::from(header.with_mipmap_count(levels))
+        .write(&mut bytes)
+        .expect("writing to memory cannot fail");
     faces.iter().flatten().for_each(|level| bytes.extend(encoding.encode(level)));
     bytes
 }

@@ -63,7 +63,9 @@ fn keep_coverage(level: &mut RgbaImage, cutoff: u8, coverage: f64) {
     let wanted = (coverage * at_least[0] as f64).round() as usize;
     let miss = |&alpha: &u8| (at_least[usize::from(alpha)].abs_diff(wanted), alpha.abs_diff(cutoff));
     let threshold = u32::from((1..=255).min_by_key(miss).unwrap_or(cutoff));
-    level.pixels_mut().for_each(|texel| texel[3] = (u32::from(texel[3]) * u32::from(cutoff) / threshold).min(255) as u8);
+    level
+        .pixels_mut()
+        .for_each(|texel| texel[3] = (u32::from(texel[3]) * u32::from(cutoff) / threshold).min(255) as u8);
 }
 
 /// Gives texels without alpha the colour of those around them, so that filtering leaves no dark fringe.
@@ -77,7 +79,8 @@ pub fn bleed(image: &mut RgbaImage) {
     coarse.iter_mut().for_each(bleed);
     let (width, height) = image.dimensions();
     for (x, y, texel) in image.enumerate_pixels_mut().filter(|(_, _, texel)| texel[3] == 0) {
-        let around = |at: u32, size: u32| [at.checked_sub(1).unwrap_or(size - 1), at, if at + 1 == size { 0 } else { at + 1 }];
+        let around =
+            |at: u32, size: u32| [at.checked_sub(1).unwrap_or(size - 1), at, if at + 1 == size { 0 } else { at + 1 }];
         let neighbours = around(y, height).map(|y| around(x, width).map(|x| before.get_pixel(x, y)));
         let strongest = neighbours.into_iter().flatten().max_by_key(|near| near[3]).filter(|near| near[3] != 0);
         let far = || coarse.as_ref().map(|it| it.get_pixel((x / 2).min(it.width() - 1), (y / 2).min(it.height() - 1)));

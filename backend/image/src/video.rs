@@ -38,7 +38,9 @@ pub fn decode_video(path: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     read.transpose().map_err(damaged)?;
     let too_long = || {
         let gib = MAX_VIDEO_BYTES >> 30;
-        Diagnostic::error(format_args!("the video is past the limit of {MAX_VIDEO_FRAMES} frames or {gib} GiB of pixels"))
+        Diagnostic::error(format_args!(
+            "the video is past the limit of {MAX_VIDEO_FRAMES} frames or {gib} GiB of pixels"
+        ))
     };
     if bytes.len() as u64 > MAX_VIDEO_BYTES {
         return Err(too_long());

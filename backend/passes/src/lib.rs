@@ -13,6 +13,6 @@ mod target;
 pub use fit::{Fit, FitOptions, Mismatch, Proof, Refusal, fit, prove_written};
 pub use game::{ExportOptions, Game, GameData, Job, Outcome, Written};
 pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
-pub use motion::{Coords, Keys, Motion, Signal, Source, Timeline, Wave};
+pub use motion::{Coords, Keys, Motion, Signal, Source, Timeline, Wave, common_period};
 pub use stack::{Adjust, Combine, Generator, Map, Pass, PassImage, Stack};
-pub use target::{AlphaRule, Slot, Target, Template};
+pub use target::{AlphaRule, Slot, SurfaceVerdict, Target, Template};

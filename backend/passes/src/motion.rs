@@ -1,6 +1,6 @@
 //! Coordinates and timing, in the terms that games have generators for.
 
-use fourpass_graph::ir::{Input, Lookup, WaveShape};
+use fourpass_graph::ir::{Builder, Input, Lookup, WaveShape};
 use glam::{DAffine2, DVec3};
 
 /// `amplitude * shape(frequency * t + phase)`, with `frequency` in cycles a second and `phase` in cycles.
@@ -45,11 +45,23 @@ pub enum Source {
     /// Never [`Lookup::Native`].
     Environment(Lookup),
     /// `(position . u, position . v)`, where `position` is [`Input::Position`] or [`Input::LocalPosition`].
-    Planar { position: Input, u: DVec3, v: DVec3 },
+    Planar {
+        position: Input,
+        u: DVec3,
+        v: DVec3,
+    },
     /// A cube map, along the reflection or else the normal. It has no motions.
-    Cube { reflective: bool },
+    Cube {
+        reflective: bool,
+    },
     /// At `position * scale + offset`. The image has two layers, top and side, and no motions.
-    Triplanar { position: Input, scale: DVec3, offset: DVec3 },
+    /// With `local_z`, the height comes from the local position instead.
+    Triplanar {
+        position: Input,
+        scale: DVec3,
+        offset: DVec3,
+        local_z: bool,
+    },
 }
 
 /// One step from (u, v) to the next (u, v). V runs down the image.
@@ -59,7 +71,10 @@ pub enum Motion {
     /// Adds a signal on each axis. Their bases are 0: still offsets are in the `Affine` before.
     Offset([Signal; 2]),
     /// Adds a wave on each axis, whose phase also grows by `local position . spread`.
-    Turbulence { waves: [Wave; 2], spread: [DVec3; 2] },
+    Turbulence {
+        waves: [Wave; 2],
+        spread: [DVec3; 2],
+    },
     /// About (0, 0), by this many turns, as `Op::Rotate` does.
     Rotate(Signal),
     /// Multiplies, about (0, 0).
@@ -79,5 +94,114 @@ pub struct Coords {
 impl Default for Coords {
     fn default() -> Self {
         Self { source: Source::Uv(0), motions: Vec::new() }
+    }
+}
+
+impl Wave {
+    pub fn at(&self, time: f64) -> f64 {
+        let ir = Builder::new();
+        let shape = ir.constant(self.frequency * time + self.phase).wave(self.shape).as_constant();
+        self.amplitude * shape.map_or(0.0, |shape| shape.at(0))
+    }
+}
+
+impl Keys {
+    pub fn period(&self) -> f64 {
+        self.0.last().map_or(0.0, |&(time, _)| time)
+    }
+
+    pub fn at(&self, time: f64) -> f64 {
+        let time = time.rem_euclid(self.period());
+        let next = self.0.partition_point(|&(at, _)| at <= time).clamp(1, self.0.len() - 1);
+        let ((start, from), (end, to)) = (self.0[next - 1], self.0[next]);
+        from + (to - from) * (time - start) / (end - start)
+    }
+
+    /// The fewest of `points` that stay within `tolerance` of them all.
+    pub fn simplified(points: &[(f64, f64)], tolerance: f64) -> Self {
+        let mut kept = vec![points[0]];
+        // The slopes from the last kept point that pass near every point since.
+        let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
+        for pair in points.windows(2) {
+            let slope = |from: (f64, f64), miss: f64| (pair[1].1 + miss - from.1) / (pair[1].0 - from.0);
+            if !(low..=high).contains(&slope(kept[kept.len() - 1], 0.0)) {
+                kept.push(pair[0]);
+                (low, high) = (f64::NEG_INFINITY, f64::INFINITY);
+            }
+            let from = kept[kept.len() - 1];
+            (low, high) = (low.max(slope(from, -tolerance)), high.min(slope(from, tolerance)));
+        }
+        kept.push(points[points.len() - 1]);
+        Self(kept)
+    }
+}
+
+/// The longest loop worth storing as keys, in seconds.
+const LONGEST_LOOP: f64 = 4000.0;
+
+impl Signal {
+    pub fn constant(base: f64) -> Self {
+        Self { base, ..Self::default() }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.rate == 0.0 && self.waves.is_empty() && self.keys.is_empty()
+    }
+
+    pub fn at(&self, time: f64) -> f64 {
+        let waves = self.waves.iter().map(|wave| wave.at(time));
+        self.base + self.rate * time + waves.chain(self.keys.iter().map(|keys| keys.at(time))).sum::<f64>()
+    }
+
+    /// The periods of its parts. With `wraps_every`, such as 1 for a repeating texture's offset or for turns,
+    /// steady motion counts as repeating too.
+    pub fn periods(&self, wraps_every: Option<f64>) -> Vec<f64> {
+        let steady = (self.rate != 0.0).then(|| wraps_every.unwrap_or(f64::INFINITY) / self.rate.abs());
+        let waves = self.waves.iter().map(|wave| 1.0 / wave.frequency.abs());
+        steady.into_iter().chain(waves).chain(self.keys.iter().map(Keys::period)).collect()
+    }
+
+    /// Straight-line keys from 0 to `period` that stay within `tolerance`. A jump takes a millisecond.
+    pub fn keys_over(&self, period: f64, tolerance: f64) -> Keys {
+        let cycles = self.periods(None).into_iter().map(|part| period / part).fold(0.0, f64::max);
+        let steps = (cycles.ceil() as usize * 128).clamp(1, 1 << 18);
+        let mut points = vec![(0.0, self.at(0.0))];
+        for step in 1..=steps {
+            let end = period * step as f64 / steps as f64;
+            let mut pending = vec![(end, self.at(if step == steps { end - 1e-7 } else { end }))];
+            while let (Some(&to), Some(&from)) = (pending.last(), points.last()) {
+                let middle = f64::midpoint(from.0, to.0);
+                let value = self.at(middle);
+                if to.0 - from.0 > 0.002 && (value - f64::midpoint(from.1, to.1)).abs() > tolerance / 2.0 {
+                    pending.push((middle, value));
+                } else {
+                    points.extend(pending.pop());
+                }
+            }
+        }
+        Keys::simplified(&points, tolerance / 2.0)
+    }
+
+    /// One seamless loop of keys, or `None` if its parts have no common period.
+    pub fn looping_keys(&self, wraps_every: Option<f64>, tolerance: f64) -> Option<Keys> {
+        common_period(&self.periods(wraps_every)).map(|period| self.keys_over(period, tolerance))
+    }
+}
+
+/// The shortest time that is a whole number of each of `periods`; 1 if there are none.
+pub fn common_period(periods: &[f64]) -> Option<f64> {
+    let longest = periods.iter().copied().reduce(f64::max).unwrap_or(1.0);
+    // The seam must stay unseen after an hour of loops.
+    let fits =
+        |&total: &f64| periods.iter().all(|part| (total / part - (total / part).round()).abs() * 3600.0 < total * 2e-3);
+    (1..=4096).map(|count| longest * f64::from(count)).take_while(|&total| total <= LONGEST_LOOP).find(fits)
+}
+
+impl Timeline {
+    /// Frames a second, if every step lasts equally long.
+    pub fn even_rate(&self) -> Option<f64> {
+        let rate = self.steps.len() as f64 / self.period;
+        let is_even = self.steps.iter().enumerate().all(|(i, &(start, _))| (start * rate - i as f64).abs() < 1e-3);
+        is_even.then_some(rate)
     }
 }

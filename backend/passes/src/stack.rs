@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Output, Sampler};
+use fourpass_graph::ir::{Output, Sampler, TextureId};
 use fourpass_image::{AlphaUse, Texture};
 use image::RgbaImage;
 
@@ -22,6 +22,8 @@ pub enum Combine {
     AddAlpha,
     /// `R - L a`
     Subtract,
+    /// `R + L - 1/2`
+    AddSigned,
     /// `R L`
     Modulate,
     /// `2 R L`
@@ -64,6 +66,8 @@ pub struct PassImage {
     /// For an untouched image, what the game calls each layer, where the graph says. The writer keeps that name.
     /// If `pixels` is a placeholder every layer has one, and only the name may be written.
     pub game_paths: Vec<Option<String>>,
+    /// For an untouched image, the texture of the job's material that it is.
+    pub source: Option<TextureId>,
     /// A readable stem for its file, in lower-case ASCII. Add the fingerprint of `pixels` to make it unique.
     pub label: String,
     pub alpha: AlphaUse,
@@ -86,6 +90,8 @@ pub struct Adjust {
     pub multiply: f64,
     pub add: f64,
     pub clamp: bool,
+    /// Before inverting, the colour becomes `mix(team colour, picked, texel.a)` with alpha 1.
+    pub team_color: bool,
 }
 
 /// A factor on a pass's colour or alpha that the game works out as it draws.

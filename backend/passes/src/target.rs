@@ -44,10 +44,14 @@ pub struct Target {
     /// Whether the game can draw this pass in its slot; if not, why, in an artist's words. The search calls
     /// it often, and before baking, so it must be quick and must not look at pixels.
     pub check_pass: fn(&Pass) -> Result<(), String>,
-    /// Notes on settings that are lost without changing the picture; or the field of `surface` that would
-    /// change it, and why.
-    pub check_surface: fn(&Surface) -> Result<Vec<String>, (&'static str, String)>,
+    /// The same for rules that span passes.
+    pub check_stack: fn(&[Pass]) -> Result<(), String>,
+    pub check_surface: fn(&Surface) -> SurfaceVerdict,
 }
+
+/// Notes on settings that are lost without changing the picture; or the field of `surface` that would change it,
+/// and why.
+pub type SurfaceVerdict = Result<Vec<String>, (&'static str, String)>;
 
 #[derive(Debug)]
 pub struct Slot {
@@ -55,6 +59,8 @@ pub struct Slot {
     pub combines: &'static [Combine],
     /// Whether any number of passes can use it.
     pub repeats: bool,
+    /// Whether the game adds it after lighting. The graph's `emissive` goes to such slots where it can.
+    pub is_unlit: bool,
 }
 
 /// How a surface gets its alpha and meets the frame buffer.
@@ -65,7 +71,7 @@ pub enum AlphaRule {
     Stages,
     /// `R` starts as white. The result, with the first pass's `a`, is tested and blended by the surface.
     FirstPass,
-    /// The same, but alpha is the extra pass for [`Output::Alpha`].
+    /// The same, but alpha is the product of one or two extra passes for [`Output::Alpha`].
     OwnPass,
 }
 
