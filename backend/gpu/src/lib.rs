@@ -1,23 +1,79 @@
 //! Draws materials on the GPU or the CPU, whichever is asked for or quicker.
+//!
+//! The GPU is a headless wgpu device of our own, so compiling a pipeline never stalls a window.
+
+mod auto;
+mod draw;
+mod gpu;
+mod pipeline;
+mod uploads;
 
 use fourpass_graph::{Diagnostic, choices};
+use fourpass_render::lower::{Lowered, Runner};
 use fourpass_render::{Material, Scene, cpu};
 use image::RgbaImage;
+
+use auto::Auto;
+use gpu::{Adapters, Gpu};
 
 choices! {
     pub enum Device {
         /// Whichever is quicker. It never waits for the GPU.
         Auto,
+        /// Any wgpu adapter, software ones too. What the adapter cannot hold is drawn on the CPU.
         Gpu,
         Cpu,
     }
 }
 
-pub struct Renderer {}
+/// Keep one: it caches pipelines by their text, and textures and meshes by identity.
+pub struct Renderer {
+    backend: Backend,
+}
+
+enum Backend {
+    Cpu,
+    Gpu(Box<Gpu>),
+    Auto(Box<Auto>),
+}
+
+/// One picture to draw.
+#[derive(Clone, Copy)]
+struct Job<'a> {
+    material: &'a Material,
+    scene: &'a Scene,
+    size: [u32; 2],
+    is_bake: bool,
+}
+
+impl<'a> Job<'a> {
+    fn on_cpu(self) -> RgbaImage {
+        let draw = if self.is_bake { cpu::bake } else { cpu::render };
+        draw(self.material, self.scene, self.size[0], self.size[1])
+    }
+
+    fn lowered(self) -> Lowered<'a> {
+        match self.is_bake {
+            true => Lowered::bake(self.material, self.scene, self.size, Runner::Gpu),
+            false => Lowered::picture(self.material, self.scene, self.size, Runner::Gpu),
+        }
+    }
+}
 
 impl Renderer {
+    /// Fails only for [`Device::Gpu`], when there is no adapter.
     pub fn new(device: Device) -> Result<Self, Diagnostic> {
-        if device == Device::Gpu { Err(Diagnostic::error("this build cannot draw on a GPU")) } else { Ok(Self {}) }
+        let backend = match device {
+            Device::Auto => Backend::Auto(Box::new(Auto::new(Adapters::Hardware))),
+            Device::Gpu => Backend::Gpu(Box::new(Gpu::start(Adapters::Any)?)),
+            Device::Cpu => Backend::Cpu,
+        };
+        Ok(Self { backend })
+    }
+
+    /// Like [`Device::Auto`], but it gives a software adapter its chance too.
+    pub fn auto_on_any_adapter() -> Self {
+        Self { backend: Backend::Auto(Box::new(Auto::new(Adapters::Any))) }
     }
 
     /// See [`cpu::render`].
@@ -28,7 +84,7 @@ impl Renderer {
         width: u32,
         height: u32,
     ) -> Result<RgbaImage, Diagnostic> {
-        Ok(cpu::render(material, scene, width, height))
+        self.draw(Job { material, scene, size: [width, height], is_bake: false })
     }
 
     /// See [`cpu::bake`].
@@ -39,6 +95,48 @@ impl Renderer {
         width: u32,
         height: u32,
     ) -> Result<RgbaImage, Diagnostic> {
-        Ok(cpu::bake(material, scene, width, height))
+        self.draw(Job { material, scene, size: [width, height], is_bake: true })
+    }
+
+    /// The name of the adapter, once one has started.
+    pub fn adapter(&self) -> Option<&str> {
+        self.gpu().map(|gpu| &*gpu.name)
+    }
+
+    pub fn pipelines_built(&self) -> usize {
+        self.gpu().map_or(0, |gpu| gpu.pipelines.built)
+    }
+
+    /// How many pictures the GPU, and not the CPU, has drawn.
+    pub fn frames_on_gpu(&self) -> usize {
+        self.gpu().map_or(0, |gpu| gpu.frames)
+    }
+
+    /// Gives up the GPU, as a driver reset would. The CPU draws from then on.
+    pub fn release_gpu(&self) {
+        self.gpu().inspect(|gpu| gpu.destroy());
+    }
+
+    fn gpu(&self) -> Option<&Gpu> {
+        match &self.backend {
+            Backend::Cpu => None,
+            Backend::Gpu(gpu) => Some(gpu),
+            Backend::Auto(auto) => auto.gpu(),
+        }
+    }
+
+    fn draw(&mut self, job: Job) -> Result<RgbaImage, Diagnostic> {
+        fourpass_image::check_size(job.size[0], job.size[1])?;
+        Ok(match &mut self.backend {
+            Backend::Cpu => job.on_cpu(),
+            Backend::Auto(auto) => auto.draw(job),
+            Backend::Gpu(gpu) => {
+                let drawn = gpu.prepare(job).map(|prepared| {
+                    let pipeline = gpu.pipelines.wait_for(&prepared.recipe);
+                    gpu.draw(&prepared, &pipeline)
+                });
+                drawn.transpose()?.flatten().unwrap_or_else(|| job.on_cpu())
+            }
+        })
     }
 }

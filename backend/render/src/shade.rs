@@ -105,9 +105,9 @@ fn kept(alpha: Expr<'_>, cutoff: f64, shading: Shading) -> Expr<'_> {
     // An alpha that equals the cutoff passes, whichever way filtering rounded it.
     let least = cutoff - 1e-6;
     match cutoff {
+        _ if !shading.specialise => 1.0 - alpha.less(ir.param(least.into(), None)),
         ..=0.0 => ir.constant(1.0),
-        _ if shading.specialise => 1.0 - alpha.less(least),
-        _ => 1.0 - alpha.less(ir.param(least.into(), None)),
+        _ => 1.0 - alpha.less(least),
     }
 }
 

@@ -74,7 +74,7 @@ fn patch(mesh: &mut Mesh, columns: u32, rows: u32, tiling: Vec2, point: impl Fn(
             mesh.lightmap_uvs.push(at.into());
             if row < rows && column < columns {
                 let below = here + columns + 1;
-                mesh.indices.extend([here, below, below + 1, here, below + 1, here + 1]);
+                mesh.indices.extend([here, below, here + 1, here + 1, below, below + 1]);
             }
         }
     }

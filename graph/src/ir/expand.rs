@@ -30,7 +30,8 @@ fn sin_turns(x: Expr<'_>) -> Expr<'_> {
 /// The engine rounds its table index towards zero.
 fn table_index(turns: Expr<'_>) -> Expr<'_> {
     let steps = turns * TABLE;
-    steps.less(0.0).select(-(-steps).floor(), steps.floor())
+    // As a sum, so that a renderer can keep the large part that comes from the clock apart.
+    steps.floor() + steps.less(0.0) * (-steps.fract()).less(0.0)
 }
 
 /// The engine's sine table spans one turn in 1023 steps, not 1024.

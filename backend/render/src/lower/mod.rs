@@ -16,6 +16,7 @@ use fourpass_image::Texture;
 
 use crate::{Camera, Material, Scene, Shading, shade, sky, texture};
 use translate::Translator;
+pub use translate::stages;
 
 /// An index into [`Lowered::steps`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -178,8 +179,8 @@ impl std::ops::Index<Id> for Lowered<'_> {
 impl<'a> Lowered<'a> {
     /// The lit material on the scene's mesh.
     pub fn picture(material: &Material, scene: &'a Scene, size: [u32; 2], runner: Runner) -> Self {
-        let shading =
-            Shading { lights_scene: scene.light.lights_scene, specialise: false, blends: runner == Runner::Cpu };
+        let is_cpu = runner == Runner::Cpu;
+        let shading = Shading { lights_scene: scene.light.lights_scene, specialise: is_cpu, blends: is_cpu };
         let shaded = shade(&material.program, &material.surface, shading);
         let program = &shaded.program;
         let own = (0..shaded.environment.0).map(|id| texture(&material.textures, TextureId(id)).clone());

@@ -45,6 +45,20 @@ fn parts(width: usize, mut part: impl FnMut(usize) -> Id) -> Parts {
     parts
 }
 
+/// For each instruction, whether `roots` need it at each pixel; and those of them that are `PerVertex`.
+pub fn stages(program: &Program, roots: &[Val]) -> (Vec<bool>, Vec<Val>) {
+    let (mut at_pixels, mut per_vertex) = (vec![false; program.insts().len()], Vec::new());
+    roots.iter().for_each(|root| at_pixels[root.index()] = true);
+    for (val, inst) in program.insts().rev() {
+        match inst.op {
+            _ if !at_pixels[val.index()] => {}
+            Op::PerVertex => per_vertex.push(val),
+            _ => inst.args.iter().for_each(|arg| at_pixels[arg.index()] = true),
+        }
+    }
+    (at_pixels, per_vertex)
+}
+
 impl<'a> Translator<'a> {
     pub fn new(program: &'a Program, frame: &'a Frame, runner: Runner) -> Self {
         let steps = Steps::with_capacity(program.insts().len().min(4096) * 2 + 32);
@@ -62,16 +76,7 @@ impl<'a> Translator<'a> {
             let moved = self.translate(&self.program.needed_by([offset]), Place::Vertex { position })[offset.index()];
             position = parts(3, |i| self.steps.add(position[i], moved[i]));
         }
-        let mut at_pixels = vec![false; self.program.insts().len()];
-        let mut vertex_roots = Vec::new();
-        roots.iter().for_each(|root| at_pixels[root.index()] = true);
-        for (val, inst) in self.program.insts().rev() {
-            match inst.op {
-                _ if !at_pixels[val.index()] => {}
-                Op::PerVertex => vertex_roots.push(inst.args[0]),
-                _ => inst.args.iter().for_each(|arg| at_pixels[arg.index()] = true),
-            }
-        }
+        let (at_pixels, vertex_roots) = stages(self.program, roots);
         let at_vertices = self.translate(&self.program.needed_by(vertex_roots), Place::Vertex { position });
         let values = self.translate(&at_pixels, Place::Pixel { position, at_vertices: &at_vertices });
         ([position[0], position[1], position[2]], self.components(roots, &values))
@@ -124,7 +129,7 @@ impl<'a> Translator<'a> {
                 }
                 (Op::Sample(id, sampler), _) => self.sample(id, sampler, [a[0], a[1]], b[0], c[0]),
                 (Op::PerVertex, Place::Pixel { at_vertices, .. }) => {
-                    parts(width, |i| steps.varying(at_vertices[inst.args[0].index()][i]))
+                    parts(width, |i| steps.varying(at_vertices[val.index()][i]))
                 }
                 (Op::PerVertex, _) => a,
                 (whole, _) => unreachable!("{whole:?} is expanded before it is lowered"),
