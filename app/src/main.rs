@@ -3,6 +3,7 @@
 mod check;
 mod export;
 mod import;
+mod picture;
 mod session;
 mod summary;
 
@@ -30,6 +31,9 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Check(check::Check),
+    Shader(picture::Shader),
+    Bake(picture::Bake),
+    Render(picture::Render),
     Export(export::Export),
     Convert(export::Convert),
     Import(import::Import),
@@ -46,6 +50,9 @@ fn main() -> ExitCode {
     let arguments = Arguments::parse();
     match arguments.command {
         Some(Command::Check(command)) => command.run(),
+        Some(Command::Shader(command)) => command.run(),
+        Some(Command::Bake(command)) => command.run(),
+        Some(Command::Render(command)) => command.run(),
         Some(Command::Export(command)) => command.run(),
         Some(Command::Convert(command)) => command.run(),
         Some(Command::Import(command)) => command.run(),

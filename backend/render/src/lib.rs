@@ -4,6 +4,7 @@
 //! [`cpu`] runs them. The GPU renderer runs the same steps.
 
 pub mod cpu;
+mod files;
 pub mod lower;
 mod mesh;
 mod scene;
@@ -17,6 +18,7 @@ use fourpass_graph::Surface;
 use fourpass_graph::ir::{Program, TextureId};
 use fourpass_image::Texture;
 
+pub use files::MESH_EXTENSIONS;
 pub use mesh::Mesh;
 pub use scene::{Backdrop, Camera, Light, Scene};
 pub use shade::{Shaded, Shading, shade};

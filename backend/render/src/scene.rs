@@ -78,7 +78,7 @@ impl Scene {
         }
         let (centre, radius) = mesh.bounds();
         let radius = if radius > 0.0 { f64::from(radius) * 1.05 } else { 1.0 };
-        Self::new(mesh, Camera { yaw: 32.0, pitch: 24.0, ..Camera::framing(centre.map(f64::from), radius) })
+        Self::new(mesh, Camera { yaw: 60.0, pitch: 20.0, ..Camera::framing(centre.map(f64::from), radius) })
     }
 
     fn new(mesh: Arc<Mesh>, camera: Camera) -> Self {

@@ -33,6 +33,11 @@ impl Block {
 }
 
 impl Shader {
+    /// Whether [`description`](Self::description) looks at its `textures`. The text never depends on an image.
+    pub fn describes_images(&self) -> bool {
+        self.interface.parameters.iter().any(|parameter| matches!(parameter.held, Held::TextureSize(_)))
+    }
+
     /// The attributes, uniforms, textures and render state. `textures` are the material's, and `path` words
     /// the path of an image file.
     pub fn description(&self, textures: &[Arc<Texture>], path: &dyn Fn(&Path) -> String) -> Value {

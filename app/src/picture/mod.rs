@@ -1,0 +1,154 @@
+//! `fourpass shader`, `bake` and `render`
+
+mod animation;
+mod bake;
+mod render;
+mod shader;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use fourpass_gpu::{Device, Renderer};
+use fourpass_graph::{Choice, Diagnostic, Document, fs};
+use fourpass_image::{AlphaUse, Encoding, MAX_SIZE};
+use fourpass_render::{Material, Scene};
+use image::RgbaImage;
+
+use crate::session::{Inputs, Session, fail};
+pub use {bake::Bake, render::Render, shader::Shader};
+
+const MAX_FRAMES: i64 = 4096;
+
+/// What `bake` and `render` share.
+#[derive(clap::Args)]
+struct Drawing {
+    /// A material, or a game file
+    file: PathBuf,
+    /// Draw one node instead, or any link such as `rock.a`
+    #[arg(long, value_name = "ID")]
+    node: Option<String>,
+    /// Seconds on the clock, at the first frame
+    #[arg(long, value_name = "S", default_value_t = 0.0, value_parser = finite, allow_negative_numbers = true)]
+    time: f64,
+    /// How many frames to draw
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_FRAMES))]
+    frames: Option<u32>,
+    /// Frames a second
+    #[arg(long, default_value_t = 25.0, value_parser = frame_rate)]
+    fps: f64,
+    /// What TeamColor gives, in 0..255
+    #[arg(long, value_name = "R,G,B", value_parser = color)]
+    team_color: Option<[u8; 3]>,
+    /// What EntityColor gives, in 0..255
+    #[arg(long, value_name = "R,G,B", value_parser = color)]
+    entity_color: Option<[u8; 3]>,
+    /// What draws; `auto` takes whichever is quicker
+    #[arg(long, default_value = "auto", value_parser = choice::<Device>(), ignore_case = true)]
+    device: Device,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+impl Drawing {
+    /// Runs a command that makes the contents of `output` from the material.
+    fn run(
+        &self,
+        output: &Path,
+        mut draw: impl FnMut(&mut Session, &mut Renderer, &Document, Material) -> Result<Vec<u8>, Diagnostic>,
+    ) -> ExitCode {
+        let mut renderer = match Renderer::new(self.device) {
+            Ok(renderer) => renderer,
+            Err(error) => return fail(&error),
+        };
+        self.inputs.run(|session| {
+            let Some((document, loaded)) = session.load(&self.file) else { return Ok(()) };
+            let material = match &self.node {
+                Some(link) => loaded.showing(link).map_err(|error| error.in_file(&self.file))?,
+                None => loaded.material().ok_or_else(|| Diagnostic::error("it has no picture").in_file(&self.file))?,
+            };
+            let bytes = draw(session, &mut renderer, &document, material)?;
+            write(session, output, &bytes)
+        })
+    }
+
+    /// The scene at one of the frames.
+    fn frame(&self, scene: &Scene, frame: u32) -> Scene {
+        let opaque = |[red, green, blue]: [u8; 3]| [red, green, blue, 255].map(|part| f64::from(part) / 255.0);
+        Scene {
+            team_color: self.team_color.map_or(scene.team_color, opaque),
+            entity_color: self.entity_color.map_or(scene.entity_color, opaque),
+            ..scene.clone().at(self.time + f64::from(frame) / self.fps)
+        }
+    }
+}
+
+/// Refuses to replace a file that the run has read.
+fn spare_inputs(session: &Session, path: &Path) -> Result<(), Diagnostic> {
+    let is_input = |path: PathBuf| session.inputs.iter().any(|input| input.canonicalize().is_ok_and(|it| it == path));
+    match path.canonicalize().is_ok_and(is_input) {
+        true => Err(Diagnostic::error("the output would replace one of the inputs")
+            .in_file(path)
+            .with_help("choose another name")),
+        false => Ok(()),
+    }
+}
+
+fn write(session: &Session, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    spare_inputs(session, path)?;
+    fs::write(path, bytes)
+}
+
+/// In lower case.
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// A still picture, in the format that `path` names. Only DDS heeds `encoding`.
+fn still(picture: &RgbaImage, path: &Path, encoding: Encoding) -> Vec<u8> {
+    match &*extension(path) {
+        "tga" => fourpass_image::tga_file(picture),
+        "dds" => fourpass_image::dds_file(&[fourpass_image::game_mipmaps(picture, AlphaUse::Data)], encoding),
+        _ => fourpass_image::png_file(picture),
+    }
+}
+
+fn choice<T: Choice + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    let words = T::WORDS.iter().map(|word| &*word.to_lowercase().leak());
+    PossibleValuesParser::new(words).map(|word| word_of(&word).expect("the word is one of the list"))
+}
+
+fn word_of<T: Choice>(word: &str) -> Option<T> {
+    T::ALL.iter().copied().find(|choice| choice.word().eq_ignore_ascii_case(word))
+}
+
+fn path_ending_in(endings: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
+    clap::builder::PathBufValueParser::new().try_map(move |path| match endings.contains(&&*extension(&path)) {
+        true => Ok(path),
+        false => Err(format!("the name must end in .{}", endings.join(", ."))),
+    })
+}
+
+fn finite(text: &str) -> Result<f64, String> {
+    text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "it must be a number".into())
+}
+
+fn frame_rate(text: &str) -> Result<f64, String> {
+    finite(text).ok().filter(|rate| (0.1..=1000.0).contains(rate)).ok_or_else(|| "it must be in 0.1..1000".into())
+}
+
+fn color(text: &str) -> Result<[u8; 3], String> {
+    let parts: Option<Vec<u8>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    parts
+        .and_then(|parts| parts.try_into().ok())
+        .ok_or_else(|| "write three whole numbers in 0..255, as in 40,40,48".into())
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_SIZE).contains(side));
+    side(width)
+        .zip(side(height))
+        .map(Into::into)
+        .ok_or_else(|| format!("write N or WIDTHxHEIGHT, each in 1..{MAX_SIZE}"))
+}

@@ -1,0 +1,141 @@
+//! `fourpass render`
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use fourpass_gpu::Renderer;
+use fourpass_graph::{Choice, Diagnostic, fs};
+use fourpass_image::{Encoding, MAX_IMAGE_BYTES, MAX_SIZE, Texture};
+use fourpass_render::{Backdrop, MESH_EXTENSIONS, Material, Mesh, Scene, Shape};
+use image::RgbaImage;
+
+use super::{Drawing, animation, color, extension, finite, path_ending_in, size, still, word_of};
+use crate::session::{Session, fail};
+
+/// Frames in a .gif or .apng file unless `--frames` says otherwise.
+const DEFAULT_FRAMES: u32 = 50;
+
+#[derive(Clone)]
+enum MeshChoice {
+    Shape(Shape),
+    File(PathBuf),
+}
+
+/// Write the preview's picture, still or animated
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  fourpass render water.mat.ron -o water.png --mesh quad --time 1.5\n  \
+    fourpass render flag.mat.ron -o flag.gif --mesh pole.glb --frames 40 --smooth")]
+pub struct Render {
+    /// A .png, .tga or .dds file; or for an animation .gif, .apng, or .png with `--frames`
+    #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(&["png", "tga", "dds", "gif", "apng"]))]
+    output: PathBuf,
+    /// quad, sphere, cube, cylinder, torus, terrain, or an .obj, .gltf or .glb file
+    #[arg(long, value_name = "M", default_value = "sphere", value_parser = mesh)]
+    mesh: MeshChoice,
+    /// Pixels: N, or WIDTHxHEIGHT
+    #[arg(long, value_name = "N", default_value = "512", value_parser = size)]
+    size: [u32; 2],
+    /// A colour in 0..255, or `chequer`
+    #[arg(long, value_name = "R,G,B", default_value = "0,0,0", value_parser = backdrop)]
+    background: Backdrop,
+    /// Move the camera round the mesh by these many degrees
+    #[arg(long, value_name = "YAW,PITCH", default_value = "0,0", value_parser = angles, allow_hyphen_values = true)]
+    orbit: [f64; 2],
+    /// Take the camera once round the mesh during an animation
+    #[arg(long)]
+    turntable: bool,
+    /// Light surfaces whose `lighting` is `Scene`, in place of the neutral light
+    #[arg(long)]
+    lit: bool,
+    /// A DDS cube map for `reflection`, in place of the built-in sky
+    #[arg(long, value_name = "FILE")]
+    environment: Option<PathBuf>,
+    /// Smooth the edges, with four samples for each pixel
+    #[arg(long)]
+    smooth: bool,
+    #[command(flatten)]
+    drawing: Drawing,
+}
+
+impl Render {
+    pub fn run(&self) -> ExitCode {
+        let (frames, format) = (self.drawing.frames, extension(&self.output));
+        let misuse = if matches!(&*format, "tga" | "dds") && frames > Some(1) {
+            Some("an animation needs a .gif, .apng or .png file".to_owned())
+        } else {
+            let is_too_large = self.smooth && self.size.iter().any(|&side| side > MAX_SIZE / 2);
+            is_too_large.then(|| format!("`--smooth` takes sizes up to {}", MAX_SIZE / 2))
+        };
+        if let Some(misuse) = misuse {
+            fail(&Diagnostic::error(misuse));
+            return ExitCode::from(2);
+        }
+        let frames = frames.unwrap_or(if matches!(&*format, "gif" | "apng") { DEFAULT_FRAMES } else { 1 });
+        self.drawing.run(&self.output, |session, renderer, _, material| {
+            let scene = self.scene(session)?;
+            let mut pictures = (0..frames).map(|frame| self.picture(renderer, &material, &scene, frame, frames));
+            match &*format {
+                "gif" => animation::gif(self.size, self.drawing.fps, &mut pictures),
+                _ if frames > 1 => animation::apng(self.size, self.drawing.fps, &mut pictures),
+                _ => Ok(still(&self.picture(renderer, &material, &scene, 0, 1)?, &self.output, Encoding::Bgra)),
+            }
+        })
+    }
+
+    fn scene(&self, session: &mut Session) -> Result<Scene, Diagnostic> {
+        session.inputs.extend(self.environment.clone());
+        let mut scene = match &self.mesh {
+            MeshChoice::Shape(shape) => Scene::of(*shape),
+            MeshChoice::File(path) => {
+                session.inputs.insert(path.clone());
+                Scene::around(Mesh::open(path)?)
+            }
+        };
+        scene.camera.orbit(self.orbit[0], self.orbit[1]);
+        scene.light.lights_scene = self.lit;
+        scene.backdrop = self.background;
+        scene.environment = self.environment.as_deref().map(cube_map).transpose()?;
+        Ok(scene)
+    }
+
+    fn picture(
+        &self,
+        renderer: &mut Renderer,
+        material: &Material,
+        scene: &Scene,
+        frame: u32,
+        frames: u32,
+    ) -> Result<RgbaImage, Diagnostic> {
+        let mut scene = self.drawing.frame(scene, frame);
+        if self.turntable {
+            scene.camera.orbit(360.0 * f64::from(frame) / f64::from(frames), 0.0);
+        }
+        let [width, height] = self.size.map(|side| if self.smooth { 2 * side } else { side });
+        let picture = renderer.render(material, &scene, width, height)?;
+        Ok(self.smooth.then(|| fourpass_image::halve(&picture)).flatten().unwrap_or(picture))
+    }
+}
+
+fn cube_map(path: &Path) -> Result<Arc<Texture>, Diagnostic> {
+    match fourpass_image::decode(&fs::read(path, MAX_IMAGE_BYTES)?, path).map_err(|error| error.in_file(path))? {
+        faces if faces.len() == 6 => Ok(Arc::new(Texture::new(faces))),
+        _ => Err(Diagnostic::error("this is not a cube map").in_file(path)),
+    }
+}
+
+fn mesh(text: &str) -> Result<MeshChoice, String> {
+    let file = MESH_EXTENSIONS.contains(&&*extension(Path::new(text))).then(|| MeshChoice::File(text.into()));
+    let shapes = || Shape::WORDS.join(", ").to_lowercase();
+    let choice = word_of(text).map(MeshChoice::Shape).or(file);
+    choice.ok_or_else(|| format!("choose from {}, or name an .obj, .gltf or .glb file", shapes()))
+}
+
+fn backdrop(text: &str) -> Result<Backdrop, String> {
+    if matches!(text, "chequer" | "checker") { Ok(Backdrop::Chequer) } else { color(text).map(Backdrop::Color) }
+}
+
+fn angles(text: &str) -> Result<[f64; 2], String> {
+    let (yaw, pitch) = text.split_once(',').unwrap_or((text, "0"));
+    Ok([finite(yaw)?, finite(pitch)?])
+}
