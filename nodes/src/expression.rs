@@ -104,6 +104,12 @@ impl<'a> Parser<'_, 'a> {
         self.take(|letter| letter.is_alphanumeric() || letter == '_')
     }
 
+    /// Goes back to where the cause of a fault begins, which is the place that is reported.
+    fn blame(&mut self, start: &'a str, fault: Fault) -> Fault {
+        self.rest = start;
+        fault
+    }
+
     fn expected(&self, what: &str) -> Fault {
         match self.rest.trim_start().chars().next() {
             Some(found) => Fault::error(format_args!("expected {what}, not `{found}`")),
@@ -143,13 +149,17 @@ impl<'a> Parser<'_, 'a> {
         if self.rest.starts_with(|first: char| first.is_ascii_digit() || first == '.') {
             return self.number();
         }
+        let start = self.rest;
         let (ir, name) = (self.node.ir, self.word());
         if self.eat("(") {
             let mut args = vec![self.operators(0)?];
             while self.eat(",") {
                 args.push(self.operators(0)?);
             }
-            return if self.eat(")") { call(name, &args) } else { Err(self.expected("`)`")) };
+            if !self.eat(")") {
+                return Err(self.expected("`)`"));
+            }
+            return call(name, &args).map_err(|fault| self.blame(start, fault));
         }
         Ok(match name {
             "" => return Err(self.expected("a value")),
@@ -160,7 +170,10 @@ impl<'a> Parser<'_, 'a> {
             "normal" => ir.input(Input::Normal),
             "pi" => ir.constant(PI),
             "tau" => ir.constant(TAU),
-            _ => return Err(Fault::error(format_args!("there is no value `{name}`")).suggesting(name, NAMES)),
+            _ => {
+                let fault = Fault::error(format_args!("there is no value `{name}`")).suggesting(name, NAMES);
+                return Err(self.blame(start, fault));
+            }
         })
     }
 
@@ -175,7 +188,7 @@ impl<'a> Parser<'_, 'a> {
         let number = written.parse::<f64>().ok().filter(|&number| (number as f32).is_finite());
         number
             .map(|it| self.node.slot(it))
-            .ok_or_else(|| Fault::error(format_args!("`{written}` is not a finite number")))
+            .ok_or_else(|| self.blame(start, Fault::error(format_args!("`{written}` is not a finite number"))))
     }
 }
 

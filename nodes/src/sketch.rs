@@ -93,10 +93,16 @@ impl Sketch {
         match (kind, value) {
             (Kind::Record(definitions), Value::Record(fields)) => self.tidied(fields, definitions).into(),
             (Kind::List(Kind::Record(definitions)), Value::List(items)) => {
-                // A key whose every field is a default still reads better with them.
-                let tidied = |item: &Value| item.as_record().map(|fields| self.tidied(fields, definitions));
-                let item = |item: &Value| tidied(item).filter(|it| !it.is_empty()).map_or(item.clone(), Value::Record);
-                Value::List(items.iter().map(item).collect())
+                // A key reads better with its time and value, defaults or not.
+                let is_kept = |name: &str, value: &Value| {
+                    ["time", "at", "value", "color"].contains(&name)
+                        || Field::find(definitions, name).is_none_or(|field| !self.is_default(field, value))
+                };
+                let tidied = |fields: &Fields| {
+                    let kept = fields.iter().filter(|(name, value)| is_kept(name, value));
+                    Value::Record(kept.map(|(name, value)| (name.to_owned(), value.clone())).collect())
+                };
+                Value::List(items.iter().map(|item| item.as_record().map_or_else(|| item.clone(), tidied)).collect())
             }
             _ => value.clone(),
         }
