@@ -10,8 +10,7 @@ const FAMILIES: &[&[&dyn Game]] = &[
     // Gamebryo
 
     // StarCraft II
-
-    // LithTech
+    &[&fourpass_lithtech::LithTech],
 ];
 
 pub fn games() -> impl Iterator<Item = &'static dyn Game> + Clone {

@@ -76,6 +76,11 @@ impl Loader {
             return vec![Document::open(path, library()).map(opened)];
         };
         let options = ImportOptions { game: self.images.game.clone(), ..ImportOptions::default() };
+        // What follows the `#` of a material key is its options, so it goes to the importer whole.
+        let is_key = fourpass_lithtech::LithTech.imports(file);
+        let texture = is_key.then(|| fourpass_lithtech::file_of_key(path, self.game_folder())).flatten();
+        let (file, name) = if is_key { (path, None) } else { (file, name) };
+        let source = texture.as_deref().unwrap_or(file);
         let mut import = game.import(&[file.to_owned()], &[], &options);
         let names: Vec<_> = import.materials.iter().map(|material| material.name.clone()).collect();
         import.materials.retain(|material| name.is_none_or(|name| material.name.eq_ignore_ascii_case(name)));
@@ -96,7 +101,9 @@ impl Loader {
         let opened =
             crate::import::save(import, &scratch, true, false, &|_, _| true).materials.into_iter().map(|saved| {
                 match saved.document {
-                    Some(document) => Ok(Opened { document, source: file.to_owned(), diagnostics: saved.diagnostics }),
+                    Some(document) => {
+                        Ok(Opened { document, source: source.to_owned(), diagnostics: saved.diagnostics })
+                    }
                     None => Err((saved.diagnostics.into_iter().find(Diagnostic::is_error)).unwrap_or_else(|| {
                         Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file)
                     })),

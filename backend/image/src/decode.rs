@@ -26,6 +26,9 @@ pub fn decode(bytes: &[u8], name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     if bytes.starts_with(b"DDS ") {
         return decode_dds(bytes);
     }
+    if crate::dtx::looks_like(bytes) || name.extension().is_some_and(|it| it.eq_ignore_ascii_case("dtx")) {
+        return crate::dtx::decode(bytes);
+    }
     let format = (image::guess_format(bytes).ok().filter(ImageFormat::reading_enabled))
         .or_else(|| ImageFormat::from_path(name).ok())
         .ok_or_else(|| Diagnostic::error("this is not a PNG, TGA, JPEG, BMP, GIF, DDS or DTX image"))?;

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod decode;
+pub mod dtx;
 mod encode;
 mod mipmaps;
 mod texture;

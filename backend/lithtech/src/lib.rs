@@ -1,1 +1,66 @@
 //! LithTech textures and material keys for Fourpass.
+//!
+//! A [`Key`] names a texture and a few options. [`Textures::material`] builds its material at run time, and
+//! [`LithTech`] imports lists of keys and exports graphs as a DTX and its key.
+//!
+//! ```
+//! let key: fourpass_lithtech::Key = r"tex\Glass.dtx#Chrome#alpha.70".parse()?;
+//! assert_eq!(key.to_string(), "TEX/GLASS.DTX#alpha0.7#chrome");
+//! # Ok::<(), fourpass_graph::Diagnostic>(())
+//! ```
+
+mod command;
+mod compose;
+mod export;
+mod graph;
+mod import;
+mod key;
+mod lists;
+mod look;
+mod notes;
+mod target;
+mod textures;
+
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::Diagnostic;
+use fourpass_passes::{ExportOptions, Game, Import, ImportOptions, Job, Target, Written};
+use fourpass_render::Material;
+
+pub use key::Key;
+pub use textures::Textures;
+
+/// The `lithtech` target.
+pub struct LithTech;
+
+impl Game for LithTech {
+    fn target(&self) -> &'static Target {
+        &target::TARGET
+    }
+
+    fn default_name(&self, stem: &str) -> String {
+        format!("TEXTURES/{}.DTX", stem.to_ascii_uppercase().replace(['#', ':'], "_"))
+    }
+
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+        export::write(jobs, options)
+    }
+
+    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+        export::read_back(jobs, written)
+    }
+
+    fn imports(&self, path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dtx"))
+    }
+
+    fn import(&self, paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
+        import::import(paths, roots, options)
+    }
+}
+
+/// The texture file of a key that is typed in place of a material file, if it lies there or in the `game` folder.
+pub fn file_of_key(typed: &Path, game: Option<&Path>) -> Option<PathBuf> {
+    let (file, path, _) = import::split_typed(typed);
+    file.or_else(|| fourpass_graph::fs::find_ignoring_case(&game?.join(path)))
+}

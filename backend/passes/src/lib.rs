@@ -7,6 +7,7 @@ mod fit;
 mod game;
 mod import;
 mod motion;
+mod read_back;
 mod stack;
 mod target;
 

@@ -1,5 +1,8 @@
 //! Each game's own settings: the sections of `surface`.
 
+pub mod lithtech;
+pub mod sc2;
+
 use fourpass_graph::Field;
 
-pub const SECTIONS: &[Field] = &[];
+pub const SECTIONS: &[Field] = &[sc2::SECTION, lithtech::SECTION];

@@ -1,0 +1,134 @@
+//! Passes to the pixels of one texture, whose alpha has one meaning.
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::surface::{BlendState, Lighting};
+use fourpass_passes::{Combine, Map, Pass, Stack};
+use image::imageops::{FilterType, resize};
+use image::{Rgba, RgbaImage};
+
+use crate::look::Alpha;
+use crate::target::{ENVIRONMENT, GLOW, MASK, TEXTURE};
+
+/// The editor takes no smaller texture.
+const MIN_SIDE: u32 = 8;
+
+pub struct Composed {
+    pub pixels: RgbaImage,
+    pub alpha: Alpha,
+    /// For the key.
+    pub opacity: f64,
+    /// One face, or six. It is masked if alpha is its mask, and else signed.
+    pub environment: Option<Vec<RgbaImage>>,
+}
+
+/// One layer of a pass with its tint, in a size that a DTX can have and no smaller than `least`.
+fn pixels(pass: &Pass, layer: usize, least: (u32, u32)) -> RgbaImage {
+    let least = (least.0.max(MIN_SIDE), least.1.max(MIN_SIDE));
+    let mut image = match &pass.map {
+        Map::Image(image) => enlarged(image.pixels.image(layer, 0), least),
+        _ => RgbaImage::from_pixel(least.0, least.1, Rgba([255; 4])),
+    };
+    if pass.tint != [1.0; 3] {
+        let tinted = |(channel, tint): (&mut u8, f64)| *channel = (f64::from(*channel) * tint).round() as u8;
+        image.pixels_mut().for_each(|texel| texel.0.iter_mut().zip(pass.tint).for_each(tinted));
+    }
+    image
+}
+
+/// Filters across the edges, so that the result still tiles.
+fn enlarged(image: &RgbaImage, least: (u32, u32)) -> RgbaImage {
+    let (width, height) = image.dimensions();
+    let (across, down) = (least.0.div_ceil(width), least.1.div_ceil(height));
+    if (across, down) == (1, 1) {
+        return image.clone();
+    }
+    let wrapped = |x, y| *image.get_pixel((x + width - 1) % width, (y + height - 1) % height);
+    let padded = RgbaImage::from_fn(width + 2, height + 2, wrapped);
+    let large = resize(&padded, padded.width() * across, padded.height() * down, FilterType::Triangle);
+    image::imageops::crop_imm(&large, across, down, width * across, height * down).to_image()
+}
+
+fn brightness(texel: &Rgba<u8>) -> u32 {
+    texel.0[..3].iter().copied().map(u32::from).sum()
+}
+
+pub fn compose(stack: &Stack) -> Result<Composed, Diagnostic> {
+    let pass = |slot| stack.passes.iter().find(|pass| pass.slot == slot);
+    let sizes = stack.passes.iter().filter(|pass| pass.slot != ENVIRONMENT).map(|pass| match &pass.map {
+        Map::Image(image) => image.pixels.size(),
+        _ => (0, 0),
+    });
+    let size = sizes.fold((MIN_SIDE, MIN_SIDE), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+    let blank = || RgbaImage::from_pixel(size.0, size.1, Rgba([255; 4]));
+    let mut image = pass(TEXTURE).map_or_else(blank, |pass| pixels(pass, 0, size));
+    let (mut alpha, opacity) = coverage(stack, pass(TEXTURE));
+
+    if let Some(glow) = pass(GLOW) {
+        alpha = Alpha::Glow;
+        for (texel, glowing) in image.pixels_mut().zip(pixels(glow, 0, size).pixels()) {
+            // What glows only in the shade is part of the colour already.
+            if glow.color.is_none() {
+                (0..3).for_each(|i| texel[i] = texel[i].saturating_add(glowing[i]));
+            }
+            let whole = brightness(texel).max(1);
+            texel[3] = ((brightness(glowing) * 255 + whole / 2) / whole).min(255) as u8;
+        }
+    }
+    let mut environment = pass(ENVIRONMENT).map(|pass| {
+        let faces = if matches!(pass.coords.source, fourpass_passes::Source::Cube { .. }) { 6 } else { 1 };
+        (0..faces).map(|face| pixels(pass, face, (0, 0))).collect::<Vec<_>>()
+    });
+    let channels =
+        |faces: &[RgbaImage]| faces.iter().flat_map(RgbaImage::pixels).flat_map(|it| [it[0], it[1], it[2]]).max();
+    match (pass(ENVIRONMENT).map(|pass| pass.combine), &mut environment, pass(MASK)) {
+        (Some(Combine::MaskedAdd), _, Some(mask)) => {
+            alpha = Alpha::ReflectionMask;
+            let mask = pixels(mask, 0, size);
+            image.pixels_mut().zip(mask.pixels()).for_each(|(texel, mask)| texel[3] = (brightness(mask) / 3) as u8);
+        }
+        (Some(Combine::Add), Some(faces), _) if channels(faces) <= Some(128) => {
+            let texels = faces.iter_mut().flat_map(RgbaImage::pixels_mut);
+            texels.flat_map(|texel| &mut texel.0[..3]).for_each(|channel| *channel = channel.saturating_add(128));
+        }
+        (Some(Combine::Add), ..) if alpha == Alpha::Meaningless => {
+            alpha = Alpha::ReflectionMask;
+            image.pixels_mut().for_each(|texel| texel[3] = 255);
+        }
+        (Some(Combine::Add), ..) => {
+            return Err(Diagnostic::error("beside opacity or glow, a reflection can add no more than half")
+                .with_help("multiply the environment map by 0.5, or blend it with `AddSigned`"));
+        }
+        _ => {}
+    }
+    if stack.surface.lighting == Lighting::Unlit && alpha == Alpha::Meaningless {
+        alpha = Alpha::Glow;
+        image.pixels_mut().for_each(|texel| texel[3] = 255);
+    }
+    Ok(Composed { pixels: image, alpha, opacity, environment })
+}
+
+/// What the first pass's alpha does, and the opacity that is left for the key.
+pub fn coverage(stack: &Stack, first: Option<&Pass>) -> (Alpha, f64) {
+    let (has_alpha, opacity) = first.map_or((false, 1.0), |pass| (pass.reads_texture_alpha(), pass.opacity));
+    let cutoff = stack.surface.alpha_cutoff;
+    match (stack.surface.blend != BlendState::OPAQUE, has_alpha) {
+        (true, true) => (Alpha::Opacity, opacity),
+        (true, false) => (Alpha::Meaningless, opacity),
+        (false, true) if cutoff > 0.0 => (Alpha::Cutout((cutoff / opacity * 255.0 - 1e-3).ceil().max(1.0) as u8), 1.0),
+        (false, _) => (Alpha::Meaningless, 1.0),
+    }
+}
+
+/// Whether `source` draws as `wanted` does, so that its stored levels can stay.
+pub fn looks_alike(source: &RgbaImage, wanted: &RgbaImage, alpha: Alpha) -> bool {
+    let is_near = |(source, wanted): (&Rgba<u8>, &Rgba<u8>)| {
+        let weight = match alpha {
+            Alpha::Meaningless => 0,
+            Alpha::Glow => brightness(wanted) / 3,
+            _ => 255,
+        };
+        let is_hidden = matches!(alpha, Alpha::Opacity | Alpha::Cutout(_)) && wanted[3] == 0;
+        (is_hidden || source.0[..3] == wanted.0[..3]) && u32::from(source[3].abs_diff(wanted[3])) * weight < 2 * 255
+    };
+    source.dimensions() == wanted.dimensions() && source.pixels().zip(wanted.pixels()).all(is_near)
+}

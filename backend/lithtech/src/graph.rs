@@ -1,0 +1,105 @@
+//! The graph of a key. The engine's equations are written here and nowhere else.
+
+use fourpass_graph::surface::FrameBlend;
+use fourpass_graph::{Document, Fields};
+use fourpass_image::dtx::{CUBE_MAP, Header};
+use fourpass_nodes::Sketch;
+use fourpass_nodes::blend::BlendMode;
+
+use crate::command::{ENVIRONMENT, MASKED_ENVIRONMENT};
+use crate::look::{Alpha, Look, Reflection};
+use crate::{Key, notes};
+
+/// A texture that exists.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// How the graph names its file.
+    pub image: String,
+    pub header: Header,
+}
+
+/// `find` is given canonical paths. `wanted` overrides what the texture says about its alpha.
+pub fn build(key: &Key, wanted: Option<Alpha>, find: impl Fn(&str) -> Option<Found>) -> Document {
+    let base = find(key.path());
+    let header = base.as_ref().map(|found| &found.header);
+    let look = Look::of(key, header, wanted);
+    let mut sketch = Sketch::new(&key.to_string());
+    let texel = texmap(&mut sketch, "texture", key.path(), base.as_ref(), false);
+
+    let own = |sketch: &mut Sketch, path: &str| {
+        let path = Key::plain(path).ok()?;
+        Some(texmap(sketch, "environment", path.path(), Some(&find(path.path())?), true))
+    };
+    // An environment map that is missing stays a note: a placeholder would hide the texture.
+    let (layer, drawn) = match &look.reflection {
+        Some(Reflection::Masked(path)) => own(&mut sketch, path).map(|map| (map, MASKED_ENVIRONMENT)),
+        Some(Reflection::Signed(Some(path))) => own(&mut sketch, path).map(|map| (map, ENVIRONMENT)),
+        _ => None,
+    }
+    .unzip();
+    let color = layer.or_else(|| key.chrome.then(|| scene_environment(&mut sketch))).map_or(texel.clone(), |layer| {
+        let blend = Fields::new().with("base", texel.as_str()).with("layer", layer).with("ignore_alpha", true);
+        let blend = match drawn {
+            Some(MASKED_ENVIRONMENT) => blend.with("mode", BlendMode::Add).with("opacity", format!("{texel}.a")),
+            _ => blend.with("mode", BlendMode::AddSigned),
+        };
+        sketch.add("chrome", "Blend", blend)
+    });
+
+    if look.alpha == Alpha::Glow {
+        // With the lit colour, this makes `mix(texel * light, texel, alpha)`.
+        let light = sketch.add("light", "Lighting", Fields::new());
+        let shade = sketch.add("shade", "Subtract", Fields::new().with("b", light));
+        let glow =
+            sketch.add("glow", "Multiply", Fields::new().with("a", texel.as_str()).with("b", format!("{texel}.a")));
+        let emissive = sketch.add("glow_in_shade", "Multiply", Fields::new().with("a", glow).with("b", shade));
+        sketch.output("emissive", emissive);
+    }
+    let covers = matches!(look.alpha, Alpha::Opacity | Alpha::Cutout(_));
+    if key.opacity() < 1.0 {
+        // As a parameter, it leaves one shader for every opacity.
+        let opacity = sketch.add("opacity", "Parameter", Fields::new().with("value", key.opacity()));
+        let faded = Fields::new().with("a", format!("{texel}.a")).with("b", opacity.as_str());
+        let alpha = if covers { sketch.add("faded", "Multiply", faded) } else { opacity };
+        sketch.output("alpha", alpha);
+    } else if !covers {
+        sketch.output("alpha", 1.0);
+    }
+    sketch.output("color", color);
+
+    if key.is_blended() || look.alpha == Alpha::Opacity {
+        sketch.surface("blend", FrameBlend::Alpha);
+    }
+    if let Alpha::Cutout(least) = look.alpha {
+        // Six places tell every byte from its neighbours; rounding down keeps `least` itself.
+        sketch.surface("alpha_cutoff", (f64::from(least) / 255.0 * key.opacity() * 1e6).floor() / 1e6);
+    }
+    header.inspect(|header| sketch.surface("lithtech", notes::from_header(header, &look, drawn)));
+    sketch.finish()
+}
+
+fn texmap(sketch: &mut Sketch, id: &str, path: &str, found: Option<&Found>, reflects: bool) -> String {
+    let mut fields = Fields::new().with("game_path", path);
+    found.inspect(|found| fields.set("image", found.image.as_str()));
+    if found.is_some_and(|found| found.header.version == -5 && found.header.flags & CUBE_MAP != 0) {
+        return sketch.add(id, "Cubemap", fields);
+    }
+    if reflects {
+        fields.set("uv", sketch.add("reflection", "UvEnvironment", Fields::new()));
+    }
+    sketch.add(id, "Texmap", fields)
+}
+
+/// Stands in for the map that the game supplies: white overhead, black underfoot.
+fn scene_environment(sketch: &mut Sketch) -> String {
+    let uv = sketch.add("reflection", "UvEnvironment", Fields::new());
+    sketch.add("scene_environment", "Subtract", Fields::new().with("b", format!("{uv}.y")))
+}
+
+/// Whether these are the pixels of that stand-in.
+pub fn is_scene_environment(image: &image::RgbaImage) -> bool {
+    image.enumerate_pixels().all(|(_, y, texel)| {
+        let grey = 255.0 * (1.0 - (y as f32 + 0.5) / image.height() as f32);
+        texel.0[..3].iter().all(|&channel| (f32::from(channel) - grey).abs() < 2.0)
+    })
+}

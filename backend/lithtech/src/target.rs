@@ -1,0 +1,104 @@
+//! What one DTX and its key can draw.
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Input, Lookup, Wrap};
+use fourpass_graph::surface::{BlendState, DepthTest, FrameBlend, Lighting};
+use fourpass_image::Encoding;
+use fourpass_passes::{AlphaRule, Combine, Generator, Map, Pass, Slot, Source, SurfaceVerdict, Target, Template};
+
+pub const TEXTURE: usize = 0;
+pub const GLOW: usize = 1;
+pub const MASK: usize = 2;
+pub const ENVIRONMENT: usize = 3;
+
+const fn slot(name: &'static str, combines: &'static [Combine], is_unlit: bool) -> Slot {
+    Slot { name, combines, repeats: false, is_unlit }
+}
+
+pub static TARGET: Target = Target {
+    name: "lithtech",
+    title: "LithTech",
+    max_passes: 4,
+    slots: &[
+        slot("texture", &[Combine::Replace], false),
+        slot("glow", &[Combine::Add], true),
+        slot("reflection mask", &[Combine::Mask], false),
+        slot("environment", &[Combine::AddSigned, Combine::Add, Combine::MaskedAdd], false),
+    ],
+    alpha: AlphaRule::FirstPass,
+    cutoffs: &[],
+    clamps_passes: false,
+    max_tint: 1.0,
+    templates: &[Template {
+        name: "shade",
+        is_alpha: false,
+        has_parameter: false,
+        adjustable: false,
+        build: |ir, _| 1.0 - ir.input(Input::VertexLight),
+    }],
+    adjusts_texels: false,
+    multiplies_vertex_color: false,
+    lights: &[Input::VertexLight],
+    scene_light: |_, _| None,
+    lookup: Lookup::ViewReflection,
+    extras: &[],
+    max_texture_size: 1024,
+    max_frames: 1,
+    encodings: &[Encoding::Bc1, Encoding::Bc2, Encoding::Bc3, Encoding::Bgra],
+    check_pass,
+    check_stack,
+    check_surface,
+};
+
+fn check_pass(pass: &Pass) -> Result<(), String> {
+    let is_reflection = pass.slot == ENVIRONMENT;
+    let is_shade = pass.slot == GLOW && matches!(pass.color, Some(Generator::Template { .. }));
+    let has_image = matches!(pass.map, Map::Image(_));
+    let fault = match pass.coords.source {
+        _ if pass.alpha.is_some() || pass.color.is_some() && !is_shade => "a DTX has a fixed colour and opacity",
+        _ if matches!(pass.map, Map::Lightmap) => "the game applies its own light",
+        Source::Environment(Lookup::ViewReflection) | Source::Cube { reflective: true } if is_reflection => "",
+        _ if is_reflection => "the only second texture is an environment map",
+        Source::Uv(0) if has_image && pass.sampler.wrap != [Wrap::Repeat; 2] => "a DTX always repeats",
+        Source::Uv(0) => "",
+        _ => "a DTX lies on the first UV set",
+    };
+    match fault {
+        "" if !pass.coords.motions.is_empty() => Err("a DTX cannot be moved or tiled".into()),
+        "" if has_image && !pass.sampler.filter.is_smooth() => Err("a DTX is always filtered".into()),
+        "" => Ok(()),
+        fault => Err(fault.into()),
+    }
+}
+
+fn check_stack(passes: &[Pass]) -> Result<(), String> {
+    let is_opacity = |pass: &&Pass| pass.slot == TEXTURE && pass.reads_texture_alpha();
+    match passes.iter().filter(|pass| is_opacity(pass) || matches!(pass.slot, GLOW | MASK)).count() {
+        ..=1 => Ok(()),
+        _ => Err("a DTX has one alpha channel, which holds either opacity, glow or a reflection mask".into()),
+    }
+}
+
+fn check_surface(surface: &Surface) -> SurfaceVerdict {
+    let is_blended = surface.blend != BlendState::OPAQUE;
+    if is_blended && Some(surface.blend) != FrameBlend::Alpha.state() {
+        return Err(("blend", "a key is either opaque or blended by alpha".into()));
+    }
+    if is_blended && surface.alpha_cutoff > 0.02 {
+        return Err(("alpha_cutoff", "a key is either blended or cut out, not both".into()));
+    }
+    if surface.inside_out || !surface.color_write {
+        let field = if surface.inside_out { "inside_out" } else { "color_write" };
+        return Err((field, format!("a DTX and its key cannot hold `{field}`")));
+    }
+    let lost = [
+        ("double_sided", surface.double_sided),
+        ("depth_write", surface.depth_write == is_blended),
+        ("depth_test", surface.depth_test != DepthTest::LessEqual),
+        ("draw_order", surface.draw_order.is_some()),
+        ("z_bias", surface.z_bias != 0),
+        ("lighting", matches!(surface.lighting, Lighting::Vertex | Lighting::Pixel)),
+    ];
+    let note = |(field, _)| format!("`{field}` is left out: in LithTech the model or the world sets it");
+    Ok(lost.into_iter().filter(|&(_, is_lost)| is_lost).map(note).collect())
+}
