@@ -60,6 +60,7 @@ fn main() -> ExitCode {
             clap_complete::generate(shell, &mut Arguments::command(), "fourpass", &mut std::io::stdout());
             ExitCode::SUCCESS
         }
-        None => ExitCode::FAILURE,
+        None => fourpass_editor::run(arguments.files, arguments.game)
+            .map_or_else(|error| session::fail(&error), |()| ExitCode::SUCCESS),
     }
 }

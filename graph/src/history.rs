@@ -54,6 +54,11 @@ impl History {
         Ok(result)
     }
 
+    /// Replaces the present state by one that means the same, such as after a move to another folder.
+    pub fn amend(&mut self, document: Document) {
+        self.current.document = document;
+    }
+
     pub fn end_gesture(&mut self) {
         self.in_gesture = false;
     }

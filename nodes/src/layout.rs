@@ -3,11 +3,13 @@
 use fourpass_graph::{Document, Node};
 use rustc_hash::FxHashMap;
 
-const WIDTH: f64 = 180.0;
-const HEADER: f64 = 28.0;
-const ROW: f64 = 22.0;
-const THUMBNAIL: f64 = 96.0;
-const GAP: [f64; 2] = [70.0, 24.0];
+// The editor draws a node to these measures: a header, then its inputs beside its outputs and thumbnail.
+pub const WIDTH: f64 = 180.0;
+pub const HEADER: f64 = 36.0;
+pub const ROW: f64 = 20.0;
+pub const PADDING: f64 = 6.0;
+pub const THUMBNAIL: f64 = 72.0;
+const GAP: [f64; 2] = [44.0, 20.0];
 
 /// Places every node. Frames and notes that have a place keep it.
 pub fn arrange(document: &mut Document) {
@@ -29,10 +31,16 @@ pub fn size(node: &Node) -> [f64; 2] {
     canvas_size(node).unwrap_or_else(|| {
         let rows = node.definition.map_or(node.links().count(), |definition| {
             let extra = node.links().filter(|(name, _)| definition.field(name).is_none()).count();
-            definition.fields.iter().filter(|field| field.is_port()).count() + definition.outputs.len() + extra
+            definition.fields.iter().filter(|field| field.is_port()).count() + extra
         });
-        [WIDTH, HEADER + ROW * rows as f64 + THUMBNAIL]
+        [WIDTH, height(rows, node.definition.map_or(1, |definition| definition.outputs.len()))]
     })
+}
+
+/// The height of a node with these many ports. A lone output sits in the header.
+pub fn height(inputs: usize, outputs: usize) -> f64 {
+    let right = if outputs > 1 { ROW * outputs as f64 } else { 0.0 } + THUMBNAIL;
+    HEADER + right.max(ROW * inputs as f64) + 2.0 * PADDING
 }
 
 /// The size of a frame or note.

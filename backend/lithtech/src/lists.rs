@@ -103,7 +103,9 @@ pub fn overrides(path: &Path, faults: &mut Vec<Diagnostic>) -> HashMap<String, (
             ["cutout", least] => match least.parse() {
                 Ok(least @ 1..) => Alpha::Cutout(least),
                 _ => {
-                    return Err(Diagnostic::error(format_args!("`cutout` takes a number from 1 to 255, not `{least}`")));
+                    return Err(Diagnostic::error(format_args!(
+                        "`cutout` takes a number from 1 to 255, not `{least}`"
+                    )));
                 }
             },
             ["glow"] => Alpha::Glow,

@@ -1,0 +1,302 @@
+//! What each command does.
+
+use std::sync::Arc;
+
+use fourpass_graph::{Body, Diagnostic, Document, EditError, Fields, Link, Node, OUTPUT, PathKind, PortType};
+use iced::widget::operation;
+use iced::{Point, Task, Vector};
+
+use super::editing::{self, position};
+use super::saving::{self, Then};
+use super::{Editor, Message, export, files, import};
+use crate::canvas::diagram::HEADER;
+use crate::command::{Command, Needs};
+use crate::drawer::Page;
+use crate::edit::wiring::{self, Sink};
+use crate::edit::{clipboard, group, paths};
+use crate::popup::Popup;
+use crate::popup::menu::Standing;
+use crate::popup::path::{Question, Wanted};
+use crate::store::material;
+use crate::tab::{Change, Tab};
+use crate::{canvas, inspector, preview, widget};
+
+const OPEN: Question = Question { title: "Open a material", verb: "Open", wanted: Wanted::File, extensions: &["ron"] };
+const IMPORT: Question = Question {
+    title: "Import a game's file, archive or folder",
+    verb: "Import",
+    wanted: Wanted::FileOrFolder,
+    extensions: &[],
+};
+const GAME_FOLDER: Question =
+    Question { title: "The folder of an installed game", verb: "Choose", wanted: Wanted::Folder, extensions: &[] };
+const INTO: Question = Question {
+    title: "The game file to replace this material in",
+    verb: "Export",
+    wanted: Wanted::File,
+    extensions: &[],
+};
+
+fn is_subgraph(node: &Node) -> bool {
+    node.definition.is_some_and(|definition| matches!(definition.body, Body::Subgraph))
+}
+
+impl Editor {
+    pub(super) fn standing(&self, command: Command) -> Standing {
+        let has = |test: fn(&Tab) -> bool| self.tab().is_some_and(test);
+        let is_enabled = match (command, command.row().needs) {
+            (Command::Undo, _) => has(|tab| tab.history().can_undo()),
+            (Command::Redo, _) => has(|tab| tab.history().can_redo()),
+            (Command::Enter, _) => has(|tab| tab.selected().is_some_and(is_subgraph)),
+            (Command::Rename | Command::ToOutput, _) => {
+                has(|tab| tab.selected().is_some_and(|node| &*node.id != OUTPUT))
+            }
+            (_, Needs::Selection) => has(|tab| !tab.selection.is_empty()),
+            (_, Needs::Material) => has(|_| true),
+            (_, Needs::Nothing) => true,
+        };
+        let is_on = match command {
+            Command::Mute => has(|tab| tab.selected().is_some_and(Node::is_muted)),
+            Command::PreviewNode => has(|tab| tab.stage.node.is_some()),
+            Command::ExportInto => has(|tab| tab.export_into.is_some()),
+            Command::Approximate => has(|tab| tab.approximate),
+            Command::FlatView => self.preview.is_flat,
+            Command::Play => self.preview.clock.is_running(),
+            Command::Passes => self.drawer.page == Some(Page::Passes),
+            Command::Problems => self.drawer.page == Some(Page::Problems),
+            Command::Shader => self.drawer.page == Some(Page::Shader),
+            Command::Minimap => self.settings.minimap,
+            Command::Thumbnails => self.settings.thumbnails,
+            Command::ExportOnSave => self.settings.export_on_save,
+            _ => false,
+        };
+        Standing { is_enabled, is_on }
+    }
+
+    /// For a button that is not on the canvas.
+    pub(super) fn run_from_afar(&mut self, command: Command) -> Option<Task<Message>> {
+        self.pointer = None;
+        self.run(command)
+    }
+
+    pub(super) fn run(&mut self, command: Command) -> Option<Task<Message>> {
+        if !self.standing(command).is_enabled {
+            return None;
+        }
+        let open = |file| Message::File(files::Message::Open(file));
+        match command {
+            Command::New => self.new_material(),
+            Command::Open => return self.ask_path(OPEN, None, "", open),
+            Command::OpenRecent => return self.open_recent(),
+            Command::Import => {
+                let start = self.settings.game_folder.clone();
+                return self.ask_path(IMPORT, start, "", |path| Message::Import(import::Message::Start(path)));
+            }
+            Command::StartPage => self.front = None,
+            Command::Save => return self.on_save(saving::Message::Save(self.front?, Then::Stay)),
+            Command::SaveAs => return self.on_save(saving::Message::SaveAs(self.front?, Then::Stay)),
+            Command::NextTab => self.turn_tab(1),
+            Command::PreviousTab => self.turn_tab(self.tabs.len()),
+            Command::CloseTab => return self.on_save(saving::Message::Close(self.front?, Then::Close)),
+            Command::Quit => return self.on_save(saving::Message::Quit),
+
+            Command::Undo => self.tab_mut()?.undo(),
+            Command::Redo => self.tab_mut()?.redo(),
+            Command::Cut | Command::Copy => {
+                let text = clipboard::copy(&self.tab()?.laid_out(), &self.tab()?.selection);
+                if command == Command::Cut {
+                    self.change_each(Change::Layout, Document::remove)?;
+                } else {
+                    self.status
+                        .tell(format!("Copied {}.", widget::count(self.tab()?.selection.len(), "node", "nodes")));
+                }
+                return Some(iced::clipboard::write(text));
+            }
+            Command::Paste => return Some(iced::clipboard::read().map(|text| editing::Message::Paste(text).into())),
+            Command::Duplicate => {
+                let tab = self.tab()?;
+                let area = tab.diagram.extent(|card| tab.selection.contains(&card.id) && &*card.id != OUTPUT)?;
+                self.paste(
+                    clipboard::extract(&tab.laid_out(), &tab.selection),
+                    area.position() + Vector::new(30.0, 50.0),
+                )?;
+            }
+            Command::Delete => self.change_each(Change::Layout, Document::remove)?,
+            Command::Dissolve => self.change_each(Change::Layout, wiring::dissolve)?,
+            Command::Rename => return Some(operation::focus(inspector::NAME_ID)),
+            Command::SelectAll => {
+                self.select(self.tab()?.diagram.cards.iter().map(|card| card.id.clone()).collect::<Vec<_>>())?
+            }
+            Command::Deselect => self.tab_mut()?.selection.clear(),
+            Command::Find => return self.find_node(),
+
+            Command::AddNode => return self.search_nodes(self.drop_point()?, None),
+            Command::AddImage => {
+                let question = editing::file_question(PathKind::Image);
+                return self
+                    .ask_path(question, self.last_folder.clone(), "", |file| editing::Message::AddImage(file).into());
+            }
+            Command::AddNote => {
+                let kind = fourpass_nodes::library().node("Note")?;
+                return self.on_edit(editing::Message::Add { kind, at: self.drop_point()?, wire: None });
+            }
+            Command::ToOutput => {
+                let card =
+                    self.tab()?.diagram.card(&self.tab()?.selected()?.id).filter(|card| !card.outputs.is_empty())?;
+                let (source, sink) =
+                    (card.source(0), Sink { node: OUTPUT.into(), port: "color".to_owned(), ty: PortType::Color });
+                return self.on_edit(editing::Message::Connect { source, sink, lifted: None, at: card.output_at(0) });
+            }
+            Command::Mute => {
+                let tab = self.tab()?;
+                let mutes = tab
+                    .diagram
+                    .cards
+                    .iter()
+                    .any(|card| tab.selection.contains(&card.id) && !card.is_muted && &*card.id != OUTPUT);
+                self.change_each(Change::Value, |it, id| {
+                    if mutes { it.set(id, Node::MUTED, true) } else { it.reset(id, Node::MUTED) }
+                })?;
+            }
+            Command::Enframe => return self.enframe(),
+            Command::Group => self.group()?,
+            Command::Enter => return self.enter_subgraph(),
+            Command::Arrange => {
+                self.edit(Change::Layout, |document| {
+                    fourpass_nodes::layout::arrange(document);
+                    Ok(())
+                })?;
+                return self.run(Command::FrameAll);
+            }
+            Command::ReloadImages => {
+                self.loader = Arc::new(fourpass_workshop::Loader::new(self.settings.game_folder.clone()));
+                self.tabs.iter_mut().for_each(Tab::invalidate);
+                self.status.tell("Reloaded the images.");
+            }
+
+            Command::FrameSelection | Command::FrameAll => {
+                let (size, tab) = (self.canvas.size(), self.tab_mut()?);
+                let chosen =
+                    Some(tab.selection.clone()).filter(|it| command == Command::FrameSelection && !it.is_empty());
+                tab.frame(size, |card| chosen.as_ref().is_none_or(|chosen| chosen.contains(&card.id)));
+                tab.is_auto_framed = chosen.is_none();
+            }
+            Command::ZoomIn | Command::ZoomOut => {
+                let (camera, factor) = (self.tab()?.camera, if command == Command::ZoomIn { 1.25 } else { 0.8 });
+                return self.on_canvas(canvas::Event::Looked(camera.zoomed(factor, camera.centre)));
+            }
+            Command::PreviewNode => {
+                let id = self.tab()?.selected().map_or(OUTPUT.into(), |node| node.id.clone());
+                return self.on_canvas(canvas::Event::Previewed(id));
+            }
+            Command::FlatView => self.preview.is_flat ^= true,
+            Command::Play => return self.route(Message::Preview(preview::Message::Played)),
+            Command::Rewind => return self.route(Message::Preview(preview::Message::Rewound)),
+            Command::Passes => self.drawer.toggle(Page::Passes),
+            Command::Problems => self.drawer.toggle(Page::Problems),
+            Command::Shader => self.drawer.toggle(Page::Shader),
+            Command::Minimap => self.settings.minimap ^= true,
+            Command::Thumbnails => self.settings.thumbnails ^= true,
+
+            Command::ChooseGame => return self.choose_game(None),
+            Command::GameFolder => {
+                let start = self.settings.game_folder.clone();
+                return self.ask_path(GAME_FOLDER, start, "", |folder| export::Message::GameFolder(folder).into());
+            }
+            Command::Export => return self.on_export(export::Message::Export(self.front?)),
+            Command::ExportTo => return self.on_export(export::Message::AskFolder(self.front?)),
+            Command::ExportInto => {
+                let (id, start) = (self.front?, self.settings.game_folder.clone());
+                if self.tab_mut()?.export_into.take().is_none() {
+                    return self.ask_path(INTO, start, "", move |file| export::Message::Into(id, file).into());
+                }
+            }
+            Command::ExportOnSave => {
+                self.settings.export_on_save ^= true;
+                self.status.tell(if self.settings.export_on_save {
+                    "Every save will export too."
+                } else {
+                    "Saving no longer exports."
+                });
+            }
+            Command::Approximate => self.tab_mut()?.approximate ^= true,
+
+            Command::Palette => return self.open_palette(),
+            Command::Shortcuts => self.popup = Some(Popup::Shortcuts),
+        }
+        None
+    }
+
+    /// Goes round the start page and the tabs.
+    fn turn_tab(&mut self, by: usize) {
+        let round: Vec<_> = std::iter::once(None).chain(self.tabs.iter().map(|tab| Some(tab.id()))).collect();
+        self.front = round[(round.iter().position(|&id| id == self.front).unwrap_or_default() + by) % round.len()];
+    }
+
+    /// Changes every selected node but the output, as one step.
+    fn change_each(
+        &mut self,
+        kind: Change,
+        change: impl Fn(&mut Document, &str) -> Result<(), EditError>,
+    ) -> Option<()> {
+        let selection = self.tab()?.selection.clone();
+        self.edit(kind, |document| {
+            selection.iter().filter(|id| &***id != OUTPUT).try_for_each(|id| change(document, id))
+        })
+    }
+
+    fn enframe(&mut self) -> Option<Task<Message>> {
+        let tab = self.tab()?;
+        let area = tab
+            .diagram
+            .extent(|card| tab.selection.contains(&card.id))?
+            .expand(iced::padding::all(20).top(20.0 + HEADER));
+        let id = self.edit(Change::Layout, |document| {
+            let id = document.add(
+                "frame",
+                "Frame",
+                Fields::new().with("size", position(Point::new(area.width, area.height))),
+            );
+            document.place(&id, position(area.position())).map(|()| id)
+        })?;
+        self.select([id]).map(|()| operation::focus(inspector::TEXT_ID))
+    }
+
+    fn group(&mut self) -> Option<()> {
+        let tab = self.tab()?;
+        let members = tab.document().nodes().filter(|node| tab.selection.contains(&node.id) && group::can_join(node));
+        let members: canvas::Selection = members.map(|node| node.id.clone()).collect();
+        members.first()?;
+        let folder = tab.folder().map_or_else(|| self.folders.drafts(), ToOwned::to_owned);
+        let file = material::alternatives(&folder.join(format!("{}_group{}", tab.title(), material::EXTENSION)))
+            .find(|it| !it.exists())?;
+        let width = |link: &str| {
+            let link = Link::parse(link);
+            link.swizzle.map(str::len).or_else(|| wiring::width(tab.diagram.type_of(link)))
+        };
+        let mut outer = tab.laid_out();
+        let grouped = group::group(&mut outer, &members, (&file, &paths::written(&file, tab.folder())), width);
+        let grouped = grouped.map_err(|_| {
+            Diagnostic::error("a wire leaves these nodes and comes back to them; select the nodes on its way too")
+        });
+        match grouped.and_then(|(id, inner)| inner.save(&file).map(|()| id)) {
+            Ok(id) => {
+                self.edit(Change::Layout, |document| Ok(std::mem::replace(document, outer)))?;
+                self.status
+                    .tell(format!("The nodes are now in {}. Double-click to enter it.", file.file_name()?.display()));
+                self.select([id])
+            }
+            Err(error) => {
+                self.status.report(&error);
+                None
+            }
+        }
+    }
+
+    pub(super) fn enter_subgraph(&mut self) -> Option<Task<Message>> {
+        let tab = self.tab()?;
+        let file = tab.document().folder().join(tab.selected()?.fields.get("file")?.as_text()?);
+        self.status.tell("Save this subgraph, and the materials that use it follow.");
+        self.on_file(files::Message::Open(file))
+    }
+}

@@ -1,0 +1,99 @@
+//! The status bar: the last thing worth telling, and the long work in progress.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use fourpass_graph::Diagnostic;
+use iced::widget::{container, row};
+use iced::{Center, Color, Element, Fill, Rectangle};
+
+use crate::theme;
+use crate::widget::control::{Control, Drawing};
+use crate::widget::paint::Painter;
+use crate::widget::{self, Icon};
+
+#[derive(Default)]
+pub struct Status {
+    pub said: Option<(String, Color)>,
+    jobs: Vec<Arc<Job>>,
+}
+
+/// Long work, shared with the thread that does it.
+#[derive(Debug, Default)]
+pub struct Job {
+    title: String,
+    done: AtomicUsize,
+    steps: AtomicUsize,
+    is_cancelled: AtomicBool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    Reported(Diagnostic),
+    Cancelled(Arc<Job>),
+    Finished(Arc<Job>),
+}
+
+impl Job {
+    /// Returns whether to go on.
+    pub fn advance(&self, done: usize, steps: usize) -> bool {
+        self.done.store(done, Relaxed);
+        self.steps.store(steps, Relaxed);
+        !self.is_cancelled()
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Relaxed)
+    }
+}
+
+impl Status {
+    pub fn update(&mut self, message: Message) {
+        match message {
+            Message::Reported(error) => self.report(&error),
+            Message::Cancelled(job) => job.is_cancelled.store(true, Relaxed),
+            Message::Finished(job) => self.jobs.retain(|other| !Arc::ptr_eq(other, &job)),
+        }
+    }
+
+    pub fn tell(&mut self, news: impl Into<String>) {
+        self.said = Some((news.into(), theme::GOOD));
+    }
+
+    /// Why what the user asked for was not done.
+    pub fn refuse(&mut self, reason: impl std::fmt::Display) {
+        let mut reason = reason.to_string();
+        reason.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        self.said = Some((reason, theme::WARNING));
+    }
+
+    pub fn report(&mut self, said: &Diagnostic) {
+        self.said = Some((widget::prose(&said.to_string()).replace('\n', ""), theme::severity(said.severity)));
+    }
+
+    pub fn begin(&mut self, title: String) -> Arc<Job> {
+        self.jobs.push_mut(Arc::new(Job { title, ..Job::default() })).clone()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.jobs.is_empty()
+    }
+
+    /// `advice` shows while there is nothing to tell.
+    pub fn view<'a>(&'a self, advice: &'a str) -> Element<'a, Message> {
+        let (text, color) = self.said.as_ref().map_or((advice, theme::FAINT), |(text, color)| (text, *color));
+        let jobs = self.jobs.iter().take(2).map(|job| {
+            let share = (job.done.load(Relaxed) as f32 + 0.3) / job.steps.load(Relaxed).max(1) as f32;
+            let bar = move |painter: &mut Painter, bounds: Rectangle| {
+                painter.fill(bounds, theme::FIELD, 2);
+                painter.fill(Rectangle { width: bounds.width * share.min(1.0), ..bounds }, theme::ACCENT, 2);
+            };
+            let title = widget::caption(if job.is_cancelled() { "Cancelling…" } else { &job.title });
+            let cancel = widget::tool(Icon::Close, "Cancel", Message::Cancelled(job.clone()));
+            row![title, Drawing(bar).sized(120, 4), cancel].spacing(8).align_y(Center).into()
+        });
+        let line =
+            row![container(widget::line(text).size(theme::SMALL).color(color)).width(Fill).clip(true)].extend(jobs);
+        widget::panel(line.spacing(12).height(theme::CONTROL).align_y(Center)).padding([0, 10]).into()
+    }
+}

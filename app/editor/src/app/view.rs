@@ -1,0 +1,204 @@
+//! How the panels share the window.
+
+use std::sync::LazyLock;
+
+use fourpass_graph::Choice;
+use iced::mouse::Interaction;
+use iced::widget::{button, column, container, mouse_area, row, space, stack};
+use iced::{Center, Element, Fill, Length, Point, Rectangle};
+
+use super::files::{self, Resolution};
+use super::saving::{self, Then};
+use super::{Editor, Message};
+use crate::canvas::{Canvas, Thumbnails};
+use crate::command::{Command, Menu};
+use crate::popup::Popup;
+use crate::tab::Tab;
+use crate::widget::control::{Control, Pad, Touch};
+use crate::widget::keys::Keys;
+use crate::widget::paint::{Painter, shortened};
+use crate::widget::{self, Icon};
+use crate::{drawer, inspector, theme};
+
+/// The height of the menu bar.
+pub const BAR: f32 = 34.0;
+pub const BAR_MARGIN: f32 = 6.0;
+/// The height of the status bar, and of the drawer's bar above it.
+const FOOT: (f32, f32) = (25.0, 36.0);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Split {
+    Side,
+    Preview,
+    Drawer,
+}
+
+pub fn menu_width(menu: Menu) -> f32 {
+    18.0 + 7.0 * menu.word().len() as f32
+}
+
+fn splitter<'a>(split: Split) -> Element<'a, Message> {
+    let pad = Pad {
+        draw: |painter: &mut Painter, bounds: Rectangle| painter.fill(bounds, theme::LINE, 0),
+        on_drag: move |touch: Touch| Message::Split(split, touch.position),
+        on_release: Message::Ignored,
+        pointer: if split == Split::Side { Interaction::ResizingHorizontally } else { Interaction::ResizingVertically },
+    };
+    if split == Split::Side { pad.sized(3, Fill) } else { pad.sized(Fill, 3) }
+}
+
+impl Editor {
+    pub(super) fn move_split(&mut self, split: Split, at: Point) {
+        let bottom = self.window.height - FOOT.0;
+        match split {
+            Split::Side => self.settings.side_width = (self.window.width - at.x).round(),
+            Split::Preview => self.settings.preview_share = (at.y - BAR) / (bottom - BAR),
+            Split::Drawer => self.settings.drawer_height = (bottom - FOOT.1 - at.y).round(),
+        }
+    }
+
+    pub fn view(&self) -> Element<'_, Message> {
+        let body = match self.tab() {
+            Some(tab) => self.workspace(tab),
+            None if self.is_starting => space().height(Fill).into(),
+            None => self.start.view(&self.settings.recent).map(Message::Start),
+        };
+        let advice = match self.tab() {
+            Some(_) => {
+                "Space adds a node  ·  Right-drag pans  ·  Wheel zooms  ·  Ctrl+P finds any command  ·  F1 lists the shortcuts"
+            }
+            None => "Drop a material, an image or a game's file on this window to open it.",
+        };
+        let line = || widget::rule(theme::LINE);
+        let window = column![
+            self.menu_bar(),
+            line(),
+            container(body).height(Fill),
+            line(),
+            self.status.view(advice).map(Message::Status)
+        ];
+        let popup = self
+            .popup
+            .as_ref()
+            .map(|popup| popup.view(self.window, BAR, |command| self.standing(command)).map(Message::Popup));
+        Element::new(Keys { content: stack![window].extend(popup).into(), on_press: Message::Key })
+    }
+
+    fn menu_bar(&self) -> Element<'_, Message> {
+        let open = if let Some(Popup::Menu { of, .. }) = &self.popup { *of } else { None };
+        let menus = Menu::ALL.iter().map(|&menu| {
+            let title = button(widget::line(menu.word()).center()).width(menu_width(menu)).padding([3, 0]);
+            let title = title
+                .style(theme::quiet(open == Some(menu)))
+                .on_press(Message::MenuOpened(Some(menu).filter(|_| open != Some(menu))));
+            let area = mouse_area(title);
+            if open.is_some_and(|open| open != menu) {
+                area.on_move(move |_| Message::MenuOpened(Some(menu)))
+            } else {
+                area
+            }
+            .into()
+        });
+        let home =
+            button(row![Icon::Home.view(theme::DIM), widget::line("Start")].spacing(5).align_y(Center)).padding([3, 8]);
+        let home = home.style(theme::tab(self.front.is_none() && !self.is_starting)).on_press(Message::Fronted(None));
+        let tabs = self.tabs.iter().map(|tab| self.tab_button(tab));
+        let tabs =
+            row![home].extend(tabs).push(widget::tool(Icon::Plus, "New material", Command::New.into())).spacing(3);
+        let divider = container(space()).width(1).height(18).style(theme::filled(theme::HOVER));
+        let bar = row![row(menus), divider, container(tabs.align_y(Center)).clip(true)]
+            .spacing(10)
+            .height(BAR - 1.0)
+            .align_y(Center);
+        widget::panel(bar).padding([0.0, BAR_MARGIN]).into()
+    }
+
+    fn tab_button<'a>(&self, tab: &'a Tab) -> Element<'a, Message> {
+        let close = Message::Save(saving::Message::Close(tab.id(), Then::Close));
+        let letters = ((self.window.width - 480.0) / self.tabs.len() as f32 - 48.0) / 7.0;
+        let mark = tab.is_unsaved().then(|| widget::line("•").color(theme::WARNING));
+        let cross = button(Icon::Close.view(theme::DIM)).padding(1).style(theme::quiet(false)).on_press(close.clone());
+        let line = row![widget::line(shortened(&tab.title(), (letters as usize).clamp(2, 28))), mark, cross]
+            .spacing(4)
+            .align_y(Center);
+        let face = button(line).padding(iced::padding::all(3).left(10)).style(theme::tab(self.front == Some(tab.id())));
+        let place = tab.file.as_ref().map_or("Not saved yet".to_owned(), |file| file.display().to_string());
+        widget::hint(mouse_area(face.on_press(Message::Fronted(Some(tab.id())))).on_middle_press(close), place)
+    }
+
+    fn workspace<'a>(&'a self, tab: &'a Tab) -> Element<'a, Message> {
+        static NO_THUMBNAILS: LazyLock<Thumbnails> = LazyLock::new(Thumbnails::new);
+        let canvas = Canvas {
+            document: tab.document(),
+            diagram: &tab.diagram,
+            camera: tab.camera,
+            selection: &tab.selection,
+            marks: &tab.marks,
+            thumbnails: if self.settings.thumbnails { &tab.thumbnails } else { &NO_THUMBNAILS },
+            previewed: tab.stage.node.as_deref(),
+            has_minimap: self.settings.minimap,
+            placed: self.canvas,
+        };
+        let subject = inspector::Subject {
+            document: tab.document(),
+            diagram: &tab.diagram,
+            compiled: tab.compiled(),
+            problems: &tab.problems,
+            images: &tab.images,
+            node: tab.selected(),
+            selected: tab.selection.len(),
+        };
+        // The stored sizes may come from a larger window.
+        let room = self.window.height - BAR - FOOT.0;
+        let side_width = self.settings.side_width.min(self.window.width - 640.0).max(350.0);
+        let preview_height = Length::Fixed((room * self.settings.preview_share).min(room - 120.0).max(160.0).round());
+        let drawer_height = self.settings.drawer_height.min(room - 200.0).max(100.0);
+
+        let drawer = self.drawer.view(drawer::Context { tab, game: self.game() }, drawer_height).map(Message::Drawer);
+        let graph = column![
+            container(banner(tab)),
+            canvas.sized(Fill, Fill).map(Message::Canvas),
+            splitter(Split::Drawer),
+            drawer
+        ];
+        let side = column![
+            container(self.preview.view(tab.id(), &tab.stage, tab.reading.as_deref()).map(Message::Preview))
+                .height(preview_height),
+            splitter(Split::Preview),
+            self.inspector.view(subject).map(Message::Inspector),
+        ];
+        row![graph.width(Fill), splitter(Split::Side), side.width(side_width)].into()
+    }
+}
+
+/// Tells of trouble with the tab's file on the disk.
+fn banner(tab: &Tab) -> Option<Element<'_, Message>> {
+    let answer = |label, resolution| widget::action(label, Message::File(files::Message::Resolved(resolution)));
+    let say = |text: String| iced::widget::text(text).size(theme::BODY).width(Fill);
+    let (line, color) = match (&tab.rival, &tab.disk_error) {
+        (Some(_), _) => {
+            let answers = [
+                ("Keep mine", Resolution::Mine),
+                ("Load the disk's", Resolution::Theirs),
+                ("Open both", Resolution::Both),
+            ];
+            let line = row![say("This file has changed on disk, and you have unsaved edits.".to_owned())];
+            (line.extend(answers.map(|(label, resolution)| answer(label, resolution).into())), theme::WARNING)
+        }
+        (None, Some(error)) => {
+            let line = error.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+            let cause = widget::prose(&error.message);
+            (
+                row![say(format!("The file on disk cannot be read ({line}{cause}). This is its last good state."))],
+                theme::ERROR,
+            )
+        }
+        (None, None) => return None,
+    };
+    Some(
+        container(line.spacing(6).align_y(Center))
+            .padding([6, 12])
+            .style(theme::filled(theme::mix(theme::PANEL, color, 0.16)))
+            .into(),
+    )
+}

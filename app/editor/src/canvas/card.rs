@@ -1,0 +1,169 @@
+//! Draws one card.
+
+use iced::{Color, Point, Rectangle, Size, Vector, border};
+
+use super::Canvas;
+use super::camera::View;
+use super::diagram::{Card, HEADER, PADDING, Pin, ROW, Shape, THUMBNAIL, WIDTH};
+use crate::theme;
+use crate::widget::paint::{Painter, Type, around, fitted};
+
+/// Below this zoom the small print is unreadable, and is left out.
+const READABLE: f32 = 0.55;
+const NOTE: Color = iced::color!(0x3a3623);
+
+/// A card at its place in the window.
+pub struct Placed<'a> {
+    pub canvas: &'a Canvas<'a>,
+    pub card: &'a Card,
+    /// Shifted by any drag in progress.
+    pub view: View,
+    pub bounds: Rectangle,
+    pub is_selected: bool,
+}
+
+impl Placed<'_> {
+    fn zoom(&self) -> f32 {
+        self.view.camera.zoom
+    }
+
+    /// A rectangle given from the card's corner, in the graph's units.
+    fn part(&self, x: f32, y: f32, width: f32, height: f32) -> Rectangle {
+        Rectangle::new(self.bounds.position() + Vector::new(x, y) * self.zoom(), Size::new(width, height) * self.zoom())
+    }
+
+    /// Sizes come in half steps, so that zooming does not fill the glyph cache.
+    fn look(&self, size: f32, color: Color) -> Type {
+        let color = if self.card.is_muted { theme::mix(color, theme::RAISED, 0.5) } else { color };
+        Type::new((size * self.zoom() * 2.0).round().max(2.0) / 2.0, color)
+    }
+
+    fn passes(&self) -> &[usize] {
+        self.canvas.marks.passes.get(&self.card.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The colour of its pass while the pass meter runs, and otherwise of its category.
+    fn tint(&self) -> Color {
+        match self.passes().first() {
+            _ if self.card.is_muted => theme::FAINT,
+            Some(&pass) => theme::pass(pass),
+            None if self.canvas.marks.passes.is_empty() => theme::category(self.card.category),
+            None => theme::FAINT,
+        }
+    }
+
+    fn outline(&self) -> Option<Color> {
+        let problem = self.canvas.marks.problems.get(&*self.card.id).map(|(severity, _)| theme::severity(*severity));
+        self.is_selected.then_some(theme::ACCENT).or(problem)
+    }
+
+    pub fn draw_plain(&self, painter: &mut Painter) {
+        painter.fill(self.bounds, self.outline().unwrap_or(theme::mix(theme::RAISED, self.tint(), 0.4)), 0);
+    }
+
+    pub fn draw(&self, painter: &mut Painter) {
+        match self.card.shape {
+            Shape::Node => self.draw_node(painter),
+            Shape::Frame => self.draw_frame(painter),
+            Shape::Note => {
+                let edge = self.outline().unwrap_or(theme::mix(NOTE, theme::WARNING, 0.25));
+                painter.boxed(self.bounds, NOTE, border::rounded(4.0 * self.zoom()).color(edge).width(1));
+                let look = self.look(13.0, theme::mix(theme::TEXT, theme::WARNING, 0.3));
+                painter.paragraph(&self.card.title, self.bounds.shrink(9.0 * self.zoom()), look);
+                self.draw_grip(painter, edge);
+            }
+            Shape::Reroute => {
+                let color = self.card.outputs.first().map_or(theme::DIM, |pin| theme::port(pin.ty));
+                let ring = self.outline().unwrap_or(theme::CANVAS);
+                painter.dot(self.bounds.center(), 7.5 * self.zoom(), color, ring, 2.0 * self.zoom());
+            }
+        }
+    }
+
+    fn draw_frame(&self, painter: &mut Painter) {
+        let (edge, radius) = (self.outline().unwrap_or(theme::FIELD), 8.0 * self.zoom());
+        painter.boxed(self.bounds, theme::GRID, border::rounded(radius).color(edge).width(1));
+        let title = Rectangle { height: HEADER * self.zoom(), ..self.bounds };
+        painter.fill(title.shrink(1), theme::PANEL, border::top(radius));
+        painter.label(&self.card.title, title.shrink([0.0, 12.0 * self.zoom()]), self.look(17.0, theme::DIM));
+        self.draw_grip(painter, theme::FAINT);
+    }
+
+    fn draw_grip(&self, painter: &mut Painter, color: Color) {
+        let corner = self.bounds.position() + Vector::new(self.bounds.width, self.bounds.height);
+        let at = |x: f32, y: f32| corner - Vector::new(x, y) * self.zoom();
+        painter.line(&[at(12.0, 4.0), at(4.0, 12.0)], 1.0, color);
+        painter.line(&[at(8.0, 4.0), at(4.0, 8.0)], 1.0, color);
+    }
+
+    fn draw_node(&self, painter: &mut Painter) {
+        let (card, zoom) = (self.card, self.zoom());
+        let radius = 6.0 * zoom;
+        let (edge, width) = self.outline().map_or((theme::LINE, 1.0), |color| (color, 2.0));
+        let body = if card.is_muted { theme::PANEL } else { theme::RAISED };
+        painter.boxed(self.bounds.expand(width), body, border::rounded(radius + width).color(edge).width(width));
+        painter.fill(self.part(0.0, 0.0, WIDTH, HEADER), theme::mix(body, self.tint(), 0.36), border::top(radius));
+
+        let badges = self.draw_badges(painter);
+        let room = WIDTH - 22.0 - badges;
+        if zoom >= READABLE {
+            painter.label(&card.title, self.part(10.0, 2.0, room, 18.0), self.look(13.5, theme::TEXT));
+            let subtitle = if card.is_muted { "Muted" } else { &card.subtitle };
+            let look = self.look(11.0, theme::mix(theme::TEXT, self.tint(), 0.4));
+            painter.label(subtitle, self.part(10.0, 19.0, WIDTH - 22.0, 14.0), look);
+        } else if zoom >= 0.22 {
+            painter.label(
+                &card.title,
+                self.part(8.0, 0.0, room, HEADER),
+                self.look((11.0 / zoom).min(30.0), theme::TEXT),
+            );
+        }
+
+        // Without the small print, the picture can have its room.
+        let body = self.part(12.0, HEADER + PADDING, WIDTH - 24.0, card.bounds.height - HEADER - 2.0 * PADDING);
+        let thumbnail =
+            if zoom >= READABLE { self.view.screen_rect(card.thumbnail()) } else { fitted(Size::UNIT, body) };
+        if let Some(picture) = self.canvas.thumbnails.get(&card.id) {
+            painter.image(picture, thumbnail, 3.0 * zoom);
+        }
+        if self.canvas.previewed == Some(&*card.id) {
+            let frame = border::rounded(5.0 * zoom).color(theme::GOOD).width(2);
+            painter.boxed(thumbnail.expand(3), Color::TRANSPARENT, frame);
+        }
+        let row = |place: usize| HEADER + PADDING + ROW * place as f32;
+        for (place, pin) in card.inputs.iter().enumerate() {
+            let label = self.part(11.0, row(place), WIDTH - THUMBNAIL - PADDING - 13.0, ROW);
+            self.draw_pin(painter, pin, card.input_at(place), Some(label), false);
+        }
+        for (place, pin) in card.outputs.iter().enumerate() {
+            let label =
+                (card.outputs.len() > 1).then(|| self.part(WIDTH - THUMBNAIL - 11.0, row(place), THUMBNAIL, ROW));
+            self.draw_pin(painter, pin, card.output_at(place), label, true);
+        }
+    }
+
+    fn draw_pin(&self, painter: &mut Painter, pin: &Pin, at: Point, label: Option<Rectangle>, is_output: bool) {
+        let (color, zoom) = (theme::port(pin.ty), self.zoom());
+        let fill = if pin.is_linked || is_output { color } else { theme::CANVAS };
+        painter.dot(self.view.screen(at), 5.0 * zoom.max(0.6), fill, color, 1.5 * zoom.max(0.7));
+        if let Some(label) = label.filter(|_| zoom >= READABLE) {
+            let look = self.look(12.0, if pin.is_linked { theme::TEXT } else { theme::DIM });
+            painter.label(&pin.name, label, if is_output { look.right() } else { look });
+        }
+    }
+
+    /// The numbers of its passes. Returns the width that they take.
+    fn draw_badges(&self, painter: &mut Painter) -> f32 {
+        const STEP: f32 = 16.0;
+        let shown = &self.passes()[..self.passes().len().min(4)];
+        for (place, &pass) in shown.iter().rev().enumerate() {
+            let centre = self.part(WIDTH - 18.0 - STEP * place as f32, 11.0, 0.0, 0.0).position();
+            painter.dot(centre, 7.0 * self.zoom(), theme::pass(pass), Color::TRANSPARENT, 0.0);
+            if self.zoom() >= READABLE {
+                let look = self.look(11.0, theme::LINE).centred();
+                painter.label(&(pass + 1).to_string(), around(centre, 7.0 * self.zoom()), look);
+            }
+        }
+        STEP * shown.len() as f32
+    }
+}

@@ -1,0 +1,218 @@
+//! Draws the canvas: only what is in view, in as few layers as will do.
+
+use fourpass_graph::Link;
+use iced::mouse::Cursor;
+use iced::{Color, Point, Rectangle, Size, Vector, border};
+
+use super::camera::{Camera, View};
+use super::card::Placed;
+use super::curve::Curve;
+use super::diagram::{Card, Shape};
+use super::gesture::{Gesture, State};
+use super::hit::Hit;
+use super::minimap::Minimap;
+use super::{Canvas, MOST_DETAILED};
+use crate::edit::wiring::{self, End, Refusal};
+use crate::theme;
+use crate::widget::paint::{Painter, Type, around, shortened, spanning};
+
+pub fn canvas(canvas: &Canvas, state: &State, painter: &mut Painter, view: View, cursor: Cursor) {
+    let scene = Scene { canvas, state, view };
+    let visible = view.visible().expand(12);
+    let cards = canvas.diagram.cards.iter().filter(|card| (card.bounds + scene.shift(card)).intersects(&visible));
+    let (frames, cards): (Vec<_>, Vec<_>) =
+        cards.map(|card| scene.place(card)).partition(|it| it.card.shape == Shape::Frame);
+    let is_crowded = cards.len() > MOST_DETAILED;
+
+    painter.layer(view.bounds, |painter| {
+        if !is_crowded {
+            grid(painter, view);
+        }
+        frames.iter().for_each(|frame| frame.draw(painter));
+        scene.wires(painter, is_crowded);
+    });
+    if is_crowded {
+        painter.layer(view.bounds, |painter| cards.iter().for_each(|card| card.draw_plain(painter)));
+    } else {
+        for level in levels(&cards) {
+            painter.layer(view.bounds, |painter| level.iter().for_each(|card| card.draw(painter)));
+        }
+        painter.layer(view.bounds, |painter| cards.iter().for_each(|card| scene.problem(painter, card)));
+    }
+    painter.layer(view.bounds, |painter| scene.gesture(painter, cursor));
+    if let Some(minimap) = Minimap::of(canvas, view) {
+        minimap.draw(canvas, painter, view.visible());
+    }
+    if canvas.diagram.cards.len() == 1 {
+        let line = Rectangle { y: view.bounds.y + view.bounds.height - 60.0, height: 24.0, ..view.bounds };
+        let advice = "Press Space to add a node, or I to add an image. You can also drop an image here.";
+        painter.label(advice, line, Type::new(14.0, theme::DIM).centred());
+    }
+}
+
+/// Text shows through whatever else is in its layer, so a card goes one layer above those that it covers.
+fn levels<'a, 'b>(cards: &'a [Placed<'b>]) -> Vec<Vec<&'a Placed<'b>>> {
+    let mut levels: Vec<Vec<&Placed>> = Vec::new();
+    for card in cards.iter().filter(|it| !it.is_selected).chain(cards.iter().filter(|it| it.is_selected)) {
+        let covered = levels.iter().rposition(|level| level.iter().any(|below| below.bounds.intersects(&card.bounds)));
+        match levels.get_mut(covered.map_or(0, |level| level + 1)) {
+            Some(level) => level.push(card),
+            None => levels.push(vec![card]),
+        }
+    }
+    levels
+}
+
+fn grid(painter: &mut Painter, view: View) {
+    let step = 50.0 * 2f32.powf(-view.camera.zoom.log2().round()) * view.camera.zoom;
+    let (bounds, origin) = (view.bounds, view.screen(Point::ORIGIN));
+    let lines = |start: f32, length: f32, origin: f32| {
+        let first = start + (origin - start).rem_euclid(step);
+        (0..=(length / step) as usize).map(move |line| first + line as f32 * step)
+    };
+    lines(bounds.x, bounds.width, origin.x)
+        .for_each(|x| painter.fill(Rectangle { x, width: 1.0, ..bounds }, theme::GRID, 0));
+    lines(bounds.y, bounds.height, origin.y)
+        .for_each(|y| painter.fill(Rectangle { y, height: 1.0, ..bounds }, theme::GRID, 0));
+}
+
+struct Scene<'a> {
+    canvas: &'a Canvas<'a>,
+    state: &'a State,
+    view: View,
+}
+
+impl<'a> Scene<'a> {
+    fn shift(&self, card: &Card) -> Vector {
+        match &self.state.gesture {
+            Gesture::Move { cards, .. } if cards.contains(&card.id) => self.state.travel(self.view),
+            _ => Vector::ZERO,
+        }
+    }
+
+    fn place(&self, card: &'a Card) -> Placed<'a> {
+        let camera = Camera { centre: self.view.camera.centre - self.shift(card), ..self.view.camera };
+        let view = camera.on(self.view.bounds);
+        let size = match &self.state.gesture {
+            Gesture::Resize { card: id, size } if *id == card.id => self.state.resized(*size, self.view),
+            _ => card.bounds.size(),
+        };
+        let bounds = view.screen_rect(Rectangle::new(card.bounds.position(), size));
+        Placed { canvas: self.canvas, card, view, bounds, is_selected: self.canvas.selection.contains(&card.id) }
+    }
+
+    fn points(&self, curve: Curve, pieces_per_root_pixel: f32) -> Vec<Point> {
+        let (span, zoom) = (curve.1 - curve.0, self.view.camera.zoom);
+        let bend = (span.y.abs() + (-span.x).max(0.0)) * zoom;
+        let pieces = (bend.sqrt() * pieces_per_root_pixel).clamp(1.0, 40.0) as usize;
+        curve.points(pieces).map(|point| self.view.screen(point)).collect()
+    }
+
+    fn wire(&self, painter: &mut Painter, curve: Curve, color: Color, width: f32) {
+        painter.line(&self.points(curve, 2.2), width * self.view.camera.zoom.clamp(0.6, 1.5), color);
+    }
+
+    fn wires(&self, painter: &mut Painter, is_crowded: bool) {
+        let (diagram, visible) = (self.canvas.diagram, self.view.visible());
+        let (splice, lifted) = match &self.state.gesture {
+            Gesture::Move { cards, .. } => (self.state.splice(diagram, cards, self.view), None),
+            Gesture::Wire { lifted, .. } => (None, lifted.as_ref()),
+            _ => (None, None),
+        };
+        for wire in &diagram.wires {
+            let (source, user) = (&diagram.cards[wire.from.0], &diagram.cards[wire.to.0]);
+            let (from, to) = diagram.ends(wire);
+            let curve = Curve(from + self.shift(source), to + self.shift(user));
+            if !curve.bounds().intersects(&visible) || lifted.is_some_and(|sink| *sink == diagram.sink(wire)) {
+                continue;
+            }
+            let is_selected = [source, user].iter().any(|card| self.canvas.selection.contains(&card.id));
+            let color = theme::mix(theme::CANVAS, theme::port(wire.ty), if is_selected { 1.0 } else { 0.62 });
+            if is_crowded {
+                painter.hairline(&self.points(curve, 0.5), color);
+            } else if splice.is_some_and(|splice| std::ptr::eq(splice, wire)) {
+                self.wire(painter, curve, theme::ACCENT, 4.0);
+            } else {
+                self.wire(painter, curve, color, 1.8);
+                if let Some(swizzle) = Link::parse(&wire.link).swizzle.filter(|_| self.view.camera.zoom > 0.5) {
+                    let label =
+                        Rectangle::new(self.view.screen(curve.1) - Vector::new(48.0, 18.0), Size::new(40.0, 16.0));
+                    painter.label(swizzle, label, Type::new(theme::SMALL, theme::TEXT).right());
+                }
+            }
+        }
+    }
+
+    fn problem(&self, painter: &mut Painter, placed: &Placed) {
+        let problem = self.canvas.marks.problems.get(&*placed.card.id).filter(|_| self.view.camera.zoom > 0.4);
+        if let Some((severity, message)) = problem {
+            let corner = placed.bounds.position() + Vector::new(0.0, placed.bounds.height + 6.0);
+            let width = placed.bounds.width.max(170.0);
+            callout(painter, &shortened(message, 110), corner, width, theme::severity(*severity));
+        }
+    }
+
+    fn gesture(&self, painter: &mut Painter, cursor: Cursor) {
+        let (state, view) = (self.state, self.view);
+        match &state.gesture {
+            Gesture::Box if state.has_moved => {
+                let area = spanning(view.screen(state.start), state.pointer);
+                painter.boxed(area, theme::ACCENT.scale_alpha(0.03), border::color(theme::ACCENT).width(1));
+            }
+            Gesture::Cut(stroke) => {
+                painter.line(&stroke.iter().map(|&point| view.screen(point)).collect::<Vec<_>>(), 1.5, theme::ERROR);
+            }
+            Gesture::Wire { end, anchor, .. } => self.held_wire(painter, end, *anchor),
+            Gesture::None if cursor.is_over(view.bounds) => {
+                let at = match self.canvas.diagram.hit(view.world(state.pointer), view.camera.zoom) {
+                    Hit::Input(card, pin) => card.input_at(pin),
+                    Hit::Output(card, pin) => card.output_at(pin),
+                    _ => return,
+                };
+                self.ring(painter, at, theme::TEXT);
+            }
+            _ => {}
+        }
+    }
+
+    fn ring(&self, painter: &mut Painter, at: Point, color: Color) {
+        let radius = 8.5 * self.view.camera.zoom.max(0.7);
+        painter.boxed(
+            around(self.view.screen(at), radius),
+            Color::TRANSPARENT,
+            border::rounded(radius).color(color).width(1.5),
+        );
+    }
+
+    fn held_wire(&self, painter: &mut Painter, end: &End, anchor: Point) {
+        let pointer = self.view.world(self.state.pointer);
+        let landing = self.canvas.diagram.landing(end, pointer, self.view.camera.zoom).filter(|_| self.state.has_moved);
+        let tip = landing.as_ref().map_or(pointer, |(_, at)| *at);
+        let pair = landing.and_then(|(other, _)| end.clone().with(other));
+        let refusal = pair.as_ref().and_then(|(source, sink)| wiring::check(self.canvas.document, source, sink).err());
+        let color = match refusal {
+            Some(Refusal::Cycle) => theme::ERROR,
+            Some(Refusal::Width { .. }) => theme::WARNING,
+            None => theme::port(end.ty()),
+        };
+        let curve = if matches!(end, End::Source(_)) { Curve(anchor, tip) } else { Curve(tip, anchor) };
+        self.wire(painter, curve, color, 2.2);
+        if pair.is_some() {
+            self.ring(painter, tip, color);
+        }
+        if let Some(refusal) = refusal {
+            let right = self.view.bounds.x + self.view.bounds.width;
+            let corner = Point::new((self.state.pointer.x + 14.0).min(right - 240.0), self.state.pointer.y + 18.0);
+            callout(painter, &refusal.to_string(), corner, 230.0, color);
+        }
+    }
+}
+
+fn callout(painter: &mut Painter, message: &str, corner: Point, width: f32, color: Color) {
+    let look = Type::new(11.5, theme::mix(theme::TEXT, color, 0.35));
+    let lines = (look.width(message) / (width - 20.0)).ceil().max(1.0);
+    let bounds = Rectangle::new(corner, Size::new(width, lines * look.size * 1.3 + 11.0));
+    let edge = border::rounded(theme::RADIUS).color(theme::mix(theme::CANVAS, color, 0.5)).width(1);
+    painter.boxed(bounds, theme::mix(theme::CANVAS, color, 0.16), edge);
+    painter.paragraph(message, bounds.shrink([5, 7]), look);
+}

@@ -1,0 +1,87 @@
+//! What lies under the pointer.
+
+use iced::{Point, Rectangle, Size, Vector};
+
+use super::curve::Curve;
+use super::diagram::{Card, Diagram, Shape, Wire};
+use crate::edit::wiring::End;
+
+/// The side of the corner by which a frame or a note is resized.
+const GRIP: f32 = 16.0;
+
+#[derive(Clone, Copy)]
+pub enum Hit<'a> {
+    Input(&'a Card, usize),
+    Output(&'a Card, usize),
+    Grip(&'a Card),
+    Card(&'a Card),
+    Wire(&'a Wire),
+    Nothing,
+}
+
+pub fn grip(card: &Card) -> Rectangle {
+    let corner = card.bounds.position() + Vector::new(card.bounds.width - GRIP, card.bounds.height - GRIP);
+    Rectangle::new(corner, Size::new(GRIP, GRIP))
+}
+
+impl Diagram {
+    pub(super) fn hit(&self, point: Point, zoom: f32) -> Hit<'_> {
+        let reach = (9.0 / zoom).clamp(9.0, 16.0);
+        for card in self.cards.iter().rev().filter(|card| card.bounds.expand(reach).contains(point)) {
+            let nearest = |count: usize, at: &dyn Fn(usize) -> Point| {
+                let distances = (0..count).map(|pin| (at(pin).distance(point), pin));
+                distances.filter(|(distance, _)| *distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+            };
+            // A reroute is moved by its middle, and wired from its rim.
+            if card.shape == Shape::Reroute {
+                let is_middle = card.bounds.center().distance(point) <= reach * 0.8;
+                return if is_middle { Hit::Card(card) } else { Hit::Output(card, 0) };
+            }
+            if let Some(pin) = nearest(card.inputs.len(), &|pin| card.input_at(pin)) {
+                return Hit::Input(card, pin);
+            }
+            if let Some(pin) = nearest(card.outputs.len(), &|pin| card.output_at(pin)) {
+                return Hit::Output(card, pin);
+            }
+            if card.shape != Shape::Node && grip(card).contains(point) {
+                return Hit::Grip(card);
+            }
+            if card.shape != Shape::Frame && card.bounds.contains(point) {
+                return Hit::Card(card);
+            }
+        }
+        let wire = || self.wire_near(point, 6.0 / zoom, |_| true).map(Hit::Wire);
+        self.card_at(point).map(Hit::Card).or_else(wire).unwrap_or(Hit::Nothing)
+    }
+
+    pub(super) fn curve(&self, wire: &Wire) -> Curve {
+        let (from, to) = self.ends(wire);
+        Curve(from, to)
+    }
+
+    pub(super) fn wire_near(&self, point: Point, most: f32, keep: impl Fn(&Wire) -> bool) -> Option<&Wire> {
+        let near = self.wires.iter().filter_map(|wire| Some((self.curve(wire).distance(point, most)?, wire)));
+        near.filter(|(_, wire)| keep(wire)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, wire)| wire)
+    }
+
+    /// Where a wire held by `end` would land, and the place of that pin. Anywhere on a card will do.
+    pub(super) fn landing(&self, end: &End, point: Point, zoom: f32) -> Option<(End, Point)> {
+        let input = |card: &Card, pin| (End::Sink(card.sink(pin)), card.input_at(pin));
+        let output = |card: &Card, pin| (End::Source(card.source(pin)), card.output_at(pin));
+        match (end, self.hit(point, zoom)) {
+            (End::Source(_), Hit::Input(card, pin)) => Some(input(card, pin)),
+            (End::Sink(_), Hit::Output(card, pin)) => Some(output(card, pin)),
+            (End::Source(source), Hit::Card(card) | Hit::Output(card, _)) => {
+                let is_beside = |pin: &usize| (card.input_at(*pin).y - point.y).abs() <= super::diagram::ROW / 2.0;
+                let row = (0..card.inputs.len()).find(is_beside).filter(|_| point.x < card.bounds.center_x());
+                let any = (!card.inputs.is_empty()).then_some(0);
+                row.or_else(|| card.input_for(source.ty)).or(any).map(|pin| input(card, pin))
+            }
+            (End::Sink(sink), Hit::Card(card) | Hit::Input(card, _)) => {
+                let any = (!card.outputs.is_empty()).then_some(0);
+                card.output_for(sink.ty).or(any).map(|pin| output(card, pin))
+            }
+            _ => None,
+        }
+    }
+}

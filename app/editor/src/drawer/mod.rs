@@ -1,0 +1,158 @@
+//! The bar below the canvas, with the pass meter, and the pages that open under it.
+
+mod meter;
+pub mod shader;
+
+use std::sync::Arc;
+
+use fourpass_graph::{Diagnostic, Severity};
+use fourpass_passes::Game;
+use fourpass_shader::Language;
+use iced::widget::{button, column, container, row, text, text_editor};
+use iced::{Center, Element, Fill};
+
+use crate::canvas::diagram::display_name;
+use crate::command::Command;
+use crate::tab::Tab;
+use crate::theme;
+use crate::widget::{self, Icon};
+
+const MOST_PROBLEMS: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Page {
+    Passes,
+    Problems,
+    Shader,
+}
+
+#[derive(Default)]
+pub struct Drawer {
+    pub page: Option<Page>,
+    is_cumulative: bool,
+    pub listing: shader::Listing,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    Cumulative(bool),
+    Language(Language),
+    Read(text_editor::Action),
+    Generated(Arc<str>),
+    Event(Event),
+}
+
+/// What the drawer asks of the editor.
+#[derive(Clone, Debug)]
+pub enum Event {
+    Command(Command),
+    Jumped(Arc<str>),
+    /// A pass, and whether with those before it.
+    ShowedPass(Option<(usize, bool)>),
+    Copied(Arc<str>),
+}
+
+impl From<Event> for Message {
+    fn from(event: Event) -> Self {
+        Self::Event(event)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub tab: &'a Tab,
+    pub game: Option<&'static dyn Game>,
+}
+
+impl Drawer {
+    pub fn update(&mut self, message: Message, tab: &Tab) -> Option<Event> {
+        match message {
+            Message::Cumulative(is_cumulative) => {
+                self.is_cumulative = is_cumulative;
+                return tab.stage.pass.map(|(pass, _)| Event::ShowedPass(Some((pass, is_cumulative))));
+            }
+            Message::Language(language) => self.listing.language = language,
+            Message::Read(action) => self.listing.perform(action),
+            Message::Generated(text) => self.listing.show(text),
+            Message::Event(event) => return Some(event),
+        }
+        None
+    }
+
+    pub fn toggle(&mut self, page: Page) {
+        self.page = (self.page != Some(page)).then_some(page);
+    }
+
+    pub fn view<'a>(&'a self, context: Context<'a>, height: f32) -> Element<'a, Message> {
+        let page = self.page.map(|page| match page {
+            Page::Passes => meter::strip(context, self.is_cumulative),
+            Page::Problems => problems(context.tab),
+            Page::Shader => self.listing.view(),
+        });
+        let page = page.map(|page| column![widget::rule(theme::RAISED), container(page).height(height).clip(true)]);
+        widget::panel(column![self.bar(context), page]).into()
+    }
+
+    fn bar<'a>(&self, context: Context<'a>) -> Element<'a, Message> {
+        let run = |command| Message::from(Event::Command(command));
+        let tab = |page, command: Command| widget::segment(command.row().label, self.page == Some(page), run(command));
+        let problems = &context.tab.problems;
+        let tally = problems
+            .first()
+            .map(|worst| widget::line(problems.len().to_string()).color(theme::severity(worst.severity)));
+        let problems = button(row![widget::line("Problems"), tally].spacing(6)).padding([3, 8]);
+        let problems = problems.style(theme::tab(self.page == Some(Page::Problems))).on_press(run(Command::Problems));
+        let title = context.game.map_or("Choose a game", |game| game.target().title);
+        let game = button(
+            row![widget::line(widget::paint::shortened(title, 28)), Icon::Down.view(theme::DIM)]
+                .spacing(4)
+                .align_y(Center),
+        );
+        let export = widget::action("Export", run(Command::Export)).style(theme::primary);
+        row![
+            row![tab(Page::Passes, Command::Passes), problems, tab(Page::Shader, Command::Shader)].spacing(2),
+            container(context.game.map(|game| meter::meter(context, game))).align_right(Fill).clip(true),
+            game.padding(iced::padding::all(3).left(9)).style(theme::plain).on_press(run(Command::ChooseGame)),
+            context.game.map(|_| widget::hint(export, Command::Export.shortcut())),
+        ]
+        .spacing(10)
+        .padding([5, 8])
+        .align_y(Center)
+        .into()
+    }
+}
+
+fn notice<'a>(message: &'a str) -> Element<'a, Message> {
+    container(widget::caption(message)).center(Fill).into()
+}
+
+fn problems(tab: &Tab) -> Element<'_, Message> {
+    if tab.problems.is_empty() {
+        return notice("No problems.");
+    }
+    let more =
+        tab.problems.len().checked_sub(MOST_PROBLEMS + 1).map(|more| widget::caption(format!("and {} more", more + 1)));
+    widget::scroll(column(tab.problems.iter().take(MOST_PROBLEMS).map(problem)).push(more).padding(6)).into()
+}
+
+fn problem(said: &Diagnostic) -> Element<'_, Message> {
+    let kind = match said.severity {
+        Severity::Error => "Error",
+        Severity::Warning => "Warning",
+        Severity::Note => "Note",
+    };
+    let place = match (&said.node, said.line) {
+        (Some(node), _) => display_name(node).to_owned(),
+        (None, Some(line)) => format!("Line {line}"),
+        (None, None) => "Material".to_owned(),
+    };
+    let words = column![text(widget::prose(&said.message)).size(theme::BODY).line_height(iced::Pixels(18.0))]
+        .push(said.help.as_deref().map(|help| widget::caption(widget::prose(help))));
+    let line = row![
+        widget::line(kind).color(theme::severity(said.severity)).width(56),
+        container(widget::line(place).color(theme::DIM)).width(110).clip(true),
+        words.width(Fill),
+    ];
+    let jump = Event::Jumped(said.node.as_deref().unwrap_or(fourpass_graph::OUTPUT).into());
+    button(line.spacing(8)).padding([3, 8]).style(theme::quiet(false)).on_press(jump.into()).into()
+}

@@ -1,0 +1,72 @@
+//! Turns some nodes into a subgraph.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use fourpass_graph::{Body, Document, EditError, Fields, Link, Node, OUTPUT, Vector};
+
+use super::{clipboard, paths};
+
+/// The output stays, and so do the material's own parameters and results.
+pub fn can_join(node: &Node) -> bool {
+    &*node.id != OUTPUT && node.definition.is_none_or(|it| !matches!(it.body, Body::Parameter | Body::Result))
+}
+
+/// Replaces `members` by one node that names the file `written`. Returns its id, and the subgraph to save as `file`.
+/// `width` tells how many components a link gives.
+pub fn group(
+    document: &mut Document,
+    members: &BTreeSet<Arc<str>>,
+    (file, written): (&Path, &str),
+    width: impl Fn(&str) -> Option<usize>,
+) -> Result<(String, Document), EditError> {
+    let mut inner = clipboard::extract(document, members);
+    inner.path = Some(file.to_owned());
+    paths::rewrite(&mut inner, |path, _| paths::written(&path, file.parent()));
+    let id = document.add(inner.stem(), "Subgraph", Fields::new().with("file", written));
+
+    let (incoming, outgoing) = (clipboard::loose_links(&inner), outgoing(document, members));
+    incoming.iter().try_for_each(|(node, port, _)| inner.reset(node, port))?;
+    let mut parameters = BTreeMap::new();
+    for (node, port, link) in &incoming {
+        let name = parameters.entry(link).or_insert_with(|| {
+            let value = Vector::from_fn(width(link).unwrap_or(1), |_| 0.5);
+            inner.add(&format!("{}_in", Link::parse(link).node), "Parameter", Fields::new().with("value", value))
+        });
+        inner.set(node, port, name.as_str())?;
+    }
+
+    let mut ports = BTreeMap::new();
+    for (user, port, link) in &outgoing {
+        let link = Link::parse(link);
+        let source = Link { swizzle: None, ..link }.to_string();
+        let is_first = ports.is_empty();
+        if is_first && width(&source) != Some(2) {
+            inner.set(OUTPUT, "color", source.as_str())?;
+        }
+        // The output's colour would widen anything narrower.
+        let name = ports.entry(source.clone()).or_insert_with(|| {
+            let result = Fields::new().with("value", source.as_str());
+            (!is_first || width(&source) != Some(4)).then(|| inner.add(&format!("{}_out", link.node), "Result", result))
+        });
+        document.set(user, port, Link { node: &id, port: name.as_deref(), ..link }.to_string())?;
+    }
+    if let Some(corner) =
+        members.iter().filter_map(|id| document.node(id)?.position).reduce(|a, b| if b[0] > a[0] { b } else { a })
+    {
+        document.place(&id, corner)?;
+    }
+    members.iter().try_for_each(|member| document.remove(member))?;
+    parameters.iter().try_for_each(|(link, name)| document.set(&id, name, link.as_str()))?;
+    fourpass_nodes::layout::arrange(&mut inner);
+    Ok((id, inner))
+}
+
+/// Each node, port and link that reads a member from outside.
+fn outgoing(document: &Document, members: &BTreeSet<Arc<str>>) -> Vec<(Arc<str>, String, String)> {
+    let others = document.nodes().filter(|node| !members.contains(&node.id));
+    let links = others.flat_map(|node| node.links().map(move |(port, link)| (node, port, link)));
+    let inward = links.filter(|(_, _, link)| members.contains(link.node));
+    inward.map(|(node, port, link)| (node.id.clone(), port.to_owned(), link.to_string())).collect()
+}

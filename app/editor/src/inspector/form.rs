@@ -1,0 +1,244 @@
+//! A control for every [`Kind`] of field.
+
+use fourpass_graph::ir::Input;
+use fourpass_graph::{Fallback, Field, Fields, Kind, Link, PathKind, PortType, Value, Vector};
+use iced::widget::{Column, button, checkbox, column, container, image, row, space};
+use iced::{Center, Element, Fill};
+
+use super::number::{self, Number};
+use super::{Event, Inspector, Message, Subject, color};
+use crate::edit::address::Address;
+use crate::edit::{paths, wiring};
+use crate::theme;
+use crate::widget::entry::Entry;
+use crate::widget::paint::shortened;
+use crate::widget::{self, Icon};
+
+const LABEL_WIDTH: f32 = 112.0;
+const WIDTHS: [&str; 4] = ["1", "XY", "RGB", "RGBA"];
+pub const SPACING: f32 = 4.0;
+
+#[derive(Clone, Copy)]
+pub struct Form<'a> {
+    pub inspector: &'a Inspector,
+    pub subject: Subject<'a>,
+}
+
+/// One field with its value.
+#[derive(Clone)]
+pub struct Slot<'a> {
+    pub address: Address,
+    pub label: String,
+    pub field: Field,
+    pub value: Option<&'a Value>,
+}
+
+/// `Wrap u` for `wrap_u`.
+pub fn label(name: &str) -> String {
+    let word = |word: &str| if matches!(word, "u" | "v" | "uv" | "id") { word.to_uppercase() } else { word.to_owned() };
+    let mut label = name.split('_').map(word).collect::<Vec<_>>().join(" ");
+    label.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    label
+}
+
+impl<'a> Slot<'a> {
+    pub fn new(address: Address, field: &Field, fields: Option<&'a Fields>) -> Self {
+        Self { address, label: label(field.name), field: *field, value: fields.and_then(|it| it.get(field.name)) }
+    }
+
+    fn shown(&self) -> Option<Value> {
+        self.value.cloned().or_else(|| self.field.default_value())
+    }
+
+    fn setter<T: Into<Value>>(&self) -> impl Fn(T) -> Message + use<T> {
+        let address = self.address.clone();
+        move |value| Message::set(&address, Some(value.into()))
+    }
+
+    /// The label, the control, and a button that resets it.
+    pub fn line(&self, control: impl Into<Element<'a, Message>>) -> Element<'a, Message> {
+        let name =
+            widget::line(shortened(&self.label, 18)).color(if self.value.is_some() { theme::TEXT } else { theme::DIM });
+        let help = format!("{}\n{}", self.field.name, widget::prose(self.field.help));
+        let reset = match self.value {
+            Some(Value::Text(_)) if self.field.is_port() => {
+                widget::tool(Icon::Close, "Disconnect", Message::set(&self.address, None))
+            }
+            Some(_) => widget::tool(Icon::Reset, "Reset to the default", Message::set(&self.address, None)),
+            None => space().width(theme::CONTROL).height(theme::CONTROL).into(),
+        };
+        let name = widget::hint(container(name).width(LABEL_WIDTH).clip(true), help.trim().to_owned());
+        row![name, container(control).width(Fill), reset].spacing(3).align_y(Center).into()
+    }
+
+    pub fn text_entry(&self) -> Entry<'a, Message> {
+        let address = self.address.clone();
+        let is_path = matches!(self.field.kind, Kind::Path(_));
+        Entry::new(self.value.and_then(Value::as_text).unwrap_or_default(), move |text| {
+            let text = if is_path { text.trim().trim_matches('"').replace('\\', "/") } else { text };
+            Message::set(&address, (!text.is_empty()).then(|| text.into()))
+        })
+    }
+}
+
+impl<'a> Form<'a> {
+    pub fn record(self, address: &Address, definitions: &[Field], value: Option<&'a Value>) -> Column<'a, Message> {
+        let slot = |field: &Field| Slot::new(address.field(field.name), field, value.and_then(Value::as_record));
+        column(definitions.iter().map(|field| self.field(slot(field)))).spacing(SPACING)
+    }
+
+    pub fn field(self, slot: Slot<'a>) -> Element<'a, Message> {
+        let control: Element<_> = match (slot.field.kind, slot.value) {
+            (Kind::Port(ty, _), Some(Value::Text(link))) => self.link(&slot, ty, link),
+            (Kind::Constant(PortType::Any, None), _) => free_numbers(&slot),
+            (Kind::Port(ty, _) | Kind::Constant(ty, _), _) => return self.numbers(&slot, ty),
+            (Kind::Whole { min, max, .. }, _) => {
+                let value = slot.shown().and_then(|value| value.as_vector()).map(|number| number.at(0));
+                let range = Some((min as f64, max as f64));
+                Number { value, range, is_whole: true, unit: slot.field.unit, ..Number::default() }
+                    .view(&slot.address, Value::from)
+            }
+            (Kind::Flag(_), _) => {
+                checkbox(slot.shown() == Some(true.into())).on_toggle(slot.setter()).size(16).style(theme::check).into()
+            }
+            (Kind::Choice { words, .. }, _) => {
+                let (set, shown) = (slot.setter(), slot.shown());
+                let chosen = words.iter().copied().find(|&word| matches!(&shown, Some(Value::Word(it)) if it == word));
+                widget::choose(words, chosen, move |word| set(Value::Word(word.to_owned()))).width(Fill).into()
+            }
+            (Kind::Text, _) if slot.address.node.is_some() => slot.text_entry().id(super::TEXT_ID).into(),
+            (Kind::Text | Kind::Path(PathKind::Game), _) => slot.text_entry().into(),
+            (Kind::Path(kind), _) => return self.path(&slot, kind),
+            (Kind::List(&item), _) => return self.list(slot, item),
+            (Kind::Record(definitions), _) => {
+                return self.section(&slot, false, || self.record(&slot.address, definitions, slot.value).into());
+            }
+        };
+        slot.line(control)
+    }
+
+    /// A heading that folds its contents away.
+    pub fn section(
+        self,
+        slot: &Slot<'a>,
+        starts_open: bool,
+        contents: impl FnOnce() -> Element<'a, Message>,
+    ) -> Element<'a, Message> {
+        let is_open = starts_open != self.inspector.toggled.contains(&slot.address);
+        let color = if slot.value.is_some() { theme::TEXT } else { theme::DIM };
+        let title = row![
+            if is_open { Icon::Down } else { Icon::Right }.view(theme::DIM),
+            widget::line(slot.label.clone()).color(color)
+        ];
+        let heading = button(title.spacing(4).align_y(Center)).width(Fill).padding([3, 0]).style(theme::quiet(false));
+        let heading =
+            widget::hint(heading.on_press(Message::Toggled(slot.address.clone())), widget::prose(slot.field.help));
+        column![widget::rule(theme::RAISED), heading, is_open.then(contents)].spacing(SPACING).into()
+    }
+
+    fn link(self, slot: &Slot<'a>, ty: PortType, text: &'a str) -> Element<'a, Message> {
+        let link = Link::parse(text);
+        let (whole, given) = (Link { swizzle: None, ..link }.to_string(), self.subject.diagram.type_of(link));
+        let name = widget::line(shortened(&whole, 18)).color(theme::port(given));
+        let source = button(name)
+            .width(Fill)
+            .padding([3, 7])
+            .clip(true)
+            .style(theme::plain)
+            .on_press(Event::Jumped(link.node.into()).into());
+        let takes_all = wiring::width(given).is_none_or(|width| ty.accepts(width).is_ok());
+        let picks = wiring::swizzles(given, ty).into_iter().map(|(letters, _)| letters);
+        let options: Vec<_> = takes_all.then_some("all").into_iter().chain(picks).collect();
+        let set = slot.setter();
+        let channels = (options.len() > 1).then(|| {
+            let pick = move |letters| set(wiring::swizzled(&whole, Some(letters).filter(|&it| it != "all")));
+            widget::hint(
+                widget::choose(options, Some(link.swizzle.unwrap_or("all")), pick).width(52),
+                "Which components to read",
+            )
+        });
+        row![source, channels].spacing(3).into()
+    }
+
+    fn numbers(self, slot: &Slot<'a>, ty: PortType) -> Element<'a, Message> {
+        let number = Number { range: slot.field.slider, unit: slot.field.unit, ..Number::default() };
+        let Some(vector) = slot.shown().and_then(|value| value.as_vector()) else {
+            let placeholder = fallback(slot.field.kind);
+            return slot.line(match ty {
+                PortType::Number | PortType::Any => Number { placeholder, ..number }.view(&slot.address, Value::from),
+                _ => {
+                    let start = if ty == PortType::Color { [0.5; 3].into() } else { ty.convert(0.0.into()) };
+                    let face = widget::line(placeholder).color(theme::DIM).width(Fill).center();
+                    let set = button(face).padding(3).style(theme::plain).on_press(slot.setter()(start));
+                    widget::hint(set, "Click to give it a fixed value")
+                }
+            });
+        };
+        let is_color = ty == PortType::Color || (ty == PortType::Any && vector.width() > 2);
+        let control = match ty {
+            _ if is_color => color::swatch(&slot.address, vector),
+            _ => number.each(&slot.address, ty.convert(vector), &["X", "Y", "Z", "W"]),
+        };
+        let set = slot.setter();
+        let widths = (ty == PortType::Any).then(|| {
+            let resize = move |name| {
+                let ty = PortType::of_width(WIDTHS.iter().position(|it| *it == name).unwrap_or_default() + 1);
+                let part =
+                    |i: usize| if i == 3 && vector.width() < 4 { 1.0 } else { vector.at(i.min(vector.width() - 1)) };
+                set(Vector::from_fn(wiring::width(ty).unwrap_or(1), part))
+            };
+            widget::hint(
+                widget::choose(WIDTHS, Some(WIDTHS[vector.width() - 1]), resize).width(60),
+                "A number, a pair or a colour",
+            )
+        });
+        let picker = (is_color && self.inspector.toggled.contains(&slot.address))
+            .then(|| color::picker(&slot.address, vector, ty == PortType::Color, self.inspector.hsv));
+        column![slot.line(row![control, widths].spacing(3)), picker].spacing(SPACING).into()
+    }
+
+    fn path(self, slot: &Slot<'a>, kind: PathKind) -> Element<'a, Message> {
+        let browse = widget::tool(Icon::Folder, "Choose a file", Event::Browsed(slot.address.clone(), kind).into());
+        let file =
+            slot.value.and_then(Value::as_text).map(|path| paths::tidy(&self.subject.document.folder().join(path)));
+        let picture = file.and_then(|file| Some((self.subject.images.get(&file)?, file))).map(|(swatch, file)| {
+            let (width, height) = swatch.texture.size();
+            let name = shortened(&file.file_name().unwrap_or_default().to_string_lossy(), 20);
+            let view = button(image(&swatch.small).width(44).height(44)).padding(2).style(theme::plain);
+            row![
+                space().width(LABEL_WIDTH - 3.0),
+                widget::hint(view.on_press(Event::Viewed(file).into()), "View the image"),
+                column![widget::caption(name), widget::caption(format!("{width} × {height}"))].width(Fill).clip(true),
+                widget::tool(Icon::Reload, "Reload images", Event::Reloaded.into()),
+            ]
+            .spacing(6)
+            .align_y(Center)
+        });
+        column![slot.line(row![slot.text_entry(), browse].spacing(3)), picture].spacing(SPACING).into()
+    }
+}
+
+fn free_numbers<'a>(slot: &Slot<'a>) -> Element<'a, Message> {
+    let parts = slot
+        .value
+        .and_then(Value::as_vector)
+        .map(|it| it.parts().iter().map(|&part| number::show(part)).collect::<Vec<_>>());
+    let address = slot.address.clone();
+    let entry = Entry::new(parts.unwrap_or_default().join(", "), move |text| match number::parse_vector(&text) {
+        None if !text.trim().is_empty() => Event::Refused(format!("“{text}” is not one to four numbers.")).into(),
+        vector => Message::set(&address, vector.map(Value::from)),
+    });
+    entry.placeholder("not set").into()
+}
+
+/// What a field with no number of its own reads.
+fn fallback(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Port(_, Fallback::Unset(text)) => text,
+        Kind::Port(_, Fallback::Input(Input::Time | Input::EntityTime)) => "time",
+        Kind::Port(_, Fallback::Input(Input::Uv(_))) => "the mesh's UVs",
+        Kind::Port(_, Fallback::Input(Input::VertexColor)) => "the vertex colour",
+        Kind::Port(_, Fallback::Input(_)) => "from the mesh",
+        _ => "not set",
+    }
+}

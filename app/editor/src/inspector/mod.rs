@@ -1,0 +1,221 @@
+//! The inspector: the fields of the selected node, or of the material, made from their definitions.
+
+mod color;
+mod form;
+mod keys;
+mod list;
+pub mod number;
+mod plot;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fourpass_graph::{Compiled, Diagnostic, Document, Field, Fields, Kind, Node, OUTPUT, PathKind, Value};
+use iced::widget::{Column, column, container, row, text};
+use iced::{Center, Element, Fill, Padding, Rectangle};
+
+use crate::canvas::diagram::{Diagram, parameter_type};
+use crate::edit::address::Address;
+use crate::theme;
+use crate::widget::control::{Control, Drawing};
+use crate::widget::entry::Entry;
+use crate::widget::paint::Painter;
+use crate::widget::{self};
+use crate::worker::thumbnails::Images;
+pub use form::label;
+use form::{Form, SPACING, Slot};
+use plot::Plot;
+
+/// The field that holds the node's id.
+pub const NAME_ID: &str = "node name";
+/// The field that holds a note's text, or a frame's title.
+pub const TEXT_ID: &str = "node text";
+
+#[derive(Default)]
+pub struct Inspector {
+    /// The sections and colour pickers that are not as they start.
+    toggled: HashSet<Address>,
+    /// The colour picker's last place, which a grey does not tell.
+    hsv: color::Hsv,
+    /// The key or item in hand.
+    picked: usize,
+    plot: Option<Plot>,
+    /// What `plot` was made from.
+    plotted: Option<(Arc<str>, Fields)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    Toggled(Address),
+    Picked(color::Hsv, Address, Value),
+    Keyed(usize, Option<Event>),
+    Event(Event),
+}
+
+/// What the inspector asks of the editor.
+#[derive(Clone, Debug)]
+pub enum Event {
+    Set(Address, Option<Value>),
+    /// All until `Released` are one step to undo.
+    Dragged(Address, Value),
+    Released,
+    Renamed(Arc<str>, String),
+    Refused(String),
+    Jumped(Arc<str>),
+    Browsed(Address, PathKind),
+    Viewed(PathBuf),
+    Reloaded,
+}
+
+impl From<Event> for Message {
+    fn from(event: Event) -> Self {
+        Self::Event(event)
+    }
+}
+
+impl Message {
+    fn set(address: &Address, value: Option<Value>) -> Self {
+        Event::Set(address.clone(), value).into()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub document: &'a Document,
+    pub diagram: &'a Diagram,
+    pub compiled: Option<&'a Compiled>,
+    pub problems: &'a [Diagnostic],
+    pub images: &'a Images,
+    /// The selected node, if there is just one.
+    pub node: Option<&'a Node>,
+    pub selected: usize,
+}
+
+impl Inspector {
+    pub fn update(&mut self, message: Message) -> Option<Event> {
+        match message {
+            Message::Toggled(address) => {
+                _ = self.toggled.remove(&address) || self.toggled.insert(address);
+                None
+            }
+            Message::Picked(hsv, address, value) => {
+                self.hsv = hsv;
+                Some(Event::Dragged(address, value))
+            }
+            Message::Keyed(index, event) => {
+                self.picked = index;
+                event
+            }
+            Message::Event(event) => Some(event),
+        }
+    }
+
+    /// Keeps the plot in step with the selected node.
+    pub fn follow(&mut self, document: &Document, node: Option<&Node>) {
+        let known = self.plotted.as_ref().map(|(id, fields)| (id, fields));
+        if known != node.map(|node| (&node.id, &node.fields)) {
+            if known.map(|(id, _)| id) != node.map(|node| &node.id) {
+                self.picked = 0;
+            }
+            self.plotted = node.map(|node| (node.id.clone(), node.fields.clone()));
+            self.plot = node.and_then(|node| Plot::of(document, node));
+        }
+    }
+
+    pub fn view<'a>(&'a self, subject: Subject<'a>) -> Element<'a, Message> {
+        let form = Form { inspector: self, subject };
+        let contents = match subject.node {
+            Some(node) if &*node.id == OUTPUT => self.node(form, node).push(material(form)),
+            Some(node) => self.node(form, node),
+            None if subject.selected > 1 => column![
+                heading(widget::count(subject.selected, "node", "nodes")),
+                widget::caption("Select one node to see its settings. Right-click for what you can do with them all."),
+            ],
+            None => material(form),
+        };
+        let padding = Padding { top: 10.0, right: 10.0, bottom: 12.0, left: 12.0 };
+        // The key gives each node fields of its own, with no draft or scroll left over from the last.
+        let key = subject.node.map(|node| {
+            std::hash::BuildHasher::hash_one(
+                &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new(),
+                &node.id,
+            )
+        });
+        let scrolled = widget::scroll(contents.spacing(SPACING).padding(padding)).height(Fill);
+        widget::panel(iced::widget::keyed_column([(key, scrolled.into())]).height(Fill).width(Fill)).height(Fill).into()
+    }
+
+    fn node<'a>(&'a self, form: Form<'a>, node: &'a Node) -> Column<'a, Message> {
+        let id = node.id.clone();
+        let title: Element<_> = if &*id == OUTPUT {
+            heading("Output".to_owned())
+        } else {
+            let name = Entry::new(&*node.id, move |name| Event::Renamed(id.clone(), name.trim().to_owned()).into());
+            row![heading(node.kind.clone()), name.id(NAME_ID)].spacing(12).align_y(Center).into()
+        };
+        let help = node.definition.map(|definition| widget::caption(widget::prose(definition.help)));
+        let definitions = node.definition.map_or(&[][..], |definition| definition.fields);
+        let has_keys = definitions.iter().any(|field| keys::Keyed::of(field.kind).is_some());
+        let plot = self.plot.as_ref().filter(|_| !has_keys).map(|plot| {
+            Drawing(|painter: &mut Painter, bounds: Rectangle| plot.draw(painter, bounds, plot.window()))
+                .sized(Fill, 70)
+        });
+        let address = |name: &str| Address::new(Some(node.id.clone()), name);
+        let defined = definitions.iter().map(|field| Slot::new(address(field.name), field, Some(&node.fields)));
+        let parameters =
+            form.subject.compiled.and_then(|it| it.nodes.get(&node.id)).map_or(&[][..], |it| &it.parameters);
+        let given = parameters.iter().map(|(name, default)| {
+            let field =
+                Field::port("", parameter_type(default.width()), default.parts(), "A parameter of the subgraph.");
+            Slot { address: address(name), label: form::label(name), field, value: node.fields.get(name) }
+        });
+        let is_known = |name: &str| {
+            name == Node::MUTED
+                || Field::find(definitions, name).is_some()
+                || parameters.iter().any(|(known, _)| known == name)
+        };
+        let unknown = node.fields.iter().filter(|(name, _)| !is_known(name)).map(|(name, value)| {
+            let field = Field::new("", Kind::Text, "This node has no such field. Reset it to remove it.");
+            let slot = Slot { address: address(name), label: name.to_owned(), field, value: Some(value) };
+            slot.line(widget::line(widget::paint::shortened(&value.to_string(), 26)).color(theme::ERROR))
+        });
+        column![title, help, problems(form.subject, Some(&node.id)), plot]
+            .push(iced::widget::space().height(2))
+            .push(column(defined.chain(given).map(|slot| form.field(slot)).chain(unknown)).spacing(SPACING))
+    }
+}
+
+fn heading<'a>(title: String) -> Element<'a, Message> {
+    text(title).size(theme::HEADING).line_height(iced::Pixels(theme::CONTROL)).into()
+}
+
+fn problems<'a>(subject: Subject<'a>, node: Option<&str>) -> Element<'a, Message> {
+    let notes = subject.problems.iter().filter(|problem| problem.node.as_deref() == node).take(3).map(|problem| {
+        let color = theme::severity(problem.severity);
+        let lines = column![text(widget::prose(&problem.message)).size(theme::SMALL).color(color)]
+            .push(problem.help.as_deref().map(|help| widget::caption(widget::prose(help))));
+        container(lines).width(Fill).padding([5, 8]).style(theme::rounded(theme::mix(theme::PANEL, color, 0.1))).into()
+    });
+    column(notes).spacing(SPACING).width(Fill).into()
+}
+
+/// The name and the surface, with each game's own settings.
+fn material(form: Form<'_>) -> Column<'_, Message> {
+    let document = form.subject.document;
+    let name = Field::find(document.library.header(), "name").map(|field| {
+        let slot = Slot::new(Address::new(None, field.name), field, Some(&document.header));
+        slot.line(slot.text_entry().placeholder("from the file's name"))
+    });
+    let origin = document.settings().record("origin").text("game");
+    let surface =
+        form.record(&Address::new(None, "surface"), document.library.surface(), document.header.get("surface"));
+    column![
+        heading("Material".to_owned()),
+        origin.map(|game| widget::caption(format!("Imported from {game}."))),
+        problems(form.subject, None),
+        name,
+        surface
+    ]
+    .spacing(SPACING)
+}

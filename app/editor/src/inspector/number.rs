@@ -1,0 +1,84 @@
+//! Numbers as people read and type them.
+
+use fourpass_graph::{Value, Vector};
+use iced::Element;
+
+use super::{Event, Message};
+use crate::edit::address::Address;
+use crate::widget::entry::{Entry, Scrub};
+
+/// At most four decimals, unless that would hide the number.
+pub fn show(number: f64) -> String {
+    let rounded = (number * 1e4).round() / 1e4;
+    if rounded == 0.0 && number.abs() > 1e-12 { format!("{number:.1e}") } else { (rounded + 0.0).to_string() }
+}
+
+/// Takes a decimal comma, a fraction and a trailing unit.
+pub fn parse(text: &str, unit: &str) -> Option<f64> {
+    let text = text.trim();
+    let text = text.strip_suffix(unit).unwrap_or(text).replace(',', ".").replace('−', "-");
+    let number = |text: &str| text.trim().parse::<f64>().ok();
+    let value = match text.split_once('/') {
+        Some((above, below)) => number(above)? / number(below)?,
+        None => number(&text)?,
+    };
+    (value as f32).is_finite().then_some(value)
+}
+
+/// One to four numbers, with commas or blanks between them.
+pub fn parse_vector(text: &str) -> Option<Vector> {
+    let words = text.split([',', ' ', '(', ')']).filter(|word| !word.is_empty());
+    let parts: Vec<_> = words.map(|word| parse(word, "")).collect::<Option<_>>()?;
+    (1..=4).contains(&parts.len()).then(|| Vector::new(&parts))
+}
+
+/// A number to drag or type.
+#[derive(Clone, Copy, Default)]
+pub struct Number<'a> {
+    /// `None` shows the placeholder.
+    pub value: Option<f64>,
+    pub placeholder: &'a str,
+    pub range: Option<(f64, f64)>,
+    /// Only whole numbers, and only within the range.
+    pub is_whole: bool,
+    pub prefix: &'a str,
+    pub unit: &'a str,
+}
+
+impl<'a> Number<'a> {
+    /// `wrap` makes the field's value from the number.
+    pub fn view(self, address: &Address, wrap: impl Fn(f64) -> Value + Copy + 'a) -> Element<'a, Message> {
+        let Self { value, placeholder, range, is_whole, prefix, unit } = self;
+        let (typed, dragged) = (address.clone(), address.clone());
+        let limits = range.filter(|_| is_whole);
+        let on_commit = move |text: String| match (parse(&text, unit), limits) {
+            _ if text.trim().is_empty() => Message::set(&typed, None),
+            (Some(number), Some((low, high))) if number.fract() != 0.0 || !(low..=high).contains(&number) => {
+                Event::Refused(format!("“{text}” is not a whole number from {low} to {high}.")).into()
+            }
+            (Some(number), _) => Message::set(&typed, Some(wrap(number))),
+            (None, _) => Event::Refused(format!("“{text}” is not a number.")).into(),
+        };
+        let scrub = Scrub {
+            value: value.or_else(|| parse(placeholder, "")).or(range.map(|(low, _)| low)).unwrap_or_default(),
+            range,
+            is_whole,
+            prefix,
+            unit,
+            on_drag: Box::new(move |number| Event::Dragged(dragged.clone(), wrap(number)).into()),
+            on_release: Event::Released.into(),
+        };
+        Entry::new(value.map(show).unwrap_or_default(), on_commit).placeholder(placeholder).scrub(scrub).into()
+    }
+
+    /// A field for each component of `vector`.
+    pub fn each(self, address: &Address, vector: Vector, prefixes: &'a [&'a str]) -> Element<'a, Message> {
+        let fields = (0..vector.width()).map(|axis| {
+            let wrap =
+                move |number| Vector::from_fn(vector.width(), |i| if i == axis { number } else { vector.at(i) }).into();
+            let prefix = if vector.width() > 1 { prefixes[axis] } else { "" };
+            Self { value: Some(vector.at(axis)), prefix, ..self }.view(address, wrap)
+        });
+        iced::widget::row(fields).spacing(3).into()
+    }
+}

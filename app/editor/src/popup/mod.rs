@@ -1,0 +1,149 @@
+//! Whatever lies over the window and takes its input. There is at most one at a time.
+
+pub mod menu;
+pub mod path;
+pub mod search;
+
+use std::path::PathBuf;
+
+use iced::advanced::image::Handle;
+use iced::widget::{center, column, container, image, mouse_area, opaque, pin, row, space, text};
+use iced::{Color, Element, Fill, Point, Size, Task};
+
+use crate::command::{Command, Menu};
+use crate::theme;
+use crate::widget::{self, keys::Press};
+use menu::Standing;
+use path::PathDialog;
+use search::Search;
+
+pub enum Popup<Action> {
+    /// `of` is the menu of the bar that it hangs from.
+    Menu {
+        commands: Vec<Command>,
+        at: Point,
+        of: Option<Menu>,
+    },
+    /// With no place, it is at the top of the window.
+    Search(Search<Action>, Option<Point>),
+    Path(PathDialog, Box<dyn Fn(PathBuf) -> Action>),
+    /// Enter gives the first answer.
+    Question {
+        title: String,
+        detail: String,
+        answers: Vec<(&'static str, Action)>,
+    },
+    Image {
+        title: String,
+        picture: Handle,
+    },
+    Shortcuts,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    Command(Command),
+    Search(search::Message),
+    Path(path::Message),
+    Answered(usize),
+    Dismissed,
+}
+
+pub enum Outcome<Action> {
+    Open(Task<Message>),
+    Closed(Option<Action>),
+}
+
+impl<Action: Clone + From<Command>> Popup<Action> {
+    pub fn update(&mut self, message: Message) -> Outcome<Action> {
+        match (self, message) {
+            (_, Message::Dismissed) => Outcome::Closed(None),
+            (_, Message::Command(command)) => Outcome::Closed(Some(command.into())),
+            (Self::Question { answers, .. }, Message::Answered(index)) => {
+                Outcome::Closed(answers.get(index).map(|it| it.1.clone()))
+            }
+            (Self::Search(search, _), Message::Search(message)) => {
+                search.update(message).map_or(Outcome::Open(Task::none()), |action| Outcome::Closed(Some(action)))
+            }
+            (Self::Path(dialog, action), Message::Path(message)) => match dialog.update(message) {
+                path::Outcome::Open(task) => Outcome::Open(task.map(Message::Path)),
+                path::Outcome::Chosen(path) => Outcome::Closed(Some(action(path))),
+                path::Outcome::Cancelled => Outcome::Closed(None),
+            },
+            _ => Outcome::Open(Task::none()),
+        }
+    }
+
+    /// What a key that no field has used means here.
+    pub fn key(&self, press: &Press) -> Option<Message> {
+        use search::Message::{Chosen, Stepped, Typed};
+        Some(match (self, press.chord.as_str()) {
+            (_, "Escape") | (Self::Shortcuts, "F1") => Message::Dismissed,
+            (Self::Question { .. }, "Enter") => Message::Answered(0),
+            (Self::Path(..), "Tab") => Message::Path(path::Message::Completed),
+            (Self::Path(..), "Enter") => Message::Path(path::Message::Submitted),
+            (Self::Search(..), "Down" | "Tab") => Message::Search(Stepped(1)),
+            (Self::Search(..), "Up" | "Shift+Tab") => Message::Search(Stepped(-1)),
+            (Self::Search(..), "Enter") => Message::Search(Chosen(None)),
+            // A quick typist gets here before the field has the focus.
+            (Self::Search(search, _), _) => Message::Search(Typed(search.query.clone() + press.text.as_deref()?)),
+            _ => return None,
+        })
+    }
+
+    /// `bar` is the height of the menu bar, which stays in reach while one of its menus is open.
+    pub fn view(&self, window: Size, bar: f32, standing: impl Fn(Command) -> Standing) -> Element<'_, Message> {
+        let (content, place): (Element<_>, _) = match self {
+            Self::Menu { commands, at, .. } => {
+                let size = Size::new(menu::WIDTH, menu::height(commands));
+                (menu::view(commands, standing).map(Message::Command), Some((*at, size)))
+            }
+            Self::Search(search, at) => {
+                let size = Size::new(if at.is_some() { 310.0 } else { 540.0 }, search.height());
+                let at = at.unwrap_or(Point::new((window.width - size.width) / 2.0, bar + 30.0));
+                (search.view(size.width).map(Message::Search), Some((at, size)))
+            }
+            Self::Path(dialog, _) => (dialog.view().map(Message::Path), None),
+            Self::Question { title, detail, answers } => (question(title, detail, answers.iter().map(|it| it.0)), None),
+            Self::Image { title, picture } => {
+                let side = window.height.min(window.width) - 180.0;
+                let picture = image(picture).width(side).height(side).filter_method(image::FilterMethod::Nearest);
+                let contents = column![widget::line(title), picture].spacing(10).width(side).clip(true);
+                (container(contents).padding(14).style(theme::floating).into(), None)
+            }
+            Self::Shortcuts => (menu::shortcut_sheet(), None),
+        };
+        let top = if matches!(self, Self::Menu { of: Some(_), .. }) { bar } else { 0.0 };
+        let ground: Element<_> = match place {
+            Some((at, size)) => {
+                let inside = |at: f32, room: f32| at.min(room - 6.0).max(0.0).round();
+                let (x, y) =
+                    (inside(at.x, window.width - size.width), inside(at.y - top, window.height - top - size.height));
+                pin(opaque(content)).x(x).y(y).width(Fill).height(Fill).into()
+            }
+            None => center(opaque(content)).padding(20).style(theme::filled(Color::BLACK.scale_alpha(0.7))).into(),
+        };
+        let mut ground = mouse_area(ground);
+        // A stray click must not throw away a typed path, or answer a question.
+        if !matches!(self, Self::Path(..) | Self::Question { .. }) {
+            ground = ground.on_press(Message::Dismissed).on_right_press(Message::Dismissed);
+        }
+        column![space().height(top), opaque(ground)].into()
+    }
+}
+
+fn question<'a>(
+    title: &'a str,
+    detail: &'a str,
+    answers: impl DoubleEndedIterator<Item = &'a str> + ExactSizeIterator,
+) -> Element<'a, Message> {
+    let dismiss = widget::action(if answers.len() == 0 { "Close" } else { "Cancel" }, Message::Dismissed);
+    let answer = |(index, label)| {
+        let style = if index == 0 { theme::primary } else { theme::plain };
+        widget::action(label, Message::Answered(index)).style(style).into()
+    };
+    let buttons = row![space().width(Fill), dismiss].extend(answers.enumerate().rev().map(answer)).spacing(8);
+    let detail = text(detail).size(theme::BODY).color(theme::DIM).wrapping(text::Wrapping::WordOrGlyph);
+    let contents = column![text(title).size(theme::HEADING), detail, space().height(4), buttons];
+    container(contents.spacing(10)).width(480).padding(20).style(theme::floating).into()
+}

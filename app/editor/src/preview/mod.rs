@@ -1,0 +1,227 @@
+//! The preview panel: the material on a mesh or as tiles, and the clock.
+
+mod clock;
+mod view;
+mod viewport;
+
+use std::sync::Arc;
+
+use fourpass_graph::choices;
+use fourpass_render::{Backdrop, Camera, Light, Scene, Shape};
+use glam::{DQuat, DVec3};
+use iced::{Size, Vector};
+
+use crate::widget::paint;
+use crate::worker::Stamp;
+use crate::worker::fitting::Reading;
+use crate::worker::picture::{Frame, Shot, Subject};
+use crate::worker::pixels::Channel;
+pub use clock::Clock;
+
+choices! {
+    /// `Neutral` leaves the picture as the graph gives it.
+    pub enum Lighting { Neutral, Sun, Dusk }
+}
+
+choices! {
+    pub enum Ground { Dark, Black, Grey, White, Chequer }
+}
+
+choices! {
+    pub enum Compare { Graph, Game, Wipe, Difference }
+}
+
+/// What one tab's preview shows.
+pub struct Stage {
+    pub shape: Shape,
+    camera: Camera,
+    /// A node in place of the material.
+    pub node: Option<Arc<str>>,
+    /// One pass in place of the material, and whether those before it are drawn too.
+    pub pass: Option<(usize, bool)>,
+}
+
+impl Stage {
+    pub fn of(shape: Shape) -> Self {
+        Self { shape, camera: Scene::of(shape).camera, node: None, pass: None }
+    }
+}
+
+impl Default for Stage {
+    fn default() -> Self {
+        Self::of(Shape::Sphere)
+    }
+}
+
+/// Where the flat view's tiles lie.
+#[derive(Clone, Copy)]
+pub struct Tiling {
+    zoom: f32,
+    /// In tiles.
+    shift: Vector,
+}
+
+impl Tiling {
+    const START: Self = Self { zoom: 0.7, shift: Vector::ZERO };
+
+    fn side(self, viewport: Size) -> f32 {
+        (viewport.width.min(viewport.height) * self.zoom).round().max(8.0)
+    }
+}
+
+pub struct Preview {
+    pub clock: Clock,
+    /// The time of the picture that is asked for.
+    time: f64,
+    pub frame: Option<Frame>,
+    pub is_flat: bool,
+    channel: Channel,
+    tiling: Tiling,
+    lighting: Lighting,
+    light_direction: [f64; 3],
+    ground: Ground,
+    compare: Compare,
+    wipe: f32,
+    pub size: Size,
+    is_held: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    Resized(Size),
+    Dragged(Vector),
+    LightDragged(Vector),
+    Wiped(f32),
+    Zoomed(f32),
+    Scrubbed(f64),
+    Released,
+    Flat(bool),
+    Shape(Shape),
+    Lighting(Lighting),
+    Ground(Ground),
+    Channel(Channel),
+    Compare(Compare),
+    Played,
+    Rewound,
+    Recentred,
+    ShowedMaterial,
+}
+
+impl Default for Preview {
+    fn default() -> Self {
+        Self {
+            clock: Clock::default(),
+            time: 0.0,
+            frame: None,
+            is_flat: false,
+            channel: Channel::Rgba,
+            tiling: Tiling::START,
+            lighting: Lighting::Neutral,
+            light_direction: Light::default().direction,
+            ground: Ground::Dark,
+            compare: Compare::Graph,
+            wipe: 0.5,
+            size: Size::ZERO,
+            is_held: false,
+        }
+    }
+}
+
+impl Preview {
+    pub fn update(&mut self, message: Message, stage: &mut Stage) {
+        self.is_held |= matches!(message, Message::Dragged(_) | Message::LightDragged(_) | Message::Scrubbed(_));
+        match message {
+            Message::Resized(size) => self.size = size,
+            Message::Dragged(by) if self.is_flat => self.tiling.shift += by * (1.0 / self.tiling.side(self.size)),
+            Message::Dragged(by) => stage.camera.orbit(f64::from(-by.x) * 0.5, f64::from(by.y) * 0.5),
+            Message::LightDragged(by) => {
+                let (sin, cos) = stage.camera.yaw.to_radians().sin_cos();
+                let tilt = DQuat::from_axis_angle(DVec3::new(sin, -cos, 0.0), f64::from(by.y) * 0.01);
+                let turn = DQuat::from_rotation_z(f64::from(by.x) * 0.01) * tilt;
+                self.light_direction = (turn * DVec3::from(self.light_direction)).into();
+            }
+            Message::Wiped(wipe) => self.wipe = wipe,
+            Message::Zoomed(steps) if self.is_flat => {
+                self.tiling.zoom = (self.tiling.zoom * 1.15f32.powf(steps)).clamp(0.2, 8.0)
+            }
+            Message::Zoomed(steps) => stage.camera.zoom(1.1f64.powf(steps.into())),
+            Message::Scrubbed(seconds) => self.set_clock(seconds, false),
+            Message::Released => self.is_held = false,
+            Message::Flat(is_flat) => self.is_flat = is_flat,
+            Message::Shape(shape) => (stage.shape, stage.camera) = (shape, Stage::of(shape).camera),
+            Message::Lighting(lighting) => self.lighting = lighting,
+            Message::Ground(ground) => self.ground = ground,
+            Message::Channel(channel) => self.channel = channel,
+            Message::Compare(compare) => (self.compare, stage.node, stage.pass) = (compare, None, None),
+            Message::Played => self.set_clock(self.clock.now(), !self.clock.is_running()),
+            Message::Rewound => self.set_clock(0.0, self.clock.is_running()),
+            Message::Recentred => (self.tiling, stage.camera) = (Tiling::START, Stage::of(stage.shape).camera),
+            Message::ShowedMaterial => (stage.node, stage.pass) = (None, None),
+        }
+    }
+
+    fn set_clock(&mut self, seconds: f64, is_running: bool) {
+        self.clock.set(seconds, is_running);
+        self.time = seconds;
+    }
+
+    /// Each picture that moves asks for the next, so a still material costs nothing.
+    pub fn take_frame(&mut self, frame: Frame) {
+        if frame.is_animated {
+            self.time = self.clock.now();
+        }
+        self.frame = Some(frame);
+    }
+
+    fn subject(&self, stage: &Stage, reading: Option<&Reading>) -> Subject {
+        let passes = reading.and_then(|it| it.fit.as_ref()).map_or(0, |fit| fit.stack.passes.len());
+        match (&stage.node, stage.pass.filter(|&(pass, _)| pass < passes), self.compare) {
+            (Some(id), ..) => Subject::Node(id.clone()),
+            (_, Some((pass, is_cumulative)), _) => Subject::Passes(if is_cumulative { 0 } else { pass }..pass + 1),
+            _ if reading.is_none_or(|reading| reading.drawn.is_none()) => Subject::Graph,
+            (.., Compare::Graph) => Subject::Graph,
+            (.., Compare::Game) => Subject::Game,
+            (.., Compare::Wipe) => Subject::Both,
+            (.., Compare::Difference) => Subject::Difference,
+        }
+    }
+
+    /// The picture that it wants. `is_dragging` tells that a value is being dragged.
+    pub fn shot(&self, stamp: Stamp, stage: &Stage, reading: Option<&Reading>, is_dragging: bool) -> Shot {
+        let subject = self.subject(stage, reading);
+        let pixels = |side: f32| ((side * paint::scale()).round() as u32).clamp(16, 2048);
+        let (color, ambient) = match self.lighting {
+            Lighting::Neutral | Lighting::Sun => (Light::default().color, Light::default().ambient),
+            Lighting::Dusk => ([1.0, 0.66, 0.4], [0.14, 0.17, 0.3]),
+        };
+        let is_playing = self.clock.is_running() && self.frame.as_ref().is_some_and(|frame| frame.is_animated);
+        Shot {
+            stamp,
+            reading: reading.filter(|_| !matches!(subject, Subject::Graph | Subject::Node(_))).map(|it| it.serial),
+            subject,
+            shape: stage.shape,
+            camera: stage.camera,
+            light: Light {
+                direction: self.light_direction,
+                color,
+                ambient,
+                lights_scene: self.lighting != Lighting::Neutral,
+            },
+            backdrop: match self.ground {
+                Ground::Dark => Backdrop::Color([20, 22, 27]),
+                Ground::Black => Backdrop::Color([0; 3]),
+                Ground::Grey => Backdrop::Color([128; 3]),
+                Ground::White => Backdrop::Color([255; 3]),
+                Ground::Chequer => Backdrop::Chequer,
+            },
+            flat: self.is_flat.then_some(self.channel),
+            size: if self.is_flat {
+                [pixels(self.tiling.side(self.size)); 2]
+            } else {
+                [self.size.width, self.size.height].map(pixels)
+            },
+            time: self.time,
+            is_moving: is_playing || is_dragging || self.is_held,
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The preview's controls.
+
+use fourpass_graph::Choice;
+use iced::mouse::Interaction;
+use iced::widget::{column, container, row, space};
+use iced::{Center, Color, Element, Fill, Point, Rectangle};
+
+use super::viewport::Viewport;
+use super::{Compare, Ground, Lighting, Message, Preview, Stage};
+use crate::canvas::diagram::display_name;
+use crate::theme;
+use crate::widget::control::{Control, Pad, Touch};
+use crate::widget::paint::{Painter, within};
+use crate::widget::{self, Icon};
+use crate::worker::fitting::Reading;
+use crate::worker::picture::{Frame, Subject};
+use crate::worker::pixels::{Channel, DIFFERENCE_GAIN};
+
+/// The seconds that the time slider spans.
+const SPAN: f64 = 10.0;
+
+impl Preview {
+    pub fn view<'a>(&'a self, tab: u64, stage: &'a Stage, reading: Option<&Reading>) -> Element<'a, Message> {
+        let frame = self.frame.as_ref().filter(|frame| frame.shot.stamp.tab == tab);
+        let notice = frame.and_then(|frame| self.notice(frame, reading.is_some()));
+        let viewport = Viewport { frame, tiling: self.tiling, wipe: self.wipe, size: self.size, notice };
+        let bar = |content| widget::panel(content).padding([4, 6]);
+        column![bar(self.scene_bar(stage)), viewport.sized(Fill, Fill), bar(self.time_bar(stage, reading.is_some()))]
+            .into()
+    }
+
+    fn notice(&self, frame: &Frame, has_game: bool) -> Option<(String, Color)> {
+        Some(match &frame.shot.subject {
+            _ if frame.picture.is_none() => ("No picture until the error is mended".to_owned(), theme::ERROR),
+            _ if frame.is_stale => ("The last good picture".to_owned(), theme::WARNING),
+            Subject::Node(id) => (format!("Node: {}", display_name(id)), theme::GOOD),
+            Subject::Passes(range) if range.len() == 1 => {
+                (format!("Pass {} alone", range.end), theme::pass(range.end - 1))
+            }
+            Subject::Passes(range) => (format!("Passes 1 to {}", range.end), theme::pass(range.end - 1)),
+            Subject::Game => ("As the game draws it".to_owned(), theme::TEXT),
+            Subject::Difference => (format!("Difference × {DIFFERENCE_GAIN}"), theme::TEXT),
+            Subject::Graph if has_game && self.compare != Compare::Graph => {
+                ("The graph: the game cannot draw it".to_owned(), theme::WARNING)
+            }
+            Subject::Graph | Subject::Both => return None,
+        })
+    }
+
+    fn scene_bar(&self, stage: &Stage) -> Element<'_, Message> {
+        fn pick<'a, C: Choice + ToString>(chosen: C, message: fn(C) -> Message, help: &'a str) -> Element<'a, Message> {
+            container(widget::hint(widget::choose(C::ALL, Some(chosen), message).width(Fill), help))
+                .max_width(110)
+                .into()
+        }
+        let views = row![
+            widget::segment("3D", !self.is_flat, Message::Flat(false)),
+            widget::segment("2D", self.is_flat, Message::Flat(true))
+        ];
+        let choices = if self.is_flat {
+            let channel = |&it: &Channel| {
+                widget::segment(it.word().to_uppercase(), it == self.channel, Message::Channel(it)).into()
+            };
+            row![space().width(Fill)].extend(Channel::ALL.iter().map(channel))
+        } else {
+            row![
+                pick(stage.shape, Message::Shape, "The mesh"),
+                pick::<Lighting>(self.lighting, Message::Lighting, "The light. Drag with the right button to move it."),
+                pick::<Ground>(self.ground, Message::Ground, "The backdrop"),
+            ]
+            .spacing(4)
+        };
+        row![views, choices.width(Fill), widget::tool(Icon::Reset, "Reset the view", Message::Recentred)]
+            .spacing(6)
+            .into()
+    }
+
+    fn time_bar(&self, stage: &Stage, has_game: bool) -> Element<'_, Message> {
+        let (icon, help) = if self.clock.is_running() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
+        let start = (self.time / SPAN).floor() * SPAN;
+        let across = ((self.time - start) / SPAN) as f32;
+        let slider = Pad {
+            draw: move |painter: &mut Painter, bounds: Rectangle| {
+                let rail = Rectangle { y: bounds.center_y() - 1.5, height: 3.0, ..bounds };
+                painter.fill(rail, theme::FIELD, 1.5);
+                painter.fill(Rectangle { width: rail.width * across, ..rail }, theme::ACCENT_FILL, 1.5);
+                painter.dot(within(bounds, Point::new(across, 0.5)), 5.0, theme::ACCENT, Color::TRANSPARENT, 0.0);
+            },
+            on_drag: move |touch: Touch| Message::Scrubbed(start + f64::from(touch.fraction.x.min(0.999)) * SPAN),
+            on_release: Message::Released,
+            pointer: Interaction::Pointer,
+        };
+        let showing: Option<Element<_>> = if stage.node.is_some() || stage.pass.is_some() {
+            Some(widget::action("Show material", Message::ShowedMaterial).style(theme::primary).into())
+        } else {
+            let compare = widget::choose(Compare::ALL, Some(self.compare), Message::Compare).width(96);
+            has_game.then(|| widget::hint(compare, "Compare the graph with what the game draws"))
+        };
+        row![
+            widget::tool(icon, help, Message::Played),
+            widget::tool(Icon::Rewind, "Rewind", Message::Rewound),
+            container(slider.sized(Fill, theme::CONTROL)).padding([0, 8]),
+            widget::caption(format!("{:.1} s", self.time)).width(48),
+            showing,
+        ]
+        .spacing(2)
+        .align_y(Center)
+        .into()
+    }
+}

@@ -1,0 +1,180 @@
+//! Shows the rendered picture, and turns drags on it into camera moves.
+
+use iced::advanced::Shell;
+use iced::advanced::image::Handle;
+use iced::mouse::{self, Button, Cursor, Interaction, ScrollDelta};
+use iced::{Color, Point, Rectangle, Size, Vector};
+
+use super::{Message, Tiling};
+use crate::theme;
+use crate::widget::control::Control;
+use crate::widget::paint::{Painter, Type, fitted, fraction};
+use crate::worker::picture::Frame;
+
+pub struct Viewport<'a> {
+    pub frame: Option<&'a Frame>,
+    pub tiling: Tiling,
+    /// Where the wipe stands, from 0 to 1.
+    pub wipe: f32,
+    /// The size that the preview believes it to have.
+    pub size: Size,
+    /// What is shown, if that is not simply the material.
+    pub notice: Option<(String, Color)>,
+}
+
+#[derive(Default)]
+pub struct State {
+    held: Option<(Hold, Point)>,
+    was_over: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Hold {
+    View,
+    Light,
+    Wipe,
+}
+
+impl Viewport<'_> {
+    fn is_flat(&self) -> bool {
+        self.frame.is_some_and(|frame| frame.shot.flat.is_some())
+    }
+
+    fn is_on_wipe(&self, bounds: Rectangle, point: Point) -> bool {
+        self.frame.is_some_and(|frame| frame.game.is_some())
+            && (point.x - bounds.x - bounds.width * self.wipe).abs() < 10.0
+    }
+
+    /// The tile that holds UV 0 to 1.
+    fn home_tile(&self, bounds: Rectangle) -> Rectangle {
+        let side = self.tiling.side(bounds.size());
+        let corner = bounds.center() + (self.tiling.shift - Vector::new(0.5, 0.5)) * side;
+        Rectangle::new(Point::new(corner.x.round(), corner.y.round()), Size::new(side, side))
+    }
+
+    fn picture(&self, painter: &mut Painter, picture: &Handle, bounds: Rectangle, part: Rectangle) {
+        let Some(frame) = self.frame else { return };
+        if !self.is_flat() {
+            let shape = Size::new(frame.shot.size[0] as f32, frame.shot.size[1] as f32);
+            return painter.image_part(picture, fitted(shape, bounds), part, 0.0);
+        }
+        let home = self.home_tile(bounds);
+        let starts = |from: f32, length: f32, home_start: f32| {
+            let first = from - (from - home_start).rem_euclid(home.width);
+            (0..=(length / home.width) as usize + 1).map(move |tile| first + tile as f32 * home.width)
+        };
+        for y in starts(part.y, part.height, home.y) {
+            starts(part.x, part.width, home.x)
+                .for_each(|x| painter.image_part(picture, Rectangle { x, y, ..home }, part, 0.0));
+        }
+    }
+
+    fn read_out(&self, bounds: Rectangle, cursor: Cursor) -> Option<String> {
+        let (values, point, home) =
+            (self.frame?.values.as_ref()?, cursor.position_over(bounds)?, self.home_tile(bounds));
+        let (u, v) =
+            (((point.x - home.x) / home.width).rem_euclid(1.0), ((point.y - home.y) / home.width).rem_euclid(1.0));
+        let pixel = values.get_pixel_checked((u * values.width() as f32) as u32, (v * values.height() as f32) as u32);
+        let [red, green, blue, alpha] = pixel?.0;
+        Some(format!("U {u:.3}  V {v:.3}    R {red}  G {green}  B {blue}  A {alpha}"))
+    }
+}
+
+/// A label on a dark ground, with its corner `across` of the way along the top or the foot.
+fn chip(painter: &mut Painter, bounds: Rectangle, text: &str, color: Color, across: f32, is_top: bool) {
+    let look = Type::new(theme::SMALL, color).centred();
+    let size = Size::new((look.width(text) + 12.0).min(bounds.width - 12.0), 20.0);
+    let y = if is_top { bounds.y + 6.0 } else { bounds.y + bounds.height - 26.0 };
+    let place = Rectangle::new(Point::new(bounds.x + 6.0 + (bounds.width - 12.0 - size.width) * across, y), size);
+    painter.fill(place, theme::LINE.scale_alpha(0.94), theme::RADIUS);
+    painter.label(text, place, look);
+}
+
+impl Control<Message> for Viewport<'_> {
+    type State = State;
+
+    fn draw(&self, _: &State, painter: &mut Painter, bounds: Rectangle, cursor: Cursor) {
+        let (picture, game) = self.frame.map_or((None, None), |frame| (frame.picture.as_ref(), frame.game.as_ref()));
+        let split = if game.is_some() { (bounds.width * self.wipe).round() } else { bounds.width };
+        painter.layer(bounds, |painter| {
+            picture.into_iter().for_each(|it| self.picture(painter, it, bounds, Rectangle { width: split, ..bounds }));
+            let right = Rectangle { x: bounds.x + split, width: bounds.width - split, ..bounds };
+            game.into_iter().for_each(|it| self.picture(painter, it, bounds, right));
+        });
+        painter.layer(bounds, |painter| {
+            if self.is_flat() && cursor.is_over(bounds) {
+                painter.boxed(self.home_tile(bounds), Color::TRANSPARENT, iced::border::color(theme::ACCENT).width(1));
+            }
+            if game.is_some() {
+                painter.fill(Rectangle { x: bounds.x + split - 0.5, width: 1.0, ..bounds }, theme::TEXT, 0);
+                painter.dot(Point::new(bounds.x + split, bounds.center_y()), 7.0, theme::PANEL, theme::TEXT, 2.0);
+                chip(painter, bounds, "Graph", theme::TEXT, 0.0, true);
+                chip(painter, bounds, "Game", theme::TEXT, 1.0, true);
+            }
+            if let Some((text, color)) = &self.notice {
+                chip(painter, bounds, text, *color, 0.0, game.is_none());
+            }
+            if let Some(text) = self.read_out(bounds, cursor) {
+                chip(painter, bounds, &text, theme::TEXT, 0.0, false);
+            }
+        });
+    }
+
+    fn update(
+        &self,
+        state: &mut State,
+        event: &iced::Event,
+        bounds: Rectangle,
+        cursor: Cursor,
+        shell: &mut Shell<Message>,
+    ) {
+        if bounds.size() != self.size {
+            shell.publish(Message::Resized(bounds.size()));
+        }
+        let iced::Event::Mouse(event) = event else { return };
+        let over = cursor.position_over(bounds);
+        if (std::mem::replace(&mut state.was_over, over.is_some()) || over.is_some()) && self.is_flat() {
+            shell.request_redraw();
+        }
+        match (*event, &mut state.held, over) {
+            (mouse::Event::ButtonPressed(button), None, Some(point)) => {
+                let hold = match button {
+                    Button::Right if !self.is_flat() => Hold::Light,
+                    _ if self.is_on_wipe(bounds, point) => Hold::Wipe,
+                    _ => Hold::View,
+                };
+                state.held = Some((hold, point));
+            }
+            (mouse::Event::CursorMoved { position }, Some((hold, last)), _) => {
+                let by = position - std::mem::replace(last, position);
+                shell.publish(match hold {
+                    Hold::View => Message::Dragged(by),
+                    Hold::Light => Message::LightDragged(by),
+                    Hold::Wipe => Message::Wiped(fraction(bounds, position).x),
+                });
+            }
+            (mouse::Event::ButtonReleased(_), Some(_), _) => {
+                state.held = None;
+                shell.publish(Message::Released);
+            }
+            (mouse::Event::WheelScrolled { delta: ScrollDelta::Lines { y, .. } }, _, Some(_)) => {
+                shell.publish(Message::Zoomed(y))
+            }
+            (mouse::Event::WheelScrolled { delta: ScrollDelta::Pixels { y, .. } }, _, Some(_)) => {
+                shell.publish(Message::Zoomed(y / 40.0));
+            }
+            _ => {}
+        }
+    }
+
+    fn interaction(&self, state: &State, bounds: Rectangle, cursor: Cursor) -> Interaction {
+        match (state.held, cursor.position_over(bounds)) {
+            (Some((Hold::Wipe, _)), _) => Interaction::ResizingHorizontally,
+            (Some(_), _) => Interaction::Grabbing,
+            (None, Some(point)) if self.is_on_wipe(bounds, point) => Interaction::ResizingHorizontally,
+            (None, Some(_)) if self.is_flat() => Interaction::Crosshair,
+            (None, Some(_)) => Interaction::Grab,
+            (None, None) => Interaction::None,
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! The start page: recent files, the samples, and the materials imported from games.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use fourpass_render::{Backdrop, Scene, Shape, cpu};
+use fourpass_workshop::Loader;
+use iced::advanced::image::Handle;
+use iced::widget::{button, column, container, grid, image, row, space, text, text_input};
+use iced::{Center, Element, Fill, Rectangle};
+
+use crate::command::Command;
+use crate::store::material::EXTENSION;
+use crate::theme;
+use crate::widget::control::{Control, Drawing};
+use crate::widget::paint::{Painter, shortened};
+use crate::widget::{self};
+
+pub const PICTURE_SIDE: f32 = 144.0;
+const PAGE: usize = 60;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exhibit {
+    pub file: PathBuf,
+    pub title: String,
+    pub about: String,
+    pub shape: Shape,
+}
+
+#[derive(Default)]
+pub struct Start {
+    pub samples: Vec<Exhibit>,
+    imported: Vec<Exhibit>,
+    /// `None` for a material that cannot be drawn.
+    pictures: HashMap<PathBuf, Option<Handle>>,
+    shows_imported: bool,
+    query: String,
+    /// The exhibits that match the query.
+    matches: Vec<Exhibit>,
+    page: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    Searched(String),
+    Shelf { is_imported: bool },
+    Page(usize),
+    Listed(Vec<Exhibit>),
+    Drawn(PathBuf, Option<Handle>),
+    Event(Event),
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Opened(PathBuf),
+    Command(Command),
+}
+
+impl Exhibit {
+    /// For a worker.
+    pub fn draw(&self, loader: &Loader, side: u32) -> Option<Handle> {
+        let material = loader.load(&loader.open(&self.file).ok()?.document).material()?;
+        let [red, green, blue, _] = theme::PANEL.into_rgba8();
+        let scene = Scene { backdrop: Backdrop::Color([red, green, blue]), ..Scene::of(self.shape) }.at(1.0);
+        // Drawn double and halved, for smooth outlines.
+        fourpass_image::halve(&cpu::render(&material, &scene, side * 2, side * 2)).map(crate::worker::pixels::handle)
+    }
+}
+
+/// Every material under `folder`. For a worker.
+pub fn list_imported(folder: &Path) -> Vec<Exhibit> {
+    let files =
+        walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let exhibit = |file: PathBuf| {
+        let title = file.file_name()?.to_str()?.strip_suffix(EXTENSION)?.to_owned();
+        let about = file.parent()?.strip_prefix(folder).ok()?.to_string_lossy().into_owned();
+        Some(Exhibit { file, title, about, shape: Shape::Quad })
+    };
+    files.filter_map(exhibit).collect()
+}
+
+impl Start {
+    pub fn update(&mut self, message: Message) -> Option<Event> {
+        match message {
+            Message::Searched(query) => (self.query, self.page) = (query, 0),
+            Message::Shelf { is_imported } => (self.shows_imported, self.page) = (is_imported, 0),
+            Message::Listed(imported) => (self.imported, self.page) = (imported, 0),
+            Message::Page(page) => self.page = page,
+            Message::Drawn(file, picture) => {
+                self.pictures.insert(file, picture);
+                return None;
+            }
+            Message::Event(event) => return Some(event),
+        }
+        let query = self.query.to_lowercase();
+        let is_match = |exhibit: &&Exhibit| {
+            let text = format!("{} {}", exhibit.title, exhibit.about).to_lowercase();
+            query.split_whitespace().all(|word| text.contains(word))
+        };
+        self.matches =
+            if self.shows_imported { &self.imported } else { &self.samples }.iter().filter(is_match).cloned().collect();
+        None
+    }
+
+    fn shown(&self) -> impl Iterator<Item = &Exhibit> {
+        self.matches.iter().skip(self.page * PAGE).take(PAGE)
+    }
+
+    /// The first on the page that has no picture yet.
+    pub fn undrawn(&self) -> Option<&Exhibit> {
+        self.shown().find(|exhibit| !self.pictures.contains_key(&exhibit.file))
+    }
+
+    pub fn view<'a>(&'a self, recent: &'a [PathBuf]) -> Element<'a, Message> {
+        let shelf = |name: &str, count: usize, is_imported| {
+            widget::segment(
+                format!("{name}  {count}"),
+                self.shows_imported == is_imported,
+                Message::Shelf { is_imported },
+            )
+        };
+        let search =
+            text_input("Search", &self.query).on_input(Message::Searched).size(theme::BODY).padding([4, 8]).width(240);
+        let pages = self.matches.len().div_ceil(PAGE);
+        let turn = |label, page: Option<usize>| {
+            widget::action(label, Message::Page(0)).on_press_maybe(page.map(Message::Page))
+        };
+        let pager = (pages > 1).then(|| {
+            let (earlier, later) = (self.page.checked_sub(1), Some(self.page + 1).filter(|&page| page < pages));
+            row![
+                turn("Previous", earlier),
+                widget::caption(format!("{} of {pages}", self.page + 1)),
+                turn("Next", later)
+            ]
+            .spacing(8)
+            .align_y(Center)
+        });
+        let bar = row![
+            shelf("Samples", self.samples.len(), false),
+            shelf("Imported", self.imported.len(), true),
+            space().width(Fill),
+            pager
+        ];
+        let cards: Element<_> = if self.matches.is_empty() {
+            let advice = if self.query.is_empty() {
+                "Import a game's files, or drop them on this window, and its materials appear here."
+            } else {
+                "Nothing matches."
+            };
+            container(widget::caption(advice)).center(Fill).into()
+        } else {
+            let cards = grid(self.shown().map(|exhibit| self.card(exhibit))).fluid(PICTURE_SIDE + 22.0).spacing(10);
+            widget::scroll(cards.height(grid::aspect_ratio(6, 7))).spacing(4).height(Fill).into()
+        };
+        let gallery =
+            column![bar.push(search.style(theme::input)).spacing(6).align_y(Center), cards].spacing(16).padding(24);
+        row![sidebar(recent), gallery.width(Fill)].into()
+    }
+
+    fn card<'a>(&'a self, exhibit: &'a Exhibit) -> Element<'a, Message> {
+        let picture: Element<_> = match self.pictures.get(&exhibit.file) {
+            Some(Some(picture)) => image(picture).width(Fill).height(Fill).border_radius(4).into(),
+            Some(None) => container(widget::caption("No picture")).center(Fill).into(),
+            None => space().height(Fill).into(),
+        };
+        let title = container(widget::line(shortened(&exhibit.title, 21))).center_x(Fill).clip(true);
+        let style = |theme: &_, status| button::Style {
+            background: Some(if status == button::Status::Active { theme::PANEL } else { theme::HOVER }.into()),
+            ..theme::plain(theme, status)
+        };
+        let card = button(column![picture, title].spacing(6)).padding(6).style(style);
+        widget::hint(
+            card.on_press(Message::Event(Event::Opened(exhibit.file.clone()))),
+            format!("{}: {}", exhibit.title, exhibit.about),
+        )
+    }
+}
+
+/// Four sheets, one over another.
+fn logo(painter: &mut Painter, bounds: Rectangle) {
+    for pass in 0..4 {
+        let (side, step) = (bounds.width * 0.61, bounds.width * 0.13 * pass as f32);
+        let sheet =
+            Rectangle { x: bounds.x + step, y: bounds.y + bounds.height - side - step, width: side, height: side };
+        painter.boxed(sheet, theme::pass(pass), iced::border::rounded(6).color(theme::PANEL).width(2));
+    }
+}
+
+fn sidebar(recent: &[PathBuf]) -> Element<'_, Message> {
+    let name = column![text("Fourpass").size(24), widget::caption("Materials for classic games")];
+    let run = |command: Command| {
+        let line =
+            row![widget::line(command.row().label).width(Fill), widget::caption(command.shortcut())].align_y(Center);
+        let style = if command == Command::New { theme::primary } else { theme::plain };
+        button(line).padding([7, 12]).style(style).on_press(Message::Event(Event::Command(command))).into()
+    };
+    let files = recent.iter().map(|file| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy().replace(EXTENSION, "");
+        let folder = file.parent().unwrap_or(file).to_string_lossy();
+        let tail: String = folder.chars().skip(folder.chars().count().saturating_sub(36)).collect();
+        let folder = if tail.len() < folder.len() { format!("…{tail}") } else { tail };
+        let lines = column![widget::line(name), widget::line(folder).size(11).color(theme::FAINT)];
+        let open = Message::Event(Event::Opened(file.clone()));
+        button(lines).width(Fill).padding([4, 12]).clip(true).style(theme::quiet(false)).on_press(open).into()
+    });
+    let contents = column![
+        row![Drawing(logo).sized(46, 46), name].spacing(12).align_y(Center),
+        column([Command::New, Command::Open, Command::Import, Command::Shortcuts].map(run)).spacing(6),
+        (!recent.is_empty())
+            .then(|| column![container(widget::caption("Recent")).padding([4, 12]), widget::scroll(column(files))]),
+    ];
+    widget::panel(contents.spacing(24).padding(24)).width(300).height(Fill).into()
+}

@@ -1,0 +1,71 @@
+//! What the editor remembers from one run to the next.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::{Diagnostic, fs};
+use serde::{Deserialize, Serialize};
+
+use super::Folders;
+
+const FILE: &str = "settings.ron";
+const MOST_RECENT: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub recent: Vec<PathBuf>,
+    /// The target that the pass meter measures against.
+    pub target: Option<String>,
+    /// As `--game`.
+    pub game_folder: Option<PathBuf>,
+    /// By target.
+    pub export_folders: BTreeMap<String, PathBuf>,
+    pub export_on_save: bool,
+    pub minimap: bool,
+    pub thumbnails: bool,
+    pub side_width: f32,
+    /// The preview's share of the side panel's height.
+    pub preview_share: f32,
+    pub drawer_height: f32,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            recent: Vec::new(),
+            target: None,
+            game_folder: None,
+            export_folders: BTreeMap::new(),
+            export_on_save: false,
+            minimap: true,
+            thumbnails: true,
+            side_width: 380.0,
+            preview_share: 0.48,
+            drawer_height: 136.0,
+        }
+    }
+}
+
+impl Settings {
+    pub fn read(folders: &Folders) -> Result<Self, Diagnostic> {
+        let file = folders.config.join(FILE);
+        if !file.exists() {
+            return Ok(Self::default());
+        }
+        let text = fs::read_text(&file, 1 << 20)?;
+        ron::from_str(&text)
+            .map_err(|cause| Diagnostic::warning(format_args!("{cause}; the default settings are used")).in_file(&file))
+    }
+
+    pub fn write(&self, folders: &Folders) -> Result<(), Diagnostic> {
+        let text = ron::ser::to_string_pretty(self, Default::default()).map_err(Diagnostic::error)?;
+        fs::write(&folders.config.join(FILE), text.as_bytes())
+    }
+
+    pub fn remember(&mut self, file: &Path) {
+        self.recent.retain(|known| known != file);
+        self.recent.insert(0, file.to_owned());
+        self.recent.truncate(MOST_RECENT);
+    }
+}

@@ -1,0 +1,289 @@
+//! One open material: its history, its place on the canvas, and what the workers have said about it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fourpass_graph::{Compiled, Diagnostic, Document, EditError, History, Node, Severity};
+use iced::{Point, Rectangle, Size};
+
+use crate::canvas::camera::Camera;
+use crate::canvas::diagram::{Card, Diagram};
+use crate::canvas::{Marks, Selection, Thumbnails};
+use crate::preview::Stage;
+use crate::store::material::{Parsed, Places};
+use crate::widget::prose;
+use crate::worker::Stamp;
+use crate::worker::fitting::Reading;
+use crate::worker::picture::Built;
+use crate::worker::thumbnails::Images;
+
+/// How a change enters the history.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    /// Of values or wires. A file with no layout stays without one.
+    Value,
+    /// The same, but one step with all others until the gesture ends.
+    Drag,
+    /// Of which nodes there are, or where.
+    Layout,
+}
+
+pub struct Tab {
+    pub stamp: Stamp,
+    history: History,
+    /// The current document, for workers.
+    pub shared: Arc<Document>,
+    pub is_dragging: bool,
+    places: Places,
+
+    /// `None` until a new material, or the copy of a sample, is saved.
+    pub file: Option<PathBuf>,
+    /// What `file` held when it was last read or written.
+    pub on_disk: Option<Arc<str>>,
+    /// The revision that needs no saving.
+    pub saved: Option<u64>,
+    pub is_saving: bool,
+    /// Why `file` cannot be read just now.
+    pub disk_error: Option<Diagnostic>,
+    /// A newer `file`, while the user chooses between it and their own edits.
+    pub rival: Option<Parsed>,
+    /// The game file that exports replace this material in.
+    pub export_into: Option<PathBuf>,
+    pub approximate: bool,
+
+    pub diagram: Diagram,
+    pub camera: Camera,
+    /// Whether the camera still follows the window's size, because nobody has touched it.
+    pub is_auto_framed: bool,
+    pub selection: Selection,
+    pub stage: Stage,
+
+    pub built: Option<Built>,
+    pub reading: Option<Arc<Reading>>,
+    /// What the last export had to say.
+    pub export_notes: Vec<Diagnostic>,
+    pub problems: Vec<Diagnostic>,
+    pub marks: Marks,
+    pub thumbnails: Thumbnails,
+    pub images: Images,
+}
+
+impl Tab {
+    pub fn new(id: u64, document: Document, places: Places) -> Self {
+        let mut tab = Self {
+            stamp: Stamp { tab: id, version: 0 },
+            shared: Arc::new(document.clone()),
+            history: History::new(document),
+            is_dragging: false,
+            places,
+            file: None,
+            on_disk: None,
+            saved: Some(0),
+            is_saving: false,
+            disk_error: None,
+            rival: None,
+            export_into: None,
+            approximate: false,
+            diagram: Diagram::default(),
+            camera: Camera { centre: Point::ORIGIN, zoom: 1.0 },
+            is_auto_framed: true,
+            selection: Selection::new(),
+            stage: Stage::default(),
+            built: None,
+            reading: None,
+            export_notes: Vec::new(),
+            problems: Vec::new(),
+            marks: Marks::default(),
+            thumbnails: Thumbnails::new(),
+            images: Images::new(),
+        };
+        tab.redraw();
+        tab
+    }
+
+    pub fn id(&self) -> u64 {
+        self.stamp.tab
+    }
+
+    pub fn document(&self) -> &Document {
+        self.history.document()
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn compiled(&self) -> Option<&Compiled> {
+        self.built.as_ref().map(|built| &built.loaded.compiled)
+    }
+
+    pub fn title(&self) -> String {
+        let name = self.file.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy());
+        name.map_or(self.document().stem().to_owned(), |name| {
+            name.trim_end_matches(crate::store::material::EXTENSION).to_owned()
+        })
+    }
+
+    /// The folder that new paths are written relative to. Until there is one, they are absolute.
+    pub fn folder(&self) -> Option<&Path> {
+        self.file.as_ref().filter(|file| self.document().path.as_ref() == Some(file))?.parent()
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.saved != Some(self.history.revision())
+    }
+
+    /// Whether closing it would lose something.
+    pub fn is_unsaved(&self) -> bool {
+        self.is_edited() || self.disk_error.is_some()
+    }
+
+    /// The selected node, if there is just one.
+    pub fn selected(&self) -> Option<&Node> {
+        self.document().node(self.selection.first().filter(|_| self.selection.len() == 1)?)
+    }
+
+    /// The document with every node where the canvas shows it.
+    pub fn laid_out(&self) -> Document {
+        let mut document = self.document().clone();
+        for node in self.document().nodes().filter(|node| node.position.is_none()) {
+            _ = document.place(&node.id, self.places.get(&node.id).copied().unwrap_or_default());
+        }
+        document
+    }
+
+    /// A change that changes nothing leaves no step to undo.
+    pub fn edit<T>(
+        &mut self,
+        kind: Change,
+        change: impl FnOnce(&mut Document) -> Result<T, EditError>,
+    ) -> Result<T, EditError> {
+        let before = if kind == Change::Layout { self.laid_out() } else { self.document().clone() };
+        let mut after = before.clone();
+        let result = change(&mut after)?;
+        if !is_alike(&before, &after, |a, b| a.position == b.position) {
+            self.commit(after, kind == Change::Drag);
+        }
+        Ok(result)
+    }
+
+    fn commit(&mut self, document: Document, is_drag: bool) {
+        let replace = |current: &mut Document| Ok::<_, std::convert::Infallible>(std::mem::replace(current, document));
+        let Ok(_) = if is_drag { self.history.gesture(replace) } else { self.history.edit(replace) };
+        (self.is_dragging, self.is_auto_framed) = (is_drag, false);
+        self.follow_history();
+    }
+
+    pub fn end_drag(&mut self) {
+        self.history.end_gesture();
+        self.is_dragging = false;
+    }
+
+    pub fn undo(&mut self) {
+        self.history.undo();
+        self.follow_history();
+    }
+
+    pub fn redo(&mut self) {
+        self.history.redo();
+        self.follow_history();
+    }
+
+    /// Takes what is now on the disk, as one step to undo.
+    pub fn reload(&mut self, parsed: Parsed) {
+        if parsed.places.keys().any(|id| !self.places.contains_key(id)) {
+            self.places.extend(parsed.places);
+        }
+        self.commit(parsed.document, false);
+        (self.on_disk, self.saved, self.rival) = (Some(parsed.text), Some(self.history.revision()), None);
+    }
+
+    /// Keeps the user's version, with the disk's one step behind it in the history.
+    pub fn overrule(&mut self, parsed: Parsed) {
+        let mine = self.document().clone();
+        self.reload(parsed);
+        self.commit(mine, false);
+    }
+
+    /// Notes a finished save of `revision`. `written` differs from it if the material has moved.
+    pub fn mark_saved(&mut self, revision: u64, written: Document, text: Arc<str>) {
+        (self.file, self.on_disk, self.saved) = (written.path.clone(), Some(text), Some(revision));
+        (self.disk_error, self.rival) = (None, None);
+        if revision == self.history.revision() {
+            self.history.amend(written);
+            self.follow_history();
+        }
+        self.list_problems();
+    }
+
+    /// Has the workers load it again, for when a file that it uses has changed.
+    pub fn invalidate(&mut self) {
+        self.stamp.version += 1;
+        self.export_notes.clear();
+    }
+
+    fn follow_history(&mut self) {
+        if !is_alike(&self.shared, self.history.document(), |_, _| true) {
+            self.invalidate();
+        }
+        self.shared = Arc::new(self.document().clone());
+        let exists = |id: &Arc<str>| self.shared.node(id).is_some();
+        self.selection.retain(exists);
+        self.thumbnails.retain(|id, _| exists(id));
+        self.stage.node.take_if(|id| !exists(id));
+        self.redraw();
+    }
+
+    fn redraw(&mut self) {
+        let place = |node: &Node| {
+            let [x, y] = node.position.or_else(|| self.places.get(&node.id).copied()).unwrap_or_default();
+            Point::new(x.clamp(-1e7, 1e7) as f32, y.clamp(-1e7, 1e7) as f32)
+        };
+        self.diagram = Diagram::new(self.document().nodes().map(|node| (node, place(node))), self.compiled());
+    }
+
+    pub fn take_build(&mut self, built: Built) {
+        self.built = Some(built);
+        self.redraw();
+        self.list_problems();
+    }
+
+    /// Gathers the problems from every source, worst first, and marks their nodes.
+    pub fn list_problems(&mut self) {
+        let own = self.built.iter().flat_map(|built| &built.loaded.diagnostics).chain(&self.disk_error).cloned();
+        // That one game cannot draw it is no fault in the material.
+        let misfits = self.reading.iter().flat_map(|reading| reading.diagnostics.clone()).map(|mut said| {
+            said.severity = if said.is_error() { Severity::Warning } else { said.severity };
+            said
+        });
+        let mut seen = std::collections::HashSet::new();
+        let all = own.chain(misfits).chain(self.export_notes.clone());
+        self.problems = all.filter(|said| seen.insert((said.node.clone(), said.message.clone()))).collect();
+        self.problems.sort_by_key(|said| said.severity as u8);
+
+        self.marks = Marks::default();
+        for said in self.problems.iter().rev().filter(|said| said.severity != Severity::Note) {
+            self.marks.problems.extend(said.node.clone().map(|node| (node, (said.severity, prose(&said.message)))));
+        }
+        let passes = self.reading.iter().filter_map(|reading| reading.fit.as_ref()).flat_map(|fit| &fit.stack.passes);
+        for (index, pass) in passes.enumerate() {
+            pass.nodes.iter().for_each(|id| self.marks.passes.entry(id.clone()).or_default().push(index));
+        }
+    }
+
+    pub fn frame(&mut self, canvas: Size, keep: impl Fn(&Card) -> bool) {
+        // A lone output goes to the right, to leave room for what will feed it.
+        let room = if self.diagram.cards.len() == 1 { (canvas.width - 280.0).max(0.0) } else { 0.0 };
+        if let Some(area) = self.diagram.extent(keep) {
+            self.camera = Camera::framing(Rectangle { x: area.x - room, width: area.width + room, ..area }, canvas);
+        }
+    }
+}
+
+/// Whether two documents mean the same, and `also` holds for each pair of nodes.
+fn is_alike(a: &Document, b: &Document, also: impl Fn(&Node, &Node) -> bool) -> bool {
+    let same = |(a, b): (&Node, &Node)| {
+        std::ptr::eq(a, b) || (a.id == b.id && a.kind == b.kind && a.fields == b.fields && also(a, b))
+    };
+    a.path == b.path && a.header == b.header && a.nodes().len() == b.nodes().len() && a.nodes().zip(b.nodes()).all(same)
+}

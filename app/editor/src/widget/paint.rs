@@ -1,0 +1,243 @@
+//! Drawing for our own widgets.
+//!
+//! Within one layer iced draws boxes, then lines, then images, then text, whatever the order of the calls.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use iced::advanced::graphics::color;
+use iced::advanced::graphics::geometry::Renderer as _;
+use iced::advanced::graphics::mesh::{Indexed, Mesh, Renderer as _, SolidVertex2D};
+use iced::advanced::image::{Handle, Image, Renderer as _};
+use iced::advanced::renderer::{Quad, Renderer as _};
+use iced::advanced::text::{self, Alignment, Renderer as _};
+use iced::widget::canvas::{Frame, Path, Stroke};
+use iced::{Background, Border, Color, Point, Rectangle, Renderer, Size, Transformation, Vector, alignment, border};
+
+use crate::theme;
+
+/// iced does not tell a widget the window's scale, and the soft edge of a line must be one real pixel wide.
+static SCALE: AtomicU32 = AtomicU32::new(1f32.to_bits());
+
+pub fn set_scale(scale: f32) {
+    SCALE.store(scale.to_bits(), Ordering::Relaxed);
+}
+
+/// Real pixels for each logical one.
+pub fn scale() -> f32 {
+    f32::from_bits(SCALE.load(Ordering::Relaxed))
+}
+
+/// How a piece of text looks.
+#[derive(Clone, Copy)]
+pub struct Type {
+    pub size: f32,
+    pub color: Color,
+    pub align: Alignment,
+}
+
+impl Type {
+    /// Fira Sans's mean advance, a little generous, in ems.
+    const ADVANCE: f32 = 0.53;
+
+    pub const fn new(size: f32, color: Color) -> Self {
+        Self { size, color, align: Alignment::Left }
+    }
+
+    pub const fn right(self) -> Self {
+        Self { align: Alignment::Right, ..self }
+    }
+
+    pub const fn centred(self) -> Self {
+        Self { align: Alignment::Center, ..self }
+    }
+
+    /// About how wide `text` is, without shaping it.
+    pub fn width(self, text: &str) -> f32 {
+        text.chars().count() as f32 * self.size * Self::ADVANCE
+    }
+}
+
+/// `text`, cut to `most` characters with an ellipsis.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.chars().nth(most) {
+        Some(_) => text.chars().take(most.saturating_sub(1)).chain(['…']).collect(),
+        None => text.to_owned(),
+    }
+}
+
+pub struct Painter<'a> {
+    renderer: &'a mut Renderer,
+    clip: Rectangle,
+    lines: Indexed<SolidVertex2D>,
+}
+
+impl<'a> Painter<'a> {
+    pub fn new(renderer: &'a mut Renderer, clip: Rectangle) -> Self {
+        Self { renderer, clip, lines: Indexed { vertices: Vec::new(), indices: Vec::new() } }
+    }
+
+    /// Draws above all that came before, clipped to `bounds`.
+    pub fn layer(&mut self, bounds: Rectangle, draw: impl FnOnce(&mut Painter)) {
+        if let Some(clip) = bounds.intersection(&self.clip) {
+            self.renderer.with_layer(clip, |renderer| draw(&mut Painter::new(renderer, clip)));
+        }
+    }
+
+    pub fn fill(&mut self, bounds: Rectangle, fill: impl Into<Background>, radius: impl Into<border::Radius>) {
+        self.boxed(bounds, fill, border::rounded(radius));
+    }
+
+    pub fn boxed(&mut self, bounds: Rectangle, fill: impl Into<Background>, border: Border) {
+        self.renderer.fill_quad(Quad { bounds, border, snap: true, ..Quad::default() }, fill);
+    }
+
+    pub fn dot(&mut self, centre: Point, radius: f32, fill: Color, ring: Color, ring_width: f32) {
+        let border = border::rounded(radius).color(ring).width(ring_width);
+        self.renderer.fill_quad(Quad { bounds: around(centre, radius), border, ..Quad::default() }, fill);
+    }
+
+    pub fn image(&mut self, handle: &Handle, bounds: Rectangle, radius: f32) {
+        self.image_part(handle, bounds, bounds, radius);
+    }
+
+    /// Draws only what lies in `part`.
+    pub fn image_part(&mut self, handle: &Handle, bounds: Rectangle, part: Rectangle, radius: f32) {
+        // iced uploads an image of this size in the background, and shows nothing until it is done.
+        const LAZY_BYTES: usize = 2 << 20;
+        if matches!(handle, Handle::Rgba { pixels, .. } if pixels.len() >= LAZY_BYTES) {
+            _ = self.renderer.load_image(handle);
+        }
+        let image = Image { border_radius: radius.into(), ..Image::new(handle).snap(true) };
+        self.renderer.draw_image(image, bounds, part);
+    }
+
+    /// One line of text, centred on the height of `bounds` and shortened to its width.
+    pub fn label(&mut self, content: &str, bounds: Rectangle, look: Type) {
+        let content = shortened(content, (bounds.width / (look.size * Type::ADVANCE)) as usize + 1);
+        let x = match look.align {
+            Alignment::Right => bounds.x + bounds.width,
+            Alignment::Center => bounds.center_x(),
+            _ => bounds.x,
+        };
+        let room = Size::new(4096.0, look.size * 1.3);
+        self.text(content, Point::new(x, bounds.center_y() - room.height / 2.0), room, bounds.expand(2), look);
+    }
+
+    /// Text that wraps inside `bounds`.
+    pub fn paragraph(&mut self, content: &str, bounds: Rectangle, look: Type) {
+        let room = Size::new(bounds.width.round(), bounds.height.round());
+        self.text(content.to_owned(), bounds.position(), room, bounds, look);
+    }
+
+    fn text(&mut self, content: String, at: Point, room: Size, clip: Rectangle, look: Type) {
+        let Some(clip) = clip.intersection(&self.clip) else { return };
+        let text = text::Text {
+            content,
+            bounds: room,
+            size: look.size.into(),
+            line_height: text::LineHeight::default(),
+            font: theme::FONT,
+            align_x: look.align,
+            align_y: alignment::Vertical::Top,
+            shaping: text::Shaping::Auto,
+            wrapping: text::Wrapping::Word,
+        };
+        let snap = |value: f32| (value * scale()).round() / scale();
+        self.renderer.fill_text(text, Point::new(snap(at.x), snap(at.y)), look.color, clip);
+    }
+
+    /// A smooth line. Its edges fade out, because multisampling is too slow on software adapters.
+    pub fn line(&mut self, points: &[Point], width: f32, color: Color) {
+        let (half, soft) = (width / 2.0, 0.55 / scale());
+        if half > soft {
+            let (outer, inner) = (half + soft, half - soft);
+            self.ribbon(points, width, color, &[(-outer, 0.0), (-inner, 1.0), (inner, 1.0), (outer, 0.0)]);
+        } else {
+            self.ribbon(points, width, color, &[(-half - soft, 0.0), (0.0, half / soft), (half + soft, 0.0)]);
+        }
+    }
+
+    /// A thin line with hard edges, for when there are thousands.
+    pub fn hairline(&mut self, points: &[Point], color: Color) {
+        self.ribbon(points, 1.0, color, &[(-0.5, 1.0), (0.5, 1.0)]);
+    }
+
+    /// `profile` is the opacity at each distance across the line.
+    fn ribbon(&mut self, points: &[Point], width: f32, color: Color, profile: &[(f32, f32)]) {
+        if matches!(self.renderer, Renderer::Secondary(_)) {
+            return self.stroke_without_meshes(points, width, color);
+        }
+        let colors: Vec<_> = profile.iter().map(|&(_, opacity)| color::pack(color.scale_alpha(opacity))).collect();
+        let across = profile.len() as u32;
+        for (i, &point) in points.iter().enumerate() {
+            let before = unit(point - points[i.saturating_sub(1)]);
+            let after = unit(points[(i + 1).min(points.len() - 1)] - point);
+            let along = unit(before + after);
+            let reach = |side: Vector| side.x * along.x + side.y * along.y;
+            let normal = Vector::new(-along.y, along.x) * (1.0 / reach(before).max(reach(after)).max(0.5));
+            let first = self.lines.vertices.len() as u32;
+            self.lines.vertices.extend(profile.iter().zip(&colors).map(|(&(offset, _), &color)| {
+                let at = point + normal * offset;
+                SolidVertex2D { position: [at.x, at.y], color }
+            }));
+            if i > 0 {
+                let quad = |it: u32| [it - across, it - across + 1, it, it, it - across + 1, it + 1];
+                self.lines.indices.extend((first..first + across - 1).flat_map(quad));
+            }
+        }
+    }
+
+    /// For the renderer that iced falls back to when there is no adapter at all.
+    fn stroke_without_meshes(&mut self, points: &[Point], width: f32, color: Color) {
+        let Some((&first, rest)) = points.split_first() else { return };
+        let path = Path::new(|path| {
+            path.move_to(first);
+            rest.iter().for_each(|&point| path.line_to(point));
+        });
+        let mut frame = Frame::with_bounds(self.renderer, self.clip);
+        frame.stroke(&path, Stroke::default().with_color(color).with_width(width));
+        self.renderer.draw_geometry(frame.into_geometry());
+    }
+}
+
+impl Drop for Painter<'_> {
+    fn drop(&mut self) {
+        if !self.lines.indices.is_empty() {
+            let (vertices, indices) =
+                (std::mem::take(&mut self.lines.vertices), std::mem::take(&mut self.lines.indices));
+            let (buffers, transformation) = (Indexed { vertices, indices }, Transformation::IDENTITY);
+            self.renderer.draw_mesh(Mesh::Solid { buffers, transformation, clip_bounds: self.clip });
+        }
+    }
+}
+
+fn unit(vector: Vector) -> Vector {
+    vector * (1.0 / vector.x.hypot(vector.y).max(1e-6))
+}
+
+/// The square that reaches `radius` from `centre`.
+pub fn around(centre: Point, radius: f32) -> Rectangle {
+    Rectangle::with_radius(radius) + (centre - Point::ORIGIN)
+}
+
+/// The rectangle with these two corners.
+pub fn spanning(a: Point, b: Point) -> Rectangle {
+    Rectangle { x: a.x.min(b.x), y: a.y.min(b.y), width: (a.x - b.x).abs(), height: (a.y - b.y).abs() }
+}
+
+/// The point that lies the given fractions across and down `bounds`.
+pub fn within(bounds: Rectangle, fraction: Point) -> Point {
+    Point::new(bounds.x + fraction.x * bounds.width, bounds.y + fraction.y * bounds.height)
+}
+
+/// The inverse of [`within`], kept inside `bounds`.
+pub fn fraction(bounds: Rectangle, point: Point) -> Point {
+    let part = |offset: f32, length: f32| (offset / length.max(1.0)).clamp(0.0, 1.0);
+    Point::new(part(point.x - bounds.x, bounds.width), part(point.y - bounds.y, bounds.height))
+}
+
+/// The largest rectangle of this shape that is centred in `bounds`.
+pub fn fitted(shape: Size, bounds: Rectangle) -> Rectangle {
+    let size = shape * (bounds.width / shape.width).min(bounds.height / shape.height);
+    Rectangle::new(bounds.center() - Vector::new(size.width, size.height) * 0.5, size)
+}

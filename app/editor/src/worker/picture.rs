@@ -1,0 +1,187 @@
+//! Compiles the open material and draws the preview. One thread does both, so that an edit reaches its picture
+//! without a trip through the window.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use fourpass_gpu::{Device, Renderer};
+use fourpass_graph::{Diagnostic, Document};
+use fourpass_render::{Backdrop, Camera, Light, Material, Scene, Shape};
+use fourpass_workshop::{Loaded, Loader};
+use iced::advanced::image::Handle;
+use image::RgbaImage;
+
+use super::fitting::Reading;
+use super::pixels::{self, Channel};
+use super::{Inbox, Stamp};
+
+/// While something moves, the picture shrinks until it takes no longer than this.
+const BUDGET: Duration = Duration::from_millis(24);
+const FRAME: Duration = Duration::from_millis(15);
+
+/// What the preview shows.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Graph,
+    Node(Arc<str>),
+    Game,
+    /// The graph and the game, each in a picture of its own.
+    Both,
+    Difference,
+    Passes(Range<usize>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shot {
+    pub stamp: Stamp,
+    pub subject: Subject,
+    /// Which reading of the pass meter the subject needs.
+    pub reading: Option<u64>,
+    pub shape: Shape,
+    pub camera: Camera,
+    pub light: Light,
+    pub backdrop: Backdrop,
+    /// The unit square in place of a mesh.
+    pub flat: Option<Channel>,
+    pub size: [u32; 2],
+    pub time: f64,
+    /// Whether another shot will follow at once, so that speed matters more than sharpness.
+    pub is_moving: bool,
+}
+
+pub struct Request {
+    pub shot: Shot,
+    pub document: Arc<Document>,
+    pub loader: Arc<Loader>,
+    pub reading: Option<Arc<Reading>>,
+    /// Only the clock has moved on since the last request.
+    pub is_next_frame: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Built {
+    pub stamp: Stamp,
+    pub loaded: Arc<Loaded>,
+    pub read_at: SystemTime,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub shot: Shot,
+    /// `None` if the material has never had a picture.
+    pub picture: Option<Handle>,
+    /// The game's picture, for a wipe.
+    pub game: Option<Handle>,
+    /// The flat view's own values, for the read-out.
+    pub values: Option<Arc<RgbaImage>>,
+    pub is_animated: bool,
+    /// The material has an error, and this is its last good state.
+    pub is_stale: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Report {
+    Built(Built),
+    Drawn(Box<Frame>),
+    Failed(Diagnostic),
+}
+
+#[derive(Default)]
+pub struct Studio {
+    renderer: Option<Renderer>,
+    built: Option<Built>,
+    /// The last good material, and the state that it came from.
+    good: Option<(Stamp, Material)>,
+    /// What is drawn, and for which state, subject and reading.
+    cast: Vec<Material>,
+    cast_for: Option<(Stamp, Subject, Option<u64>)>,
+    /// Seconds for each pixel, lately.
+    cost: f64,
+    rest_until: Option<Instant>,
+}
+
+impl Studio {
+    pub fn work(&mut self, request: Request, inbox: &Inbox<Request>, report: impl Fn(Report)) {
+        let rest = self.rest_until.filter(|_| request.is_next_frame).map(|until| until - Instant::now());
+        if rest.is_some_and(|rest| inbox.is_superseded(rest)) {
+            return;
+        }
+        let stamp = request.shot.stamp;
+        let is_new = self.built.as_ref().is_none_or(|built| built.stamp != stamp);
+        if is_new {
+            let (read_at, loaded) = (SystemTime::now(), Arc::new(request.loader.load(&request.document)));
+            let earlier = self.good.take().filter(|(good, _)| good.tab == stamp.tab);
+            self.good = loaded.material().map(|material| (stamp, material)).or(earlier);
+            self.built = Some(Built { stamp, loaded, read_at });
+        }
+        let drawn = self.draw(&request);
+        // Reported together, the two cost the window one redraw.
+        self.built.iter().filter(|_| is_new).for_each(|built| report(Report::Built(built.clone())));
+        report(drawn.map_or_else(Report::Failed, |frame| Report::Drawn(Box::new(frame))));
+    }
+
+    fn cast(&self, subject: &Subject, reading: Option<&Reading>) -> Option<Vec<Material>> {
+        let loaded = &self.built.as_ref()?.loaded;
+        // With no good state to go back to, placeholders for the missing images are better than nothing.
+        let patched = || {
+            let (program, surface) = (loaded.compiled.program.clone(), loaded.compiled.surface.clone());
+            loaded.compiled.has_picture().then(|| Material { program, surface, textures: loaded.textures.clone() })
+        };
+        let graph = || self.good.as_ref().map(|(_, material)| material.clone()).or_else(patched);
+        Some(match subject {
+            Subject::Graph => vec![graph()?],
+            Subject::Node(id) => vec![loaded.showing(id).ok()?],
+            Subject::Game => vec![reading?.drawn.clone()?],
+            Subject::Both | Subject::Difference => vec![graph()?, reading?.drawn.clone()?],
+            Subject::Passes(range) => vec![reading?.fit.as_ref()?.material(range.clone())],
+        })
+    }
+
+    fn draw(&mut self, Request { shot, reading, .. }: &Request) -> Result<Frame, Diagnostic> {
+        let wanted = Some((shot.stamp, shot.subject.clone(), shot.reading));
+        if self.cast_for != wanted {
+            (self.cast, self.cast_for) = (self.cast(&shot.subject, reading.as_deref()).unwrap_or_default(), wanted);
+        }
+        let renderer = match &mut self.renderer {
+            Some(renderer) => renderer,
+            none => none.insert(Renderer::new(Device::Auto)?),
+        };
+        let scene = Scene { camera: shot.camera, light: shot.light, backdrop: shot.backdrop, ..Scene::of(shot.shape) }
+            .at(shot.time);
+        let affordable = BUDGET.as_secs_f64() / (self.cost * f64::from(shot.size[0] * shot.size[1]));
+        // Whole steps, so that the sharpness does not flutter.
+        let shrink = if shot.is_moving { (2.0 / affordable.sqrt()).ceil().clamp(2.0, 8.0) / 2.0 } else { 1.0 };
+        let [width, height] = shot.size.map(|side| (f64::from(side) / shrink).ceil() as u32);
+
+        let start = Instant::now();
+        let draw = |material| match shot.flat {
+            Some(_) => renderer.bake(material, &scene, width, height),
+            None => renderer.render(material, &scene, width, height),
+        };
+        let mut pictures: Vec<_> = self.cast.iter().map(draw).collect::<Result<_, _>>()?;
+        let values = pictures.first().filter(|_| shot.flat.is_some()).cloned().map(Arc::new);
+        if let Some(channel) = shot.flat {
+            pictures = pictures.into_iter().map(|picture| pixels::flattened(picture, channel)).collect();
+        }
+        if let Some(game) = pictures.pop_if(|_| shot.subject == Subject::Difference) {
+            pictures = pictures.into_iter().map(|graph| pixels::difference(graph, &game)).collect();
+        }
+        let took = start.elapsed();
+        let cost = took.as_secs_f64() / f64::from(width * height);
+        self.cost = if cost < self.cost { (self.cost + cost) / 2.0 } else { self.cost * 0.8 + cost * 0.2 };
+        // Resting as long as it worked leaves the window a core.
+        self.rest_until = Some(Instant::now() + FRAME.saturating_sub(took).max(took.min(BUDGET)));
+
+        let mut handles = pictures.into_iter().map(pixels::handle);
+        let is_current = self.good.as_ref().is_none_or(|(good, _)| *good == shot.stamp);
+        Ok(Frame {
+            shot: shot.clone(),
+            picture: handles.next(),
+            game: handles.next(),
+            values,
+            is_animated: self.cast.iter().any(|material| material.program.is_animated()),
+            is_stale: !is_current && !matches!(shot.subject, Subject::Node(_)),
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! Draws the nodes that are in view.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use fourpass_graph::ir::{Builder, Output};
+use fourpass_image::Texture;
+use fourpass_render::Material;
+use fourpass_workshop::Loaded;
+use iced::advanced::image::Handle;
+
+use super::picture::Built;
+use super::{Inbox, Stamp, in_background, pixels};
+use crate::edit::paths;
+
+/// Results go to the window this often, and newer requests are looked for.
+const BATCH: Duration = Duration::from_millis(60);
+/// The preview has the cores to itself for this long after an edit.
+const HEAD_START: Duration = Duration::from_millis(25);
+const FRAME: Duration = Duration::from_millis(160);
+
+/// The material's image files.
+pub type Images = HashMap<PathBuf, Swatch>;
+
+#[derive(Clone, Debug)]
+pub struct Swatch {
+    pub small: Handle,
+    pub texture: Arc<Texture>,
+    pub layer: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Wanted {
+    pub stamp: Stamp,
+    pub nodes: Vec<Arc<str>>,
+    pub side: u32,
+    pub time: f64,
+}
+
+pub struct Request {
+    pub wanted: Wanted,
+    pub built: Built,
+    pub is_next_frame: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub tab: u64,
+    /// `None` for a node that cannot be drawn.
+    pub pictures: Vec<(Arc<str>, Option<Handle>)>,
+    pub images: Option<Images>,
+    /// Told after the last batch: whether any of the nodes moves.
+    pub is_animated: Option<bool>,
+}
+
+/// What was last sent for a node.
+struct Sent {
+    key: (Stamp, u32),
+    /// `None` if the node does not move.
+    time: Option<f64>,
+    at: Instant,
+}
+
+#[derive(Default)]
+pub struct Sketcher {
+    sent: HashMap<Arc<str>, Sent>,
+    images: Images,
+    images_for: Option<Stamp>,
+    took: Duration,
+}
+
+impl Sketcher {
+    pub fn work(
+        &mut self,
+        Request { wanted, built, is_next_frame }: Request,
+        inbox: &Inbox<Request>,
+        report: impl Fn(Report),
+    ) {
+        if is_next_frame && inbox.is_superseded(FRAME.max(self.took * 4)) {
+            return;
+        }
+        std::thread::sleep(HEAD_START);
+        let (tab, key, start) = (wanted.stamp.tab, (wanted.stamp, wanted.side), Instant::now());
+        let mut images = (self.images_for.replace(wanted.stamp) != Some(wanted.stamp)).then(|| self.images(&built));
+        let is_fresh = |sent: &Sent| sent.key == key && sent.time.is_none_or(|time| time == wanted.time);
+        let mut due: Vec<_> = wanted.nodes.iter().filter(|id| !self.sent.get(*id).is_some_and(is_fresh)).collect();
+        // Longest waiting first, or a run of edits would starve the last of them.
+        due.sort_by_key(|id| self.sent.get(*id).map(|sent| sent.at));
+
+        let (mut pictures, mut batch_start) = (Vec::new(), start);
+        for id in due {
+            let material = portrait(&built.loaded, id);
+            let time = material.as_ref().is_some_and(|it| it.program.is_animated()).then_some(wanted.time);
+            self.sent.insert(id.clone(), Sent { key, time, at: Instant::now() });
+            let picture = material.map(|it| in_background(|| pixels::miniature(&it, wanted.side, wanted.time)));
+            pictures.push((id.clone(), picture.map(pixels::handle)));
+            if batch_start.elapsed() > BATCH {
+                report(Report {
+                    tab,
+                    pictures: std::mem::take(&mut pictures),
+                    images: images.take(),
+                    is_animated: None,
+                });
+                if inbox.is_superseded(Duration::ZERO) {
+                    return;
+                }
+                batch_start = Instant::now();
+            }
+        }
+        self.took = start.elapsed();
+        let is_animated = wanted.nodes.iter().any(|id| self.sent.get(id).is_some_and(|sent| sent.time.is_some()));
+        report(Report { tab, pictures, images, is_animated: Some(is_animated) });
+    }
+
+    fn images(&mut self, Built { loaded, .. }: &Built) -> Images {
+        let textures =
+            loaded.compiled.program.textures.iter().zip(&loaded.textures).filter(|(_, it)| !it.is_placeholder());
+        let layers = textures.flat_map(|((wanted, _), texture)| {
+            let files =
+                wanted.images.iter().enumerate().filter_map(|(layer, image)| Some((layer, image.file.as_ref()?)));
+            files.map(move |(layer, file)| (paths::tidy(file), texture, layer.min(texture.layers() - 1)))
+        });
+        let swatch = |(file, texture, layer): (PathBuf, &Arc<Texture>, usize)| {
+            let known = self.images.get(&file).filter(|known| Arc::ptr_eq(&known.texture, texture)).cloned();
+            let fresh = || Swatch { small: pixels::reduced(texture, layer, 96), texture: texture.clone(), layer };
+            (file, known.unwrap_or_else(fresh))
+        };
+        self.images = layers.map(swatch).collect();
+        self.images.clone()
+    }
+}
+
+/// Coordinates are shown as they repeat; once scrolled, they would be one flat colour.
+fn portrait(loaded: &Loaded, id: &str) -> Option<Material> {
+    let mut material = loaded.showing(id).ok()?;
+    let (_, value) = loaded.compiled.nodes.get(id)?.outputs.first()?;
+    if loaded.compiled.program[*value].width == 2 {
+        let ir = Builder::like(&material.program);
+        let color = ir.copy(&material.program, &[material.program.output(Output::Color)?], |_, _| None)[0];
+        ir.set_output(Output::Color, color.fract() * [0.8, 0.75, 0.0] + [0.1, 0.15, 0.45]);
+        ir.set_output(Output::Alpha, ir.constant(1.0));
+        material.program = ir.finish();
+    }
+    Some(material)
+}
