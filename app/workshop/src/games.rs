@@ -4,9 +4,7 @@ use fourpass_passes::Game;
 
 const FAMILIES: &[&[&dyn Game]] = &[
     // Neversoft
-
-    // Stage scripts
-
+    fourpass_scripts::GAMES,
     // Gamebryo
 
     // StarCraft II

@@ -1,8 +1,9 @@
 //! Each game's own settings: the sections of `surface`.
 
 pub mod lithtech;
+pub mod quake3;
 pub mod sc2;
 
 use fourpass_graph::Field;
 
-pub const SECTIONS: &[Field] = &[sc2::SECTION, lithtech::SECTION];
+pub const SECTIONS: &[Field] = &[quake3::SECTION, sc2::SECTION, lithtech::SECTION];

@@ -1,0 +1,182 @@
+//! Lays stages over one another, and says as much of it as can be said in `surface`.
+
+use fourpass_graph::surface::{BlendState, DepthWrite, Factor, FrameBlend};
+use fourpass_graph::{Choice, Fields, Value};
+use fourpass_nodes::blend::BlendMode;
+use fourpass_nodes::maths::Test;
+
+use crate::drawing::{Drawing, fields, linked};
+
+pub const ADD: BlendState = BlendState::new(Factor::One, Factor::One);
+pub const ALPHA_ADD: BlendState = BlendState::new(Factor::SrcAlpha, Factor::One);
+pub const ALPHA: BlendState = BlendState::new(Factor::SrcAlpha, Factor::OneMinusSrcAlpha);
+pub const FILTER: BlendState = BlendState::new(Factor::DstColor, Factor::Zero);
+
+/// How one stage meets the frame buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Layer {
+    /// Which stage it is.
+    pub stage: usize,
+    pub blend: BlendState,
+    pub test: Option<(Test, f64)>,
+    pub writes_depth: bool,
+    /// It draws only where an earlier stage wrote depth.
+    pub is_confined: bool,
+}
+
+impl Layer {
+    fn is_everywhere(&self) -> bool {
+        self.test.is_none() && !self.is_confined
+    }
+
+    pub fn is_filter(&self) -> bool {
+        self.is_everywhere() && self.blend == FILTER
+    }
+
+    /// Whether it hides all that lies under it.
+    pub fn covers(&self) -> bool {
+        let reads_backdrop = matches!(self.blend.source, Factor::DstColor | Factor::OneMinusDstColor);
+        self.is_everywhere() && self.blend.destination == Factor::Zero && !reads_backdrop
+    }
+}
+
+/// The same blend on a screen that has no alpha, in one spelling.
+pub fn plain(blend: BlendState) -> BlendState {
+    let [source, destination] = [blend.source, blend.destination].map(|factor| match factor {
+        Factor::DstAlpha => Factor::One,
+        Factor::OneMinusDstAlpha | Factor::SrcAlphaSaturate => Factor::Zero,
+        other => other,
+    });
+    match (source, destination) {
+        (Factor::Zero, Factor::SrcColor) => FILTER,
+        _ => BlendState::new(source, destination),
+    }
+}
+
+pub fn reads_alpha(blend: BlendState) -> bool {
+    [blend.source, blend.destination].iter().any(|factor| matches!(factor, Factor::SrcAlpha | Factor::OneMinusSrcAlpha))
+}
+
+pub struct Composition {
+    /// Those that show.
+    pub layers: Vec<Layer>,
+    /// How their result meets the frame buffer. `None` if they start from the backdrop itself.
+    pub blend: Option<BlendState>,
+    /// The first layer's test, if it cuts out the whole surface.
+    pub cutoff: Option<f64>,
+    writes_depth: bool,
+}
+
+impl Composition {
+    pub fn of(stages: impl IntoIterator<Item = Layer>) -> Self {
+        let (mut layers, mut writes_depth, mut has_full_depth) = (Vec::new(), false, false);
+        for mut layer in stages {
+            if layer.is_confined && !writes_depth {
+                continue;
+            }
+            layer.blend = plain(layer.blend);
+            layer.is_confined &= !has_full_depth;
+            writes_depth |= layer.writes_depth;
+            has_full_depth |= layer.writes_depth && layer.is_everywhere();
+            // A hidden stage still matters if a later one is confined to its depth.
+            if layer.covers() && (has_full_depth || !writes_depth) {
+                layers.clear();
+            }
+            layers.push(layer);
+        }
+        let cutoff = match layers.as_slice() {
+            [Layer { test: Some((Test::GreaterEqual, cutoff)), .. }, rest @ ..] => {
+                rest.iter().all(|layer| layer.is_confined).then_some(*cutoff)
+            }
+            _ => None,
+        };
+        if cutoff.is_some() {
+            layers[0].test = None;
+            layers.iter_mut().for_each(|layer| layer.is_confined = false);
+        }
+        let all = |blends: &[BlendState]| layers.iter().all(|layer| blends.contains(&layer.blend));
+        let blend = match layers.as_slice() {
+            [] => Some(BlendState::OPAQUE),
+            [first, ..] if first.covers() => Some(BlendState::OPAQUE),
+            [only] if only.is_everywhere() => Some(only.blend),
+            _ if all(&[ADD, ALPHA_ADD]) => Some(ADD),
+            _ if all(&[FILTER]) => Some(FILTER),
+            _ => None,
+        };
+        Self { layers, blend, cutoff, writes_depth }
+    }
+
+    /// Sets the colour and the surface. `paint` draws a stage, with its alpha if that is asked for, and sets
+    /// the drawing's label.
+    pub fn draw(&self, drawing: &mut Drawing, mut paint: impl FnMut(&mut Drawing, usize, bool) -> String) {
+        let mut so_far = match self.blend {
+            None => Value::from(drawing.input("backdrop", "Backdrop")),
+            Some(blend) => f64::from(blend == FILTER).into(),
+        };
+        let mut depth: Option<String> = None;
+        for (index, layer) in self.layers.iter().enumerate() {
+            let cuts_out = index == 0 && self.cutoff.is_some();
+            let color = paint(drawing, layer.stage, cuts_out || layer.test.is_some() || reads_alpha(layer.blend));
+            if index == 0 && layer.is_everywhere() && self.blend == Some(layer.blend) {
+                so_far = color.into();
+                continue;
+            }
+            if cuts_out {
+                drawing.sketch.output("alpha", format!("{color}.a"));
+            }
+            let (part, fields) = blend_fields(layer);
+            let fields = linked(fields, "opacity", depth.clone().filter(|_| layer.is_confined));
+            let blended = drawing.node(part, "Blend", fields.with("base", so_far).with("layer", color));
+            if layer.writes_depth && layer.test.is_some() && !layer.is_confined {
+                let kept = format!("{blended}.kept");
+                depth =
+                    Some(depth.map_or(kept.clone(), |depth| drawing.node("depth", "Max", fields!(a: depth, b: kept))));
+            }
+            so_far = blended.into();
+        }
+        if self.layers.is_empty() {
+            drawing.sketch.surface("color_write", false);
+        } else {
+            drawing.sketch.output("color", so_far);
+        }
+        self.set_surface(drawing);
+    }
+
+    fn set_surface(&self, drawing: &mut Drawing) {
+        let (sketch, blend) = (&mut drawing.sketch, self.blend.unwrap_or(BlendState::OPAQUE));
+        match FrameBlend::ALL.iter().find(|named| named.state() == Some(blend)) {
+            Some(&named) => sketch.surface("blend", named),
+            None => {
+                sketch.surface("blend", FrameBlend::Factors);
+                sketch.surface("source_factor", blend.source);
+                sketch.surface("destination_factor", blend.destination);
+            }
+        }
+        sketch.surface("alpha_cutoff", self.cutoff.unwrap_or(0.0));
+        if self.writes_depth != (blend == BlendState::OPAQUE) && !self.layers.is_empty() {
+            sketch.surface("depth_write", if self.writes_depth { DepthWrite::On } else { DepthWrite::Off });
+        }
+    }
+}
+
+/// A word for the `Blend` node, and its settings.
+fn blend_fields(layer: &Layer) -> (&'static str, Fields) {
+    use Factor::*;
+    let whole = |mode: BlendMode| fields!(mode: mode, ignore_alpha: true);
+    let (part, fields) = match (layer.blend.source, layer.blend.destination) {
+        (One, Zero) => ("over", fields!(mode: BlendMode::Opaque)),
+        (SrcAlpha, OneMinusSrcAlpha) => ("over", fields!(mode: BlendMode::Alpha)),
+        (One, OneMinusSrcAlpha) => ("over", fields!(mode: BlendMode::Premultiplied)),
+        (One, One) => ("added", whole(BlendMode::Add)),
+        (SrcAlpha, One) => ("added", fields!(mode: BlendMode::Add)),
+        (One, OneMinusSrcColor) | (OneMinusDstColor, One) => ("screened", whole(BlendMode::Screen)),
+        (DstColor, Zero) => ("multiplied", whole(BlendMode::Modulate)),
+        (DstColor, SrcColor) => ("multiplied", whole(BlendMode::Modulate2x)),
+        (Zero, SrcAlpha) => ("multiplied", fields!(mode: BlendMode::ModulateAlpha)),
+        (source, destination) => {
+            ("blended", fields!(mode: BlendMode::Factors, source_factor: source, destination_factor: destination))
+        }
+    };
+    let tested = |fields: Fields, (test, reference)| fields.with("alpha_test", test).with("alpha_reference", reference);
+    (part, layer.test.into_iter().fold(fields, tested))
+}

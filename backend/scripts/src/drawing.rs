@@ -1,0 +1,227 @@
+//! Statements as nodes.
+
+use fourpass_graph::ir::{Filter, WaveShape, Wrap};
+use fourpass_graph::{Document, Fields, Value};
+use fourpass_nodes::Sketch;
+use fourpass_nodes::fields::Space;
+use glam::{DMat2, DVec2, DVec3};
+
+use crate::images::Images;
+use crate::statements::{Deform, TcGen, TcMod, TravellingWave, Wave};
+
+/// `Fields` from `name: value` pairs.
+macro_rules! fields {
+    ($($name:ident: $value:expr),* $(,)?) => { fourpass_graph::Fields::new()$(.with(stringify!($name), $value))* };
+}
+pub(crate) use fields;
+
+/// A graph being drawn from a script.
+pub struct Drawing<'a> {
+    pub sketch: Sketch,
+    /// What the stage being drawn is called: its image's name, which its nodes take too.
+    pub label: String,
+    /// A link to the clock, if it is not the world's.
+    pub clock: Option<String>,
+    /// Whether waves step through Quake 3's tables, and scrolling wraps.
+    is_quake3: bool,
+    images: &'a Images,
+    path: &'a str,
+}
+
+/// How a stage reads its images.
+pub struct Lookup {
+    pub uv: Option<String>,
+    pub is_clamped: bool,
+    pub has_mipmaps: bool,
+    pub frame_rate: f64,
+}
+
+impl<'a> Drawing<'a> {
+    /// `path` is where the material goes.
+    pub fn new(name: &str, path: &'a str, images: &'a Images, is_quake3: bool) -> Self {
+        Self { sketch: Sketch::new(name), label: String::new(), clock: None, is_quake3, images, path }
+    }
+
+    pub fn finish(self, game: &str, record: &str) -> Document {
+        let mut document = self.sketch.finish();
+        document.header.set("origin", fields!(game: game, record: record));
+        document.path = Some(self.path.into());
+        document
+    }
+
+    /// A node called after the stage and its part in it.
+    pub fn node(&mut self, part: &str, kind: &str, fields: Fields) -> String {
+        self.sketch.add(&format!("{} {part}", self.label), kind, fields)
+    }
+
+    /// A node that all stages share.
+    pub fn input(&mut self, id: &str, kind: &str) -> String {
+        self.sketch.add(id, kind, Fields::new())
+    }
+
+    pub fn image(&self, name: &str) -> Fields {
+        self.images.fields(name, self.path)
+    }
+
+    /// `fields` with the clock on the port `name`.
+    pub fn timed(&self, name: &str, fields: Fields) -> Fields {
+        self.clock.iter().fold(fields, |fields, clock| fields.with(name, clock.as_str()))
+    }
+
+    /// One image, or an animation. `fields` adjust it.
+    pub fn texmap(&mut self, part: &str, names: &[String], lookup: &Lookup, mut fields: Fields) -> String {
+        let wrap = if lookup.is_clamped { Wrap::Clamp } else { Wrap::Repeat };
+        let filter = if lookup.has_mipmaps { Filter::Trilinear } else { Filter::Linear };
+        fields =
+            linked(fields, "uv", lookup.uv.clone()).with("wrap_u", wrap).with("wrap_v", wrap).with("filter", filter);
+        if let [name] = names {
+            self.image(name).iter().for_each(|(field, value)| fields.set(field, value.clone()));
+            return self.node(part, "Texmap", fields);
+        }
+        let frames: Vec<Value> = names.iter().map(|name| self.image(name).into()).collect();
+        let fields = self.timed("time", fields.with("frames", frames).with("frame_rate", lookup.frame_rate));
+        self.node(part, "AnimatedTexmap", fields)
+    }
+
+    /// A number, or a link to one. `is_color` keeps it in 0..1.
+    pub fn wave(&mut self, part: &str, wave: Wave, is_color: bool) -> Value {
+        self.phased_wave(part, wave, wave.phase.into(), is_color)
+    }
+
+    fn phased_wave(&mut self, part: &str, wave: Wave, phase: Value, is_color: bool) -> Value {
+        let Wave { shape, base, amplitude, frequency, .. } = wave;
+        if amplitude == 0.0 {
+            return (if is_color { base.clamp(0.0, 1.0) } else { base }).into();
+        }
+        let (low, high) = wave.range();
+        let fields = fields!(
+            shape: shape, base: base, amplitude: amplitude, frequency: frequency, phase: phase,
+            table: self.is_quake3 && shape != WaveShape::Noise, clamp: is_color && (low < 0.0 || high > 1.0),
+        );
+        self.node(part, "Wave", self.timed("x", fields)).into()
+    }
+
+    pub fn travelling_wave(&mut self, part: &str, size: TravellingWave, is_color: bool) -> Value {
+        let mut phase = Value::from(size.wave.phase);
+        if size.spread != DVec3::ZERO {
+            let position = self.sketch.add("position", "Position", fields!(space: Space::Local));
+            let along = self.node("spread", "Dot", fields!(a: position, b: size.spread.to_array()));
+            phase = self.sum("phase", along.into(), phase);
+        }
+        if size.uv_spread != DVec2::ZERO {
+            let uv = self.input("uv", "Uv");
+            let along = self.node("spread", "Dot", fields!(a: uv, b: size.uv_spread.to_array()));
+            phase = self.sum("phase", along.into(), phase);
+        }
+        self.phased_wave(part, size.wave, phase, is_color)
+    }
+
+    pub fn sum(&mut self, part: &str, a: Value, b: Value) -> Value {
+        self.operation(part, "Add", 0.0, a, b)
+    }
+
+    pub fn product(&mut self, part: &str, a: Value, b: Value) -> Value {
+        self.operation(part, "Multiply", 1.0, a, b)
+    }
+
+    fn operation(&mut self, part: &str, kind: &str, neutral: f64, a: Value, b: Value) -> Value {
+        if is_all(&a, neutral) {
+            b
+        } else if is_all(&b, neutral) {
+            a
+        } else {
+            self.node(part, kind, fields!(a: a, b: b)).into()
+        }
+    }
+
+    pub fn per_vertex(&mut self, part: &str, value: impl Into<Value>) -> String {
+        self.node(&format!("{part} at vertices"), "PerVertex", fields!(value: value))
+    }
+
+    /// A link, or `None` for the mesh's own UVs.
+    pub fn coordinates(&mut self, generator: TcGen, mods: &[TcMod]) -> Option<String> {
+        let mut uv = match generator {
+            TcGen::Base => None,
+            TcGen::Lightmap => Some(self.input("uv", "Uv") + ".lightmap"),
+            TcGen::Environment(lookup) => Some(self.sketch.add("reflection", "UvEnvironment", fields!(lookup: lookup))),
+            TcGen::Vector([u, v]) => {
+                let fields = fields!(space: Space::Local, u_axis: u.to_array(), v_axis: v.to_array());
+                Some(self.node("projection", "UvProject", fields))
+            }
+        };
+        for step in mods {
+            if let Some((part, kind, fields)) = self.motion(*step) {
+                uv = Some(self.node(part, kind, linked(fields, "uv", uv)));
+            }
+        }
+        let is_curved =
+            matches!(generator, TcGen::Environment(_)) || mods.iter().any(|step| matches!(step, TcMod::Turbulence(..)));
+        uv.map(|uv| if is_curved { self.per_vertex("uv", uv) } else { uv })
+    }
+
+    /// `None` if it does nothing.
+    fn motion(&mut self, step: TcMod) -> Option<(&'static str, &'static str, Fields)> {
+        let is_quake3 = self.is_quake3;
+        Some(match step {
+            TcMod::Scroll(DVec2::ZERO) | TcMod::Rotate(0.0) => return None,
+            TcMod::Affine(affine) if affine == glam::DAffine2::IDENTITY => return None,
+            TcMod::Affine(affine) => {
+                let DMat2 { x_axis, y_axis } = affine.matrix2;
+                let offset = affine.translation.to_array();
+                if x_axis.y == 0.0 && y_axis.x == 0.0 {
+                    let is_moved = affine.matrix2 == DMat2::IDENTITY;
+                    let fields = fields!(tiling: [x_axis.x, y_axis.y], offset: offset);
+                    if is_moved {
+                        ("shift", "UvTransform", fields)
+                    } else {
+                        ("scale", "UvTransform", fields.with("pivot", 0.0))
+                    }
+                } else {
+                    ("skew", "UvMatrix", fields!(u_axis: x_axis.to_array(), v_axis: y_axis.to_array(), offset: offset))
+                }
+            }
+            TcMod::Scroll(speed) => {
+                ("scroll", "UvScroll", self.timed("time", fields!(velocity: speed.to_array(), wrap: is_quake3)))
+            }
+            TcMod::Rotate(speed) => ("spin", "UvRotate", self.timed("time", fields!(speed: speed, table: is_quake3))),
+            TcMod::Stretch(wave) => ("stretch", "UvStretch", fields!(size: self.wave("size", wave, false))),
+            TcMod::Turbulence(Wave { base, amplitude, frequency, phase, .. }, spread) => {
+                let fields = fields!(
+                    amplitude: amplitude, frequency: frequency, phase: phase, spread: spread, base: base, table: is_quake3,
+                );
+                ("turbulence", "UvTurbulence", self.timed("time", fields))
+            }
+        })
+    }
+
+    /// Sets the output `vertex_offset`.
+    pub fn deform(&mut self, deforms: &[Deform]) {
+        self.label = "deform".into();
+        let mut offset = Value::from(0.0);
+        for deform in deforms {
+            let size = self.travelling_wave("wave", deform.size, false);
+            let direction = match deform.direction {
+                Some(direction) => direction.to_array().into(),
+                None => self.input("normal", "Normal").into(),
+            };
+            let moved = self.product("", direction, size);
+            offset = self.sum("sum", offset, moved);
+        }
+        if !deforms.is_empty() {
+            self.sketch.output("vertex_offset", offset);
+        }
+    }
+}
+
+pub fn is_all(value: &Value, number: f64) -> bool {
+    value.as_vector().is_some_and(|vector| vector.is_all(number))
+}
+
+/// `fields` with `link` on a port, if there is one.
+pub fn linked(fields: Fields, port: &str, link: Option<String>) -> Fields {
+    link.into_iter().fold(fields, |fields, link| fields.with(port, link))
+}
+
+pub fn texts(lines: &[String]) -> Vec<Value> {
+    lines.iter().map(|line| line.as_str().into()).collect()
+}

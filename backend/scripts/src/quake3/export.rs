@@ -1,0 +1,184 @@
+//! Materials to scripts and images, in a folder or an archive.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::surface::Factor;
+use fourpass_nodes::games::quake3::SECTION;
+use fourpass_passes::{ExportOptions, Job, Outcome, Stack, Written};
+use rayon::prelude::*;
+
+use super::destination::Destination;
+use super::scripts::from_record;
+use super::shader::{self, Global, MAX_DEFORMS, Map, SORT_OPAQUE, Shader};
+use super::target::TARGET;
+use super::{globals, stages};
+use crate::files::Files;
+use crate::textures::{Batch, MAX_PATH, Shared, Textures};
+use crate::tokens::{check_word, quoted};
+use crate::{deforms, paths};
+
+/// One material's part of the export.
+struct Prepared {
+    name: String,
+    body: String,
+    shader: Shader,
+    files: BTreeMap<String, Arc<[u8]>>,
+    notes: Vec<Diagnostic>,
+}
+
+pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
+    let fail_all =
+        |error: Diagnostic| Written { outcomes: vec![Outcome::Failed(error); jobs.len()], ..Written::default() };
+    let mut destination = match Destination::open(options) {
+        Ok(destination) => destination,
+        Err(error) => return fail_all(error),
+    };
+    let shared = Shared::new(destination.game_files());
+    let repeated = jobs.iter().filter_map(|job| job.stack.as_deref()).flat_map(stages::repeated_images).collect();
+    let prepare = |job: &Job| {
+        let old = destination.replaced(&job.name)?;
+        match &job.stack {
+            Some(stack) => fitted(job, stack, old, &repeated, &shared).map(Some),
+            None => recorded(job, &shared),
+        }
+    };
+    let prepared: Vec<_> = jobs.par_iter().map(prepare).collect();
+
+    let mut batch = Batch::default();
+    let mut place = |job: &Job, prepared: Prepared| {
+        let Prepared { name, body, shader, files, mut notes } = prepared;
+        let images = batch.admit(&name, files)?;
+        let (script, old) = destination.put(&name, &body)?;
+        notes.extend(old.or_else(|| origin(job)).and_then(|old| recompile_note(&old, &shader)));
+        notes.extend(job.stack.as_ref().and_then(|_| destination.rival(&name)));
+        let passes = job.stack.is_none().then_some(shader.stages.len());
+        Ok(Outcome::Done { name, files: destination.listed(script, images), passes, is_sheet_only: false, notes })
+    };
+    let outcomes = (jobs.iter().zip(prepared))
+        .map(|(job, prepared)| prepared?.map_or(Ok(Outcome::NeedsFit), |prepared| place(job, prepared)))
+        .map(|outcome| outcome.unwrap_or_else(Outcome::Failed))
+        .collect();
+    destination.finish(&batch).map_or_else(fail_all, |files| Written { files, outcomes })
+}
+
+fn record(job: &Job) -> Option<&str> {
+    let origin = job.document.settings().record("origin");
+    origin.text("record").filter(|_| origin.text("game") == Some(TARGET.name))
+}
+
+fn origin(job: &Job) -> Option<Shader> {
+    from_record(record(job)?)?.0.shader
+}
+
+/// `None` if the record will not do.
+fn recorded(job: &Job, shared: &Shared) -> Result<Option<Prepared>, Diagnostic> {
+    let Some((definition, body)) = record(job).and_then(from_record) else { return Ok(None) };
+    let Some(shader) = definition.shader.filter(|_| paths::key(&definition.name) == paths::key(&job.name)) else {
+        return Ok(None);
+    };
+    let mut textures = Textures::new(&job.material, shared);
+    for name in shader.images() {
+        if textures.has(&name) && paths::key(&textures.keep(&name)?) != paths::key(&name) {
+            return Ok(None);
+        }
+    }
+    copy_companions(job, shader.images(), &mut textures);
+    let (name, body) = (definition.name, body.to_owned());
+    Ok(Some(Prepared { name, body, shader, files: textures.files, notes: Vec::new() }))
+}
+
+/// Sky boxes and hidden stages have images that the graph does not. An import puts them beside the others.
+fn copy_companions(job: &Job, images: Vec<String>, textures: &mut Textures) {
+    let depth = paths::contained(&job.name).matches('/').count();
+    let imported_to = Files::loose(job.document.folder().ancestors().nth(depth).map(Path::to_owned));
+    let wanted: Vec<_> = images.iter().filter(|name| !textures.has(name)).collect();
+    wanted.into_iter().for_each(|name| textures.copy_companion(name, &imported_to));
+}
+
+fn fitted(
+    job: &Job,
+    stack: &Stack,
+    old: Option<&Shader>,
+    repeated: &HashSet<String>,
+    shared: &Shared,
+) -> Result<Prepared, Diagnostic> {
+    let name = checked_name(&job.name).map_err(|error| error.on_field("name"))?;
+    let mut textures = Textures::new(&job.material, shared);
+    let (mut shader, mut notes) = stages::shader(stack, repeated, &mut textures)?;
+    let surface = &job.material.surface;
+    let in_section = |error: Diagnostic| error.on_field("surface.quake3");
+    shader.globals = globals::from_surface(surface).map_err(in_section)?;
+    globals::restore_stage_keywords(surface, &mut shader.stages).map_err(in_section)?;
+    // An import states all that its shader had, so what it no longer states has been taken out.
+    match (old, record(job)) {
+        (Some(old), None) => _ = shader.globals.splice(..0, globals::unstated(old, surface, &shader.globals)),
+        (None, None) if surface.section(&SECTION).fields.is_empty() => {
+            _ = shader.globals.splice(..0, for_mappers(&name, &shader))
+        }
+        _ => {}
+    }
+    let has = |shader: &Shader, keyword: &str| shader.globals.iter().any(|global| global.keyword() == keyword);
+    let hides_all = shader.stages.first().is_some_and(|it| it.has_depth_write && it.blend.destination == Factor::Zero);
+    if hides_all
+        && shader.stages[0].blend.source == Factor::SrcAlpha
+        && !has(&shader, "sort")
+        && !has(&shader, "polygonoffset")
+    {
+        shader.globals.push(Global::Sort(SORT_OPAQUE));
+    }
+    let lacks_lightmap = shader.globals.iter().any(|it| it.line().eq_ignore_ascii_case("surfaceparm nolightmap"));
+    if lacks_lightmap && shader.stages.iter().any(|stage| stage.map == Map::Lightmap) {
+        notes.push(Diagnostic::note(
+            "`surfaceparm nolightmap` leaves it without a lightmap, so it is drawn full bright",
+        ));
+    }
+
+    shader.deforms = deforms::find(&job.material.program)?;
+    if shader.deforms.iter().any(|deform| shader::deform(deform).is_none()) {
+        return Err(deforms::unfit("Quake 3 has no such wave"));
+    }
+    if shader.deforms.len() + shader.globals.iter().filter(|it| it.keyword() == "deformvertexes").count() > MAX_DEFORMS
+    {
+        return Err(deforms::unfit(&format!("a shader has at most {MAX_DEFORMS} deforms")));
+    }
+    copy_companions(job, Shader { globals: shader.globals.clone(), ..Shader::default() }.images(), &mut textures);
+    Ok(Prepared { name, body: shader.body(), shader, files: textures.files, notes })
+}
+
+fn checked_name(name: &str) -> Result<String, Diagnostic> {
+    check_word(name, "the name")?;
+    if name.len() > MAX_PATH {
+        return Err(Diagnostic::error(format_args!(
+            "the name has {} bytes, and the engine holds {MAX_PATH}",
+            name.len()
+        )));
+    }
+    if paths::split_extension(name).0 != name {
+        return Err(Diagnostic::error(format_args!("the engine cannot find {name:?}, since it ends like a file name"))
+            .with_help("leave out the last `.` and what follows it"));
+    }
+    Ok(name.replace('\\', "/"))
+}
+
+/// What the map editor and compiler need to know about a new shader.
+fn for_mappers(name: &str, shader: &Shader) -> Vec<Global> {
+    let Some(first) = shader.stages.first().filter(|_| paths::key(name).starts_with("textures/")) else {
+        return Vec::new();
+    };
+    let image = shader.stages.iter().flat_map(|stage| stage.images()).next();
+    let is_solid =
+        first.test.is_none() && first.blend.destination == Factor::Zero && first.blend.source != Factor::DstColor;
+    let parms = [("trans", !is_solid), ("nolightmap", shader.stages.iter().all(|stage| stage.map != Map::Lightmap))];
+    (image.map(|image| Global::Kept(format!("qer_editorimage {}", quoted(image)))).into_iter())
+        .chain(parms.into_iter().filter(|&(_, applies)| applies).map(|(word, _)| Global::SurfaceParm(word.into())))
+        .collect()
+}
+
+fn recompile_note(old: &Shader, new: &Shader) -> Option<Diagnostic> {
+    let changes = globals::compiled_changes(old, new);
+    let note = format!("recompile the maps that use it, since this has changed: `{}`", changes.join("`, `"));
+    (!changes.is_empty()).then(|| Diagnostic::note(note))
+}

@@ -1,0 +1,129 @@
+//! A shader's global keywords, to and from `surface`.
+
+use fourpass_graph::{Diagnostic, Fields, Settings, Surface, Value};
+use fourpass_nodes::Sketch;
+use fourpass_nodes::games::quake3::{SECTION, Sprite};
+
+use super::shader::{Global, Shader, Stage};
+use crate::drawing::{fields, linked, texts};
+use crate::paths;
+use crate::tokens::{check_word, checked_line};
+
+pub fn to_surface(shader: &Shader, sketch: &mut Sketch) {
+    let (mut section, mut parms, mut keywords) = (Fields::new(), Vec::new(), Vec::new());
+    for global in shader.globals.iter().cloned() {
+        match global {
+            Global::BothSides | Global::BackSide => {
+                sketch.surface("double_sided", global == Global::BothSides);
+                sketch.surface("inside_out", global == Global::BackSide);
+            }
+            Global::Sort(order) => sketch.surface("draw_order", order),
+            Global::PolygonOffset => sketch.surface("z_bias", 1.0),
+            Global::Portal => section.set("portal", true),
+            Global::NoPicmip => section.set("no_picmip", true),
+            Global::Sprite(sprite) => section.set("sprite", sprite),
+            Global::Sky { outer_box, cloud_height, inner_box } => {
+                let sky = linked(fields!(cloud_height: cloud_height), "outer_box", outer_box);
+                section.set("sky", linked(sky, "inner_box", inner_box));
+            }
+            Global::Fog { color, distance } => section.set("fog", fields!(color: color, distance: distance)),
+            Global::SurfaceParm(word) => parms.push(word),
+            Global::Kept(line) => keywords.push(line),
+        }
+    }
+    let stages = shader.stages.iter().filter(|stage| !stage.kept.is_empty());
+    let stages: Vec<Value> = stages.map(|it| fields!(map: it.map_name(), keywords: texts(&it.kept)).into()).collect();
+    let section = section.with("surface_parms", texts(&parms)).with("keywords", texts(&keywords));
+    sketch.surface(SECTION.name, section.with("stages", stages));
+}
+
+fn lines(settings: Settings, field: &str) -> Result<Vec<String>, Diagnostic> {
+    let lines = settings.list(field).iter().filter_map(Value::as_text).map(checked_line);
+    lines.filter(|line| line.as_deref() != Ok("")).collect()
+}
+
+pub fn from_surface(surface: &Surface) -> Result<Vec<Global>, Diagnostic> {
+    let section = surface.section(&SECTION);
+    let mut globals: Vec<_> = lines(section, "keywords")?.into_iter().map(Global::Kept).collect();
+    globals.extend(
+        lines(section, "surface_parms")?
+            .iter()
+            .flat_map(|line| line.split(' '))
+            .map(|word| Global::SurfaceParm(word.trim_matches('"').to_owned())),
+    );
+    let (sky, fog, sprite) = (section.record("sky"), section.record("fog"), section.choice("sprite"));
+    if !sky.fields.is_empty() {
+        let stem = |field| sky.text(field).map(|stem| check_word(stem, "the sky box").map(|()| stem.to_owned()));
+        let [outer_box, inner_box] = [stem("outer_box").transpose()?, stem("inner_box").transpose()?];
+        globals.push(Global::Sky { outer_box, cloud_height: sky.number("cloud_height"), inner_box });
+    }
+    if let Some(color) = fog.vector("color").filter(|_| !fog.fields.is_empty()) {
+        globals.push(Global::Fog {
+            color: [0, 1, 2].map(|i| color.at(i.min(color.width() - 1))),
+            distance: fog.number("distance"),
+        });
+    }
+    let flags = [
+        (surface.double_sided, Global::BothSides),
+        (surface.inside_out && !surface.double_sided, Global::BackSide),
+        (surface.z_bias > 0, Global::PolygonOffset),
+        (section.flag("portal"), Global::Portal),
+        (section.flag("no_picmip"), Global::NoPicmip),
+        (sprite != Sprite::Off, Global::Sprite(sprite)),
+    ];
+    globals.extend(flags.into_iter().filter_map(|(is_set, global)| is_set.then_some(global)));
+    globals.extend(surface.draw_order.filter(|&order| order > 0.0).map(Global::Sort));
+    Ok(globals)
+}
+
+/// Puts kept lines back in the stages that show their image. Those whose image has gone go in the last stage,
+/// except `detail`, which would hide it.
+pub fn restore_stage_keywords(surface: &Surface, stages: &mut [Stage]) -> Result<(), Diagnostic> {
+    for record in surface.section(&SECTION).records("stages") {
+        let (map, lines) = (paths::key(record.text("map").unwrap_or_default()), lines(record, "keywords")?);
+        match stages.iter().rposition(|stage| paths::key(stage.map_name()) == map && stage.kept.is_empty()) {
+            Some(place) => stages[place].kept = lines,
+            None => stages.last_mut().into_iter().for_each(|last| {
+                last.kept.extend(lines.iter().filter(|line| *line != "detail").cloned());
+            }),
+        }
+    }
+    Ok(())
+}
+
+/// The globals of `old` about which the graph says nothing.
+pub fn unstated(old: &Shader, surface: &Surface, new: &[Global]) -> Vec<Global> {
+    let section = surface.section(&SECTION);
+    let states = |field| surface.stated.get(field).is_some();
+    let is_stated = |global: &Global| match global {
+        Global::BothSides | Global::BackSide => states("double_sided") || states("inside_out"),
+        Global::Sort(_) => states("draw_order"),
+        Global::PolygonOffset => states("z_bias"),
+        Global::Portal => section.is_set("portal"),
+        Global::NoPicmip => section.is_set("no_picmip"),
+        Global::Sprite(_) => section.is_set("sprite"),
+        Global::Sky { .. } => section.is_set("sky"),
+        Global::Fog { .. } => section.is_set("fog"),
+        Global::SurfaceParm(_) => section.is_set("surface_parms"),
+        Global::Kept(_) => new.iter().any(|it| matches!(it, Global::Kept(_)) && it.keyword() == global.keyword()),
+    };
+    old.globals.iter().filter(|global| !is_stated(global)).cloned().collect()
+}
+
+/// The lines that only one of two shaders has, of those that the map compiler builds into a map.
+pub fn compiled_changes(old: &Shader, new: &Shader) -> Vec<String> {
+    let compiled = |shader: &Shader| {
+        let is_compiled = |global: &&Global| match global {
+            Global::SurfaceParm(_) | Global::Sky { .. } | Global::Fog { .. } | Global::Sprite(_) => true,
+            Global::Kept(_) => ["q3map", "tesssize", "light"].iter().any(|start| global.keyword().starts_with(start)),
+            _ => false,
+        };
+        let line = |global: &Global| match global {
+            // Only that there is one is compiled.
+            Global::Sky { .. } | Global::Fog { .. } => global.keyword(),
+            _ => global.line().to_ascii_lowercase(),
+        };
+        shader.globals.iter().filter(is_compiled).map(line).collect::<std::collections::BTreeSet<_>>()
+    };
+    compiled(old).symmetric_difference(&compiled(new)).cloned().collect()
+}

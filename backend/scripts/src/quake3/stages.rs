@@ -1,0 +1,288 @@
+//! Passes as stages.
+
+use std::collections::HashSet;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{MipFilter, WaveShape, Wrap};
+use fourpass_graph::surface::{BlendState, Factor};
+use fourpass_nodes::maths::Test;
+use fourpass_passes::{Combine, Generator, Pass, PassImage, Stack, Timeline};
+use image::RgbaImage;
+
+use super::coords::tc_mods;
+use super::shader::{ANY_ALPHA, GENS, Gen, MAX_FRAMES, Map, Shader, Stage};
+use crate::compose::{ADD, ALPHA, ALPHA_ADD, FILTER, reads_alpha};
+use crate::paths;
+use crate::statements::{TcGen, Wave, even_frames};
+use crate::textures::{MAX_PATH, Textures, is_opaque};
+use crate::tokens::look_up;
+
+pub const COMBINES: [(Combine, BlendState); 12] = [
+    (Combine::Replace, BlendState::OPAQUE),
+    (Combine::Alpha, ALPHA),
+    (Combine::Add, ADD),
+    (Combine::AddAlpha, ALPHA_ADD),
+    (Combine::Modulate, FILTER),
+    (Combine::Modulate2x, BlendState::new(Factor::DstColor, Factor::SrcColor)),
+    (Combine::ScaleByAlpha, BlendState::new(Factor::Zero, Factor::SrcAlpha)),
+    (Combine::Brighten, BlendState::new(Factor::DstColor, Factor::One)),
+    (Combine::Premultiplied, BlendState::new(Factor::One, Factor::OneMinusSrcAlpha)),
+    (Combine::Screen, BlendState::new(Factor::One, Factor::OneMinusSrcColor)),
+    (Combine::AddAndModulate, BlendState::new(Factor::One, Factor::SrcColor)),
+    (Combine::Invert, BlendState::new(Factor::OneMinusDstColor, Factor::Zero)),
+];
+
+/// A colour times its alpha, over nothing.
+const WEIGHTED: BlendState = BlendState::new(Factor::SrcAlpha, Factor::Zero);
+
+/// The stage of one pass, still without the names of its images; or why there is none.
+pub fn stage(pass: &Pass) -> Result<Stage, String> {
+    let blend = COMBINES.iter().find(|(combine, _)| *combine == pass.combine).ok_or("Quake 3 has no such blend")?.1;
+    let mut stage = Stage {
+        blend,
+        test: pass.cutoff.map(test),
+        color: generator(pass.tint, pass.color.as_ref(), false)?,
+        alpha: generator([pass.opacity; 3], pass.alpha.as_ref(), true)?,
+        ..Stage::default()
+    };
+    match &pass.map {
+        fourpass_passes::Map::White => {}
+        fourpass_passes::Map::Lightmap => stage.map = Map::Lightmap,
+        fourpass_passes::Map::Image(image) => {
+            let is_clamped = match pass.sampler.wrap {
+                [Wrap::Repeat, Wrap::Repeat] => false,
+                [Wrap::Clamp, Wrap::Clamp] if image.timeline.is_some() => {
+                    return Err("an animation cannot be clamped".into());
+                }
+                [Wrap::Clamp, Wrap::Clamp] => true,
+                _ => return Err("an image either repeats or is clamped, on both axes alike".into()),
+            };
+            if !pass.sampler.filter.is_smooth() {
+                return Err("Quake 3 always blends neighbouring texels".into());
+            }
+            let frame_rate =
+                image.timeline.as_ref().map_or(Ok(0.0), |it| frames(it).map(|all| all.len() as f64 / it.period))?;
+            stage.map = Map::Images { names: Vec::new(), frame_rate, is_clamped };
+            stage.tc_gen = TcGen::of(&pass.coords.source)?;
+            stage.tc_mods = tc_mods(&pass.coords.motions, !is_clamped)?;
+            if matches!(stage.tc_gen, TcGen::Environment(lookup) if lookup != super::target::TARGET.lookup) {
+                return Err("its only environment lookup is `ObjectReflection`".into());
+            }
+        }
+    }
+    Ok(stage)
+}
+
+fn test(cutoff: f64) -> (Test, f64) {
+    (Test::GreaterEqual, if cutoff < 0.25 { ANY_ALPHA } else { 0.5 })
+}
+
+fn frames(timeline: &Timeline) -> Result<Vec<usize>, String> {
+    even_frames(timeline, timeline.period, MAX_FRAMES)
+        .ok_or_else(|| format!("an animation has at most {MAX_FRAMES} frames, of equal length"))
+}
+
+fn generator(factor: [f64; 3], generator: Option<&Generator>, is_alpha: bool) -> Result<Gen, String> {
+    let (what, is_grey) = (if is_alpha { "an opacity" } else { "a tint" }, factor == [factor[0]; 3]);
+    match generator {
+        None if factor == [1.0; 3] => Ok(Gen::Identity),
+        None => Ok(Gen::Const(factor.map(|part| part.clamp(0.0, 1.0)))),
+        Some(Generator::Signal(signal)) => {
+            let is_known = |it: &Wave| it.shape != WaveShape::Identity && !(is_alpha && it.shape == WaveShape::Noise);
+            let wave = Wave::of(signal).filter(is_known).ok_or("a stage can pulse only by one wave")?;
+            // The engine clamps after the factor would have been applied.
+            let takes_factor = is_grey && (factor[0] == 1.0 || wave.range().1 <= 1.0 + 1e-9);
+            takes_factor
+                .then(|| Gen::Wave(wave.times(factor[0])))
+                .ok_or_else(|| format!("{what} cannot go with a wave"))
+        }
+        Some(Generator::Signals(_)) => Err("a stage pulses in brightness, not from one hue to another".into()),
+        Some(Generator::Template { template, .. }) if factor != [1.0; 3] => {
+            Err(format!("{what} cannot go with `{}`", template.name))
+        }
+        Some(Generator::Template { template, parameter, .. }) => {
+            Ok(look_up(GENS, template.name).unwrap_or(Gen::Portal(*parameter)))
+        }
+    }
+}
+
+fn image(pass: &Pass) -> Option<&PassImage> {
+    if let fourpass_passes::Map::Image(image) = &pass.map { Some(image) } else { None }
+}
+
+/// The game paths that a stack repeats, as [`paths::key`]s.
+pub fn repeated_images(stack: &Stack) -> impl Iterator<Item = String> {
+    let repeating = stack.passes.iter().filter(|pass| pass.sampler.wrap[0] == Wrap::Repeat).filter_map(image);
+    repeating.flat_map(|image| image.game_paths.iter().flatten().map(|path| paths::key(path)))
+}
+
+/// A shader with the stages of a stack, and notes on it. `repeated` holds the batch's [`repeated_images`].
+pub fn shader(
+    stack: &Stack,
+    repeated: &HashSet<String>,
+    textures: &mut Textures,
+) -> Result<(Shader, Vec<Diagnostic>), Diagnostic> {
+    let passes = if stack.surface.color_write { stack.passes.as_slice() } else { &[] };
+    let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::error)?;
+    meet_depth_buffer(stack, &mut stages);
+    let has_mipmaps = passes.iter().any(|pass| image(pass).is_some() && pass.sampler.filter.mips() != MipFilter::None);
+    let (mut notes, dimmer) = (Vec::new(), dimmer(&stages));
+    for (index, (stage, pass)) in stages.iter_mut().zip(passes).enumerate() {
+        let is_dimmed = dimmer.map_or(emits(stage), |dimmer| index == dimmer || (index > dimmer && emits(stage)));
+        let is_dimmed = is_dimmed && stage.map != Map::Lightmap;
+        let tint = suit_overbright(stage, pass, is_dimmed).unwrap_or_else(|brightness| {
+            let note = format!("with overbright on, stage {} is {brightness} as bright as the rest", index + 1);
+            notes.push(pass.nodes.iter().take(1).fold(Diagnostic::note(note), |note, id| note.on_node(id)));
+            [1.0; 3]
+        });
+        stage.has_mipmaps = has_mipmaps || image(pass).is_none();
+        name_images(stage, pass, tint, repeated, textures)?;
+    }
+    let mut shader = Shader { stages, ..Shader::default() };
+    if shader.merges_stages() && (shader.stages[1].color, shader.stages[1].test) != (Gen::Identity, None) {
+        // Another kind of alpha, of the same value, keeps the engine from merging the two.
+        let second = &mut shader.stages[1];
+        second.alpha = match second.alpha {
+            Gen::Const([alpha, ..]) => Gen::Wave(Wave::constant(alpha)),
+            _ => Gen::Const([1.0; 3]),
+        };
+    }
+    Ok((shader, notes))
+}
+
+fn meet_depth_buffer(stack: &Stack, stages: &mut [Stage]) {
+    let has_opaque = stages.iter().any(|stage| stage.blend == BlendState::OPAQUE);
+    let [first, rest @ ..] = stages else { return };
+    let (cutoff, mut writes_depth) = (stack.surface.alpha_cutoff, stack.surface.depth_write && !has_opaque);
+    if cutoff > 0.0 {
+        first.test = first.test.or(Some(test(cutoff)));
+        rest.iter_mut().for_each(|stage| stage.needs_equal_depth = true);
+        writes_depth |= !rest.is_empty();
+    }
+    first.has_depth_write = writes_depth && first.blend != BlendState::OPAQUE;
+    if !stack.surface.depth_write && !writes_depth && first.blend == BlendState::OPAQUE {
+        // The screen's alpha is 1, and only `GL_ONE GL_ZERO` insists on writing depth.
+        first.blend.source = Factor::DstAlpha;
+    }
+}
+
+/// Whether a stage brings light of its own, rather than scaling what is there.
+fn emits(stage: &Stage) -> bool {
+    !matches!(stage.blend.source, Factor::Zero | Factor::DstColor)
+}
+
+/// With overbright on, the screen doubles everything, and the engine halves lightmaps and these generators.
+fn is_halved(generator: Gen) -> bool {
+    match generator {
+        Gen::Wave(wave) => wave.shape != WaveShape::Noise,
+        other => matches!(other, Gen::IdentityLighting | Gen::Vertex | Gen::OneMinusVertex | Gen::LightingDiffuse),
+    }
+}
+
+/// The filter that halves all that is drawn before it, so that those stages must not be halved themselves.
+fn dimmer(stages: &[Stage]) -> Option<usize> {
+    let last = |is_it: &dyn Fn(&Stage) -> bool| stages.iter().rposition(|stage| stage.blend == FILTER && is_it(stage));
+    let starts_afresh =
+        stages.first().is_some_and(|first| first.blend == BlendState::OPAQUE && first.map != Map::Lightmap);
+    last(&|stage| stage.map == Map::Lightmap || stage.color == Gen::LightingDiffuse)
+        .or_else(|| last(&|stage| starts_afresh && is_halved(stage.color) && stage.color != Gen::Vertex))
+}
+
+/// Picks the spelling of a stage's colour that is halved under overbright, or not, as `is_dimmed` says.
+/// Returns a tint to put in its image; or how bright it is if there is no such spelling.
+fn suit_overbright(stage: &mut Stage, pass: &Pass, is_dimmed: bool) -> Result<[f64; 3], &'static str> {
+    let is_ours = image(pass).is_none_or(|image| image.game_paths.iter().all(Option::is_none));
+    let mut tint = [1.0; 3];
+    stage.color = match (stage.color, is_dimmed) {
+        (color, _) if is_halved(color) == is_dimmed => color,
+        (Gen::Identity, true) => Gen::IdentityLighting,
+        (Gen::Const([grey, green, blue]), true) if grey == green && grey == blue => Gen::Wave(Wave::constant(grey)),
+        (Gen::Const(color), true) if is_ours => {
+            tint = color;
+            Gen::IdentityLighting
+        }
+        (Gen::Vertex, false) => Gen::ExactVertex,
+        // A wave in alpha is never halved.
+        (wave @ Gen::Wave(_), false)
+            if [BlendState::OPAQUE, ADD].contains(&stage.blend)
+                && stage.test.is_none()
+                && (is_ours || !has_alpha(pass)) =>
+        {
+            stage.has_depth_write |= stage.blend == BlendState::OPAQUE;
+            (stage.blend, stage.alpha) = (if stage.blend == ADD { ALPHA_ADD } else { WEIGHTED }, wave);
+            Gen::Identity
+        }
+        (_, true) => return Err("twice"),
+        (_, false) => return Err("half"),
+    };
+    if (stage.color, stage.alpha) == (Gen::Vertex, Gen::Identity) && (reads_alpha(stage.blend) || stage.test.is_some())
+    {
+        // `rgbGen vertex` would bring the vertex's alpha along.
+        stage.alpha = Gen::Const([1.0; 3]);
+    }
+    Ok(tint)
+}
+
+fn has_alpha(pass: &Pass) -> bool {
+    image(pass).is_some_and(|it| (0..it.pixels.layers()).any(|layer| !is_opaque(it.pixels.image(layer, 0))))
+}
+
+fn name_images(
+    stage: &mut Stage,
+    pass: &Pass,
+    tint: [f64; 3],
+    repeated: &HashSet<String>,
+    textures: &mut Textures,
+) -> Result<(), Diagnostic> {
+    let is_clamped = stage.is_clamped();
+    // The engine loads an image once, so each way of reading it needs a name of its own.
+    let variant = ["", "c", "n", "cn"][usize::from(is_clamped) + 2 * usize::from(!stage.has_mipmaps)];
+    let Some(image) = image(pass) else {
+        if tint != [1.0; 3] {
+            let names =
+                vec![textures.own("tint", tinted(&RgbaImage::from_pixel(8, 8, [255; 4].into()), tint, false), "")];
+            stage.map = Map::Images { names, frame_rate: 0.0, is_clamped };
+        }
+        return Ok(());
+    };
+    let is_mixed = is_clamped && image.game_paths.iter().flatten().any(|path| repeated.contains(&paths::key(path)));
+    let shows_alpha = reads_alpha(stage.blend) || stage.test.is_some();
+    let is_solid = matches!(pass.combine, Combine::Replace | Combine::Add) && stage.test.is_none();
+    let drops_alpha = shows_alpha && (is_solid || !pass.reads_texture_alpha()) && has_alpha(pass);
+    let mut names = if !image.pixels.is_placeholder() && (is_mixed || drops_alpha || tint != [1.0; 3]) {
+        let own = |layer| textures.own(&image.label, tinted(image.pixels.image(layer, 0), tint, drops_alpha), variant);
+        (0..image.pixels.layers()).map(own).collect()
+    } else {
+        textures.names(image, variant)?
+    };
+    if is_mixed && image.pixels.is_placeholder() {
+        names[0] = match paths::split_extension(&names[0]) {
+            (stem, extension) if extension.is_empty() => format!("{stem}.tga"),
+            (stem, _) => stem.to_owned(),
+        };
+    }
+    if let Some(long) = names.iter().find(|name| name.len() > MAX_PATH) {
+        return Err(Diagnostic::error(format_args!(
+            "the image path {long:?} is longer than the engine's {MAX_PATH} bytes"
+        )));
+    }
+    let order = image.timeline.as_ref().map_or(Ok(vec![0]), frames).map_err(Diagnostic::error)?;
+    match &mut stage.map {
+        map if paths::split_extension(&names[0]).1 == "roq" => *map = Map::Video(names.swap_remove(0)),
+        Map::Images { names: shown, .. } => {
+            *shown = order.iter().map(|&frame| names[frame % names.len()].clone()).collect()
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn tinted(pixels: &RgbaImage, tint: [f64; 3], drops_alpha: bool) -> RgbaImage {
+    let tables = tint.map(|factor| std::array::from_fn::<_, 256, _>(|value| (value as f64 * factor).round() as u8));
+    let mut pixels = pixels.clone();
+    for texel in pixels.as_chunks_mut::<4>().0 {
+        let [red, green, blue] = [0, 1, 2].map(|i| tables[i][usize::from(texel[i])]);
+        *texel = [red, green, blue, if drops_alpha { 255 } else { texel[3] }];
+    }
+    pixels
+}

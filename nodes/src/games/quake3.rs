@@ -1,0 +1,46 @@
+//! Quake 3's own settings.
+
+use fourpass_graph::{Field, Kind, PathKind, PortType, choices};
+
+choices! {
+    pub enum Sprite {
+        Off,
+        /// `autosprite`
+        FacesCamera,
+        /// `autosprite2`
+        TurnsOnAxis,
+    }
+}
+
+const LINES: Kind = Kind::List(&Kind::Text);
+
+const SKY: &[Field] = &[
+    Field::new("outer_box", Kind::Path(PathKind::Game), "The stem of the six images behind the clouds."),
+    Field::new("cloud_height", Kind::Constant(PortType::Number, None), "How high the layers hang, such as 512."),
+    Field::new("inner_box", Kind::Path(PathKind::Game), "The stem of the six images in front of the clouds."),
+];
+
+const FOG: &[Field] = &[
+    Field::constant("color", PortType::Vec3, &[0.0], "The colour of the fog."),
+    Field::new("distance", Kind::Constant(PortType::Number, None), "How far away it hides everything."),
+];
+
+const STAGE: &[Field] = &[
+    Field::new("map", Kind::Path(PathKind::Game), "The image of the stage that they go in."),
+    Field::new("keywords", LINES, "Lines to write in it."),
+];
+
+pub const SECTION: Field = Field::new(
+    "quake3",
+    Kind::Record(&[
+        Field::new("surface_parms", LINES, "Each `surfaceparm`, such as `nonsolid` or `water`."),
+        Field::choice::<Sprite>("sprite", "Whether each quad turns to the camera."),
+        Field::flag("portal", false, "Makes it a mirror or a portal."),
+        Field::flag("no_picmip", false, "Keeps its images at full size under low texture quality."),
+        Field::new("sky", Kind::Record(SKY), "Makes it a sky, whose layers are clouds."),
+        Field::new("fog", Kind::Record(FOG), "Fills a brush with fog."),
+        Field::new("keywords", LINES, "Lines for the map compiler, the editor or another engine, kept as they are."),
+        Field::new("stages", Kind::List(&Kind::Record(STAGE)), "The same for single stages, such as `detail`."),
+    ]),
+    "Settings for Quake 3.",
+);
