@@ -73,11 +73,12 @@ fn other_text_keeps_its_escapes() {
 fn byte_order_marks_and_line_ends_change_nothing() {
     let text = material(&["// Café\n\"é\": Texmap(image: \"é.png\")"], "color: \"é\"");
     let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
-    let saved: [Vec<u8>; 5] = [
+    let saved: [Vec<u8>; 6] = [
         format!("\u{feff}{text}").into(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
         text.replace('\n', "\r\n").into(),
+        text.replace('\n', "\r").into(),
         format!("#![enable(implicit_some)]\n{}\n// The end", text.replace("    ", "\t")).into(),
     ];
     for bytes in saved {

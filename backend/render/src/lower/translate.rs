@@ -113,6 +113,13 @@ impl<'a> Translator<'a> {
                 (Op::TextureSize(id), _) => parts(4, |i| self.given(Given::TextureSize(id, i as u8))),
                 (Op::Input(input), _) => self.input(input, place),
                 (Op::Unary(op), _) => parts(width, |i| steps.unary(op, a[i])),
+                (Op::Binary(op @ (Binary::Pow | Binary::Atan2)), _) => parts(width, |i| {
+                    // Devices differ over what these two make of NaN and infinity, so they neither take nor give them.
+                    let [low, high] = [-1e18, 1e18].map(|limit| steps.constant(limit));
+                    let [a, b] = [a[i], b[i]].map(|x| steps.plain(Kind::Clamp, &[x, low, high]));
+                    let result = steps.binary(op, a, b);
+                    steps.binary(Binary::Min, result, high)
+                }),
                 (Op::Binary(op), _) => parts(width, |i| steps.binary(op, a[i], b[i])),
                 (Op::Mix, _) => parts(width, |i| steps.mix(a[i], b[i], c[i])),
                 (Op::Clamp, _) => parts(width, |i| steps.plain(Kind::Clamp, &[a[i], b[i], c[i]])),
