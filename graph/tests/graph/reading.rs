@@ -99,5 +99,5 @@ fn a_file_past_the_size_limit_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(MAX_FILE_BYTES + 1).unwrap();
     let error = Document::open(file.path(), library()).unwrap_err();
-    assert_eq!(error.message, "the file is larger than the limit of 64 MiB");
+    assert_eq!(error.message, "cannot read the file: it is larger than the limit of 64 MiB");
 }

@@ -30,9 +30,11 @@ fn computing_nodes() -> Vec<&'static NodeDef> {
 
 /// The files and lists that a node needs to do its work.
 fn needs(node: &NodeDef) -> Fields {
-    let records = |count: usize, record: &dyn Fn(usize) -> Fields| (0..count).map(|i| record(i).into()).collect::<Vec<Value>>();
+    let records =
+        |count: usize, record: &dyn Fn(usize) -> Fields| (0..count).map(|i| record(i).into()).collect::<Vec<Value>>();
     let image = |i: usize| Fields::new().with("image", ["crust.png", "magma.png", "plating.png"][i % 3]);
-    let colors = |at, color| records(3, &|i| Fields::new().with(at, i as f64 * 0.4).with(color, [0.9, i as f64 / 2.0, 0.1]));
+    let colors =
+        |at, color| records(3, &|i| Fields::new().with(at, i as f64 * 0.4).with(color, [0.9, i as f64 / 2.0, 0.1]));
     let fields = Fields::new();
     match node.name {
         "Texmap" | "Triplanar" => image(0),
@@ -68,16 +70,19 @@ fn add(
     source: impl Fn(&mut Rng) -> Option<(String, PortType)>,
 ) -> Vec<(String, PortType)> {
     let mut fields = needs(node);
-    let name = format!("{} {}", node.name, setting.as_ref().map(|(name, it)| format!("{name}: {it}")).unwrap_or_default());
+    let name =
+        format!("{} {}", node.name, setting.as_ref().map(|(name, it)| format!("{name}: {it}")).unwrap_or_default());
     setting.into_iter().for_each(|(name, value)| fields.set(name, value));
     // Only a normal in world space can be bumped.
     let ports = node.fields.iter().filter(|field| field.name != "bump" || fields.get("space").is_none());
     for field in ports.copied().collect::<Vec<_>>() {
         let (Kind::Port(wanted, _), Some((link, given))) = (field.kind, source(random)) else { continue };
         let letters = if matches!(given, PortType::Vec2 | PortType::Any) { "xy" } else { "xyzw" };
-        let width = [PortType::Number, PortType::Vec2, PortType::Vec3].iter().position(|&ty| ty == wanted).map_or(4, |i| i + 1);
+        let width =
+            [PortType::Number, PortType::Vec2, PortType::Vec3].iter().position(|&ty| ty == wanted).map_or(4, |i| i + 1);
         let first = random.usize(..4);
-        fields.set(field.name, format!("{link}.{}", letters.chars().cycle().skip(first).take(width).collect::<String>()));
+        fields
+            .set(field.name, format!("{link}.{}", letters.chars().cycle().skip(first).take(width).collect::<String>()));
     }
     let id = document.add(&name, node.name, fields);
     node.outputs.iter().map(|port| (format!("{id}.{}", port.name), port.ty)).collect()
@@ -92,7 +97,8 @@ fn strips(loaded: &Loaded, links: &[String]) -> Program {
     for (index, link) in links.iter().enumerate() {
         let program = loaded.compiled.showing(link).unwrap();
         let roots: Vec<_> = program.outputs().map(|(_, val)| val).collect();
-        let shown = ir.copy(&program, &roots, |val, _| (program[val].op == Op::Input(Input::Uv(0))).then_some(within_strip));
+        let shown =
+            ir.copy(&program, &roots, |val, _| (program[val].op == Op::Input(Input::Uv(0))).then_some(within_strip));
         let value = ir.concat(&shown).clamp(-1e6, 1e6);
         color = down.less(index as f64).select(color, value / (value.abs() + 0.5) * 0.5 + 0.5);
     }
@@ -114,12 +120,14 @@ fn assert_devices_agree(document: &Document, links: &[String]) {
     let (scene, mut gpu) = (Scene::default().at(1.234), Renderer::new(Device::Gpu).unwrap());
     let mut failures = Vec::new();
     for links in links.chunks(STRIPS_IN_A_SHADER) {
-        let material = Material { program: strips(&loaded, links), textures: loaded.textures.clone(), ..Material::default() };
+        let material =
+            Material { program: strips(&loaded, links), textures: loaded.textures.clone(), ..Material::default() };
         let height = STRIP[1] * links.len() as u32;
         let [a, b] = on_both(&mut gpu, |device| device.bake(&material, &scene, STRIP[0], height).unwrap());
         let pixels = (STRIP[0] * STRIP[1]) as usize;
         for (link, (a, b)) in links.iter().zip(a.chunks(pixels * 4).zip(b.chunks(pixels * 4))) {
-            let apart = a.chunks(4).zip(b.chunks(4)).filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2)).count();
+            let apart =
+                a.chunks(4).zip(b.chunks(4)).filter(|(a, b)| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2)).count();
             if apart * 100 > pixels * 3 {
                 failures.push(format!("{link}: {apart} of {pixels} pixels differ\n{}", upstream(document, link)));
             }
@@ -155,7 +163,11 @@ fn random_graphs() {
             outputs.extend(random.choice(added));
         }
         let ends = ["x", "y", "z", "w"].into_iter().zip(outputs.iter().rev());
-        document.add(&format!("seed {seed}"), "Combine", ends.map(|(port, (link, _))| (port.into(), format!("{link}.x").into())).collect())
+        document.add(
+            &format!("seed {seed}"),
+            "Combine",
+            ends.map(|(port, (link, _))| (port.into(), format!("{link}.x").into())).collect(),
+        )
     };
     let links: Vec<_> = (0..128).map(graph).collect();
     assert_devices_agree(&document, &links);
@@ -171,7 +183,11 @@ fn division_by_zero_nan_and_infinity_have_one_result() {
         (format!("({infinite}, -{infinite}, {infinite} - exp(201 + uv.y))"), [255, 0, 0]),
         ("(exp(200 + time), -exp(200 + time), exp(900 + time) - exp(901 + time))".to_owned(), [255, 0, 0]),
     ] {
-        let path = folder.material("m.mat.ron", &format!("\"e\": Expression(formula: \"{formula}\")"), "output: (color: \"e\")");
+        let path = folder.material(
+            "m.mat.ron",
+            &format!("\"e\": Expression(formula: \"{formula}\")"),
+            "output: (color: \"e\")",
+        );
         let material = Loader::default().load(&Document::open(&path, library()).unwrap()).material().unwrap();
         for picture in on_both(&mut gpu, |device| device.render(&material, &Scene::default(), 4, 4).unwrap()) {
             assert!(picture.pixels().all(|pixel| pixel.0[..3] == expected), "{formula}: {:?}", picture[(0, 0)]);

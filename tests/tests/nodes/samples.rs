@@ -13,7 +13,8 @@ use fourpass_workshop::Loader;
 use crate::on_both;
 
 fn materials_in(folder: &str) -> Vec<PathBuf> {
-    let files = std::fs::read_dir(root().join("samples/materials").join(folder)).unwrap().map(|file| file.unwrap().path());
+    let files =
+        std::fs::read_dir(root().join("samples/materials").join(folder)).unwrap().map(|file| file.unwrap().path());
     files.filter(|path| path.extension().is_some_and(|ending| ending == "ron")).collect()
 }
 
@@ -41,7 +42,11 @@ fn every_sample_is_listed_described_laid_out_and_in_the_gallery() {
     for sample in fourpass_samples::all() {
         assert!(sample.description.ends_with('.'), "{sample:?}");
         assert!(Shape::WORDS.iter().any(|shape| shape.eq_ignore_ascii_case(sample.shape)), "{sample:?}");
-        assert!(open(&root().join("samples/materials").join(sample.file_name())).nodes().all(|node| node.position.is_some()));
+        assert!(
+            open(&root().join("samples/materials").join(sample.file_name()))
+                .nodes()
+                .all(|node| node.position.is_some())
+        );
         let picture = format!("images/gallery/{}.jpg", sample.name);
         assert!(gallery.contains(&picture) && gallery.contains(sample.description), "{sample:?}");
         assert!(root().join("docs").join(picture).exists(), "{sample:?}");
@@ -50,7 +55,8 @@ fn every_sample_is_listed_described_laid_out_and_in_the_gallery() {
 
 #[test]
 fn together_they_use_every_node() {
-    let documents: Vec<_> = ["", "parts", "recipes"].into_iter().flat_map(materials_in).map(|path| open(&path)).collect();
+    let documents: Vec<_> =
+        ["", "parts", "recipes"].into_iter().flat_map(materials_in).map(|path| open(&path)).collect();
     let used: BTreeSet<_> = documents.iter().flat_map(Document::nodes).map(|node| node.kind.as_str()).collect();
     let unused: Vec<_> = library().nodes().iter().map(|node| node.name).filter(|name| !used.contains(name)).collect();
     assert_eq!(unused, [""; 0]);
