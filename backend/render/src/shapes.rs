@@ -35,7 +35,7 @@ impl Shape {
         match self {
             Self::Quad => square(&mut mesh, 1, Vec3::X * HALF, Vec3::NEG_X, Vec3::Z, HALF),
             Self::Sphere => patch(&mut mesh, 64, 32, vec2(2.0, 1.0), |u, v| {
-                let normal = outwards(u) * (v * PI).sin().max(0.0) + Vec3::Z * (v * PI).cos();
+                let normal = outwards(u, 2.0) * (v * PI).sin().max(0.0) + Vec3::Z * (v * PI).cos();
                 (normal * HALF, normal)
             }),
             Self::Cube => {
@@ -46,8 +46,8 @@ impl Shape {
             }
             Self::Cylinder => cylinder(&mut mesh),
             Self::Torus => patch(&mut mesh, 72, 32, vec2(3.0, 1.0), |u, v| {
-                let normal = Vec3::Z * (v * TAU).sin() - outwards(u) * (v * TAU).cos();
-                (outwards(u) * 44.0 + normal * 20.0, normal)
+                let normal = Vec3::Z * (v * TAU).sin() - outwards(u, 3.0) * (v * TAU).cos();
+                (outwards(u, 3.0) * 44.0 + normal * 20.0, normal)
             }),
             Self::Terrain => terrain(&mut mesh),
         }
@@ -56,9 +56,9 @@ impl Shape {
     }
 }
 
-/// The level direction `turns` of the way round, starting on the far side.
-fn outwards(turns: f32) -> Vec3 {
-    Vec2::from_angle(turns.fract() * TAU).extend(0.0)
+/// The level direction `turns` of the way round. The first of `tiles` faces the camera.
+fn outwards(turns: f32, tiles: f32) -> Vec3 {
+    Vec2::from_angle((turns.fract() + 0.5 - 0.5 / tiles) * TAU).extend(0.0)
 }
 
 /// Adds a grid whose `point` gives position and normal, with `u` to the right and `v` down as seen from the front.
@@ -89,12 +89,14 @@ fn square(mesh: &mut Mesh, cells: u32, centre: Vec3, normal: Vec3, up: Vec3, hal
 
 fn cylinder(mesh: &mut Mesh) {
     const RADIUS: f32 = 2.0 * HALF / PI * 1.5;
-    patch(mesh, 64, 16, vec2(3.0, 1.0), |u, v| (outwards(u) * RADIUS + Vec3::Z * HALF * (1.0 - 2.0 * v), outwards(u)));
+    patch(mesh, 72, 16, vec2(3.0, 1.0), |u, v| {
+        (outwards(u, 3.0) * RADIUS + Vec3::Z * HALF * (1.0 - 2.0 * v), outwards(u, 3.0))
+    });
     for side in [1.0, -1.0] {
         let first = mesh.positions.len();
-        patch(mesh, 64, 8, Vec2::ONE, |u, v| {
+        patch(mesh, 72, 8, Vec2::ONE, |u, v| {
             let reach = if side > 0.0 { v } else { 1.0 - v };
-            (outwards(u) * RADIUS * reach + Vec3::Z * HALF * side, Vec3::Z * side)
+            (outwards(u, 3.0) * RADIUS * reach + Vec3::Z * HALF * side, Vec3::Z * side)
         });
         for (uv, [x, y, _]) in mesh.uvs[0][first..].iter_mut().zip(&mesh.positions[first..]) {
             *uv = (0.5 - vec2(y * side, *x) / (2.0 * HALF)).into();
