@@ -3,7 +3,7 @@
 use fourpass_passes::Game;
 
 const FAMILIES: &[&[&dyn Game]] = &[
-    // Neversoft
+    fourpass_neversoft::GAMES,
     fourpass_scripts::GAMES,
     // Gamebryo
 

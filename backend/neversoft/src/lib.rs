@@ -1,1 +1,72 @@
-//! Neversoft scenes and texture dictionaries for Fourpass.
+//! The Tony Hawk's games: THPS4, THUG, THUG2 with THUG Pro, THAW and reTHAWed.
+//!
+//! [`format`] reads and writes the files. Importing turns a record into a graph, and is the only place that knows
+//! the games' equations; exporting turns a stack of passes into a record, and proves it by importing it again.
+
+mod export;
+pub mod format;
+mod import;
+mod mesh;
+mod names;
+mod origin;
+mod package;
+mod target;
+mod uv;
+
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::Diagnostic;
+use fourpass_passes::{ExportOptions, Game, Import, ImportOptions, Job, Target, Written};
+use fourpass_render::{Material, Mesh};
+
+use crate::format::Format;
+
+pub const GAMES: &[&dyn Game] = &[
+    &Neversoft { format: Format::Thps4, target: &target::THPS4 },
+    &Neversoft { format: Format::Thug1, target: &target::THUG1 },
+    &Neversoft { format: Format::Thug2, target: &target::THUG2 },
+    &Neversoft { format: Format::Thaw, target: &target::THAW },
+    &Neversoft { format: Format::Thaw, target: &target::RETHAWED },
+];
+
+#[derive(Clone, Copy)]
+struct Neversoft {
+    format: Format,
+    target: &'static Target,
+}
+
+impl Neversoft {
+    fn is_rethawed(self) -> bool {
+        self.target.name == target::RETHAWED.name
+    }
+}
+
+impl Game for Neversoft {
+    fn target(&self) -> &'static Target {
+        self.target
+    }
+
+    fn default_name(&self, stem: &str) -> String {
+        stem.to_owned()
+    }
+
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+        export::write(*self, jobs, options)
+    }
+
+    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+        export::read_back(*self, jobs, written)
+    }
+
+    fn imports(&self, path: &Path) -> bool {
+        self.format == Format::Thug2 && package::FileKind::of(&package::file_name(path)).is_some()
+    }
+
+    fn import(&self, paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
+        import::import(paths, roots, options)
+    }
+
+    fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
+        mesh::preview(&package::Package::open(path, self.format)?, material)
+    }
+}

@@ -1,9 +1,10 @@
 //! Each game's own settings: the sections of `surface`.
 
 pub mod lithtech;
+pub mod neversoft;
 pub mod quake3;
 pub mod sc2;
 
 use fourpass_graph::Field;
 
-pub const SECTIONS: &[Field] = &[quake3::SECTION, sc2::SECTION, lithtech::SECTION];
+pub const SECTIONS: &[Field] = &[neversoft::SECTION, quake3::SECTION, sc2::SECTION, lithtech::SECTION];

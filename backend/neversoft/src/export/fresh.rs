@@ -1,0 +1,138 @@
+//! A new scene, in which each material lies on a quad or a copy of the user's mesh.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{Input, Op};
+use fourpass_graph::surface::Lighting;
+use fourpass_passes::{ExportOptions, Job, Written};
+
+use super::Claims;
+use super::draft::{Draft, Halt};
+use super::sheet::Sheets;
+use super::textures::Textures;
+use crate::format::dictionary::Dictionary;
+use crate::format::record::Record;
+use crate::format::scene::{Piece, Scene};
+use crate::format::shape::Shape;
+use crate::format::{Format, checksum};
+use crate::names::{file_stem, id_of};
+use crate::package::{Package, dictionary_name, scene_name};
+use crate::{Neversoft, mesh, uv};
+
+/// The stem of the files of a batch that was given none.
+const BATCH: &str = "materials";
+
+/// A material of the scene, with its sectors.
+struct Item {
+    record: Record,
+    pieces: Vec<Piece>,
+}
+
+fn sector_id(material: u32, part: usize) -> u32 {
+    checksum(&format!("fourpass_{material:08x}_{part}"))
+}
+
+pub fn write(game: Neversoft, jobs: &[Job], options: &ExportOptions) -> Result<Written, Diagnostic> {
+    let format = game.format;
+    let stem = match (&options.bundle, jobs) {
+        (Some(stem), _) => stem.split('.').map(file_stem).collect::<Vec<_>>().join("."),
+        (None, [only]) => file_stem(only.document.stem()),
+        (None, _) => BATCH.to_owned(),
+    };
+    let scene_file = scene_name(&stem, format);
+    let game_files = [scene_file.clone(), dictionary_name(&scene_file).unwrap_or_default()];
+    let shapes = options.mesh.as_ref().map_or_else(|| vec![mesh::quad(format)], |it| mesh::shapes(it, format));
+    if shapes.is_empty() {
+        return Err(Diagnostic::error("the mesh has no triangles"));
+    }
+    let is_shared = options.bundle.is_some() || jobs.len() > 1;
+    let earlier = is_shared.then(|| Package::open(&options.destination.join(&scene_file), format).ok()).flatten();
+    let mut items = earlier.as_ref().and_then(|package| own_items(package, format)).unwrap_or_default();
+    let mut places: BTreeMap<_, _> = items.iter().enumerate().map(|(place, item)| (item.record.id, place)).collect();
+    let replaced: BTreeSet<_> = jobs.iter().map(|job| id_of(&job.name)).collect();
+    let kept = items.iter().filter(|item| !replaced.contains(&item.record.id)).flat_map(|item| item.record.textures());
+    let mut textures =
+        Textures::new(format, earlier.as_ref().map(|it| subset(it, kept.collect(), format)).transpose()?);
+
+    let mut claims = Claims::default();
+    let mut draft = |job| {
+        let draft = Draft::new(game, job, None, &mut textures)?;
+        claims.claim(0, draft.record.id, job)?;
+        if draft.unknown.is_empty() {
+            let place = *places.entry(draft.record.id).or_insert(items.len());
+            if format == Format::Thaw && place >= u16::MAX.into() {
+                return Err(Diagnostic::error("a THAW scene can hold 65535 materials").into());
+            }
+            let item = Item { record: draft.record.clone(), pieces: pieces(job, &draft, &shapes, place, format) };
+            if place == items.len() { items.push(item) } else { items[place] = item }
+        }
+        Ok::<_, Halt>(draft)
+    };
+    let drafts: Vec<_> = jobs.iter().map(&mut draft).collect();
+
+    // An earlier export of a material that now has only a sheet would be out of date.
+    let stale: BTreeSet<_> =
+        drafts.iter().flatten().filter(|it| !it.unknown.is_empty()).map(|it| it.record.id).collect();
+    items.retain(|item| !stale.contains(&item.record.id));
+    let has_game_files = drafts.iter().flatten().any(|draft| draft.unknown.is_empty());
+    let mut sheets = Sheets::default();
+    let outcome = |(job, draft): (_, Result<_, Halt>)| {
+        draft.map_or_else(Into::into, |draft| sheets.add(game, job, draft, &textures, &game_files))
+    };
+    let outcomes = jobs.iter().zip(drafts).map(outcome).collect();
+    let mut files = sheets.into_files();
+    if has_game_files {
+        let dictionary = textures.extended(items.iter().flat_map(|item| item.record.textures()))?;
+        let (records, pieces): (Vec<_>, Vec<_>) = items.into_iter().map(|item| (item.record, item.pieces)).unzip();
+        let scene = Scene::write(format, &records, &pieces.concat());
+        files
+            .extend(game_files.into_iter().zip([scene, dictionary.unwrap_or_else(|| textures.existing.bytes.clone())]));
+    }
+    Ok(Written { files, outcomes })
+}
+
+/// The materials of an earlier export. `None` if the scene is somebody else's, which is replaced whole.
+fn own_items(package: &Package, format: Format) -> Option<Vec<Item>> {
+    let scene = package.levels.first().map(|level| &level.scene).filter(|scene| scene.format == format)?;
+    let mut pieces = BTreeMap::<_, Vec<_>>::new();
+    for (index, sector) in scene.sectors.iter().enumerate() {
+        let ([mesh], Some(shape)) = (&sector.meshes[..], scene.shapes(index).ok()?.pop()) else { return None };
+        let own = pieces.entry(mesh.material).or_default();
+        if sector.id != sector_id(mesh.material, own.len()) {
+            return None;
+        }
+        own.push(Piece { id: sector.id, material: mesh.material, shape });
+    }
+    let item = |record: &Record| Some(Item { record: record.clone(), pieces: pieces.remove(&record.id)? });
+    scene.records.iter().map(|stored| &stored.record).map(item).collect()
+}
+
+fn subset(package: &Package, ids: BTreeSet<u32>, format: Format) -> Result<Arc<Dictionary>, Diagnostic> {
+    let entries = package.dictionaries.values().flat_map(|dictionary| {
+        dictionary.entries.iter().filter(|it| ids.contains(&it.id)).map(|it| &dictionary.bytes[it.range.clone()])
+    });
+    Ok(Arc::new(Dictionary::parse(Dictionary::empty(format).extended(&entries.collect::<Vec<_>>())?)?))
+}
+
+/// The copies stand in a row.
+fn pieces(job: &Job, draft: &Draft, shapes: &[Shape], place: usize, format: Format) -> Vec<Piece> {
+    let across = || shapes.iter().flat_map(|shape| &shape.positions).map(|position| position[0]);
+    let width = across().fold(f32::MIN, f32::max) - across().fold(f32::MAX, f32::min);
+    let reads_colors = job.material.program.live().any(|(_, inst)| inst.op == Op::Input(Input::VertexColor));
+    let piece = |(part, shape): (usize, &Shape)| {
+        let (mut shape, count) = (shape.clone(), shape.positions.len());
+        shape.positions.iter_mut().for_each(|position| position[0] += 1.5 * width * place as f32);
+        shape.uvs = uv::placed(&shape.uvs, count, &draft.placements);
+        shape.uvs.truncate(draft.placements.len());
+        if job.material.surface.lighting == Lighting::Unlit && !reads_colors {
+            shape.colors.fill(format.neutral_color());
+        }
+        if draft.wibble != 0 {
+            shape.wibble = vec![draft.wibble; count];
+        }
+        Piece { id: sector_id(draft.record.id, part), material: draft.record.id, shape }
+    };
+    shapes.iter().enumerate().map(piece).collect()
+}

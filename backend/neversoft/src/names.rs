@@ -1,0 +1,73 @@
+//! Names, and the checksums that stand for them in the files.
+
+use std::path::Path;
+
+use fourpass_graph::{Diagnostic, fs};
+use rustc_hash::FxHashMap;
+
+use crate::format::checksum;
+
+const MAX_LIST_BYTES: u64 = 256 << 20;
+
+pub fn hex(id: u32) -> String {
+    format!("{id:#010x}")
+}
+
+fn parse_hex(text: &str) -> Option<u32> {
+    let digits = text.strip_prefix("0x").or(text.strip_prefix("0X"))?;
+    u32::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+}
+
+/// The id that a name or a hex number stands for.
+pub fn id_of(name: &str) -> u32 {
+    parse_hex(name).unwrap_or_else(|| checksum(name))
+}
+
+/// A name as part of a file's name, on any system.
+pub fn file_stem(name: &str) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_');
+    let stem: String = name.chars().take(60).map(|letter| if is_plain(letter) { letter } else { '_' }).collect();
+    let word = stem.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_ascii_lowercase();
+    let is_device = matches!(word.as_str(), "con" | "prn" | "aux" | "nul" | "com" | "lpt");
+    if stem.is_empty() || is_device { stem + "_" } else { stem }
+}
+
+/// A `--names` list: a name on each line, which may follow its checksum.
+#[derive(Default)]
+pub struct Names(FxHashMap<u32, Vec<String>>);
+
+impl Names {
+    pub fn read(path: &Path) -> Result<Self, Diagnostic> {
+        let mut names = Self::default();
+        for line in fs::read_text(path, MAX_LIST_BYTES)?.split(['\r', '\n']).map(str::trim) {
+            let listed = line.split_once(char::is_whitespace).filter(|(first, _)| parse_hex(first).is_some());
+            let name = listed.map_or(line, |(_, name)| name.trim()).trim_matches('"');
+            if !name.is_empty() && parse_hex(name).is_none() {
+                let known = names.0.entry(checksum(name)).or_default();
+                let spelling = |name: &str| name.to_ascii_lowercase().replace('/', "\\");
+                if !known.iter().any(|other| spelling(other) == spelling(name)) {
+                    known.push(name.to_owned());
+                }
+            }
+        }
+        Ok(names)
+    }
+
+    /// Its name, if the list has exactly one.
+    pub fn get(&self, id: u32) -> Option<&str> {
+        self.0.get(&id).filter(|names| names.len() == 1).map(|names| names[0].as_str())
+    }
+
+    /// Text that [`id_of`] turns back into `id`.
+    pub fn spell(&self, id: u32) -> String {
+        self.get(id).map_or_else(|| hex(id), str::to_owned)
+    }
+
+    pub fn collision(&self, id: u32) -> Option<Diagnostic> {
+        let names = self.0.get(&id).filter(|names| names.len() > 1)?;
+        Some(Diagnostic::warning(format_args!(
+            "the names {names:?} all have the checksum {}, so none is used",
+            hex(id)
+        )))
+    }
+}
