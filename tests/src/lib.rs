@@ -1,5 +1,8 @@
 //! What the end-to-end tests and benchmarks share.
 
+pub mod corpus;
+pub mod ioquake3;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
