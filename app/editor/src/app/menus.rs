@@ -16,8 +16,9 @@ use crate::popup::search::{self, Item, Search};
 use crate::popup::{self, Popup, menu};
 use crate::{theme, widget};
 
-const FIRST_CATEGORIES: [&str; 8] =
-    ["Texture", "Blend", "Coordinates", "Motion", "Pattern", "Colour", "Maths", "Input"];
+/// The nodes that most materials are made of, which head the list.
+const COMMON: [&str; 10] =
+    ["Texmap", "Blend", "UvScroll", "UvTransform", "UvWibble", "Wave", "Noise", "ColorRamp", "Multiply", "Fresnel"];
 
 impl Editor {
     pub(super) fn open_menu(&mut self, menu: Option<Menu>) {
@@ -77,8 +78,8 @@ impl Editor {
             }
         };
         let mut kinds: Vec<_> = library.nodes().iter().filter_map(|&kind| Some((suits(kind)?, kind))).collect();
-        let order = |category| FIRST_CATEGORIES.iter().position(|&it| it == category).unwrap_or(usize::MAX);
-        kinds.sort_by_key(|(misfit, kind)| (*misfit, order(kind.category), kind.category));
+        let order = |name| COMMON.iter().position(|&it| it == name).unwrap_or(usize::MAX);
+        kinds.sort_by_key(|(misfit, kind)| (*misfit, order(kind.name), kind.category));
         let item = |(_, kind): (_, &'static NodeDef)| Item {
             color: theme::category(kind.category),
             help: widget::prose(kind.help),

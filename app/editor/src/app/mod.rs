@@ -6,10 +6,14 @@ mod export;
 mod files;
 mod import;
 mod menus;
+mod remote;
 mod saving;
 mod status;
 mod view;
 mod workers;
+
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -172,7 +176,8 @@ impl Editor {
     pub fn update(&mut self, message: Message) -> Task<Message> {
         let task = self.route(message).unwrap_or_else(Task::none);
         self.direct_workers();
-        task
+        let tab = self.front.and_then(|id| find(&mut self.tabs, id));
+        Task::batch(tab.map(|tab| self.inspector.follow(tab.document(), tab.selected())).into_iter().chain([task]))
     }
 
     /// Here and in the handlers, `None` is "nothing more to do": no task, or no tab to act on.

@@ -156,7 +156,6 @@ impl Editor {
             }
             return;
         };
-        self.inspector.follow(tab.document(), tab.selected());
         if preview.size.width > 0.0 {
             workers.picture.want(
                 preview.shot(tab.stamp, &tab.stage, tab.reading.as_deref(), tab.is_dragging),

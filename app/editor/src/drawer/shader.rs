@@ -19,7 +19,7 @@ const MOST_LINES: usize = 1500;
 #[derive(Default)]
 pub struct Listing {
     pub language: Language,
-    text: Arc<str>,
+    pub text: Arc<str>,
     content: text_editor::Content,
 }
 

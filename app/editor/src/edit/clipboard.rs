@@ -14,7 +14,7 @@ pub fn extract(document: &Document, chosen: &BTreeSet<Arc<str>>) -> Document {
     part.path.clone_from(&document.path);
     let nodes: Vec<_> = document.nodes().filter(|node| chosen.contains(&node.id)).collect();
     _ = copy_into(&mut part, &nodes, [0.0; 2]);
-    paths::rewrite(&mut part, |file, _| paths::written(&file, None));
+    paths::rewrite(&mut part, |file, _| Some(paths::written(&file, None)));
     part.path = None;
     part
 }
@@ -45,7 +45,7 @@ pub fn paste(
 ) -> Result<BTreeSet<Arc<str>>, EditError> {
     fourpass_nodes::layout::arrange_unplaced(&mut part);
     part.path.clone_from(&document.path);
-    paths::rewrite(&mut part, |file, _| paths::written(&file, folder));
+    paths::rewrite(&mut part, |file, _| Some(paths::written(&file, folder)));
     let nodes: Vec<_> = part.nodes().filter(|node| &*node.id != OUTPUT).collect();
     let least = |axis: usize| nodes.iter().filter_map(|node| Some(node.position?[axis])).fold(f64::MAX, f64::min);
     copy_into(document, &nodes, [0, 1].map(|axis| corner[axis] - least(axis)))

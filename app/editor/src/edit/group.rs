@@ -23,7 +23,7 @@ pub fn group(
 ) -> Result<(String, Document), EditError> {
     let mut inner = clipboard::extract(document, members);
     inner.path = Some(file.to_owned());
-    paths::rewrite(&mut inner, |path, _| paths::written(&path, file.parent()));
+    paths::rewrite(&mut inner, |path, _| Some(paths::written(&path, file.parent())));
     let id = document.add(inner.stem(), "Subgraph", Fields::new().with("file", written));
 
     let (incoming, outgoing) = (clipboard::loose_links(&inner), outgoing(document, members));

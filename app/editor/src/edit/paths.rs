@@ -31,9 +31,11 @@ pub fn written(file: &Path, folder: Option<&Path>) -> String {
 }
 
 /// Passes each path in the document's nodes through `change`, which is given the file that it leads to.
-pub fn rewrite(document: &mut Document, mut change: impl FnMut(PathBuf, PathKind) -> String) {
+/// `None` leaves a path as it is written.
+pub fn rewrite(document: &mut Document, mut change: impl FnMut(PathBuf, PathKind) -> Option<String>) {
     let before = document.clone();
-    let mut change = |text: &str, kind| change(tidy(&before.folder().join(text)), kind);
+    let mut change =
+        |text: &str, kind| change(tidy(&before.folder().join(text)), kind).unwrap_or_else(|| text.to_owned());
     for (node, definition) in before.nodes().filter_map(|node| Some((node, node.definition?))) {
         let fields = in_fields(&node.fields, definition.fields, &mut change);
         for (name, value) in fields.iter().filter(|&(name, value)| node.fields.get(name) != Some(value)) {

@@ -2,6 +2,7 @@
 
 use fourpass_graph::ir::Input;
 use fourpass_graph::{Fallback, Field, Fields, Kind, Link, PathKind, PortType, Value, Vector};
+use iced::widget::tooltip::Position::Left;
 use iced::widget::{Column, button, checkbox, column, container, image, row, space};
 use iced::{Center, Element, Fill};
 
@@ -59,7 +60,7 @@ impl<'a> Slot<'a> {
     pub fn line(&self, control: impl Into<Element<'a, Message>>) -> Element<'a, Message> {
         let name =
             widget::line(shortened(&self.label, 18)).color(if self.value.is_some() { theme::TEXT } else { theme::DIM });
-        let help = format!("{}\n{}", self.field.name, widget::prose(self.field.help));
+        let help = format!("{}: {}", self.label, widget::prose(self.field.help));
         let reset = match self.value {
             Some(Value::Text(_)) if self.field.is_port() => {
                 widget::tool(Icon::Close, "Disconnect", Message::set(&self.address, None))
@@ -67,7 +68,7 @@ impl<'a> Slot<'a> {
             Some(_) => widget::tool(Icon::Reset, "Reset to the default", Message::set(&self.address, None)),
             None => space().width(theme::CONTROL).height(theme::CONTROL).into(),
         };
-        let name = widget::hint(container(name).width(LABEL_WIDTH).clip(true), help.trim().to_owned());
+        let name = widget::hint_at(Left, container(name).width(LABEL_WIDTH).clip(true), help);
         row![name, container(control).width(Fill), reset].spacing(3).align_y(Center).into()
     }
 
@@ -131,8 +132,11 @@ impl<'a> Form<'a> {
             widget::line(slot.label.clone()).color(color)
         ];
         let heading = button(title.spacing(4).align_y(Center)).width(Fill).padding([3, 0]).style(theme::quiet(false));
-        let heading =
-            widget::hint(heading.on_press(Message::Toggled(slot.address.clone())), widget::prose(slot.field.help));
+        let heading = widget::hint_at(
+            Left,
+            heading.on_press(Message::Toggled(slot.address.clone())),
+            widget::prose(slot.field.help),
+        );
         column![widget::rule(theme::RAISED), heading, is_open.then(contents)].spacing(SPACING).into()
     }
 

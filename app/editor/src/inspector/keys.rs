@@ -64,6 +64,8 @@ pub struct KeyEditor<'a> {
     pub keys: Vec<Value>,
     pub plot: &'a Plot,
     pub picked: usize,
+    /// Whether `keys` only stand in for a list that has none.
+    pub is_blank: bool,
 }
 
 /// A key being dragged. The window holds still meanwhile, or it would run away from the pointer.
@@ -154,7 +156,8 @@ impl Control<Message> for KeyEditor<'_> {
                     ));
                 }
                 let drag = drag.insert(Drag { held: near.unwrap_or(keys.len() - 1), keys, window: self.plot.window() });
-                near.map_or_else(|| self.drag(drag, at), |index| Message::Keyed(index, None))
+                let written = self.is_blank.then(|| Event::Dragged(self.address.clone(), self.keys.clone().into()));
+                near.map_or_else(|| self.drag(drag, at), |index| Message::Keyed(index, written))
             }
             (mouse::Event::ButtonPressed(mouse::Button::Right), None) if is_over => {
                 let Some(index) = self.key_near(point, area) else { return };

@@ -19,8 +19,8 @@ impl<'a> Form<'a> {
         if let (Some(keyed), Some(plot)) = (Keyed::of(slot.field.kind), &self.inspector.plot) {
             let (keys, address) = (keyed.keys(slot.value), slot.address.clone());
             let picked = self.inspector.picked.min(keys.len() - 1);
-            let editor =
-                KeyEditor { address, keyed, keys, plot, picked }.sized(Fill, if keyed.is_ramp { 38 } else { 110 });
+            let editor = KeyEditor { address, keyed, keys, plot, picked, is_blank: items.is_empty() }
+                .sized(Fill, if keyed.is_ramp { 38 } else { 110 });
             let fields =
                 items.get(picked).map(|key| self.record(&slot.address.item(picked), keyed.definitions, Some(key)));
             let advice = slot.line(widget::caption("Click adds, right-click removes"));

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fourpass_graph::{Compiled, Diagnostic, Document, Field, Fields, Kind, Node, OUTPUT, PathKind, Value};
-use iced::widget::{Column, column, container, row, text};
-use iced::{Center, Element, Fill, Padding, Rectangle};
+use iced::widget::{Column, column, container, operation, row, space, text};
+use iced::{Center, Element, Fill, Padding, Rectangle, Task};
 
 use crate::canvas::diagram::{Diagram, parameter_type};
 use crate::edit::address::Address;
@@ -31,6 +31,7 @@ use plot::Plot;
 pub const NAME_ID: &str = "node name";
 /// The field that holds a note's text, or a frame's title.
 pub const TEXT_ID: &str = "node text";
+const SCROLL_ID: &str = "inspector";
 
 #[derive(Default)]
 pub struct Inspector {
@@ -111,16 +112,19 @@ impl Inspector {
         }
     }
 
-    /// Keeps the plot in step with the selected node.
-    pub fn follow(&mut self, document: &Document, node: Option<&Node>) {
+    /// Keeps the plot in step with the selected node, and starts each node at the top.
+    pub fn follow<T>(&mut self, document: &Document, node: Option<&Node>) -> Task<T> {
         let known = self.plotted.as_ref().map(|(id, fields)| (id, fields));
+        let is_same_node = known.map(|(id, _)| id) == node.map(|node| &node.id);
         if known != node.map(|node| (&node.id, &node.fields)) {
-            if known.map(|(id, _)| id) != node.map(|node| &node.id) {
-                self.picked = 0;
-            }
             self.plotted = node.map(|node| (node.id.clone(), node.fields.clone()));
             self.plot = node.and_then(|node| Plot::of(document, node));
         }
+        if is_same_node {
+            return Task::none();
+        }
+        self.picked = 0;
+        operation::snap_to(SCROLL_ID, operation::RelativeOffset::START)
     }
 
     pub fn view<'a>(&'a self, subject: Subject<'a>) -> Element<'a, Message> {
@@ -135,15 +139,9 @@ impl Inspector {
             None => material(form),
         };
         let padding = Padding { top: 10.0, right: 10.0, bottom: 12.0, left: 12.0 };
-        // The key gives each node fields of its own, with no draft or scroll left over from the last.
-        let key = subject.node.map(|node| {
-            std::hash::BuildHasher::hash_one(
-                &std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::new(),
-                &node.id,
-            )
-        });
-        let scrolled = widget::scroll(contents.spacing(SPACING).padding(padding)).height(Fill);
-        widget::panel(iced::widget::keyed_column([(key, scrolled.into())]).height(Fill).width(Fill)).height(Fill).into()
+        widget::panel(widget::scroll(contents.spacing(SPACING).padding(padding)).id(SCROLL_ID).height(Fill))
+            .height(Fill)
+            .into()
     }
 
     fn node<'a>(&'a self, form: Form<'a>, node: &'a Node) -> Column<'a, Message> {
@@ -181,7 +179,7 @@ impl Inspector {
             slot.line(widget::line(widget::paint::shortened(&value.to_string(), 26)).color(theme::ERROR))
         });
         column![title, help, problems(form.subject, Some(&node.id)), plot]
-            .push(iced::widget::space().height(2))
+            .push(space().height(2))
             .push(column(defined.chain(given).map(|slot| form.field(slot)).chain(unknown)).spacing(SPACING))
     }
 }

@@ -51,6 +51,8 @@ pub struct Search<Action> {
     /// Places in `matches`.
     current: usize,
     top: usize,
+    /// A row that appears under a resting pointer is reported once, and must not take the highlight.
+    is_pointer_moving: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,7 +67,16 @@ pub enum Message {
 impl<Action: Clone> Search<Action> {
     pub fn new(placeholder: &'static str, items: Vec<Item<Action>>) -> Self {
         let matches = (0..items.len()).collect();
-        Self { heading: None, placeholder, items, query: String::new(), matches, current: 0, top: 0 }
+        Self {
+            heading: None,
+            placeholder,
+            items,
+            query: String::new(),
+            matches,
+            current: 0,
+            top: 0,
+            is_pointer_moving: false,
+        }
     }
 
     pub fn heading(self, heading: String) -> Self {
@@ -74,6 +85,7 @@ impl<Action: Clone> Search<Action> {
 
     /// Returns the action that was chosen.
     pub fn update(&mut self, message: Message) -> Option<Action> {
+        let was_moving = std::mem::replace(&mut self.is_pointer_moving, matches!(message, Message::Pointed(_)));
         match message {
             Message::Typed(query) => {
                 let wanted = query.trim().to_lowercase();
@@ -84,7 +96,7 @@ impl<Action: Clone> Search<Action> {
                 self.matches = ranked.into_iter().map(|(_, index)| index).collect();
                 (self.query, self.current, self.top) = (query, 0, 0);
             }
-            Message::Pointed(place) => self.current = place,
+            Message::Pointed(place) => self.current = if was_moving { place } else { self.current },
             Message::Stepped(by) => {
                 self.current = (self.current as isize + by).rem_euclid(self.matches.len().max(1) as isize) as usize;
                 self.top = self.top.clamp(self.current.saturating_sub(ROWS - 1), self.current);

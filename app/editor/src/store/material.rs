@@ -74,14 +74,12 @@ pub fn save(document: &Document, file: &Path, expected: Option<&str>, own: &Path
 /// The document as it must read when it lies at `file`.
 fn relocated(document: &Document, file: &Path, own: &Path, depth: usize) -> Result<Document, Diagnostic> {
     let mut moved = document.clone();
-    if document.path.as_deref() == Some(file) {
-        return Ok(moved);
-    }
+    let stays = document.path.as_deref().map(Path::parent) == Some(file.parent());
     let mut failure = None;
     paths::rewrite(&mut moved, |used, kind| {
         let must_come = used.starts_with(own) && !file.starts_with(own) && used.is_file() && depth < MAX_NESTING;
         let copy = must_come.then(|| bring(&used, kind, file, own, depth).map_err(|error| failure = Some(error)).ok());
-        paths::written(&copy.flatten().unwrap_or(used), file.parent())
+        (must_come || !stays).then(|| paths::written(&copy.flatten().unwrap_or(used), file.parent()))
     });
     moved.path = Some(file.to_owned());
     failure.map_or(Ok(moved), Err)

@@ -38,7 +38,8 @@ impl<Message, C: Control<Message>> Widget<Message, Theme, Renderer> for Host<C> 
     }
 
     fn tag(&self) -> tree::Tag {
-        tree::Tag::of::<C::State>()
+        // The tag of `()` itself would stand for a widget with no state at all.
+        tree::Tag::of::<(C::State,)>()
     }
 
     fn state(&self) -> tree::State {

@@ -149,11 +149,13 @@ impl<Message: Clone> Scrub<'_, Message> {
     fn draw(&self, painter: &mut Painter, bounds: Rectangle, text: &str, is_set: bool, is_hovered: bool) {
         painter.fill(bounds, if is_hovered { theme::HOVER } else { theme::FIELD }, theme::RADIUS);
         if let Some((low, high)) = self.range.filter(|_| is_set && !self.is_whole) {
-            let width = bounds.width * ((self.value - low) / (high - low)).clamp(0.0, 1.0) as f32;
-            let radius =
-                border::left(theme::RADIUS).right(if width > bounds.width - 2.0 { theme::RADIUS } else { 0.0 });
-            if width >= 2.0 {
-                painter.fill(Rectangle { width, ..bounds }, theme::mix(theme::FIELD, theme::ACCENT_FILL, 0.7), radius);
+            let across = |value: f64| bounds.width * ((value - low) / (high - low)).clamp(0.0, 1.0) as f32;
+            let (from, to) = (across(self.value.min(0.0)), across(self.value.max(0.0)));
+            let round = |is_end: bool| if is_end { theme::RADIUS } else { 0.0 };
+            let radius = border::left(round(from < 2.0)).right(round(to > bounds.width - 2.0));
+            if to - from >= 2.0 {
+                let bar = Rectangle { x: bounds.x + from, width: to - from, ..bounds };
+                painter.fill(bar, theme::mix(theme::FIELD, theme::ACCENT_FILL, 0.7), radius);
             }
         }
         let (inner, look) =

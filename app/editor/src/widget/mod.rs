@@ -54,8 +54,16 @@ pub fn hint<'a, Message: 'a>(
     content: impl Into<Element<'a, Message>>,
     help: impl IntoFragment<'a>,
 ) -> Element<'a, Message> {
+    hint_at(tooltip::Position::Bottom, content, help)
+}
+
+pub fn hint_at<'a, Message: 'a>(
+    side: tooltip::Position,
+    content: impl Into<Element<'a, Message>>,
+    help: impl IntoFragment<'a>,
+) -> Element<'a, Message> {
     let tip = container(text(help).size(theme::SMALL)).max_width(300).padding([5, 8]).style(theme::floating);
-    tooltip(content, tip, tooltip::Position::Bottom).delay(Duration::from_millis(450)).into()
+    tooltip(content, tip, side).gap(4).delay(Duration::from_millis(450)).into()
 }
 
 pub fn choose<'a, T, L, Message>(

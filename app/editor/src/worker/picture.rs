@@ -18,6 +18,8 @@ use super::{Inbox, Stamp};
 
 /// While something moves, the picture shrinks until it takes no longer than this.
 const BUDGET: Duration = Duration::from_millis(24);
+/// A picture that has stood this long is drawn again at twice the size, for smooth outlines.
+const STILL: Duration = Duration::from_millis(250);
 const FRAME: Duration = Duration::from_millis(15);
 
 /// What the preview shows.
@@ -115,10 +117,20 @@ impl Studio {
             self.good = loaded.material().map(|material| (stamp, material)).or(earlier);
             self.built = Some(Built { stamp, loaded, read_at });
         }
-        let drawn = self.draw(&request);
+        let drawn = self.draw(&request, false);
         // Reported together, the two cost the window one redraw.
         self.built.iter().filter(|_| is_new).for_each(|built| report(Report::Built(built.clone())));
-        report(drawn.map_or_else(Report::Failed, |frame| Report::Drawn(Box::new(frame))));
+        report(drawn.map_or_else(Report::Failed, Report::Drawn));
+        let pixels = f64::from(request.shot.size[0] * request.shot.size[1]);
+        let is_affordable = self.cost * pixels * 4.0 < STILL.as_secs_f64() / 2.0;
+        if !request.shot.is_moving
+            && request.shot.flat.is_none()
+            && request.shot.shape != Shape::Quad
+            && is_affordable
+            && !inbox.is_superseded(STILL)
+        {
+            report(self.draw(&request, true).map_or_else(Report::Failed, Report::Drawn));
+        }
     }
 
     fn cast(&self, subject: &Subject, reading: Option<&Reading>) -> Option<Vec<Material>> {
@@ -138,7 +150,7 @@ impl Studio {
         })
     }
 
-    fn draw(&mut self, Request { shot, reading, .. }: &Request) -> Result<Frame, Diagnostic> {
+    fn draw(&mut self, Request { shot, reading, .. }: &Request, is_fine: bool) -> Result<Box<Frame>, Diagnostic> {
         let wanted = Some((shot.stamp, shot.subject.clone(), shot.reading));
         if self.cast_for != wanted {
             (self.cast, self.cast_for) = (self.cast(&shot.subject, reading.as_deref()).unwrap_or_default(), wanted);
@@ -152,7 +164,8 @@ impl Studio {
         let affordable = BUDGET.as_secs_f64() / (self.cost * f64::from(shot.size[0] * shot.size[1]));
         // Whole steps, so that the sharpness does not flutter.
         let shrink = if shot.is_moving { (2.0 / affordable.sqrt()).ceil().clamp(2.0, 8.0) / 2.0 } else { 1.0 };
-        let [width, height] = shot.size.map(|side| (f64::from(side) / shrink).ceil() as u32);
+        let [width, height] =
+            shot.size.map(|side| if is_fine { side * 2 } else { (f64::from(side) / shrink).ceil() as u32 });
 
         let start = Instant::now();
         let draw = |material| match shot.flat {
@@ -160,6 +173,9 @@ impl Studio {
             None => renderer.render(material, &scene, width, height),
         };
         let mut pictures: Vec<_> = self.cast.iter().map(draw).collect::<Result<_, _>>()?;
+        if is_fine {
+            pictures = pictures.iter().filter_map(fourpass_image::halve).collect();
+        }
         let values = pictures.first().filter(|_| shot.flat.is_some()).cloned().map(Arc::new);
         if let Some(channel) = shot.flat {
             pictures = pictures.into_iter().map(|picture| pixels::flattened(picture, channel)).collect();
@@ -169,19 +185,20 @@ impl Studio {
         }
         let took = start.elapsed();
         let cost = took.as_secs_f64() / f64::from(width * height);
-        self.cost = if cost < self.cost { (self.cost + cost) / 2.0 } else { self.cost * 0.8 + cost * 0.2 };
+        self.cost =
+            if cost < self.cost || self.cost == 0.0 { (self.cost + cost) / 2.0 } else { self.cost * 0.8 + cost * 0.2 };
         // Resting as long as it worked leaves the window a core.
         self.rest_until = Some(Instant::now() + FRAME.saturating_sub(took).max(took.min(BUDGET)));
 
         let mut handles = pictures.into_iter().map(pixels::handle);
         let is_current = self.good.as_ref().is_none_or(|(good, _)| *good == shot.stamp);
-        Ok(Frame {
+        Ok(Box::new(Frame {
             shot: shot.clone(),
             picture: handles.next(),
             game: handles.next(),
             values,
             is_animated: self.cast.iter().any(|material| material.program.is_animated()),
             is_stale: !is_current && !matches!(shot.subject, Subject::Node(_)),
-        })
+        }))
     }
 }

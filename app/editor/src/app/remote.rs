@@ -1,0 +1,44 @@
+//! Works the editor from a program, as the benchmark does.
+
+use std::path::PathBuf;
+
+use iced::Vector;
+
+use super::{Editor, Message, files};
+use crate::canvas::Event;
+use crate::edit::address::Address;
+use crate::inspector;
+use crate::widget::keys::Press;
+
+impl Message {
+    pub fn open(file: PathBuf) -> Self {
+        Self::File(files::Message::Open(file))
+    }
+
+    /// A key, as the shortcut sheet spells it.
+    pub fn key(chord: &str) -> Self {
+        Self::Key(Press { chord: chord.to_owned(), text: None, cursor: None, is_typing: false })
+    }
+
+    pub fn wire(node: &str, port: &str, link: &str) -> Self {
+        Self::Inspector(inspector::Event::Set(Address::new(Some(node.into()), port), Some(link.into())).into())
+    }
+}
+
+impl Editor {
+    /// What dragging the canvas by so many pixels sends, after zooming to `zoom` if that is given.
+    pub fn pan(&self, by: Vector, zoom: Option<f32>) -> Option<Message> {
+        let camera = self.tab()?.camera;
+        let factor = zoom.map_or(1.0, |zoom| zoom / camera.zoom);
+        Some(Message::Canvas(Event::Looked(camera.zoomed(factor, camera.centre).panned(by))))
+    }
+
+    /// The size of the preview's picture, if it shows the material as it is now.
+    pub fn current_picture(&self) -> Option<[u32; 2]> {
+        let stamp = self.tab()?.stamp;
+        match self.preview.frame.as_ref().filter(|frame| frame.shot.stamp == stamp && !frame.is_stale)?.picture {
+            Some(iced::widget::image::Handle::Rgba { width, height, .. }) => Some([width, height]),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The whole editor with its workers, driven by mouse and keyboard events through `iced_test`.
+
+mod canvas;
+mod files;
+mod inspector;
+mod panels;
+mod session;
