@@ -1,6 +1,7 @@
 //! What the end-to-end tests and benchmarks share.
 
 pub mod corpus;
+pub mod dtx;
 pub mod ioquake3;
 
 use std::ffi::OsStr;

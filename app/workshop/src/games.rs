@@ -6,8 +6,7 @@ const FAMILIES: &[&[&dyn Game]] = &[
     fourpass_neversoft::GAMES,
     fourpass_scripts::GAMES,
     // Gamebryo
-
-    // StarCraft II
+    &[&fourpass_sc2::StarCraft2],
     &[&fourpass_lithtech::LithTech],
 ];
 

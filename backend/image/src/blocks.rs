@@ -67,6 +67,15 @@ impl Encoding {
     /// # Panics
     /// If `allowed` is empty.
     pub fn choose(image: &RgbaImage, alpha: AlphaUse, allowed: &[Self]) -> Self {
+        Self::choose_within(GOOD_ENOUGH, image, alpha, allowed)
+    }
+
+    /// The same for pixels that a writer has rearranged: the proof cannot tell their compression from a fault.
+    pub fn choose_finely(image: &RgbaImage, alpha: AlphaUse, allowed: &[Self]) -> Self {
+        Self::choose_within(GOOD_ENOUGH / 3.0, image, alpha, allowed)
+    }
+
+    fn choose_within(limit: f64, image: &RgbaImage, alpha: AlphaUse, allowed: &[Self]) -> Self {
         let sample = strips(image);
         let mut errors: Vec<_> = allowed.iter().map(|&encoding| (encoding, encoding.error(&sample, alpha))).collect();
         errors.sort_by(|a, b| a.0.size(4, 4).cmp(&b.0.size(4, 4)).then(a.1.total_cmp(&b.1)));
@@ -76,7 +85,7 @@ impl Encoding {
         let spoils_alpha =
             |encoding| encoding == Self::Bc1 && matches!(alpha, AlphaUse::Opacity | AlphaUse::Data) && is_soft();
         let enough =
-            errors.iter().find(|&&(encoding, error)| error <= GOOD_ENOUGH.max(least + 0.5) && !spoils_alpha(encoding));
+            errors.iter().find(|&&(encoding, error)| error <= limit.max(least + 0.5) && !spoils_alpha(encoding));
         enough.unwrap_or(&errors[errors.len() - 1]).0
     }
 

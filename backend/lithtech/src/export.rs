@@ -178,8 +178,11 @@ fn fitted(job: &Job, stack: &Stack, mut key: Key, into: Option<&Existing>) -> Re
         );
         if !reflected.is_some_and(|image| image.pixels.is_placeholder()) {
             let plain = notes::to_header(Settings { fields: &Fields::new(), ..job.material.surface.section(&SECTION) });
+            let is_fine = reflected.filter(is_untouched).is_none();
             let file = source(job, &faces[0], Alpha::Meaningless).map(|it| it.bytes);
-            output.files.push((path.clone(), file.unwrap_or_else(|| dtx::file(plain, &faces, AlphaUse::None, &[]))));
+            output
+                .files
+                .push((path.clone(), file.unwrap_or_else(|| dtx::file(plain, &faces, AlphaUse::None, is_fine, &[]))));
         }
         if !output.key.chrome && commands.argument(DETAIL).is_some() {
             commands.remove(DETAIL);
@@ -256,7 +259,9 @@ fn texture_file(job: &Job, header: Header, pixels: RgbaImage, alpha: Alpha, into
     };
     let own = sources(job).next().map(|(source, _)| source);
     let sections = into.or(own.as_ref()).map(|it| it.header.other_sections(&it.bytes)).unwrap_or_default();
-    dtx::file(header, &[pixels], alpha, &sections)
+    let own = job.stack.as_deref().and_then(|stack| image_in(stack, target::TEXTURE));
+    let is_fine = own.is_none_or(|image| image.pixels.image(0, 0) != &pixels);
+    dtx::file(header, &[pixels], alpha, is_fine, &sections)
 }
 
 pub fn read_back(jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {

@@ -1,1 +1,71 @@
-//! StarCraft II models for Fourpass.
+//! StarCraft II models for Fourpass: the standard materials of `.m3` files, as graphs and back.
+
+mod equation;
+mod export;
+mod fitted;
+mod graph;
+mod import;
+mod keys;
+mod layer_graph;
+mod m3;
+mod placement;
+mod target;
+mod textures;
+mod value;
+
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::Diagnostic;
+use fourpass_passes::{ExportOptions, Game, Import, ImportOptions, Job, Target, Written};
+use fourpass_render::{Material, Mesh};
+
+/// The `sc2` target.
+pub struct StarCraft2;
+
+impl Game for StarCraft2 {
+    fn target(&self) -> &'static Target {
+        &target::TARGET
+    }
+
+    fn default_name(&self, stem: &str) -> String {
+        stem.to_owned()
+    }
+
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+        export::write(jobs, options)
+    }
+
+    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+        export::read_back(jobs, written)
+    }
+
+    fn imports(&self, path: &Path) -> bool {
+        has_extension(path, "m3")
+    }
+
+    fn import(&self, paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
+        import::import(paths, roots, options)
+    }
+
+    fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
+        let (model, _) = m3::model::Model::open(path)?;
+        let index = |names: Vec<(_, String)>| names.iter().position(|(_, name)| name.eq_ignore_ascii_case(material));
+        model.names().and_then(|names| model.mesh(index(names))).map_err(|fault| fault.in_file(path))
+    }
+}
+
+fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
+    path.as_ref().extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// The game finds a texture by this alone, whatever its folder and letter case.
+fn base_name(path: &str) -> String {
+    path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase()
+}
+
+/// A name that any system takes as part of a file's.
+fn file_stem(name: &str) -> String {
+    let safe = |letter: char| if letter.is_alphanumeric() || "-_.()".contains(letter) { letter } else { '_' };
+    let stem: String = name.chars().take(100).map(safe).collect();
+    if stem.starts_with('.') || stem.is_empty() { format!("_{stem}") } else { stem }
+}

@@ -1,6 +1,6 @@
 //! `surface.sc2`: the settings of a StarCraft II standard material that are not part of its picture.
 
-use fourpass_graph::{Field, Kind, PortType, choices};
+use fourpass_graph::{Field, Kind, PathKind, PortType, choices};
 
 choices! {
     pub enum LayerSlot {
@@ -11,6 +11,7 @@ choices! {
 
 const LAYER: &[Field] = &[
     Field::choice::<LayerSlot>("slot", "Which layer."),
+    Field::new("game_path", Kind::Path(PathKind::Game), "The texture of a layer that the graph does not draw."),
     Field::flag("particle_flipbook", false, "A particle system picks the flipbook's frame."),
     Field::flag("video_sync", false, "The video keeps time with the model's animation."),
     Field::flag("video_restart", false, "The video starts again when it is played."),

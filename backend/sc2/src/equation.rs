@@ -1,0 +1,136 @@
+//! Passes as the layers and ops of a standard material.
+
+use fourpass_nodes::games::sc2::LayerSlot;
+use fourpass_passes::{Combine, Map, Pass};
+
+use crate::m3::material::op;
+use crate::placement::Placement;
+use crate::target::{LAYERS, TEAM_COLOR, VERTEX_COLOR};
+use crate::value::{Fresnel, Need, Value, template_of};
+
+pub struct Equation<'a> {
+    pub layers: Vec<(LayerSlot, Value<'a>)>,
+    /// Of the decal and the environment, then of each emissive layer.
+    pub ops: [Option<u32>; 3],
+    pub emissive_multiplier: f64,
+    pub has_vertex_color: bool,
+}
+
+fn is_emissive(slot: LayerSlot) -> bool {
+    matches!(slot, LayerSlot::Emissive1 | LayerSlot::Emissive2)
+}
+
+fn adds(pass: &Pass) -> bool {
+    matches!(pass.combine, Combine::Add | Combine::AddAlpha | Combine::MaskedAdd)
+}
+
+/// The ops that might draw a pass in this slot, the plainest first, and what each needs of the layer.
+fn ways(pass: &Pass, slot: LayerSlot) -> Vec<(u32, Need)> {
+    let is_team = template_of(&pass.color) == Some(TEAM_COLOR);
+    match (slot, pass.combine) {
+        (LayerSlot::Diffuse, _) => vec![(op::ADD_NO_ALPHA, Need::Color)],
+        (LayerSlot::EnvironmentMask, _) => vec![(op::ADD, Need::Color), (op::LERP, Need::Alpha)],
+        // The environment's colour is always weighed by its alpha.
+        (LayerSlot::Environment, Combine::Modulate) => vec![(op::MODULATE, Need::Product)],
+        (LayerSlot::Environment, _) if adds(pass) => vec![(op::ADD, Need::Product)],
+        (_, Combine::Alpha | Combine::MaskedAlpha) => vec![(op::LERP, Need::Both)],
+        (_, Combine::Modulate2x) => vec![(op::MODULATE_2X, Need::Color)],
+        (_, Combine::Modulate | Combine::Replace) => vec![(op::MODULATE, Need::Color)],
+        _ if is_team => vec![(if is_emissive(slot) { op::TEAM_EMISSIVE } else { op::TEAM_DIFFUSE }, Need::Team)],
+        _ => vec![(op::ADD_NO_ALPHA, Need::Color), (op::ADD, Need::Product)],
+    }
+}
+
+/// The first way to draw a pass whose op is `shared`, if that is given.
+fn solve(pass: &Pass, slot: LayerSlot, shared: Option<u32>, gain: f64) -> Result<(u32, Value<'_>), String> {
+    let mut fault = "the decal and the environment share one blend mode".to_owned();
+    for (code, need) in ways(pass, slot).into_iter().filter(|way| shared.is_none_or(|shared| way.0 == shared)) {
+        match Value::of(pass, slot, need, if is_emissive(slot) && adds(pass) { gain } else { 1.0 }) {
+            Ok(value) => return Ok((code, value)),
+            Err(why) => fault = why,
+        }
+    }
+    Err(fault)
+}
+
+/// What the material's emissive multiplier could take off a pass.
+fn gain_of(pass: &Pass) -> f64 {
+    pass.tint[0] * if pass.combine == Combine::AddAlpha { pass.opacity } else { 1.0 }
+}
+
+pub fn check_pass(pass: &Pass) -> Result<(), String> {
+    let Some(&slot) = LAYERS.get(pass.slot) else {
+        let is_plain = matches!(pass.map, Map::White) && pass.tint == [1.0; 3];
+        let fits = is_plain && template_of(&pass.color) == Some(VERTEX_COLOR);
+        return if fits { Ok(()) } else { Err("only the vertex colour comes after the environment".into()) };
+    };
+    Placement::of(pass, slot)?;
+    solve(pass, slot, None, 1.0).or_else(|_| solve(pass, slot, None, gain_of(pass))).map(drop)
+}
+
+/// Whether the whole colour comes out multiplied by the vertex colour, which is all that the game can do with it.
+fn vertex_color(passes: &[Pass]) -> Result<bool, String> {
+    let (mut power, mut masked) = (0, 0);
+    let mut is_even = true;
+    for pass in passes {
+        let own = u32::from(template_of(&pass.color) == Some(VERTEX_COLOR));
+        match pass.combine {
+            Combine::Replace => power = own,
+            Combine::Modulate | Combine::Modulate2x => power += own,
+            Combine::Mask => masked = own,
+            _ => is_even &= own + masked == power,
+        }
+    }
+    if is_even && power <= 1 { Ok(power == 1) } else { Err("the vertex colour multiplies all layers or none".into()) }
+}
+
+impl<'a> Equation<'a> {
+    pub fn of(passes: &'a [Pass]) -> Result<Self, String> {
+        let in_slot = |slot| passes.iter().find(|pass| LAYERS.get(pass.slot) == Some(&slot));
+        let emissive = [LayerSlot::Emissive1, LayerSlot::Emissive2].map(in_slot);
+        if emissive[0].is_some_and(adds) && emissive[1].is_some_and(|second| !adds(second)) {
+            return Err("after an emissive layer that adds, the second can only add too".into());
+        }
+        if passes.iter().skip(1).any(|pass| pass.combine == Combine::Replace) {
+            return Err("only the first layer replaces what is below".into());
+        }
+        let gains = emissive.into_iter().flatten().filter(|pass| adds(pass)).map(gain_of).filter(|&gain| gain > 0.0);
+        let first = Self::with_gain(passes, 1.0);
+        first.or_else(|fault| gains.into_iter().find_map(|gain| Self::with_gain(passes, gain).ok()).ok_or(fault))
+    }
+
+    fn with_gain(passes: &'a [Pass], gain: f64) -> Result<Self, String> {
+        let has_vertex_color = vertex_color(passes)?;
+        let mut equation = Self { layers: Vec::new(), ops: [None; 3], emissive_multiplier: gain, has_vertex_color };
+        // From the last, since the environment decides the op that the decal has to share.
+        for (pass, &slot) in passes.iter().rev().filter_map(|pass| Some((pass, LAYERS.get(pass.slot)?))) {
+            let own = match slot {
+                LayerSlot::Diffuse => &mut None,
+                LayerSlot::Emissive1 => &mut equation.ops[1],
+                LayerSlot::Emissive2 => &mut equation.ops[2],
+                _ => &mut equation.ops[0],
+            };
+            let (code, value) = solve(pass, slot, *own, gain)?;
+            *own = Some(code);
+            equation.layers.push((slot, value));
+        }
+        equation.move_fresnel_to_mask()?;
+        if !equation.layers.iter().any(|(slot, _)| *slot == LayerSlot::Diffuse) {
+            // Passes start from white, and the game from black.
+            equation.layers.push((LayerSlot::Diffuse, Value::white(None)));
+        }
+        Ok(equation)
+    }
+
+    /// On the environment itself, fresnel would act on both colour and alpha, and so twice.
+    fn move_fresnel_to_mask(&mut self) -> Result<(), String> {
+        let moved: Option<Fresnel> = self.layers.iter_mut().find_map(|(_, value)| value.mask_fresnel.take());
+        match (moved, self.layers.iter_mut().find(|(slot, _)| *slot == LayerSlot::EnvironmentMask)) {
+            (None, _) => {}
+            (Some(_), Some((_, mask))) if mask.fresnel.is_some() => return Err("a reflection has one fresnel".into()),
+            (fresnel, Some((_, mask))) => mask.fresnel = fresnel,
+            (fresnel, None) => self.layers.push((LayerSlot::EnvironmentMask, Value::white(fresnel))),
+        }
+        Ok(())
+    }
+}

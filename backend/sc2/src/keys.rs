@@ -1,0 +1,88 @@
+//! Motion as looping keys on whole milliseconds.
+
+use std::collections::BTreeSet;
+
+use fourpass_passes::{Keys, Signal, common_period};
+
+use crate::m3::layer::{Anim, Layer};
+use crate::m3::sequences::MAX_KEYS;
+use crate::m3::track::Track;
+
+pub const NO_LOOP: &str = "its motion never comes back to where it began, and an animation has to loop";
+
+/// One loop of some motion.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub milliseconds: u32,
+    /// What it stands for, which differs by less than a millisecond.
+    pub seconds: f64,
+}
+
+impl Loop {
+    /// A time that holds a whole number of each period. It is repeated until rounding it drifts by little in an hour.
+    pub fn of(periods: &[f64]) -> Result<Self, String> {
+        let period = common_period(periods).ok_or(NO_LOOP)?;
+        let drift = |seconds: &f64| (seconds * 1000.0 - (seconds * 1000.0).round()).abs() * 3600.0 / seconds;
+        let totals = || (1..=256).map(|times| period * f64::from(times)).filter(|&it| it == period || it < 120.0);
+        let least = || totals().min_by(|a, b| drift(a).total_cmp(&drift(b)));
+        let seconds = totals().find(|total| drift(total) < 1.0).or_else(least).unwrap_or(period);
+        Ok(Self { milliseconds: ((seconds * 1000.0).round() as u32).max(1), seconds })
+    }
+
+    /// The end is taken just early, so that a jump there belongs to the next loop; any other time just late.
+    pub fn time(self, millisecond: u32) -> f64 {
+        let nudge = if millisecond == self.milliseconds { -1e-6 } else { 1e-9 };
+        f64::from(millisecond) / f64::from(self.milliseconds) * self.seconds + nudge
+    }
+
+    /// The milliseconds between which these signals run straight, and `even` more at equal distances.
+    pub fn moments(self, signals: &[&Signal], tolerance: f64, even: u32) -> Vec<u32> {
+        let length = f64::from(self.milliseconds);
+        let bends = signals
+            .iter()
+            .flat_map(|signal| signal.keys_over(self.seconds, tolerance).0)
+            .map(|key| key.0 / self.seconds);
+        let shares = bends.chain((0..=even.max(1)).map(|i| f64::from(i) / f64::from(even.max(1))));
+        let around = |share: f64| [(share * length).floor(), (share * length).ceil()].map(|it| it.min(length) as u32);
+        shares.flat_map(around).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// Gives a field `values` at `moments`, with as few keys as stay within `tolerance`.
+    pub fn set(
+        self,
+        layer: &mut Layer,
+        anim: Anim,
+        moments: &[u32],
+        values: &[Vec<f64>],
+        tolerance: f64,
+    ) -> Result<(), String> {
+        let rounded =
+            |value: &Vec<f64>| value.iter().map(|part| ((part * 1e6).round() / 1e6 + 0.0) as f32).collect::<Vec<_>>();
+        let is_near = |a: &Vec<f64>, b: &Vec<f64>| a.iter().zip(b).all(|(a, b)| (a - b).abs() < 1e-5);
+        if values.iter().all(|value| is_near(value, &values[0])) {
+            layer.set(anim, &rounded(&values[0]), None);
+            return Ok(());
+        }
+        let is_step = |i: usize| moments[i] - moments[i - 1] == 1 || is_near(&values[i], &values[i - 1]);
+        let steps = (1..moments.len()).all(is_step) && (1..moments.len()).any(|i| is_near(&values[i], &values[i - 1]));
+        let kept: BTreeSet<_> = if steps {
+            (0..moments.len()).filter(|&i| i == 0 || !is_near(&values[i], &values[i - 1])).map(|i| moments[i]).collect()
+        } else {
+            let points = |part: usize| {
+                moments.iter().zip(values).map(|(&at, value)| (f64::from(at), value[part])).collect::<Vec<_>>()
+            };
+            (0..values[0].len())
+                .flat_map(|part| Keys::simplified(&points(part), tolerance).0)
+                .map(|key| key.0 as u32)
+                .collect()
+        };
+        if kept.len() > MAX_KEYS {
+            return Err(format!("one loop of its motion would take {} keys, past the limit of {MAX_KEYS}", kept.len()));
+        }
+        let keys =
+            moments.iter().zip(values).filter(|(at, _)| kept.contains(at)).map(|(&at, value)| (at, rounded(value)));
+        let track = Track { steps, length: self.milliseconds, keys: keys.collect() };
+        layer.set(anim, &rounded(&values[0]), Some(track));
+        Ok(())
+    }
+}

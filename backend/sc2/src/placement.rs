@@ -1,0 +1,221 @@
+//! A pass's coordinates as a layer's mapping, offset, angle, tiling and flipbook.
+
+use std::f64::consts::{PI, TAU};
+
+use fourpass_graph::ir::{Input, Lookup, Wrap};
+use fourpass_nodes::games::sc2::LayerSlot;
+use fourpass_passes::{Map, Motion, Pass, Signal, Source, Timeline};
+use glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
+
+use crate::keys::{Loop, NO_LOOP};
+use crate::m3::file::Record;
+use crate::m3::layer::{self, Layer, flag, mapping};
+use crate::m3::track::Track;
+
+/// How far keys may leave a coordinate out: a quarter of a texel at 512 px.
+const TOLERANCE: f64 = 5e-4;
+
+pub struct Placement<'a> {
+    pass: &'a Pass,
+    mapping: u32,
+    /// From the game's coordinates to the pass's source.
+    start: DAffine2,
+    motion: Loop,
+}
+
+/// Columns and rows for this many frames. Both are powers of two, so that the whole image's sides are.
+pub fn grid(frames: usize) -> [u32; 2] {
+    let cells = (frames as u32).next_power_of_two();
+    let rows = 1 << (cells.ilog2() / 2);
+    [cells / rows, rows]
+}
+
+fn planar(position: Input, u: DVec3, v: DVec3) -> Result<(u32, DAffine2), String> {
+    let axis = [2, 1, 0].into_iter().find(|&axis| u[axis] == 0.0 && v[axis] == 0.0);
+    let axis = axis.ok_or("a layer is projected along X, Y or Z, and no other direction")?;
+    let [a, b] = [[1, 2], [0, 2], [0, 1]][axis].map(|along| dvec2(u[along], v[along]) / mapping::PLANAR_SCALE);
+    let codes = if position == Input::LocalPosition { mapping::PLANAR_LOCAL } else { mapping::PLANAR_WORLD };
+    Ok((codes[axis], DAffine2::from_cols(a, -b, b)))
+}
+
+fn signals(motion: &Motion) -> Vec<&Signal> {
+    match motion {
+        Motion::Offset(pair) | Motion::Scale(pair) | Motion::Stretch(pair) => pair.iter().collect(),
+        Motion::Rotate(turns) => vec![turns],
+        Motion::Affine(_) | Motion::Turbulence { .. } => Vec::new(),
+    }
+}
+
+/// The angle and tiling of a matrix, with the angle as close to `near` as half turns allow. `None` if it skews.
+fn turned_and_tiled(matrix: DMat2, near: f64) -> Option<(f64, DVec2)> {
+    let (u, v) = (matrix.row(0), matrix.row(1));
+    let angle = if u.length() > v.length() { (-u.y).atan2(u.x) } else { v.x.atan2(v.y) };
+    let angle = angle + ((near - angle) / PI).round() * PI;
+    let tiling = dvec2(u.dot(DVec2::from_angle(-angle)), v.dot(DVec2::from_angle(-angle).perp()));
+    let is_square = u.dot(v).abs() <= 1e-4 * u.length() * v.length();
+    (is_square && tiling.abs().min_element() > 1e-6 && tiling.is_finite()).then_some((angle, tiling))
+}
+
+impl<'a> Placement<'a> {
+    /// Says why, if a layer in this slot cannot be placed so. It is quick.
+    pub fn of(pass: &'a Pass, slot: LayerSlot) -> Result<Self, String> {
+        let motions = &pass.coords.motions;
+        let reflects = matches!(slot, LayerSlot::Environment | LayerSlot::EnvironmentMask);
+        let (mapping, start) = match pass.coords.source {
+            Source::Environment(_) | Source::Cube { .. } if !reflects => {
+                Err("only the environment layer and its mask reflect")
+            }
+            Source::Environment(_) if !motions.is_empty() => Err("an environment map cannot be moved or tiled"),
+            Source::Environment(Lookup::WorldNormal) => Ok(mapping::SPHERE[0]),
+            Source::Environment(Lookup::WorldReflection) => Ok(mapping::SPHERE[1]),
+            Source::Environment(_) => Err("its environment lookups are `WorldReflection` and `WorldNormal`"),
+            Source::Cube { reflective } => Ok(mapping::CUBE[usize::from(reflective)]),
+            Source::Triplanar { position, .. } => Ok(mapping::TRIPLANAR[usize::from(position == Input::LocalPosition)]),
+            Source::Uv(set) => Ok(mapping::UV[usize::from(set)]),
+            Source::Screen => Ok(mapping::SCREEN),
+            Source::Planar { position, u, v } => return Self::moving(pass, planar(position, u, v)?),
+            Source::Lightmap => Err("a model has no lightmap coordinates"),
+        }
+        .map(|mapping| (mapping, DAffine2::IDENTITY))?;
+        Self::moving(pass, (mapping, start))
+    }
+
+    fn moving(pass: &'a Pass, (mapping, start): (u32, DAffine2)) -> Result<Self, String> {
+        if pass.sampler.wrap.iter().any(|wrap| !matches!(wrap, Wrap::Repeat | Wrap::Clamp)) {
+            return Err("a layer either repeats or clamps".into());
+        }
+        let motions = &pass.coords.motions;
+        let mut periods = Vec::new();
+        for (place, motion) in motions.iter().enumerate() {
+            if matches!(motion, Motion::Turbulence { .. }) {
+                return Err("a layer moves as a whole, so it cannot churn".into());
+            }
+            for (axis, signal) in signals(motion).into_iter().enumerate() {
+                let repeats = place + 1 == motions.len() && pass.sampler.wrap[axis] == Wrap::Repeat;
+                let wraps = matches!(motion, Motion::Rotate(_)) || matches!(motion, Motion::Offset(_)) && repeats;
+                periods.extend(signal.periods(wraps.then_some(1.0)));
+            }
+        }
+        if periods.iter().any(|period| !period.is_finite()) {
+            return Err(NO_LOOP.into());
+        }
+        let placement = Self { pass, mapping, start, motion: Loop::of(&periods)? };
+        let is_sound =
+            |share: f64| turned_and_tiled(placement.at(share * placement.motion.seconds).matrix2, 0.0).is_some();
+        if ![0.0, 0.137, 0.618].into_iter().all(is_sound) {
+            return Err("a layer is turned and then tiled, so it cannot be skewed or squashed flat".into());
+        }
+        Ok(placement)
+    }
+
+    fn at(&self, time: f64) -> DAffine2 {
+        let pair = |pair: &[Signal; 2]| dvec2(pair[0].at(time), pair[1].at(time));
+        self.pass.coords.motions.iter().fold(self.start, |so_far, motion| {
+            let step = match motion {
+                Motion::Affine(affine) => *affine,
+                Motion::Offset(offset) => DAffine2::from_translation(pair(offset)),
+                Motion::Rotate(turns) => DAffine2::from_angle(turns.at(time) * TAU),
+                Motion::Scale(scale) => DAffine2::from_scale(pair(scale)),
+                Motion::Stretch(size) => DAffine2::from_scale(pair(size).recip()),
+                Motion::Turbulence { .. } => DAffine2::IDENTITY,
+            };
+            step * so_far
+        })
+    }
+
+    /// `frames` is the timeline of an image that is laid out as a [`grid`].
+    pub fn write(&self, layer: &mut Layer, frames: Option<&Timeline>) -> Result<(), String> {
+        layer.bytes.put_u32(layer::MAPPING, self.mapping);
+        layer.bytes.put_u32(layer::SHARED_UV, u32::MAX);
+        flag::TILE
+            .into_iter()
+            .zip(self.pass.sampler.wrap)
+            .for_each(|(bit, wrap)| layer.set_flag(bit, wrap == Wrap::Repeat));
+        if let Source::Triplanar { scale, offset, .. } = self.pass.coords.source {
+            let before_scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::ZERO, offset / scale);
+            layer.set(layer::TRIPLANAR_OFFSET, &before_scale.as_vec3().to_array(), None);
+            layer.set(layer::TRIPLANAR_SCALE, &scale.as_vec3().to_array(), None);
+        }
+        let motions = &self.pass.coords.motions;
+        let signals: Vec<_> = motions.iter().flat_map(signals).collect();
+        // Turning and scaling bend the path of the offset between the signals' own bends.
+        let bends = motions.iter().any(|it| matches!(it, Motion::Rotate(_) | Motion::Scale(_) | Motion::Stretch(_)));
+        let quickest = signals.iter().flat_map(|it| it.periods(Some(1.0))).fold(self.motion.seconds, f64::min);
+        let even = if bends { ((self.motion.seconds / quickest * 256.0) as u32).min(1 << 17) } else { 1 };
+        let moments = self.motion.moments(&signals, TOLERANCE / 2.0, even);
+        let mut places: Vec<_> = moments.iter().map(|&moment| self.at(self.motion.time(moment))).collect();
+
+        let mut cells = [0; 2];
+        let mut frame = (0.0, None);
+        if let (Some(timeline), Map::Image(image)) = (frames, &self.pass.map) {
+            cells = grid(image.pixels.layers());
+            frame = (timeline.steps[0].1 as f32, Some(frame_track(timeline)?));
+        } else if let Some((grid, numbers)) = self.flipbook(&moments, &places) {
+            let changes = (0..moments.len()).filter(|&i| i == 0 || numbers[i] != numbers[i - 1]);
+            let keys: Vec<_> = changes.map(|i| (moments[i], vec![numbers[i] as f32])).collect();
+            frame = (
+                numbers[0] as f32,
+                (keys.len() > 1).then_some(Track { steps: true, length: self.motion.milliseconds, keys }),
+            );
+            cells = grid.as_uvec2().to_array();
+            let within = DAffine2::from_mat2(DMat2::from_diagonal(grid) * places[0].matrix2);
+            places.fill(within);
+        }
+        layer.bytes.put_u32(layer::COLUMNS, cells[0]);
+        layer.bytes.put_u32(layer::ROWS, cells[1]);
+        layer.set(layer::FRAME, &[frame.0], frame.1);
+        self.write_transform(layer, &moments, &places)
+    }
+
+    /// The grid and the frame at each moment, if the coordinates only ever step from one whole cell to another.
+    fn flipbook(&self, moments: &[u32], places: &[DAffine2]) -> Option<(DVec2, Vec<u32>)> {
+        let matrix = places[0].matrix2;
+        let grid = dvec2(matrix.x_axis.x, matrix.y_axis.y).recip().round();
+        let is_grid = grid.min_element() >= 1.0 && (2.0..=65536.0).contains(&(grid.x * grid.y));
+        let cell = |place: &DAffine2| {
+            let cell = place.translation * grid;
+            let is_whole = (DMat2::from_diagonal(grid) * place.matrix2).abs_diff_eq(DMat2::IDENTITY, 1e-4)
+                && cell.abs_diff_eq(cell.round(), 1e-3);
+            is_whole.then(|| cell.round().rem_euclid(grid)).map(|cell| (cell.x + cell.y * grid.x) as u32)
+        };
+        let numbers: Vec<_> = places.iter().map(cell).collect::<Option<_>>().filter(|_| is_grid)?;
+        let steps =
+            (1..places.len()).all(|i| moments[i] - moments[i - 1] == 1 || places[i].abs_diff_eq(places[i - 1], 1e-5));
+        // A third of the image, about its centre, is plain tiling.
+        let is_centred =
+            places.iter().all(|place| place.transform_point2(DVec2::splat(0.5)).abs_diff_eq(DVec2::splat(0.5), 1e-6));
+        (steps && !is_centred).then_some((grid, numbers))
+    }
+
+    /// The inverse of `1/2 + tiling * turned(uv - 1/2 - offset)`, as `layer_graph` draws it.
+    fn write_transform(&self, layer: &mut Layer, moments: &[u32], places: &[DAffine2]) -> Result<(), String> {
+        let others = layer::ANGLE.value(&layer.bytes);
+        let (mut offsets, mut angles, mut tilings) = (Vec::new(), Vec::new(), Vec::new());
+        let first = places[0].matrix2;
+        // A half turn is also a tiling of -1 both ways; the angle is what artists expect.
+        let mut near = if first.determinant() > 0.0 { (-first.y_axis.x).atan2(first.x_axis.x) } else { 0.0 };
+        let mut largest: f64 = 1.0;
+        for place in places {
+            let (angle, tiling) = turned_and_tiled(place.matrix2, near).ok_or("its tiling passes through 0")?;
+            (near, largest) = (angle, largest.max(tiling.abs().max_element()));
+            offsets.push((place.inverse().transform_point2(DVec2::splat(0.5)) - 0.5).to_array().into());
+            angles.push(vec![others[0].into(), others[1].into(), angle]);
+            tilings.push(tiling.to_array().into());
+        }
+        let fields = [(layer::OFFSET, offsets), (layer::ANGLE, angles), (layer::TILING, tilings)];
+        fields
+            .into_iter()
+            .try_for_each(|(anim, values)| self.motion.set(layer, anim, moments, &values, TOLERANCE / 2.0 / largest))
+    }
+}
+
+fn frame_track(timeline: &Timeline) -> Result<Track, String> {
+    let motion = Loop::of(&[timeline.period])?;
+    let times = (motion.seconds / timeline.period).round() as u32;
+    let key = |turn: u32, &(seconds, frame): &(f64, usize)| {
+        let share = (f64::from(turn) * timeline.period + seconds) / motion.seconds;
+        ((share * f64::from(motion.milliseconds) - 1e-3).ceil() as u32, vec![frame as f32])
+    };
+    let keys = (0..times).flat_map(|turn| timeline.steps.iter().map(move |step| key(turn, step)));
+    Ok(Track { steps: true, length: motion.milliseconds, keys: keys.collect() })
+}

@@ -1,0 +1,119 @@
+//! What a standard material can draw.
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Builder, Expr, Input, Lookup, Op, Output};
+use fourpass_graph::surface::{BlendState, DepthTest, Lighting};
+use fourpass_image::Encoding;
+use fourpass_nodes::games::sc2::LayerSlot;
+use fourpass_passes::{AlphaRule, Combine, Slot, SurfaceVerdict, Target, Template};
+
+use crate::equation;
+use crate::graph::BLENDS;
+
+/// The layer of each of the target's slots. The last slot is no layer, but the material's vertex colour flag.
+pub const LAYERS: [LayerSlot; 6] = {
+    use LayerSlot::*;
+    [Diffuse, Decal, Emissive1, Emissive2, EnvironmentMask, Environment]
+};
+
+pub const VERTEX_COLOR: &str = "vertex colour";
+pub const VERTEX_ALPHA: &str = "vertex alpha";
+pub const TEAM_COLOR: &str = "team colour";
+pub const FRESNEL: &str = "fresnel";
+pub const UNMIRRORED_FRESNEL: &str = "unmirrored fresnel";
+
+/// A decal replaces by multiplying a white diffuse layer.
+const DECAL_OPS: &[Combine] =
+    &[Combine::Replace, Combine::Add, Combine::AddAlpha, Combine::Alpha, Combine::Modulate, Combine::Modulate2x];
+const OPS: &[Combine] = DECAL_OPS.split_at(1).1;
+
+const fn slot(name: &'static str, combines: &'static [Combine], is_unlit: bool) -> Slot {
+    Slot { name, combines, repeats: false, is_unlit }
+}
+
+const fn plain(name: &'static str, is_alpha: bool, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Template {
+    Template { name, is_alpha, has_parameter: false, adjustable: false, build }
+}
+
+const fn fresnel(is_alpha: bool, mirrors: bool) -> Template {
+    let shape =
+        if mirrors { plain(FRESNEL, is_alpha, rim) } else { plain(UNMIRRORED_FRESNEL, is_alpha, unmirrored_rim) };
+    Template { has_parameter: true, adjustable: true, ..shape }
+}
+
+fn rim(ir: &Builder, exponent: f64) -> Expr<'_> {
+    (1.0 - ir.apply(Op::Facing, &[ir.input(Input::Normal)])).pow(exponent)
+}
+
+fn unmirrored_rim(ir: &Builder, exponent: f64) -> Expr<'_> {
+    (1.0 - ir.input(Input::Normal).dot(ir.view()).saturate()).pow(exponent)
+}
+
+pub static TARGET: Target = Target {
+    name: "sc2",
+    title: "StarCraft II",
+    max_passes: 7,
+    slots: &[
+        slot("diffuse", &[Combine::Replace], false),
+        slot("decal", DECAL_OPS, false),
+        slot("emissive 1", OPS, true),
+        slot("emissive 2", OPS, true),
+        slot("environment mask", &[Combine::Mask], true),
+        slot(
+            "environment",
+            &[
+                Combine::Add,
+                Combine::AddAlpha,
+                Combine::Alpha,
+                Combine::Modulate,
+                Combine::MaskedAdd,
+                Combine::MaskedAlpha,
+            ],
+            true,
+        ),
+        slot(VERTEX_COLOR, &[Combine::Modulate], true),
+    ],
+    alpha: AlphaRule::OwnPass,
+    cutoffs: &[],
+    clamps_passes: false,
+    max_tint: 64.0,
+    templates: &[
+        plain(VERTEX_COLOR, false, |ir, _| ir.input(Input::VertexColor).rgb()),
+        plain(VERTEX_ALPHA, true, |ir, _| ir.input(Input::VertexColor).a()),
+        plain(TEAM_COLOR, false, |ir, _| ir.input(Input::TeamColor).rgb()),
+        fresnel(false, true),
+        fresnel(true, true),
+        fresnel(false, false),
+        fresnel(true, false),
+    ],
+    adjusts_texels: true,
+    multiplies_vertex_color: false,
+    lights: &[],
+    scene_light: |_, _| None,
+    lookup: Lookup::WorldReflection,
+    extras: &[Output::Alpha, Output::Normal, Output::Specular, Output::Shininess],
+    max_texture_size: 2048,
+    max_frames: 256,
+    encodings: &[Encoding::Bc1, Encoding::Bc3, Encoding::Bgra],
+    check_pass: equation::check_pass,
+    check_stack: |passes| equation::Equation::of(passes).map(drop),
+    check_surface,
+};
+
+fn check_surface(surface: &Surface) -> SurfaceVerdict {
+    if !BLENDS.iter().any(|blend| blend.state() == Some(surface.blend)) {
+        return Err(("blend", "its blends are Opaque, Alpha, Add, AlphaAdd, Modulate and Modulate2x".into()));
+    }
+    if surface.inside_out || !surface.color_write {
+        let field = if surface.inside_out { "inside_out" } else { "color_write" };
+        return Err((field, format!("a standard material has no setting like `{field}`")));
+    }
+    let lost = [
+        ("depth_write", surface.depth_write != (surface.blend == BlendState::OPAQUE)),
+        ("depth_test", surface.depth_test != DepthTest::LessEqual),
+        ("z_bias", surface.z_bias != 0),
+        ("lighting: Vertex", surface.lighting == Lighting::Vertex),
+    ];
+    let note = |(field, _)| format!("`{field}` is left out: a standard material has no such setting");
+    Ok(lost.into_iter().filter(|&(_, is_lost)| is_lost).map(note).collect())
+}

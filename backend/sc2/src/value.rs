@@ -1,0 +1,285 @@
+//! A pass's colour and alpha as a layer's channel, alpha factor, invert, multiply, add, clamp and fresnel.
+//!
+//! A pass scales colour and alpha apart. A layer does all but its alpha factor to the four channels alike.
+
+use std::sync::LazyLock;
+
+use fourpass_graph::ir::Sampler;
+use fourpass_nodes::games::sc2::LayerSlot;
+use fourpass_passes::{Adjust, Combine, Coords, Generator, Map, Pass, Signal};
+
+use crate::keys::Loop;
+use crate::m3::file::Record;
+use crate::m3::layer::{self, Layer, channel, flag};
+use crate::target::{FRESNEL, TEAM_COLOR, UNMIRRORED_FRESNEL, VERTEX_ALPHA};
+
+const TOLERANCE: f64 = 1.0 / 512.0;
+const PLAIN: Adjust = Adjust { channel: None, invert: false, multiply: 1.0, add: 0.0, clamp: false, team_color: false };
+
+/// What the game reads of a layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Color,
+    Alpha,
+    Both,
+    /// The colour times the alpha.
+    Product,
+    /// The alpha, which stands for the grey that the team's colour is multiplied by.
+    Team,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fresnel {
+    pub exponent: f64,
+    pub scale: f64,
+    pub bias: f64,
+    pub mirrors: bool,
+}
+
+/// Where the pass's factors on colour and on alpha go.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Split {
+    /// Both multiply the one thing that is read.
+    Together,
+    Apart,
+    /// Both go on the alpha.
+    OnAlpha,
+    /// Colour and alpha each take the root of both.
+    Shared,
+}
+
+pub struct Value<'a> {
+    pub pass: &'a Pass,
+    pub fresnel: Option<Fresnel>,
+    /// For the environment's mask to apply.
+    pub mask_fresnel: Option<Fresnel>,
+    pub channel: u32,
+    adjust: Adjust,
+    /// The pass's constant factors on colour and on alpha.
+    factors: [f64; 2],
+    /// Those that move.
+    signals: [Option<&'a Signal>; 2],
+    /// Those that move each channel of a constant colour.
+    color_signals: Option<[&'a Signal; 3]>,
+    reads_alpha: bool,
+    split: Split,
+    motion: Loop,
+}
+
+pub fn template_of(generator: &Option<Generator>) -> Option<&'static str> {
+    if let Some(Generator::Template { template, .. }) = generator { Some(template.name) } else { None }
+}
+
+fn fresnel_of(generator: &Option<Generator>) -> Option<Fresnel> {
+    let &Some(Generator::Template { template, parameter, scale, bias }) = generator else { return None };
+    let fresnel = Fresnel { exponent: parameter, scale, bias, mirrors: template.name == FRESNEL };
+    [FRESNEL, UNMIRRORED_FRESNEL].contains(&template.name).then_some(fresnel)
+}
+
+fn signal_of(generator: &Option<Generator>) -> Option<&Signal> {
+    if let Some(Generator::Signal(signal)) = generator { Some(signal) } else { None }
+}
+
+fn is_near(a: f64, b: f64) -> bool {
+    (a - b).abs() <= 1e-4 * a.abs().max(b.abs())
+}
+
+impl<'a> Value<'a> {
+    pub fn white(fresnel: Option<Fresnel>) -> Self {
+        static WHITE: LazyLock<Pass> = LazyLock::new(|| Pass {
+            combine: Combine::Replace,
+            slot: 0,
+            map: Map::White,
+            coords: Coords::default(),
+            sampler: Sampler::default(),
+            mip_bias: 0.0,
+            adjust: None,
+            tint: [1.0; 3],
+            color: None,
+            opacity: 1.0,
+            alpha: None,
+            cutoff: None,
+            nodes: Vec::new(),
+        });
+        Self { fresnel, ..Self::of(&WHITE, LayerSlot::Diffuse, Need::Color, 1.0).expect("a layer can be white") }
+    }
+
+    /// `gain` is a factor that the material applies after the layer. Says why, if no layer can do it.
+    pub fn of(pass: &'a Pass, slot: LayerSlot, need: Need, gain: f64) -> Result<Self, String> {
+        let (adjust, is_constant) = (pass.adjust.unwrap_or(PLAIN), matches!(pass.map, Map::White));
+        let uses_color = need != Need::Alpha;
+        let uses_alpha = need == Need::Alpha || matches!(pass.combine, Combine::Alpha | Combine::AddAlpha);
+        let (color, alpha) =
+            (if uses_color { &pass.color } else { &None }, if uses_alpha { &pass.alpha } else { &None });
+        let reads_alpha = uses_alpha && pass.reads_texture_alpha();
+        let peak = pass.tint.into_iter().fold(0.0, f64::max);
+        let is_grey = pass.tint.iter().all(|&part| is_near(part, peak));
+        let color_signals = match color {
+            Some(Generator::Signals(signals)) => Some(signals.each_ref()),
+            Some(Generator::Signal(signal)) if is_constant && need == Need::Both => Some([signal; 3]),
+            _ => None,
+        };
+        let is_alpha_layer = matches!(slot, LayerSlot::Alpha1 | LayerSlot::Alpha2);
+        let faults = [
+            (matches!(pass.map, Map::Lightmap), "a model has no lightmap"),
+            (
+                uses_color && (!is_grey || color_signals.is_some()) && (!is_constant || need == Need::Team),
+                "a layer multiplies all channels alike",
+            ),
+            (need == Need::Color && reads_alpha, "that blend does not read alpha"),
+            (template_of(alpha) == Some(VERTEX_ALPHA) && !is_alpha_layer, "vertex alpha only sets the opacity"),
+            (template_of(color) == Some(TEAM_COLOR) && need != Need::Team, "the team's colour is only added"),
+            (
+                need == Need::Team && !is_constant && (adjust.channel.is_none() || reads_alpha),
+                "the team's colour is added by one channel",
+            ),
+            (adjust.team_color && slot != LayerSlot::Diffuse, "only the diffuse layer shows the team's colour"),
+            (
+                slot == LayerSlot::Diffuse && adjust.channel == Some(3) && !adjust.team_color,
+                "the diffuse layer's alpha is team colour",
+            ),
+        ];
+        if let Some((_, why)) = faults.into_iter().find(|fault| fault.0) {
+            return Err(why.into());
+        }
+        let is_environment = slot == LayerSlot::Environment;
+        let (fresnel, mask_fresnel) = match (need, fresnel_of(color), fresnel_of(alpha)) {
+            (_, None, None) => (None, None),
+            (Need::Both | Need::Product, Some(color), Some(alpha)) if color == alpha => (Some(color), None),
+            (Need::Color | Need::Alpha | Need::Team, one, None)
+            | (Need::Color | Need::Alpha | Need::Team, None, one) => (one, None),
+            (Need::Product, one, None) | (Need::Product | Need::Both, None, one) if is_environment => (None, one),
+            _ => return Err("fresnel fades a layer's colour and its alpha alike".into()),
+        };
+        let signals = [signal_of(color).filter(|_| color_signals.is_none()), signal_of(alpha)];
+        let moving = signals.into_iter().flatten().chain(color_signals.into_iter().flatten());
+        let periods: Vec<_> = moving.flat_map(|signal| signal.periods(None)).collect();
+        // A constant colour holds its own tint, unless that is brighter than white.
+        let tint = if is_constant && need != Need::Team { peak.max(1.0) } else { peak };
+        let mut value = Self {
+            pass,
+            fresnel,
+            mask_fresnel,
+            channel: match adjust.channel {
+                Some(picked) => channel::SINGLE[picked],
+                None if need == Need::Alpha && reads_alpha => channel::SINGLE[3],
+                None if reads_alpha || adjust.team_color => channel::RGBA,
+                None => channel::RGB,
+            },
+            adjust,
+            factors: [if uses_color { tint / gain } else { 1.0 }, if uses_alpha { pass.opacity } else { 1.0 }],
+            signals,
+            color_signals,
+            reads_alpha,
+            split: Split::Together,
+            motion: Loop::of(&periods)?,
+        };
+        let splits: &[Split] = match need {
+            Need::Both => &[Split::Apart],
+            Need::Product => &[Split::Apart, Split::OnAlpha, Split::Shared],
+            _ => &[Split::Together],
+        };
+        value.split = *splits
+            .iter()
+            .find(|&&split| value.allows(split))
+            .ok_or("a layer adjusts its colour and its alpha alike")?;
+        Ok(value)
+    }
+
+    /// The factors on the layer's colour and on its alpha, given the pass's.
+    fn split(split: Split, [color, alpha]: [f64; 2]) -> [f64; 2] {
+        match split {
+            Split::Together => [color * alpha; 2],
+            Split::Apart => [color, alpha],
+            Split::OnAlpha => [1.0, color * alpha],
+            Split::Shared => [(color * alpha).sqrt(); 2],
+        }
+    }
+
+    fn allows(&self, split: Split) -> bool {
+        let Adjust { channel, invert, multiply, add, clamp, .. } = self.adjust;
+        let [color, alpha] = Self::split(split, self.factors);
+        let moves = self.signals.map(|signal| signal.is_some());
+        let (color_moves, are_alike) = match split {
+            Split::Together | Split::Shared => (moves != [false; 2], true),
+            Split::Apart => (moves[0], is_near(color, alpha) && self.signals[0] == self.signals[1]),
+            Split::OnAlpha => (false, is_near(color, alpha) && moves == [false; 2]),
+        };
+        // The alpha factor makes up a difference by dividing, so the colour's factor must stay clear of 0.
+        let can_divide = !color_moves && (color * multiply).abs() > 1e-6;
+        let has_right_alpha = match (split, self.reads_alpha) {
+            (Split::Together, _) => true,
+            (_, true) => are_alike || can_divide && !invert && !clamp && add == 0.0,
+            (_, false) => {
+                channel.is_none()
+                    && (can_divide || are_alike && !invert && is_near(multiply + add, 1.0))
+                    && !(clamp && alpha > 1.0)
+            }
+        };
+        has_right_alpha && (!clamp || !color_moves && is_near(color, 1.0))
+    }
+
+    /// The constant colour, multiply, add and alpha factor.
+    fn at(&self, time: f64) -> [Vec<f64>; 4] {
+        let now = |signal: Option<&Signal>| signal.map_or(1.0, |signal| signal.at(time).clamp(0.0, 1.0));
+        let [color, alpha] = Self::split(self.split, [0, 1].map(|i| self.factors[i] * now(self.signals[i])));
+        let (multiply, add) = (self.adjust.multiply * color, self.adjust.add * color);
+        let factor = match self.split {
+            Split::Together => 1.0,
+            _ if multiply.abs() < 1e-9 => 1.0,
+            _ if self.reads_alpha => alpha / color,
+            _ if self.adjust.invert => 1.0 - (alpha - add) / multiply,
+            _ => (alpha - add) / multiply,
+        };
+        let peak = self.pass.tint.into_iter().fold(1.0, f64::max);
+        let channel = |i: usize| self.pass.tint[i] / peak * now(self.color_signals.map(|signals| signals[i]));
+        [vec![channel(0), channel(1), channel(2), 1.0], vec![multiply], vec![add], vec![factor]]
+    }
+
+    /// Whether the layer does nothing at all.
+    pub fn is_one(&self) -> bool {
+        matches!(self.pass.map, Map::White)
+            && self.fresnel.is_none()
+            && self.signals == [None; 2]
+            && self.factors == [1.0; 2]
+    }
+
+    pub fn write(&self, layer: &mut Layer) -> Result<(), String> {
+        let signals: Vec<_> =
+            self.signals.into_iter().flatten().chain(self.color_signals.into_iter().flatten()).collect();
+        // Clamping a signal, multiplying two and taking roots all bend it between its own keys.
+        let quickest = signals.iter().flat_map(|it| it.periods(None)).fold(self.motion.seconds, f64::min);
+        let even = if signals.is_empty() { 1 } else { ((self.motion.seconds / quickest * 128.0) as u32).min(1 << 17) };
+        let moments = self.motion.moments(&signals, TOLERANCE / 2.0, even);
+        let all: Vec<_> = moments.iter().map(|&moment| self.at(self.motion.time(moment))).collect();
+        let is_constant = matches!(self.pass.map, Map::White);
+        let fields = [layer::COLOR, layer::MULTIPLY, layer::ADD, layer::ALPHA].into_iter().enumerate();
+        for (place, anim) in fields.skip(usize::from(!is_constant)) {
+            let values: Vec<_> = all.iter().map(|values| values[place].clone()).collect();
+            self.motion.set(layer, anim, &moments, &values, TOLERANCE / 2.0)?;
+        }
+        layer.bytes.put_u32(layer::CHANNEL, self.channel);
+        layer.set_flag(flag::CONSTANT, is_constant);
+        layer.set_flag(flag::INVERT, self.adjust.invert);
+        let leaves_range = |[_, multiply, add, alpha]: &[Vec<f64>; 4]| {
+            let alpha = if self.adjust.invert { 1.0 - alpha[0] } else { alpha[0] };
+            [0.0, 1.0, alpha].into_iter().any(|texel| !(-1e-6..1.000_001).contains(&(texel * multiply[0] + add[0])))
+        };
+        if self.adjust.clamp || all.iter().any(leaves_range) {
+            layer.set_flag(flag::CLAMP, self.adjust.clamp);
+        }
+        self.write_fresnel(layer);
+        Ok(())
+    }
+
+    fn write_fresnel(&self, layer: &mut Layer) {
+        let Some(Fresnel { exponent, scale, bias, mirrors }) = self.fresnel else {
+            return layer.bytes.put_u32(layer::FRESNEL, 0);
+        };
+        let (kind, scale, bias) = if scale < 0.0 { (2, -scale, bias + scale) } else { (1, scale, bias) };
+        layer.bytes.put_u32(layer::FRESNEL, kind);
+        layer.bytes.put_floats(layer::FRESNEL + 4, &[exponent, bias, scale].map(|it| it as f32));
+        layer.set_flag(flag::FRESNEL_NO_MIRROR, !mirrors);
+        layer.set_flag(flag::FRESNEL_TRANSFORM | flag::FRESNEL_NORMALIZE | flag::FRESNEL_LOCAL, false);
+    }
+}

@@ -1,0 +1,239 @@
+//! Graphs go to the layers' own fields, and come back.
+
+use fourpass_tests::Folder;
+
+use crate::raw::{ALPHA, DECAL, DIFFUSE, EMISSIVE, ENVIRONMENT, GLOSS, MASK, NORMAL, Raw, SPECULAR};
+use crate::{assert_alike, bytes, export, remove_origin, studio};
+
+const COLOR: &str = r#"output: (color: "c")"#;
+
+/// Exports a graph; then imports it, and exports that without its origin. Both must hold what `check` asks.
+#[track_caller]
+fn round_trip_in(folder: &Folder, nodes: &str, rest: &str, check: impl Fn(&Raw)) {
+    check(&export(folder, nodes, rest));
+    folder.run("import out/Mat.m3 -o back").ok();
+    remove_origin(folder, "back/Mat/Mat.mat.ron");
+    folder.run("export back/Mat/Mat.mat.ron --target sc2 -o again").ok();
+    check(&Raw(bytes(folder, "again/Mat.m3")));
+}
+
+#[track_caller]
+fn round_trip(nodes: &str, rest: &str, check: impl Fn(&Raw)) {
+    let folder = studio();
+    round_trip_in(&folder, nodes, rest, check);
+    assert_alike(&folder, "Mat.mat.ron", "again/Mat.m3");
+}
+
+#[test]
+fn texmap_operations_and_placement_are_not_baked() {
+    let nodes = r#""set": Uv(set: 1), "uv": UvTransform(uv: "set", tiling: (2, 4), offset: (0.5, 0.2)),
+        "c": Texmap(image: "a.png", uv: "uv", wrap_v: Clamp, channel: G, invert: true, multiply: 1.5, add: -0.25, clamp: true)"#;
+    round_trip(nodes, COLOR, |raw| {
+        let layer = raw.layer(DIFFUSE);
+        assert_eq!([36, 40, 44].map(|at| raw.word(layer + at)), [0xF4, 1, 4]);
+        [(56, &[1.5][..]), (76, &[-0.25]), (196, &[-0.25, -0.05]), (260, &[2.0, 4.0])]
+            .into_iter()
+            .for_each(|(at, it)| raw.assert_floats(layer + at, it));
+        assert_eq!(raw.word(raw.model() + 96), 0x0186_007D);
+    });
+}
+
+#[test]
+fn each_mapping_has_its_code() {
+    let cases = [
+        (r#"UvPlanar(axis: X, space: Local)"#, "uv", 11),
+        (r#"UvPlanar(axis: Y, scale: 0.02)"#, "uv", 14),
+        (r#"Uv()"#, "uv.screen", 15),
+        (r#"Uv(set: 3)"#, "uv", 10),
+    ];
+    for (node, link, code) in cases {
+        let nodes = format!(r#""uv": {node}, "c": Texmap(image: "a.png", uv: "{link}")"#);
+        round_trip_in(&studio(), &nodes, COLOR, |raw| assert_eq!(raw.word(raw.layer(DIFFUSE) + 40), code));
+    }
+    for (space, code) in [("Local", 16), ("WorldLocalZ", 18)] {
+        let nodes = format!(
+            r#""c": Triplanar(image: "a.png", top: (image: "b.png"), channel: Rgb, space: {space}, offset: (1, 2, 3), scale: 0.02)"#
+        );
+        round_trip(&nodes, COLOR, |raw| {
+            assert_eq!(raw.word(raw.layer(DIFFUSE) + 40), code);
+            raw.assert_floats(raw.layer(DIFFUSE) + 348, &[1.0, 2.0, 3.0]);
+            raw.assert_floats(raw.layer(DIFFUSE) + 384, &[0.02; 3]);
+        });
+    }
+}
+
+#[test]
+fn opacity_has_its_own_layer_and_diffuse_alpha_is_team_colour() {
+    let surface =
+        r#"output: (color: "c"), surface: (blend: Alpha, alpha_cutoff: 0.25, double_sided: true, draw_order: -2)"#;
+    round_trip(r#""c": Texmap(image: "b.png")"#, surface, |raw| {
+        assert_eq!([DIFFUSE, ALPHA].map(|slot| raw.word(raw.layer(slot) + 44)), [0, 2]);
+        assert_eq!(raw.path(DIFFUSE), raw.path(ALPHA));
+        assert_eq!([16, 20, 24, 40].map(|at| raw.word(raw.material() + at)), [0x8000_0008, 1, 0xFFFF_FFFE, 64]);
+    });
+    round_trip(r#""c": Texmap(image: "b.png", team_color: true)"#, COLOR, |raw| {
+        assert_eq!((raw.word(raw.layer(DIFFUSE) + 44), raw.path(ALPHA)), (1, String::new()));
+    });
+    round_trip(r#""c": Texmap(image: "b.png", channel: R)"#, COLOR, |_| {});
+}
+
+#[test]
+fn motion_becomes_a_looping_sequence() {
+    let nodes = r#""flow": UvScroll(velocity: (0.25, -0.5)), "a": Texmap(image: "a.png", uv: "flow"),
+        "spin": UvRotate(speed: 90), "b": Texmap(image: "b.png", uv: "spin"), "c": Blend(base: "a", layer: "b")"#;
+    round_trip(nodes, COLOR, |raw| {
+        let sequences = raw.each(raw.model() + 16, 92);
+        assert_eq!(
+            (sequences.len(), raw.text(sequences[0] + 8), raw.word(sequences[0] + 24)),
+            (1, "Stand".into(), 4000)
+        );
+        let (times, values) = raw.keys(raw.layer(DIFFUSE) + 188).remove(0).unwrap();
+        assert_eq!(times, [0, 4000]);
+        raw.assert_floats(values, &[0.0, 0.0, -1.0, 2.0]);
+        let (_, values) = raw.keys(raw.layer(DECAL) + 216).remove(0).unwrap();
+        raw.assert_floats(values, &[0.0, 0.0, 0.0, 0.0, 0.0, -std::f32::consts::TAU]);
+    });
+}
+
+#[test]
+fn sways_and_pulses_become_keys() {
+    let nodes = r#""sway": UvWibble(amplitude: (0.05, 0.02), frequency: (2, 1.5)), "a": Texmap(image: "a.png", uv: "sway"),
+        "pulse": Wave(base: 0.5, amplitude: 0.4, frequency: 0.5), "b": Texmap(image: "b.png", channel: Rgb),
+        "glow": Multiply(a: "b", b: "pulse")"#;
+    round_trip(nodes, r#"output: (color: "a", emissive: "glow")"#, |raw| {
+        assert!(raw.keys(raw.layer(DIFFUSE) + 188)[0].is_some() && raw.keys(raw.layer(EMISSIVE) + 48)[0].is_some());
+    });
+}
+
+#[test]
+fn flipbooks_use_the_layers_grid() {
+    let nodes = r#""cell": Flipbook(columns: 4, rows: 2, frame_rate: 10), "c": Texmap(image: "a.png", uv: "cell")"#;
+    round_trip(nodes, COLOR, |raw| {
+        let layer = raw.layer(DIFFUSE);
+        assert_eq!([164, 168].map(|at| raw.word(layer + at)), [2, 4]);
+        assert_eq!(raw.keys(layer + 172).remove(0).unwrap().0, (0..8).map(|frame| frame * 100).collect::<Vec<_>>());
+        raw.assert_floats(layer + 260, &[1.0, 1.0]);
+    });
+    let folder = studio();
+    folder.image("dark.png", 32, |x, _| [x.abs_diff(16) as u8, 0, 0, 255]);
+    folder.image("light.png", 32, |x, y| {
+        [x.abs_diff(16) as u8, (16 - x.abs_diff(16).max(y.abs_diff(16))) as u8 * 9, 0, 255]
+    });
+    let raw = export(
+        &folder,
+        r#""c": AnimatedTexmap(frames: [(image: "dark.png"), (image: "light.png")], frame_rate: 4)"#,
+        COLOR,
+    );
+    assert_eq!([164, 168].map(|at| raw.word(raw.layer(DIFFUSE) + at)), [1, 2]);
+    assert_alike(&folder, "Mat.mat.ron", "out/Mat.m3");
+}
+
+#[test]
+fn fresnel_is_native() {
+    let rim = |options| {
+        format!(r#""a": Texmap(image: "a.png"), "f": Fresnel({options}), "rim": Multiply(a: "f", b: (0.2, 0.6, 1))"#)
+    };
+    let output = r#"output: (color: "a", emissive: "rim")"#;
+    let cases = [
+        ("exponent: 3, min: 0.1, max: 0.9", 1, 0, [3.0, 0.1, 0.8]),
+        (
+            "mode: Inverted, exponent: 2, mirror: false, min: 0.25, max: 0.75, clamp_position: true",
+            2,
+            0x20000,
+            [2.0, -0.5, 2.0],
+        ),
+        ("mode: ConstantStandard, exponent: 1.5, local: true", 1, 0x1C000, [1.5, 0.0, 1.0]),
+        ("exponent: 2, mask: (0, 0.5, 1), translation: (0, 0, -0.3), rotation: (30, 10)", 1, 0xC000, [2.0, 0.0, 1.0]),
+    ];
+    for (options, kind, flags, numbers) in cases {
+        round_trip(&rim(options), output, |raw| {
+            let layer = raw.layer(EMISSIVE);
+            assert_eq!((raw.word(layer + 416), raw.word(layer + 36) & 0x3C000), (kind, flags), "{options}");
+            raw.assert_floats(layer + 420, &numbers);
+        });
+    }
+}
+
+#[test]
+fn reflections_take_the_environment_layers() {
+    let nodes = r#""a": Texmap(image: "a.png", multiply: 0.5), "uv": UvEnvironment(), "sky": Texmap(image: "a.png", uv: "uv"),
+        "b": Texmap(image: "b.png"), "c": Blend(mode: Add, base: "a", layer: "sky", opacity: "b.r")"#;
+    round_trip(nodes, COLOR, |raw| {
+        assert_eq!((raw.word(raw.layer(ENVIRONMENT) + 40), raw.word(raw.material() + 224)), (3, 2));
+        assert!(raw.path(MASK).ends_with(".dds"));
+    });
+    let faces = [r#"(image: "a.png")"#; 6].join(", ");
+    let nodes = format!(
+        r#""sky": Cubemap(faces: [{faces}]), "f": Fresnel(min: 0.2), "c": Mix(a: (0.1, 0.2, 0.3), b: "sky", t: "f")"#
+    );
+    round_trip(&nodes, COLOR, |raw| {
+        assert_eq!(
+            [raw.layer(ENVIRONMENT) + 40, raw.material() + 224, raw.layer(MASK) + 416].map(|at| raw.word(at)),
+            [2, 3, 1]
+        );
+    });
+}
+
+#[test]
+fn relief_highlights_and_vertex_colour_are_carried() {
+    let nodes = r#""a": Texmap(image: "a.png"), "b": Texmap(image: "b.png"), "v": VertexColor(), "c": Multiply(a: "a", b: "v"),
+        "n": NormalFromHeight(height: "a.r", step: 0.03), "gloss": Multiply(a: "b.a", b: 60)"#;
+    let rest = r#"output: (color: "c", normal: "n", specular: "b", shininess: "gloss"), surface: (blend: Alpha)"#;
+    round_trip(nodes, rest, |raw| {
+        assert_eq!([12, 16].map(|at| raw.word(raw.material() + at)), [0xC, 0x8000_0003]);
+        assert!([SPECULAR, GLOSS, NORMAL].iter().all(|&slot| raw.path(slot).ends_with(".dds")));
+    });
+}
+
+#[test]
+fn what_the_game_supplies_is_named_and_never_baked() {
+    let folder = studio();
+    let nodes = r#""film": Video(game_path: "Assets/Textures/news.ogv", frame_rate: 15, start: 3, stop: 40, hold: true),
+        "feed": Texmap(render_target: 2, multiply: 0.5)"#;
+    let rest = r#"output: (color: "film", emissive: "feed"),
+        surface: (sc2: (fog: false, layers: [(slot: Diffuse, video_sync: true), (slot: Occlusion, game_path: "ao.dds")]))"#;
+    round_trip_in(&folder, nodes, rest, |raw| {
+        assert_eq!([raw.path(DIFFUSE), raw.path(13)], ["Assets/Textures/news.ogv", "ao.dds"]);
+        assert_eq!([104, 108, 112, 116, 120, 132].map(|at| raw.word(raw.layer(DIFFUSE) + at)), [15, 3, 40, 1, 1, 1]);
+        assert_eq!(
+            [raw.layer(EMISSIVE) + 100, raw.material() + 28, raw.material() + 16].map(|at| raw.word(at)),
+            [2, 4, 0x8000_0004]
+        );
+    });
+    assert!(!folder.path("out/Assets").exists());
+}
+
+#[test]
+fn texture_names_are_unique() {
+    let folder = studio();
+    std::fs::create_dir(folder.path("other")).unwrap();
+    std::fs::copy(folder.path("b.png"), folder.path("other/a.png")).unwrap();
+    let export = |paths: [&str; 2]| {
+        for (name, path) in ["one.mat.ron", "other/two.mat.ron"].into_iter().zip(paths) {
+            folder.material(name, &format!(r#""c": Texmap(image: "a.png", game_path: "{path}")"#), COLOR);
+        }
+        folder.run("export one.mat.ron other/two.mat.ron --target sc2 -o out")
+    };
+    export(["", ""]).ok();
+    assert_ne!(Raw(bytes(&folder, "out/one.m3")).path(DIFFUSE), Raw(bytes(&folder, "out/two.m3")).path(DIFFUSE));
+    export(["here/wall.dds", "there/Wall.dds"]).fails_with(&["two.mat.ron", "wall.dds"]);
+}
+
+#[test]
+fn the_users_mesh_carries_the_material_and_can_be_previewed() {
+    let folder = studio();
+    folder.write("roof.obj", "v 0 0 0\nv 0 2 0\nv 1 1 2\nvt 0 0\nvt 1 0\nvt 0.5 1\nf 1/1 2/2 3/3\n");
+    folder.material(
+        "Mat.mat.ron",
+        r#""c": Texmap(image: "a.png")"#,
+        r#"output: (color: "c"), surface: (double_sided: true)"#,
+    );
+    folder.run("export Mat.mat.ron --target sc2 -o out --mesh roof.obj").ok();
+    let raw = Raw(bytes(&folder, "out/Mat.m3"));
+    assert_eq!(raw.word(raw.model() + 100), 3 * 32);
+    let [own, written] = ["roof.obj", "out/Mat.m3"].map(|mesh| {
+        folder.run(&format!("render Mat.mat.ron -o seen.png --size 48 --device cpu --mesh {mesh}")).ok();
+        folder.picture("seen.png")
+    });
+    assert!(fourpass_tests::difference(&own, &written).1 <= 2);
+}

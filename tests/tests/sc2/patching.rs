@@ -1,0 +1,108 @@
+//! `--into`
+
+use fourpass_tests::Folder;
+
+use crate::raw::{DIFFUSE, EMISSIVE, Raw};
+use crate::{assert_alike, bytes, export, studio, text};
+
+pub const SCROLL: &str = r#""flow": UvScroll(velocity: (0.4, 0)), "c": Texmap(image: "b.png", uv: "flow")"#;
+
+/// `unit.m3`: materials Mat and Trim that share all their layers, and sequences of 1 and 6 seconds.
+pub fn unit() -> (Folder, Raw) {
+    let folder = studio();
+    let rest = r#"output: (color: "c"), surface: (draw_order: 5, sc2: (cast_shadows: false))"#;
+    let mut raw = export(&folder, r#""c": Texmap(game_path: "Assets/Textures/unit.dds")"#, rest);
+    raw.duplicate(raw.model() + 312, 280, 0, "Trim");
+    let walk = raw.duplicate(raw.model() + 16, 92, 8, "Walk");
+    raw.set(walk + 24, 6000);
+    raw.duplicate(raw.model() + 40, 24, 0, "Walk");
+    folder.write("unit.m3", &raw.0);
+    (folder, raw)
+}
+
+pub fn patch(folder: &Folder, name: &str, nodes: &str, out: &str) -> Raw {
+    folder.material(&format!("{name}.mat.ron"), nodes, r#"output: (color: "c")"#);
+    folder.run(&format!("export {name}.mat.ron --target sc2 -o {out} --into unit.m3")).ok();
+    Raw(bytes(folder, &format!("{out}/unit.m3")))
+}
+
+#[test]
+fn shared_layers_are_copied_and_nothing_is_renumbered() {
+    let (folder, before) = unit();
+    let after = patch(&folder, "Mat", r#""c": Texmap(image: "a.png")"#, "mod");
+    let changed: Vec<_> = (1..before.chunks()).filter(|&index| before.chunk(index) != after.chunk(index)).collect();
+    assert_eq!((changed, after.chunks()), (vec![before.word(before.model() + 316)], before.chunks() + 2));
+    let trim = after.follow(after.layer_ref(DIFFUSE) + 280);
+    assert!(after.path(DIFFUSE).contains("/a_") && after.text(trim + 4) == "Assets/Textures/unit.dds");
+    assert_eq!([16, 24].map(|at| after.word(after.material() + at)), [0x8000_0020, 5]);
+}
+
+#[test]
+fn motion_plays_during_every_animation() {
+    let (folder, _) = unit();
+    let after = patch(&folder, "Mat", SCROLL, "mod");
+    let sequences = after.each(after.model() + 16, 92);
+    let kinds: Vec<_> =
+        sequences.iter().map(|at| (after.text(at + 8), after.word(at + 24), after.word(at + 32))).collect();
+    assert_eq!(kinds, [("Stand".into(), 1000, 0), ("Walk".into(), 6000, 0), ("GLstand".into(), 7500, 2)]);
+    assert!(after.keys(after.layer(DIFFUSE) + 188).into_iter().all(|keys| keys.unwrap().0.last() == Some(&7500)));
+    assert_alike(&folder, "Mat.mat.ron", "mod/unit.m3#Mat");
+}
+
+#[test]
+fn exports_accumulate_and_do_not_pile_up() {
+    let (folder, _) = unit();
+    patch(&folder, "Mat", SCROLL, "mod");
+    patch(&folder, "Trim", r#""c": Color(color: (1, 0, 0))"#, "mod");
+    assert_alike(&folder, "Mat.mat.ron", "mod/unit.m3#Mat");
+    assert_alike(&folder, "Trim.mat.ron", "mod/unit.m3#Trim");
+    let chunks = ["0.4", "0.5", "0.2"].map(|speed| patch(&folder, "Mat", &SCROLL.replace("0.4", speed), ".").chunks());
+    assert_eq!(chunks, [chunks[0]; 3]);
+    assert_alike(&folder, "Mat.mat.ron", "unit.m3#Mat");
+}
+
+#[test]
+fn an_edit_keeps_the_keys_of_untouched_fields() {
+    let folder = studio();
+    let before = export(&folder, SCROLL, r#"output: (color: "c")"#);
+    folder.run("import out/Mat.m3 -o back").ok();
+    folder.run("export back/Mat/Mat.mat.ron --target sc2 -o same --into out/Mat.m3").ok();
+    assert!(bytes(&folder, "same/Mat.m3") == before.0);
+    folder.write(
+        "back/Mat/Mat.mat.ron",
+        text(&folder, "back/Mat/Mat.mat.ron").replace("output: (", "output: (emissive: (0, 0.2, 0), "),
+    );
+    folder.run("export back/Mat/Mat.mat.ron --target sc2 -o edited --into out/Mat.m3").ok();
+    let after = Raw(bytes(&folder, "edited/Mat.m3"));
+    assert_eq!((after.chunks(), after.word(after.layer(EMISSIVE) + 24)), (before.chunks(), 0xFF00_3300));
+    assert_eq!(after.0[after.layer(DIFFUSE)..][..468], before.0[before.layer(DIFFUSE)..][..468]);
+}
+
+#[test]
+fn a_name_must_match_one_material() {
+    let (folder, mut raw) = unit();
+    folder.material("Hull.mat.ron", "", "output: (color: 1)");
+    folder
+        .run("export Hull.mat.ron --target sc2 -o mod --into unit.m3")
+        .fails_with(&["no material", "\"Mat\", \"Trim\""]);
+    raw.duplicate(raw.model() + 312, 280, 0, "Mat");
+    folder.write("unit.m3", &raw.0);
+    folder
+        .run("export Mat.mat.ron --target sc2 -o mod --into unit.m3")
+        .fails_with(&["several", "\"Mat(1)\", \"Mat(2)\""]);
+    assert!(!folder.path("mod").exists());
+    folder.run("import unit.m3 -o back").ok();
+    folder.run("export back/unit/Mat(1).mat.ron back/unit/Mat(2).mat.ron --target sc2 -o mod --into unit.m3").ok();
+    assert!(bytes(&folder, "mod/unit.m3") == raw.0);
+}
+
+#[test]
+fn the_mesh_must_have_what_the_graph_reads() {
+    let (folder, _) = unit();
+    folder.material(
+        "Mat.mat.ron",
+        r#""uv": Uv(set: 1), "c": Texmap(image: "a.png", uv: "uv")"#,
+        r#"output: (color: "c")"#,
+    );
+    folder.run("export Mat.mat.ron --target sc2 -o mod --into unit.m3").fails_with(&["no UV set 1"]);
+}
