@@ -56,7 +56,7 @@ impl Exported {
 
     fn fit(&mut self, settings: &ExportSettings) {
         let Some(graph) = &self.graph else { return };
-        match fit(graph, &self.name, settings.game.target(), &settings.fit) {
+        match fit(&settings.game.to_fit(graph), &self.name, settings.game.target(), &settings.fit) {
             Ok(fit) => {
                 self.say(fit.notes.clone());
                 (self.passes, self.error, self.fit) = (Some(fit.passes), Some(fit.error), Some(fit));

@@ -5,7 +5,7 @@ use fourpass_passes::Game;
 const FAMILIES: &[&[&dyn Game]] = &[
     fourpass_neversoft::GAMES,
     fourpass_scripts::GAMES,
-    // Gamebryo
+    fourpass_gamebryo::GAMES,
     &[&fourpass_sc2::StarCraft2],
     &[&fourpass_lithtech::LithTech],
 ];

@@ -15,6 +15,11 @@ pub trait Game: Sync {
     /// The name of a material that has none, from its file's stem.
     fn default_name(&self, stem: &str) -> String;
 
+    /// What is left for the search, once the parts that the writer takes from the graph itself are taken out.
+    fn to_fit(&self, material: &Material) -> Material {
+        material.clone()
+    }
+
     /// Lays out a batch. One material that fails does not stop the others.
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written;
 

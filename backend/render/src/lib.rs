@@ -21,7 +21,7 @@ use fourpass_image::Texture;
 pub use files::MESH_EXTENSIONS;
 pub use mesh::Mesh;
 pub use scene::{Backdrop, Camera, Light, Scene};
-pub use shade::{Shaded, Shading, shade};
+pub use shade::{DEFAULT_SHININESS, Shaded, Shading, shade};
 pub use shapes::Shape;
 
 /// All that it takes to draw a material.

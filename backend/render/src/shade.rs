@@ -6,7 +6,7 @@ use fourpass_graph::ir::{
 };
 use fourpass_graph::surface::{BlendState, Lighting};
 
-const DEFAULT_SHININESS: f64 = 32.0;
+pub const DEFAULT_SHININESS: f64 = 32.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Shading {

@@ -1,5 +1,6 @@
 //! Each game's own settings: the sections of `surface`.
 
+pub mod gamebryo;
 pub mod lithtech;
 pub mod neversoft;
 pub mod quake3;
@@ -7,4 +8,5 @@ pub mod sc2;
 
 use fourpass_graph::Field;
 
-pub const SECTIONS: &[Field] = &[neversoft::SECTION, quake3::SECTION, sc2::SECTION, lithtech::SECTION];
+pub const SECTIONS: &[Field] =
+    &[neversoft::SECTION, quake3::SECTION, gamebryo::SECTION, sc2::SECTION, lithtech::SECTION];

@@ -88,7 +88,7 @@ fn search(Request { built, document, game, options, .. }: &Request) -> Reading {
     let Some(graph) = built.loaded.material() else { return unfit };
     let graph = Material { program: graph.program.specialised(false), ..graph };
     let name = document.settings().text("name").map_or_else(|| game.default_name(document.stem()), str::to_owned);
-    match fit(&graph, &name, game.target(), options) {
+    match fit(&game.to_fit(&graph), &name, game.target(), options) {
         Err(refusal) => Reading { passes: refusal.passes_needed, diagnostics: refusal.reasons, ..unfit },
         Ok(fit) => {
             let picture = |range| pixels::handle(pixels::miniature(&fit.material(range), PICTURE_SIDE, 0.0));

@@ -1,0 +1,107 @@
+//! Parts of a graph that the engine has but the pass model has not. They are taken out before the search, and the
+//! writer takes them from the graph itself. The proof covers them like the rest.
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Binary, Builder, Expr, Input, Lookup, Op, Output, Program, Val};
+use fourpass_graph::surface::Lighting;
+use fourpass_render::Material;
+
+/// A texture that shifts the sphere map's coordinates, and may dim it.
+pub struct Bump {
+    texel: Val,
+    /// The sphere map's coordinates, with the shift.
+    coordinates: Val,
+    dimmer: Option<Val>,
+    pub matrix: [f64; 4],
+    /// Scale and offset.
+    pub luma: [f64; 2],
+}
+
+const SPHERE_MAP: [Op; 2] = [Op::Environment(Lookup::SphereMap), Op::Environment(Lookup::Native)];
+
+/// `root` where `texel` is this colour and the sphere map's coordinates are 0, if nothing else goes into it.
+fn probe(program: &Program, root: Val, texel: Val, color: [f64; 4]) -> Option<[f64; 2]> {
+    let ir = Builder::like(program);
+    let given = |val, _: &[Expr]| match program[val].op {
+        _ if val == texel => Some(ir.constant(color)),
+        op => SPHERE_MAP.contains(&op).then(|| ir.constant([0.0; 2])),
+    };
+    ir.copy(program, &[root], given)[0].as_constant().map(|value| [value.at(0), value.at(1)])
+}
+
+impl Bump {
+    pub fn find(program: &Program) -> Option<Self> {
+        // For each value: whether a sphere map's coordinates go into it, and the last texel that does.
+        let mut reads = vec![(false, None); program.insts().len()];
+        let mut found = None;
+        for (val, inst) in program.live() {
+            let args = inst.args.iter().map(|arg| reads[arg.index()]);
+            let merged = args.fold((SPHERE_MAP.contains(&inst.op), None), |sum, arg| (sum.0 || arg.0, arg.1.or(sum.1)));
+            reads[val.index()] = if matches!(inst.op, Op::Sample(..)) { (false, Some(val)) } else { merged };
+            if let (Op::Sample(..), Some(&uv)) = (inst.op, inst.args.first())
+                && let (true, Some(texel)) = reads[uv.index()]
+            {
+                found.get_or_insert((uv, texel));
+            }
+        }
+        let (coordinates, texel) = found?;
+        let at = |root, red, green, blue| probe(program, root, texel, [red, green, blue, 1.0]);
+        let [rest, red, green] =
+            [at(coordinates, 0.0, 0.0, 0.0)?, at(coordinates, 1.0, 0.0, 0.0)?, at(coordinates, 0.0, 1.0, 0.0)?];
+        let matrix = [red[0] - rest[0], green[0] - rest[0], red[1] - rest[1], green[1] - rest[1]];
+        let clamps = program
+            .live()
+            .filter(|(val, it)| it.op == Op::Clamp && it.width == 1 && reads[val.index()] == (false, Some(texel)));
+        let dimming = clamps.take(4).find_map(|(val, inst)| {
+            let (dark, bright) = (at(inst.args[0], 0.0, 0.0, 0.0)?[0], at(inst.args[0], 0.0, 0.0, 1.0)?[0]);
+            (at(inst.args[0], 1.0, 1.0, 0.0)?[0] == dark).then_some((val, [bright - dark, dark]))
+        });
+        Some(Self {
+            texel,
+            coordinates,
+            dimmer: dimming.map(|it| it.0),
+            matrix,
+            luma: dimming.map_or([0.0, 1.0], |it| it.1),
+        })
+    }
+
+    /// A material that shows only the bump map.
+    pub fn material(&self, whole: &Material) -> Material {
+        let ir = Builder::like(&whole.program);
+        ir.set_output(Output::Color, ir.copy(&whole.program, &[self.texel], |_, _| None)[0].rgb());
+        ir.set_output(Output::Alpha, ir.constant(1.0));
+        let surface = Surface { lighting: Lighting::Unlit, uv_range: whole.surface.uv_range, ..Surface::default() };
+        Material { program: ir.finish(), surface, textures: whole.textures.clone() }
+    }
+}
+
+/// Finds `clamp(vertex colour + constant)`: the engine's lit colour, when the material has an emissive one.
+pub fn vertex_glow(program: &Program) -> Option<(Val, [f64; 3])> {
+    let is_vertex_rgb = |val: Val| {
+        matches!(program[val].op, Op::Swizzle([0, 1, 2, _]))
+            && program[program[val].args[0]].op == Op::Input(Input::VertexColor)
+    };
+    program.live().filter(|(_, inst)| inst.op == Op::Clamp && inst.width == 3).find_map(|(val, inst)| {
+        let sum = &program[inst.args[0]];
+        let (Op::Binary(Binary::Add), &[a, b]) = (sum.op, &sum.args[..]) else { return None };
+        let Op::Const(glow) = program[if is_vertex_rgb(a) { b } else { is_vertex_rgb(b).then_some(a)? }].op else {
+            return None;
+        };
+        glow.parts().iter().all(|&part| part >= 0.0).then(|| (val, [0, 1, 2].map(|i| glow.at(i))))
+    })
+}
+
+/// The material without its bump map and its vertex glow.
+pub fn set_aside(material: &Material) -> Program {
+    let program = &material.program;
+    let (bump, glow) =
+        (Bump::find(program), vertex_glow(program).filter(|_| material.surface.lighting != Lighting::Unlit));
+    program.rewritten(|ir, val, _| match &bump {
+        _ if glow.is_some_and(|(glow, _)| glow == val) => Some(ir.input(Input::VertexColor).rgb()),
+        Some(bump) if bump.dimmer == Some(val) => Some(ir.constant(1.0)),
+        Some(bump) if bump.coordinates == val => {
+            Some(ir.copy(program, &[val], |val, _| (val == bump.texel).then(|| ir.constant([0.0, 0.0, 0.0, 1.0])))[0])
+        }
+        _ => None,
+    })
+}

@@ -1,0 +1,300 @@
+//! Dealing passes out to shapes. The first shape takes what its slots can hold, and each pass that is left gets
+//! an overlay: a copy of the shape that blends over it.
+
+use std::collections::BTreeMap;
+
+use fourpass_graph::Surface;
+use fourpass_graph::surface::{BlendState, Factor, Lighting};
+use fourpass_passes::{Combine, Generator, Map, Pass, Source};
+
+use crate::enums::reads_alpha;
+use crate::nif::{Layout, slot};
+
+/// What one shape draws. The tint and opacity of a pass in it are to be baked into its texture.
+#[derive(Clone, Debug)]
+pub struct Coat {
+    /// By slot number.
+    pub maps: BTreeMap<usize, Pass>,
+    pub environment: Option<Pass>,
+    pub shadow: Option<Pass>,
+    /// These four make the lit colour.
+    pub tint: [f64; 3],
+    pub color: Option<Generator>,
+    pub opacity: f64,
+    pub alpha: Option<Generator>,
+    pub blend: BlendState,
+    pub uses_alpha: bool,
+    pub is_lit: bool,
+    /// As OpenMW does, which also fades it by the shape's alpha.
+    lights_decal: bool,
+}
+
+/// Whether it is one colour, which a tiny texture can hold.
+pub fn is_solid(pass: &Pass) -> bool {
+    matches!(pass.map, Map::White) && pass.color.is_none()
+}
+
+pub fn is_vertex(generator: &Option<Generator>) -> bool {
+    matches!(generator, Some(Generator::Template { .. }))
+}
+
+fn is_sphere_map(pass: &Pass) -> bool {
+    matches!((&pass.map, &pass.coords.source), (Map::Image(_), Source::Environment(_)))
+}
+
+/// Whether we have its pixels.
+fn can_bake(pass: &Pass) -> bool {
+    !matches!(&pass.map, Map::Image(image) if image.pixels.is_placeholder())
+}
+
+fn is_same(a: &Option<Generator>, b: &Option<Generator>) -> bool {
+    match (a, b) {
+        (Some(Generator::Signal(a)), Some(Generator::Signal(b))) => a == b,
+        _ => a.is_some() == b.is_some() && is_vertex(a) == is_vertex(b),
+    }
+}
+
+fn times(a: [f64; 3], b: [f64; 3]) -> [f64; 3] {
+    [0, 1, 2].map(|i| a[i] * b[i])
+}
+
+/// Its texture alone.
+fn bare(pass: &Pass) -> Pass {
+    Pass { tint: [1.0; 3], color: None, opacity: 1.0, alpha: None, ..pass.clone() }
+}
+
+/// The pass that changes nothing.
+pub fn white() -> Pass {
+    Pass {
+        combine: Combine::Replace,
+        slot: 0,
+        map: Map::White,
+        coords: Default::default(),
+        sampler: Default::default(),
+        mip_bias: 0.0,
+        adjust: None,
+        tint: [1.0; 3],
+        color: None,
+        opacity: 1.0,
+        alpha: None,
+        cutoff: None,
+        nodes: Vec::new(),
+    }
+}
+
+impl Coat {
+    /// A shape that draws `pass` alone.
+    fn of(pass: &Pass, blend: BlendState, uses_alpha: bool, is_lit: bool) -> Self {
+        let mut coat = Self {
+            maps: BTreeMap::new(),
+            environment: None,
+            shadow: None,
+            tint: pass.tint,
+            color: pass.color.clone(),
+            opacity: if uses_alpha { pass.opacity } else { 1.0 },
+            alpha: pass.alpha.clone().filter(|_| uses_alpha),
+            blend,
+            uses_alpha,
+            is_lit,
+            lights_decal: false,
+        };
+        if is_sphere_map(pass) {
+            (coat.environment, coat.tint) = (Some(Pass { tint: pass.tint, ..bare(pass) }), [0.0; 3]);
+        } else if !matches!(pass.map, Map::White) {
+            coat.maps.insert(slot::BASE, bare(pass));
+        }
+        coat
+    }
+
+    /// Whether vertex colours take the place of the diffuse colour and of alpha. Nothing else gives their alpha.
+    pub fn is_vertex_lit(&self) -> bool {
+        is_vertex(&self.alpha) || (is_vertex(&self.color) && self.is_lit)
+    }
+
+    pub fn decals(&self) -> usize {
+        self.maps.range(slot::DECAL..).count()
+    }
+
+    fn has_additions(&self) -> bool {
+        self.environment.is_some() || self.maps.contains_key(&slot::GLOW)
+    }
+
+    /// The shape with one more pass, or two for a mask, if it has room.
+    fn with(&self, passes: &[Pass], layout: Layout, may_overlay: bool) -> Option<Self> {
+        let mut coat = self.clone();
+        let is_openmw = layout == Layout::Morrowind;
+        // OpenMW flips the first texture, whichever the file names.
+        let flips = |pass: &Pass| matches!(&pass.map, Map::Image(image) if image.timeline.is_some());
+        if is_openmw && may_overlay && passes.iter().any(flips) {
+            return None;
+        }
+        match passes {
+            [gloss, environment] => {
+                let is_plain = gloss.color.is_none() && environment.combine == Combine::MaskedAdd;
+                (is_plain && is_sphere_map(environment) && coat.environment.is_none()).then_some(())?;
+                coat.maps.insert(slot::GLOSS, gloss.clone());
+                coat.environment = Some(environment.clone());
+            }
+            [pass] => match pass.combine {
+                Combine::Add if is_sphere_map(pass) => coat.environment.replace(pass.clone()).is_none().then_some(())?,
+                Combine::Add if pass.color.is_none() => coat.put(slot::GLOW, pass.clone())?,
+                _ if coat.has_additions() || is_sphere_map(pass) => return None,
+                Combine::Modulate | Combine::Modulate2x => coat.multiply(pass, is_openmw)?,
+                Combine::Alpha if pass.color.is_none() => coat.add_decal(pass, is_openmw)?,
+                _ => return None,
+            },
+            _ => return None,
+        }
+        coat.clone().settled().map(|_| coat)
+    }
+
+    fn put(&mut self, slot: usize, pass: Pass) -> Option<()> {
+        self.maps.insert(slot, pass).is_none().then_some(())
+    }
+
+    fn multiply(&mut self, pass: &Pass, is_openmw: bool) -> Option<()> {
+        let is_light = matches!(pass.map, Map::White) && pass.combine == Combine::Modulate;
+        (self.decals() == 0 || (is_light && is_openmw)).then_some(())?;
+        self.tint = times(self.tint, pass.tint);
+        if let Some(generator) = &pass.color {
+            self.color.replace(generator.clone()).is_none().then_some(())?;
+        }
+        match pass.coords.source {
+            _ if is_light => Some(()),
+            _ if pass.combine == Combine::Modulate2x => self.put(slot::DETAIL, bare(pass)),
+            Source::Planar { .. } => self.shadow.replace(bare(pass)).is_none().then_some(()),
+            _ if self.maps.contains_key(&slot::BASE) => self.put(slot::DARK, bare(pass)),
+            _ => self.put(slot::BASE, bare(pass)),
+        }
+    }
+
+    fn add_decal(&mut self, pass: &Pass, is_openmw: bool) -> Option<()> {
+        let mut decal = Pass { alpha: None, ..pass.clone() };
+        if is_openmw {
+            self.lights_decal = true;
+            (self.decals() == 0 && self.color.is_none()).then_some(())?;
+            self.bake_tint()?;
+            if !self.uses_alpha {
+                (self.opacity, self.alpha) = (pass.opacity, pass.alpha.clone());
+            } else if pass.opacity > self.opacity {
+                self.bake_opacity()?;
+            }
+            is_same(&self.alpha, &pass.alpha).then_some(())?;
+            decal.opacity /= self.opacity;
+        } else {
+            (self.decals() < slot::MAX_DECALS && pass.alpha.is_none()).then_some(())?;
+        }
+        self.put(slot::DECAL + self.decals(), decal)
+    }
+
+    /// One of `slots` whose texture can be changed, or else a new white one.
+    fn bakeable(&mut self, slots: &[usize]) -> Option<&mut Pass> {
+        let taken = slots.iter().find(|slot| self.maps.get(slot).is_some_and(can_bake));
+        let slot = taken.or_else(|| [slot::BASE, slot::DARK].iter().find(|slot| !self.maps.contains_key(slot)))?;
+        Some(self.maps.entry(*slot).or_insert_with(white))
+    }
+
+    fn bake_tint(&mut self) -> Option<()> {
+        let tint = std::mem::replace(&mut self.tint, [1.0; 3]);
+        if tint != [1.0; 3] {
+            let pass = self.bakeable(&[slot::BASE, slot::DARK, slot::DETAIL])?;
+            pass.tint = times(pass.tint, tint);
+        }
+        Some(())
+    }
+
+    fn bake_opacity(&mut self) -> Option<()> {
+        let opacity = std::mem::replace(&mut self.opacity, 1.0);
+        if opacity != 1.0 && self.uses_alpha {
+            self.bakeable(&[slot::BASE])?.opacity *= opacity;
+        }
+        Some(())
+    }
+
+    /// Vertex colours replace the material's, so with them its tint and opacity must go into textures.
+    fn settled(mut self) -> Option<Self> {
+        let (tint, opacity) = (self.tint, self.opacity);
+        if self.is_vertex_lit() {
+            [&self.color, &self.alpha].iter().all(|it| it.is_none() || is_vertex(it)).then_some(())?;
+            self.bake_opacity()?;
+        }
+        if self.is_vertex_lit() || is_vertex(&self.color) {
+            self.bake_tint()?;
+        }
+        if let Some(decal) = self.maps.get_mut(&slot::DECAL).filter(|_| self.lights_decal) {
+            decal.tint = if self.tint == tint { decal.tint } else { times(decal.tint, tint) };
+            decal.opacity *= if self.opacity == opacity { 1.0 } else { opacity };
+        }
+        let is_ready = |pass: &Pass| can_bake(pass) || (pass.tint == [1.0; 3] && pass.opacity == 1.0);
+        self.maps.values().chain(&self.environment).all(is_ready).then_some(self)
+    }
+
+    fn overlay(passes: &[Pass], is_lit: bool) -> Option<Self> {
+        use Factor::*;
+        let pass = passes.last()?;
+        let (source, destination) = match pass.combine {
+            Combine::Alpha | Combine::MaskedAlpha => (SrcAlpha, OneMinusSrcAlpha),
+            Combine::Add | Combine::MaskedAdd => (One, One),
+            Combine::AddAlpha => (SrcAlpha, One),
+            Combine::Modulate => (DstColor, Zero),
+            Combine::Modulate2x => (DstColor, SrcColor),
+            Combine::Brighten => (DstColor, One),
+            Combine::Premultiplied => (One, OneMinusSrcAlpha),
+            Combine::Screen => (One, OneMinusSrcColor),
+            Combine::AddAndModulate => (One, SrcColor),
+            Combine::Invert => (OneMinusDstColor, Zero),
+            _ => return None,
+        };
+        let blend = BlendState::new(source, destination);
+        // Only a layer that covers what is below takes light itself.
+        let is_lit = is_lit && destination == OneMinusSrcAlpha;
+        let mut coat = Self::of(pass, blend, reads_alpha(blend), is_lit);
+        match passes {
+            [mask, _] if pass.combine == Combine::MaskedAlpha => coat.mask_alpha(mask)?,
+            [mask, _] if is_sphere_map(pass) => mask.color.is_none().then(|| coat.put(slot::GLOSS, mask.clone()))??,
+            [mask, _] => coat.multiply(&Pass { combine: Combine::Modulate, ..mask.clone() }, false)?,
+            _ => {}
+        }
+        coat.settled()
+    }
+
+    /// Takes its alpha from `mask` alone. The dark map's alpha multiplies the base map's.
+    fn mask_alpha(&mut self, mask: &Pass) -> Option<()> {
+        (self.opacity, self.alpha) = (mask.opacity, mask.alpha.clone());
+        if let Some(Pass { map: Map::Image(image), .. }) = self.maps.get_mut(&slot::BASE) {
+            image.alpha = fourpass_image::AlphaUse::None;
+        }
+        if !mask.reads_texture_alpha() {
+            return Some(());
+        }
+        let slot = if self.maps.contains_key(&slot::BASE) { slot::DARK } else { slot::BASE };
+        can_bake(mask).then(|| self.put(slot, Pass { combine: Combine::Mask, ..bare(mask) }))?
+    }
+}
+
+/// The shapes that draw `passes`, the first of which replaces.
+pub fn deal(passes: &[Pass], surface: &Surface, layout: Layout) -> Result<Vec<Coat>, String> {
+    const CLASH: &str = "vertex colours replace the material's colour and alpha, so they cannot go with a pulse, or with \
+                         a tint on a texture that is missing";
+    let (is_lit, cuts) = (surface.lighting != Lighting::Unlit, surface.alpha_cutoff > 0.0);
+    let plain = white();
+    let (first, rest) = passes.split_first().filter(|it| it.0.combine == Combine::Replace).unwrap_or((&plain, passes));
+    let mut main = Coat::of(first, surface.blend, cuts || reads_alpha(surface.blend), is_lit);
+    // An overlay sees the frame buffer, not the shape below it. It shows only at the same depth in later versions.
+    let is_additive = surface.blend == BlendState::new(Factor::One, Factor::One) && !cuts;
+    let is_solid = surface.blend == BlendState::OPAQUE && !(cuts && layout == Layout::Morrowind);
+    let mut overlays: Vec<Coat> = Vec::new();
+    for group in rest.chunk_by(|mask, _| mask.combine == Combine::Mask) {
+        let adds = matches!(group[group.len() - 1].combine, Combine::Add | Combine::MaskedAdd | Combine::AddAlpha);
+        let may_overlay = is_solid || (is_additive && adds);
+        let may_pass_overlays = overlays.iter().all(|overlay| adds && overlay.blend.destination == Factor::One);
+        match may_pass_overlays.then(|| main.with(group, layout, may_overlay)).flatten() {
+            Some(fuller) => main = fuller,
+            None if may_overlay => overlays.push(Coat::overlay(group, is_lit).ok_or(CLASH)?),
+            None => {
+                return Err("a layer has no free texture slot, and a see-through surface cannot take an overlay".into());
+            }
+        }
+    }
+    Ok(std::iter::once(main.settled().ok_or(CLASH)?).chain(overlays).collect())
+}

@@ -1,0 +1,310 @@
+//! The engines' equations, as graphs. Exports are proved through these too.
+//!
+//! Morrowind's are OpenMW's. Gamebryo's single rules are documented, but their order is unconfirmed.
+
+use std::collections::BTreeSet;
+
+use fourpass_graph::surface::{BlendState, FrameBlend};
+use fourpass_graph::{Choice, Document, Fields, Value};
+use fourpass_nodes::Sketch;
+use fourpass_nodes::blend::BlendMode;
+use fourpass_nodes::games::gamebryo::Apply;
+use fourpass_nodes::maths::Test;
+use fourpass_nodes::normals::NormalEncoding;
+
+use super::light::Lighting;
+use super::surface;
+use super::track::{tidy, tidy_all};
+use crate::data::normal_map_path;
+use crate::enums::reads_alpha;
+use crate::look::{Layer, Look};
+use crate::nif::{Colors, Effect, Layout, slot};
+
+/// Gives the file, relative to the material, for a game path.
+pub type FindImage<'a> = dyn FnMut(&str) -> Option<String> + 'a;
+
+pub struct Painter<'a> {
+    pub look: &'a Look,
+    pub layer: &'a Layer,
+    pub sketch: &'a mut Sketch,
+    pub find_image: &'a mut FindImage<'a>,
+    pub missing: BTreeSet<String>,
+    warnings: Vec<String>,
+}
+
+/// A value so far. `None` is white, or 1.
+type Factor = Option<Value>;
+
+/// What one shape draws.
+struct Painted {
+    color: Factor,
+    alpha: Factor,
+    glow: Option<String>,
+}
+
+pub struct Graph {
+    pub document: Document,
+    pub warnings: Vec<String>,
+    /// The game paths of images that were not found.
+    pub missing: BTreeSet<String>,
+}
+
+pub fn graph(name: &str, look: &Look, find_image: &mut FindImage) -> Graph {
+    let mut sketch = Sketch::new(name);
+    for (field, value) in surface::fields(look).iter() {
+        sketch.surface(field, value.clone());
+    }
+    let mut painter = Painter {
+        look,
+        layer: &look.layers[0],
+        sketch: &mut sketch,
+        find_image: &mut |path| find_image(path),
+        missing: BTreeSet::new(),
+        warnings: look.lost.clone(),
+    };
+    painter.material();
+    let Painter { missing, warnings, .. } = painter;
+    Graph { document: sketch.finish(), warnings, missing }
+}
+
+fn or_one(factor: Factor) -> Value {
+    factor.unwrap_or(1.0.into())
+}
+
+fn alpha_of(texture: &str) -> Factor {
+    Some(format!("{texture}.a").into())
+}
+
+impl Painter<'_> {
+    pub fn warn(&mut self, warning: String) {
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
+    fn warn_if_filled(&mut self, slot: usize, why: &str) {
+        if let Some(map) = self.look.texturing(self.layer).and_then(|texturing| texturing.map(slot)) {
+            self.warn(format!("{:?} is kept in `idle_maps`: {why}", self.path(map.source)));
+        }
+    }
+
+    fn material(&mut self) {
+        let look = self.look;
+        let (lighting, (flags, threshold)) = (Lighting::of(look, self.layer), surface::alpha(look, self.layer));
+        let Painted { mut color, alpha, glow } = self.layer_colors(&lighting);
+        if reads_alpha(flags.blend) || flags.test != Test::Always {
+            let mut alpha = or_one(alpha);
+            if surface::cutoff(flags.test, threshold).is_none() {
+                let kept = if reads_alpha(flags.blend) { alpha.clone() } else { 1.0.into() };
+                let fields = Fields::new().with("a", alpha).with("b", f64::from(threshold) / 255.0).with("yes", kept);
+                alpha = self.sketch.add("alpha_test", "Compare", fields.with("test", flags.test)).into();
+            }
+            self.sketch.output("alpha", alpha);
+        }
+        if surface::is_lit(look) {
+            self.highlights(&lighting);
+        }
+        match glow {
+            Some(glow) if surface::is_lit(look) && look.layers.len() == 1 => self.sketch.output("emissive", glow),
+            glow => color = self.plus("glowing", color, glow),
+        }
+        for layer in &look.layers[1..] {
+            self.layer = layer;
+            color = self.overlay(color);
+        }
+        self.sketch.output("color", or_one(color));
+    }
+
+    fn overlay(&mut self, below: Factor) -> Factor {
+        let Painted { color, alpha, glow } = self.layer_colors(&Lighting::of(self.look, self.layer));
+        let mut color = or_one(self.plus("glowing", color, glow));
+        let blend = surface::alpha(self.look, self.layer).0.blend;
+        if reads_alpha(blend) {
+            let fields = Fields::new().with("color", color).with("alpha", or_one(alpha));
+            color = self.sketch.add("overlay_color", "SetAlpha", fields).into();
+        }
+        let BlendState { source, destination, .. } = blend;
+        let fields = match FrameBlend::ALL.iter().find(|named| named.state() == Some(blend)) {
+            Some(FrameBlend::Alpha) => Fields::new(),
+            Some(FrameBlend::AlphaAdd) => Fields::new().with("mode", BlendMode::Add),
+            Some(FrameBlend::Add) => ignoring_alpha(BlendMode::Add),
+            Some(FrameBlend::Modulate) => ignoring_alpha(BlendMode::Modulate),
+            _ => (Fields::new().with("mode", BlendMode::Factors))
+                .with("source_factor", source)
+                .with("destination_factor", destination),
+        };
+        self.blend("overlay", fields, below, color)
+    }
+
+    fn layer_colors(&mut self, lighting: &Lighting) -> Painted {
+        let is_openmw = self.look.layout() == Layout::Morrowind;
+        let (texture, texture_alpha) = self.textures();
+        let (light, light_alpha) = (self.lit_color(lighting), self.lit_alpha(lighting));
+        let (color, alpha) = match surface::apply(self.look, self.layer) {
+            _ if is_openmw => {
+                let decaled = self.decals(texture, light_alpha.clone());
+                (self.times("lit", decaled, light), self.times("alpha", texture_alpha, light_alpha))
+            }
+            Apply::Replace => (self.decals(texture, None), texture_alpha),
+            Apply::Decal => {
+                let fields = ignoring_alpha(BlendMode::Alpha).with("opacity", or_one(texture_alpha));
+                let color = self.blend("applied", fields, light, or_one(texture));
+                (self.decals(color, None), light_alpha)
+            }
+            _ => {
+                let color = self.times("lit", texture, light);
+                (self.decals(color, None), self.times("alpha", texture_alpha, light_alpha))
+            }
+        };
+        let reflection = self.reflection();
+        let mut color = self.plus("shiny", color, reflection);
+        let mut glow = self.slot("glow", slot::GLOW);
+        for fog in self.effects("fog", Effect::FOG) {
+            color = self.plus("glowing", color, glow.take());
+            color = self.blend("fogged", Fields::new(), color, fog.into());
+        }
+        Painted { color, alpha, glow }
+    }
+
+    /// The colour and alpha of the textures that multiply.
+    fn textures(&mut self) -> (Factor, Factor) {
+        let base = self.slot(if self.layer.recipe.is_overlay { "layer" } else { "base" }, slot::BASE);
+        let (mut alpha, mut color) = (base.as_deref().and_then(alpha_of), base.map(Value::from));
+        if let Some(dark) = self.slot("dark", slot::DARK) {
+            // A placeholder is opaque, and leaving its alpha out lets the graph fit more games.
+            let source = self.look.texturing(self.layer).and_then(|texturing| texturing.map(slot::DARK));
+            if source.is_some_and(|map| !self.missing.contains(&self.path(map.source))) {
+                alpha = self.times("dark_alpha", alpha, alpha_of(&dark));
+            }
+            color = self.times("darkened", color, Some(format!("{dark}.rgb").into()));
+        }
+        if let Some(detail) = self.slot("detail", slot::DETAIL) {
+            let fields = ignoring_alpha(BlendMode::Modulate2x).with("clamp", self.look.layout() != Layout::Morrowind);
+            color = self.blend("detailed", fields, color, detail.into());
+        }
+        let mut lights = self.effects("projected_light", Effect::LIGHT).into_iter();
+        let first = lights.next().map(Value::from);
+        let sum = lights.fold(first, |sum, light| self.plus("projected_lights", sum, Some(light)));
+        for factor in sum.into_iter().chain(self.effects("shadow", Effect::SHADOW).into_iter().map(Value::from)) {
+            color = self.blend("projected", ignoring_alpha(BlendMode::Modulate), color, factor);
+        }
+        (color, alpha)
+    }
+
+    fn decals(&mut self, mut color: Factor, opacity: Factor) -> Factor {
+        for slot in slot::DECAL..self.look.texturing(self.layer).map_or(0, |texturing| texturing.slots.len()) {
+            let id = format!("decal{}", slot - slot::DECAL);
+            let layout = self.look.layout();
+            if surface::is_idle(slot, layout, false) {
+                self.warn_if_filled(slot, "OpenMW draws only the first decal");
+                continue;
+            }
+            let Some(decal) = self.slot(&id, slot) else { continue };
+            let fields =
+                Fields::new().with("opacity", or_one(opacity.clone())).with("clamp", layout != Layout::Morrowind);
+            color = self.blend(&format!("with_{id}"), fields, color, decal.into());
+        }
+        color
+    }
+
+    /// The textures of the effects of one kind that the engine draws.
+    fn effects(&mut self, id: &str, kind: u32) -> Vec<String> {
+        let effects = self.look.effects(self.layer).filter(|effect| effect.kind == kind);
+        effects.filter_map(|effect| self.effect_uv(id, effect).map(|uv| self.effect(id, effect, uv))).collect()
+    }
+
+    fn effect_uv(&mut self, id: &str, effect: &Effect) -> Option<String> {
+        let is_reflection = (effect.kind, effect.coordinates) == (Effect::ENVIRONMENT, Effect::SPHERE_MAP);
+        if self.look.layout() == Layout::Morrowind && !is_reflection {
+            self.warn(format!("OpenMW draws no effect but a sphere map, so the graph leaves out its {id}"));
+            return None;
+        }
+        let uv = self.effect_coordinates(id, effect);
+        if uv.is_none() && effect.kind != Effect::ENVIRONMENT {
+            self.warn(format!("the coordinates of its {id} are not understood, so the graph leaves it out"));
+        }
+        uv
+    }
+
+    fn effect(&mut self, id: &str, effect: &Effect, uv: String) -> String {
+        let image = self.image(&self.path(effect.map.source));
+        self.sample(id, "Texmap", image, &effect.map, uv)
+    }
+
+    /// The environment map, shifted by the bump map and dimmed by the gloss map.
+    fn reflection(&mut self) -> Option<String> {
+        let texturing = self.look.texturing(self.layer);
+        let Some(effect) = self.look.effects(self.layer).filter(|it| it.kind == Effect::ENVIRONMENT).last() else {
+            for slot in [slot::GLOSS, slot::BUMP] {
+                self.warn_if_filled(slot, "gloss and bump maps do nothing without an environment map");
+            }
+            return None;
+        };
+        let (mut luma, uv) = (None, self.effect_uv("environment", effect));
+        let environment = match (uv, texturing.and_then(|texturing| Some((texturing, self.slot("bump", slot::BUMP)?))))
+        {
+            (Some(uv), Some((texturing, bump))) => {
+                let [m0, m1, m2, m3] = texturing.bump_matrix;
+                let fields = (Fields::new().with("uv", uv).with("bump", bump).with("neutral", 0.0))
+                    .with("red_shift", tidy_all(&[m0, m2]))
+                    .with("green_shift", tidy_all(&[m1, m3]))
+                    .with("luma_scale", tidy(texturing.luma[0]))
+                    .with("luma_offset", tidy(texturing.luma[1]));
+                let bumped = self.sketch.add("bumped", "UvBump", fields);
+                luma = (texturing.luma != [0.0, 1.0]).then(|| format!("{bumped}.luma").into());
+                self.effect("environment", effect, bumped)
+            }
+            (Some(uv), None) => self.effect("environment", effect, uv),
+            (None, _) if self.look.layout() == Layout::Morrowind => return None,
+            (None, _) => {
+                let image = self.image(&self.path(effect.map.source));
+                self.sketch.add("environment", "Cubemap", image)
+            }
+        };
+        let gloss = self.slot("gloss", slot::GLOSS).map(Value::from);
+        let dimmed = self.times("dimmed", Some(environment.into()), luma);
+        self.times("reflection", dimmed, gloss)?.as_text().map(str::to_owned)
+    }
+
+    fn highlights(&mut self, lighting: &Lighting) {
+        let base = self.look.texturing(self.layer).and_then(|texturing| texturing.map(slot::BASE));
+        let mut strength = None;
+        if let Some(base) = base.filter(|_| self.look.layout() == Layout::Oblivion) {
+            let path = normal_map_path(&self.path(base.source));
+            if (self.find_image)(&path).is_some() {
+                let (image, uv) = (self.image(&path), self.coordinates("base", slot::BASE, base));
+                let map = self.sample("normal_map", "Texmap", image, base, uv);
+                strength = alpha_of(&map);
+                let fields = Fields::new().with("color", map).with("encoding", NormalEncoding::GreenDown);
+                let normal = self.sketch.add("normal", "NormalMap", fields);
+                self.sketch.output("normal", normal);
+            }
+        }
+        if surface::has_highlights(self.look) {
+            let color = self.material_color(lighting, Colors::SPECULAR);
+            let specular = self.times("highlight", Some(color.into()), strength);
+            self.sketch.output("specular", or_one(specular));
+            self.sketch.output("shininess", tidy(lighting.colors.glossiness));
+        }
+    }
+
+    fn times(&mut self, id: &str, a: Factor, b: Factor) -> Factor {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(self.sketch.add(id, "Multiply", Fields::new().with("a", a).with("b", b)).into()),
+            (a, b) => a.or(b),
+        }
+    }
+
+    fn plus(&mut self, id: &str, color: Factor, added: Option<String>) -> Factor {
+        let Some(added) = added else { return color };
+        self.blend(id, ignoring_alpha(BlendMode::Add), color, added.into())
+    }
+
+    fn blend(&mut self, id: &str, fields: Fields, base: Factor, layer: Value) -> Factor {
+        Some(self.sketch.add(id, "Blend", fields.with("base", or_one(base)).with("layer", layer)).into())
+    }
+}
+
+fn ignoring_alpha(mode: BlendMode) -> Fields {
+    Fields::new().with("mode", mode).with("ignore_alpha", true)
+}

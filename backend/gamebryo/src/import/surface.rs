@@ -1,0 +1,143 @@
+//! A look's render state, as the `surface` of a material.
+
+use fourpass_graph::surface::{self, BlendState, DepthTest, DepthWrite, FrameBlend};
+use fourpass_graph::{Choice, Fields, Value};
+use fourpass_nodes::games::gamebryo::{Apply, SECTION, StencilAction, StencilTest};
+use fourpass_nodes::maths::Test;
+
+use super::light::{Lighting, source};
+use super::track::{tidy, tidy_all};
+use crate::data::game_path;
+use crate::enums::{APPLY, AlphaFlags, DEPTH_TESTS, meaning};
+use crate::look::{Layer, Look};
+use crate::nif::{self, Colors, Effect, Layout, Property, Source, State, Stencil, kind, slot};
+
+/// The flags and the threshold.
+pub fn alpha(look: &Look, layer: &Layer) -> (AlphaFlags, u8) {
+    match look.property(layer, kind::ALPHA) {
+        Some(&Property { flags, state: State::Alpha { threshold }, .. }) => (AlphaFlags::read(flags), threshold),
+        _ => (AlphaFlags::NONE, 0),
+    }
+}
+
+/// The cutoff that keeps the same 8-bit alphas, if one does.
+pub fn cutoff(test: Test, threshold: u8) -> Option<f64> {
+    match test {
+        Test::Always => Some(0.0),
+        Test::Greater if threshold < u8::MAX => Some((f64::from(threshold) + 0.5) / 255.0),
+        Test::GreaterEqual => Some((f64::from(threshold) - 0.5).max(0.0) / 255.0),
+        _ => None,
+    }
+}
+
+/// An apply mode needs a texture to apply.
+pub fn apply(look: &Look, layer: &Layer) -> Apply {
+    let texturing = look.texturing(layer).filter(|texturing| texturing.map(slot::BASE).is_some());
+    texturing.map_or(Apply::Modulate, |texturing| meaning(&APPLY, texturing.apply))
+}
+
+pub fn is_lit(look: &Look) -> bool {
+    let is_replaced = look.layout() != Layout::Morrowind && apply(look, &look.layers[0]) == Apply::Replace;
+    !is_replaced && Lighting::of(look, &look.layers[0]).is_lit()
+}
+
+pub fn has_highlights(look: &Look) -> bool {
+    look.layout() != Layout::Morrowind && look.is_on(&look.layers[0], kind::SPECULAR) && is_lit(look)
+}
+
+pub fn fields(look: &Look) -> Fields {
+    let layer = &look.layers[0];
+    let (flags, threshold) = alpha(look, layer);
+    let mut fields = match FrameBlend::ALL.iter().find(|named| named.state() == Some(flags.blend)) {
+        Some(&named) => Fields::new().with("blend", named),
+        None => (Fields::new().with("blend", FrameBlend::Factors))
+            .with("source_factor", flags.blend.source)
+            .with("destination_factor", flags.blend.destination),
+    };
+    fields.set("alpha_cutoff", cutoff(flags.test, threshold).unwrap_or(0.5 / 255.0));
+    if !is_lit(look) {
+        fields.set("lighting", surface::Lighting::Unlit);
+    }
+    let (depth_flags, compare) = match look.property(layer, kind::DEPTH) {
+        Some(&Property { flags, state: State::Depth { compare }, .. }) => (flags, meaning(&DEPTH_TESTS, compare)),
+        _ => (3, DepthTest::LessEqual),
+    };
+    fields.set("depth_test", if depth_flags & 1 == 0 { DepthTest::Always } else { compare });
+    let writes = depth_flags & 2 != 0;
+    if writes != (flags.blend == BlendState::OPAQUE) {
+        fields.set("depth_write", if writes { DepthWrite::On } else { DepthWrite::Off });
+    }
+    let mut section = colors(look, layer).with("sort", flags.sorts).with("apply", apply(look, layer));
+    if let Some(State::Stencil(stencil)) = look.state(layer, kind::STENCIL) {
+        fields.set("double_sided", stencil.draw_mode == Stencil::BOTH);
+        fields.set("inside_out", stencil.draw_mode == Stencil::CLOCKWISE);
+        if stencil.enabled != 0 {
+            section.set("stencil", stencil_test(stencil));
+        }
+    }
+    section.set("wireframe", look.is_on(layer, kind::WIREFRAME));
+    section.set("dither", look.is_on(layer, kind::DITHER));
+    if let Some(map) = look.texturing(layer).and_then(|texturing| texturing.slots.iter().flatten().next()) {
+        section = section.with("ps2_l", f64::from(map.ps2[0])).with("ps2_k", f64::from(map.ps2[1]));
+    }
+    fields.with(SECTION.name, section.with("idle_maps", idle_maps(look, layer)))
+}
+
+/// Whether the engine passes over a slot: gloss and bump act only on an environment map, and OpenMW has one decal.
+pub fn is_idle(slot: usize, layout: Layout, has_environment: bool) -> bool {
+    match slot {
+        slot::GLOSS | slot::BUMP => !has_environment,
+        _ => slot > slot::DECAL && layout == Layout::Morrowind,
+    }
+}
+
+fn idle_maps(look: &Look, layer: &Layer) -> Vec<Value> {
+    let Some(texturing) = look.texturing(layer) else { return Vec::new() };
+    let has_environment = look.effects(layer).any(|effect| effect.kind == Effect::ENVIRONMENT);
+    let idle = |slot: usize| {
+        let map = texturing.map(slot).filter(|_| is_idle(slot, look.layout(), has_environment))?;
+        let (sampler, path) = (map.sampler(), game_path(&look.nif.get::<Source>(map.source)?.path));
+        let fields = (Fields::new().with("slot", slot as f64).with("game_path", path))
+            .with("set", f64::from(map.uv_set.min(3)))
+            .with("wrap_u", sampler.wrap[0])
+            .with("wrap_v", sampler.wrap[1])
+            .with("filter", sampler.filter);
+        let bump = [("luma", tidy_all(&texturing.luma)), ("matrix", tidy_all(&texturing.bump_matrix))]
+            .into_iter()
+            .filter(|_| slot == slot::BUMP);
+        Some(bump.fold(fields, |fields, (name, value)| fields.with(name, value)).into())
+    };
+    (0..slot::DECAL + slot::MAX_DECALS).filter_map(idle).collect()
+}
+
+/// What the graph does not show of the material property.
+fn colors(look: &Look, layer: &Layer) -> Fields {
+    let mut section = Fields::new();
+    let Some(property) = look.property(layer, kind::MATERIAL) else { return section };
+    if !property.named.name.is_empty() {
+        section.set("material_name", nif::text(&property.named.name));
+    }
+    let lighting = Lighting::of(look, layer);
+    let [ambient, diffuse, specular, emissive] = lighting.colors.rgb;
+    let is_hidden = lighting.source == source::DIFFUSE || (0..3).any(|i| diffuse[i] + emissive[i] >= 1.0);
+    let stated = [
+        ("ambient", Colors::AMBIENT, is_lit(look) && ambient != diffuse),
+        ("emissive", Colors::EMISSIVE, is_lit(look) && emissive != [0.0; 3]),
+        ("diffuse", Colors::DIFFUSE, is_lit(look) && is_hidden && diffuse != [1.0; 3]),
+        ("specular", Colors::SPECULAR, !has_highlights(look) && specular != [0.0; 3]),
+    ];
+    for (name, index, _) in stated.into_iter().filter(|&(.., is_needed)| is_needed) {
+        section.set(name, tidy_all(&lighting.colors.rgb[index]));
+    }
+    if has_highlights(look) { section } else { section.with("glossiness", tidy(lighting.colors.glossiness)) }
+}
+
+fn stencil_test(stencil: &Stencil) -> Fields {
+    let [test, reference, mask, fail, depth_fail, pass] = stencil.test;
+    (Fields::new().with("enabled", true).with("test", meaning(StencilTest::ALL, test)))
+        .with("reference", f64::from(reference))
+        .with("mask", f64::from(mask))
+        .with("fail", meaning(StencilAction::ALL, fail))
+        .with("depth_fail", meaning(StencilAction::ALL, depth_fail))
+        .with("pass", meaning(StencilAction::ALL, pass))
+}

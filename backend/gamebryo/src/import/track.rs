@@ -1,0 +1,178 @@
+//! A controller's keys as a `Curve` node, or as something plainer.
+
+use fourpass_graph::{Fields, Value, Vector};
+use fourpass_nodes::Sketch;
+use fourpass_nodes::curves::{Cycle, Interpolation};
+
+use crate::enums::meaning;
+use crate::nif::{Controller, Curves, Interpolator, Keys, Nif};
+
+/// The number that was typed, not its binary neighbour: 0.1 stays 0.1.
+pub fn tidy(number: f32) -> f64 {
+    number.to_string().parse().ok().filter(|_| number.is_finite()).unwrap_or(0.0)
+}
+
+pub fn tidy_all(numbers: &[f32]) -> Vector {
+    Vector::from_fn(numbers.len(), |i| tidy(numbers[i]))
+}
+
+#[derive(Clone, Debug)]
+struct Key {
+    time: f64,
+    value: Vector,
+    /// In and out.
+    tangents: [Vector; 2],
+}
+
+/// It has at least one key.
+#[derive(Clone, Debug)]
+pub struct Track {
+    keys: Vec<Key>,
+    interpolation: Interpolation,
+    cycle: Cycle,
+    frequency: f64,
+    phase: f64,
+    span: [f64; 2],
+}
+
+/// A value that climbs steadily, and starts again after gaining `rise`.
+#[derive(Clone, Copy, Debug)]
+pub struct Ramp {
+    pub base: f64,
+    pub rate: f64,
+    pub rise: f64,
+}
+
+impl Ramp {
+    /// Whether starting again cannot be seen in what repeats every `1 / scale`.
+    pub fn is_seamless(&self, scale: f64) -> bool {
+        let repeats = self.rise * scale;
+        (repeats - repeats.round()).abs() < 1e-5
+    }
+}
+
+impl Track {
+    pub fn constant(value: Vector) -> Self {
+        let keys = vec![Key { time: 0.0, value, tangents: [0.0.into(); 2] }];
+        Self {
+            keys,
+            interpolation: Interpolation::Linear,
+            cycle: Cycle::Loop,
+            frequency: 1.0,
+            phase: 0.0,
+            span: [0.0; 2],
+        }
+    }
+
+    /// The controller's list of keys number `list`, if it has any of this width.
+    pub fn of(nif: &Nif, controller: &Controller, list: usize, width: usize) -> Option<Self> {
+        let interpolator = nif.get::<Interpolator>(controller.data);
+        let curves = nif.get::<Curves>(interpolator.map_or(controller.data, |it| it.data));
+        let keyed =
+            curves.and_then(|curves| Self::keyed(controller, curves.0.get(list).filter(|it| it.width == width)?));
+        let posed = interpolator.filter(|it| it.value.len() == width && it.value[0] != f32::MIN);
+        keyed.or(posed.map(|it| Self::constant(tidy_all(&it.value))))
+    }
+
+    pub fn keyed(controller: &Controller, stored: &Keys) -> Option<Self> {
+        let width = stored.width;
+        let key = |numbers: &[f32]| {
+            let part = |index| tidy_all(&numbers[1 + index * width..][..width]);
+            let tangents = if stored.kind == Keys::HERMITE { [part(1), part(2)] } else { [0.0.into(); 2] };
+            Key { time: tidy(numbers[0]), value: part(0), tangents }
+        };
+        let mut keys: Vec<_> = stored.iter().map(key).collect();
+        if stored.kind == Keys::TBC {
+            for (index, numbers) in stored.iter().enumerate() {
+                keys[index].tangents = tbc_tangents(&keys, index, tidy_all(&numbers[1 + width..]));
+            }
+        }
+        let interpolation = match stored.kind {
+            Keys::LINEAR => Interpolation::Linear,
+            Keys::STEP => Interpolation::Step,
+            _ => Interpolation::Hermite,
+        };
+        (!keys.is_empty()).then(|| Self {
+            keys,
+            interpolation,
+            cycle: meaning(&[Cycle::Loop, Cycle::PingPong, Cycle::Clamp], u32::from(controller.flags >> 1) & 3),
+            frequency: tidy(controller.frequency),
+            phase: tidy(controller.phase),
+            span: [controller.start, controller.stop].map(tidy),
+        })
+    }
+
+    /// `scale * self + offset`
+    pub fn mapped(mut self, scale: f64, offset: f64) -> Self {
+        let map = |vector: Vector, offset| Vector::from_fn(vector.width(), |i| vector.at(i) * scale + offset);
+        for key in &mut self.keys {
+            (key.value, key.tangents) = (map(key.value, offset), key.tangents.map(|tangent| map(tangent, 0.0)));
+        }
+        self
+    }
+
+    pub fn as_constant(&self) -> Option<Vector> {
+        let first = self.keys[0].value;
+        let is_level = |key: &Key| key.value == first && key.tangents.iter().all(|tangent| tangent.is_all(0.0));
+        (self.span[0] >= self.span[1] || self.keys.iter().all(is_level)).then_some(first)
+    }
+
+    pub fn as_ramp(&self) -> Option<Ramp> {
+        if let Some(value) = self.as_constant() {
+            return Some(Ramp { base: value.at(0), rate: 0.0, rise: 0.0 });
+        }
+        let [first, last] = &self.keys[..] else { return None };
+        let rise = last.value.at(0) - first.value.at(0);
+        let is_straight = match self.interpolation {
+            Interpolation::Hermite => first.tangents[1].is_all(rise) && last.tangents[0].is_all(rise),
+            other => other == Interpolation::Linear,
+        };
+        let slope = rise / (last.time - first.time);
+        let base =
+            tidy((first.value.at(0) + slope * (self.phase - first.time).rem_euclid(last.time - first.time)) as f32);
+        (is_straight && self.cycle == Cycle::Loop && self.span == [first.time, last.time]).then(|| Ramp {
+            base,
+            rate: tidy((slope * self.frequency) as f32),
+            rise,
+        })
+    }
+
+    /// A constant, or a link to a new curve.
+    pub fn value(&self, sketch: &mut Sketch, id: &str) -> Value {
+        if let Some(value) = self.as_constant() {
+            return value.into();
+        }
+        let key = |key: &Key| {
+            let fields = Fields::new().with("time", key.time).with("value", key.value);
+            fields.with("tangent_in", key.tangents[0]).with("tangent_out", key.tangents[1]).into()
+        };
+        let mut fields = (Fields::new().with("keys", self.keys.iter().map(key).collect::<Vec<Value>>()))
+            .with("interpolation", self.interpolation)
+            .with("cycle", self.cycle)
+            .with("frequency", self.frequency)
+            .with("phase", self.phase);
+        if self.span != [self.keys[0].time, self.keys[self.keys.len() - 1].time] {
+            fields = fields.with("start", self.span[0]).with("stop", self.span[1]);
+        }
+        sketch.add(id, "Curve", fields).into()
+    }
+}
+
+/// Kochanek and Bartels' tangents, in and out, from tension, bias and continuity.
+fn tbc_tangents(keys: &[Key], index: usize, tbc: Vector) -> [Vector; 2] {
+    let [tension, bias, continuity] = [0, 1, 2].map(|i| tbc.at(i));
+    // An end key mirrors its only neighbour.
+    let gap = |left: usize| {
+        let left = left.min(keys.len().saturating_sub(2));
+        (&keys[left], keys.get(left + 1).unwrap_or(&keys[left]))
+    };
+    let (before, after) = (gap(index.saturating_sub(1)), gap(index));
+    let seconds = |(from, to): (&Key, &Key)| (to.time - from.time).max(1e-9);
+    [(-continuity, before), (continuity, after)].map(|(lean, own)| {
+        let weight = (1.0 - tension) * seconds(own) / (seconds(before) + seconds(after));
+        Vector::from_fn(keys[index].value.width(), |i| {
+            let rise = |(from, to): (&Key, &Key)| to.value.at(i) - from.value.at(i);
+            weight * ((1.0 + lean) * (1.0 + bias) * rise(before) + (1.0 - lean) * (1.0 - bias) * rise(after))
+        })
+    })
+}

@@ -1,0 +1,179 @@
+//! The shapes of a file, with all that they inherit.
+
+use std::collections::{HashMap, HashSet};
+
+use fourpass_render::Mesh;
+use glam::{DAffine3, Vec3};
+
+use crate::nif::{self, Body, Effect, Geometry, Nif, NodeKind, Object, Ref, Shape};
+use crate::recipe::Recipe;
+
+const MAX_PROPERTIES: usize = 64;
+const MAX_EFFECTS: usize = 16;
+
+/// A block where it stands in the scene.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub block: Ref,
+    /// To the model's space.
+    pub transform: DAffine3,
+    /// The nearest of each kind.
+    pub properties: Vec<Ref>,
+    /// Texture effects only.
+    pub effects: Vec<Ref>,
+    /// It is hidden, or shows only in place of another.
+    pub is_spare: bool,
+}
+
+/// A shape, then the overlays that we drew on it.
+pub type Stacked = Vec<Placed>;
+
+pub struct Model {
+    pub nif: Nif,
+    pub shapes: Vec<Stacked>,
+    /// Of everything in the scene. A root's parent is none.
+    pub parents: HashMap<Ref, Ref>,
+    pub transforms: HashMap<Ref, DAffine3>,
+}
+
+enum Step {
+    /// With what its parent hands down.
+    Enter(Ref, Placed),
+    Leave(Ref),
+}
+
+impl Model {
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        Self::new(Nif::read(bytes)?)
+    }
+
+    pub fn new(nif: Nif) -> Result<Self, String> {
+        let mut model = Self { nif, shapes: Vec::new(), parents: HashMap::new(), transforms: HashMap::new() };
+        let (transform, nif) = (DAffine3::IDENTITY, &model.nif);
+        let top = Placed { block: Ref::NONE, transform, properties: Vec::new(), effects: Vec::new(), is_spare: false };
+        let mut steps: Vec<_> = nif.roots.iter().rev().map(|&root| Step::Enter(root, top.clone())).collect();
+        let mut open = HashSet::new();
+        while let Some(step) = steps.pop() {
+            let (block, parent) = match step {
+                Step::Enter(block, _) if open.contains(&block) => {
+                    return Err(format!("{} lies inside itself: the nodes form a loop", nif.describe(block)));
+                }
+                Step::Enter(block, parent) => (block, parent),
+                Step::Leave(block) => {
+                    open.remove(&block);
+                    continue;
+                }
+            };
+            let is_drawn = !matches!(nif.kind(block), "RootCollisionNode" | "AvoidNode");
+            let Some(object) = nif.body(block).object().filter(|_| is_drawn && !model.parents.contains_key(&block))
+            else {
+                continue;
+            };
+            model.parents.insert(block, parent.block);
+            let mut placed = parent.child(nif, block, object)?;
+            model.transforms.insert(block, placed.transform);
+            match nif.body(block) {
+                Body::Node(node) => {
+                    placed.add_effects(nif, &node.effects)?;
+                    open.insert(block);
+                    steps.push(Step::Leave(block));
+                    let shows_one = matches!(node.kind, NodeKind::Switch | NodeKind::LevelOfDetail);
+                    steps.extend(node.children.iter().enumerate().rev().map(|(index, &child)| {
+                        let is_spare = placed.is_spare || (shows_one && index > 0);
+                        Step::Enter(child, Placed { is_spare, ..placed.clone() })
+                    }));
+                }
+                Body::Shape(shape) => match (Recipe::on(nif, shape), model.shapes.last_mut()) {
+                    (Some((_, recipe)), Some(below)) if recipe.is_overlay => below.push(placed),
+                    _ => model.shapes.push(vec![placed]),
+                },
+                _ => {}
+            }
+        }
+        Ok(model)
+    }
+
+    pub fn shape(&self, placed: &Placed) -> &Shape {
+        self.nif.get(placed.block).expect("only shapes are listed")
+    }
+
+    pub fn name(&self, placed: &Placed) -> String {
+        let name = nif::text(&self.shape(placed).object.named.name);
+        // A material's name is a path to the file format, which would change these.
+        name.replace('\\', "/").replace(char::is_control, " ").trim().to_owned()
+    }
+
+    pub fn geometry(&self, placed: &Placed) -> Result<&Geometry, String> {
+        let data = self.shape(placed).data;
+        self.nif.get(data).ok_or_else(|| {
+            format!(
+                "the geometry of {} is {}, which cannot be read",
+                self.nif.describe(placed.block),
+                self.nif.describe(data)
+            )
+        })
+    }
+
+    /// These shapes as one mesh. Spare ones are left out, unless there are no others.
+    pub fn mesh(&self, shapes: &[&Placed]) -> Result<Mesh, String> {
+        let has_shown = shapes.iter().any(|placed| !placed.is_spare);
+        let mut whole = Mesh::default();
+        for placed in shapes.iter().filter(|placed| !(has_shown && placed.is_spare)) {
+            let part = mesh(self.geometry(placed)?, placed.transform);
+            let (first, count) = (whole.positions.len() as u32, part.positions.len());
+            whole.indices.extend(part.triangles().flatten().map(|index| first + index));
+            for (set, uvs) in whole.uvs.iter_mut().enumerate() {
+                let own = if part.uvs[set].is_empty() { &part.uvs[0] } else { &part.uvs[set] };
+                uvs.extend((0..count).map(|index| own.get(index).copied().unwrap_or_default()));
+            }
+            whole.colors.extend((0..count).map(|index| part.colors.get(index).unwrap_or(&[1.0; 4])));
+            whole.positions.extend(part.positions);
+            whole.normals.extend(part.normals);
+            whole.tangents.extend(part.tangents);
+        }
+        if whole.indices.is_empty() { Err("the file holds no triangles".into()) } else { Ok(whole) }
+    }
+}
+
+/// One shape's geometry, complete with normals and tangents.
+pub fn mesh(geometry: &Geometry, transform: DAffine3) -> Mesh {
+    let wide = |&vector: &[f32; 3]| Vec3::from(vector).as_dvec3();
+    let positions = geometry.positions.iter().flatten().map(|it| transform.transform_point3(wide(it)));
+    let normals = geometry.normals.iter().flatten().map(|it| transform.transform_vector3(wide(it)).normalize_or_zero());
+    let mut mesh = Mesh {
+        positions: positions.map(|it| it.as_vec3().into()).collect(),
+        normals: normals.take(geometry.positions.as_ref().map_or(0, Vec::len)).map(|it| it.as_vec3().into()).collect(),
+        uvs: std::array::from_fn(|set| geometry.uvs.get(set).cloned().unwrap_or_default()),
+        colors: geometry.colors.clone().unwrap_or_default(),
+        indices: geometry.triangles().into_iter().flatten().map(u32::from).collect(),
+        ..Mesh::default()
+    };
+    mesh.complete();
+    mesh
+}
+
+impl Placed {
+    fn child(mut self, nif: &Nif, block: Ref, object: &Object) -> Result<Self, String> {
+        // Of two of a kind in one list, the engine takes the first.
+        for &own in object.properties.iter().rev().filter(|&&own| own != Ref::NONE) {
+            self.properties.retain(|&inherited| nif.kind(inherited) != nif.kind(own));
+            self.properties.push(own);
+            if self.properties.len() > MAX_PROPERTIES {
+                return Err(format!("{} has over {MAX_PROPERTIES} kinds of property", nif.describe(block)));
+            }
+        }
+        let is_spare = self.is_spare || object.flags & Object::HIDDEN != 0;
+        Ok(Self { block, transform: self.transform * object.transform(), is_spare, ..self })
+    }
+
+    fn add_effects(&mut self, nif: &Nif, effects: &[Ref]) -> Result<(), String> {
+        for &effect in effects.iter().filter(|&&effect| nif.get::<Effect>(effect).is_some()) {
+            self.effects.retain(|&known| known != effect);
+            self.effects.push(effect);
+            if self.effects.len() > MAX_EFFECTS {
+                return Err(format!("over {MAX_EFFECTS} texture effects reach {}", nif.describe(self.block)));
+            }
+        }
+        Ok(())
+    }
+}

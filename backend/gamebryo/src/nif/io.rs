@@ -1,0 +1,167 @@
+//! One description of each block serves for both reading and writing.
+
+use bytemuck::Pod;
+
+use super::{Layout, Ref};
+
+const _: () = assert!(cfg!(target_endian = "little"), "numbers are copied as they lie in memory");
+
+/// What a reference should lead to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Any,
+    /// Something that can stand in the scene.
+    Object,
+    Property,
+    Controller,
+    Named(&'static str),
+}
+
+enum Stream<'a> {
+    Read { bytes: &'a [u8], at: usize },
+    Write(Vec<u8>),
+}
+
+/// After a fault, reading gives zeros and empty lists, so that layouts need no error paths of their own.
+pub struct Io<'a> {
+    pub layout: Layout,
+    stream: Stream<'a>,
+    /// Every reference met so far.
+    pub links: Vec<(Ref, Class)>,
+    pub fault: Option<&'static str>,
+}
+
+pub trait Record {
+    fn transfer(&mut self, io: &mut Io);
+}
+
+impl<'a> Io<'a> {
+    pub fn reader(layout: Layout, bytes: &'a [u8], at: usize) -> Self {
+        Self { layout, stream: Stream::Read { bytes, at }, links: Vec::new(), fault: None }
+    }
+
+    pub fn writer(layout: Layout) -> Self {
+        Self { stream: Stream::Write(Vec::new()), ..Self::reader(layout, &[], 0) }
+    }
+
+    pub fn position(&self) -> usize {
+        match &self.stream {
+            Stream::Read { at, .. } => *at,
+            Stream::Write(bytes) => bytes.len(),
+        }
+    }
+
+    pub fn into_written(self) -> Vec<u8> {
+        match self.stream {
+            Stream::Read { .. } => Vec::new(),
+            Stream::Write(bytes) => bytes,
+        }
+    }
+
+    pub fn is(&self, layout: Layout) -> bool {
+        self.layout == layout
+    }
+
+    pub fn fail(&mut self, cause: &'static str) {
+        self.fault.get_or_insert(cause);
+    }
+
+    fn bytes(&mut self, field: &mut [u8]) {
+        match &mut self.stream {
+            Stream::Write(bytes) => bytes.extend_from_slice(field),
+            Stream::Read { bytes, at } => match bytes.get(*at..*at + field.len()) {
+                Some(read) if self.fault.is_none() => {
+                    field.copy_from_slice(read);
+                    *at += field.len();
+                }
+                _ => {
+                    field.fill(0);
+                    self.fail("the file ends too early");
+                }
+            },
+        }
+    }
+
+    pub fn value<T: Pod>(&mut self, value: &mut T) {
+        self.bytes(bytemuck::bytes_of_mut(value));
+    }
+
+    /// Writes `value`, or gives what is read in its place.
+    pub fn pass<T: Pod>(&mut self, mut value: T) -> T {
+        self.value(&mut value);
+        value
+    }
+
+    pub fn bool(&mut self, value: bool) -> bool {
+        if self.is(Layout::Morrowind) { self.pass(u32::from(value)) != 0 } else { self.pass(u8::from(value)) != 0 }
+    }
+
+    pub fn count16(&mut self, count: usize) -> usize {
+        self.pass(count as u16).into()
+    }
+
+    pub fn count32(&mut self, count: usize) -> usize {
+        self.pass(count as u32) as usize
+    }
+
+    /// `count`, if that many items of at least `size` bytes can follow. Nothing is allocated before this check.
+    pub fn fitting(&mut self, count: usize, size: usize) -> usize {
+        if let Stream::Read { bytes, at } = self.stream
+            && count.saturating_mul(size) > bytes.len().saturating_sub(at)
+        {
+            self.fail("a count is larger than the rest of the file could hold");
+        }
+        if self.fault.is_some() { 0 } else { count }
+    }
+
+    pub fn array<T: Pod>(&mut self, items: &mut Vec<T>, count: usize) {
+        items.resize(self.fitting(count, size_of::<T>()), T::zeroed());
+        self.bytes(bytemuck::cast_slice_mut(items));
+    }
+
+    /// Items after their number.
+    pub fn counted<T: Pod>(&mut self, items: &mut Vec<T>) {
+        let count = self.count32(items.len());
+        self.array(items, count);
+    }
+
+    pub fn each<T: Default>(&mut self, items: &mut Vec<T>, count: usize, mut item: impl FnMut(&mut Self, &mut T)) {
+        // Items can be far larger in memory than in the file, so the list grows only as they are read.
+        for index in 0..self.fitting(count, 1) {
+            if self.fault.is_some() {
+                break;
+            }
+            if index == items.len() {
+                items.push(T::default());
+            }
+            item(self, &mut items[index]);
+        }
+    }
+
+    /// A value after a flag that says whether it is there.
+    pub fn optional<T: Default>(&mut self, value: &mut Option<T>, item: impl FnOnce(&mut Self, &mut T)) {
+        if self.bool(value.is_some()) {
+            item(self, value.get_or_insert_default());
+        }
+    }
+
+    pub fn skip(&mut self, count: usize, size: usize) {
+        let length = self.fitting(count, size) * size;
+        if let Stream::Read { at, .. } = &mut self.stream {
+            *at += length;
+        }
+    }
+
+    pub fn link(&mut self, link: &mut Ref, class: Class) {
+        self.value(&mut link.0);
+        if *link != Ref::NONE {
+            self.links.push((*link, class));
+        }
+    }
+
+    pub fn link_list(&mut self, links: &mut Vec<Ref>, class: Class) {
+        let count = self.count32(links.len());
+        let count = self.fitting(count, 4);
+        self.each(links, count, |io, link| io.link(link, class));
+    }
+}

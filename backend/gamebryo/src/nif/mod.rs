@@ -1,0 +1,198 @@
+//! The `.nif` file: a list of numbered blocks. Those that are not changed keep their bytes.
+
+mod body;
+mod controllers;
+mod header;
+mod io;
+mod objects;
+mod properties;
+mod read;
+mod recover;
+
+use std::fmt;
+use std::sync::Arc;
+
+pub use body::{Body, Part, kind};
+pub use controllers::{Controller, Curves, Drive, Interpolator, Keys};
+use header::Header;
+pub use header::Layout;
+use io::{Class, Io, Record};
+pub use objects::{Extra, Geometry, Named, Node, NodeKind, Object, Shape};
+pub use properties::{Colors, Effect, Map, Property, Source, State, Stencil, Texturing, Transform, slot};
+
+/// The longest chain of controllers.
+const MAX_CHAIN: usize = 256;
+
+/// The number of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Ref(i32);
+
+impl Ref {
+    pub const NONE: Self = Self(-1);
+
+    pub fn index(self) -> Option<usize> {
+        self.0.try_into().ok()
+    }
+}
+
+impl Default for Ref {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+impl fmt::Display for Ref {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Names and paths are bytes. This code page is the games' own, and loses none of them.
+pub fn text(bytes: &[u8]) -> String {
+    encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned()
+}
+
+/// The reverse of [`text`]. What the code page lacks is stored as UTF-8.
+pub fn stored(text: &str) -> Vec<u8> {
+    let (bytes, _, is_lossy) = encoding_rs::WINDOWS_1252.encode(text);
+    if is_lossy { text.into() } else { bytes.into_owned() }
+}
+
+#[derive(Clone, Debug)]
+struct Block {
+    kind: Arc<str>,
+    body: Body,
+    /// As read, with what precedes the fields, until the block is changed.
+    raw: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Nif {
+    header: Header,
+    blocks: Vec<Block>,
+    pub roots: Vec<Ref>,
+    /// Whatever follows the roots.
+    trailer: Vec<u8>,
+}
+
+impl Nif {
+    pub fn new(layout: Layout) -> Self {
+        Self { header: Header::new(layout), blocks: Vec::new(), roots: Vec::new(), trailer: Vec::new() }
+    }
+
+    pub fn layout(&self) -> Layout {
+        self.header.layout
+    }
+
+    pub fn version(&self) -> String {
+        self.header.version()
+    }
+
+    pub fn refs(&self) -> impl ExactSizeIterator<Item = Ref> + DoubleEndedIterator + use<> {
+        (0..self.blocks.len() as i32).map(Ref)
+    }
+
+    fn block(&self, link: Ref) -> Option<&Block> {
+        self.blocks.get(link.index()?)
+    }
+
+    pub fn kind(&self, link: Ref) -> &str {
+        self.block(link).map_or("nothing", |block| &block.kind)
+    }
+
+    /// Opaque if there is no such block.
+    pub fn body(&self, link: Ref) -> &Body {
+        self.block(link).map_or(&Body::Opaque, |block| &block.body)
+    }
+
+    pub fn describe(&self, link: Ref) -> String {
+        format!("block {link} ({})", self.kind(link))
+    }
+
+    pub fn get<T: Part>(&self, link: Ref) -> Option<&T> {
+        T::of(self.body(link))
+    }
+
+    /// From now on the block is written from its fields.
+    pub fn edit<T: Part>(&mut self, link: Ref) -> Option<&mut T> {
+        let block = self.blocks.get_mut(link.index()?)?;
+        let part = T::of_mut(&mut block.body)?;
+        block.raw = None;
+        Some(part)
+    }
+
+    pub fn push(&mut self, kind: &str, body: impl Into<Body>) -> Ref {
+        self.blocks.push(Block { kind: kind.into(), body: body.into(), raw: None });
+        Ref(self.blocks.len() as i32 - 1)
+    }
+
+    /// Gives a block other fields of the same kind.
+    pub fn replace(&mut self, link: Ref, body: Body) {
+        if let Some(block) = link.index().and_then(|index| self.blocks.get_mut(index)) {
+            (block.body, block.raw) = (body, None);
+        }
+    }
+
+    /// The controllers from `first` on. One that we cannot read ends the chain.
+    pub fn chain(&self, first: Ref) -> Result<Vec<Ref>, String> {
+        let links = std::iter::successors(Some(first), |&link| Some(self.get::<Controller>(link)?.next));
+        let chain: Vec<_> = links.take_while(|&link| link != Ref::NONE).take(MAX_CHAIN + 1).collect();
+        if chain.len() > MAX_CHAIN {
+            return Err(format!(
+                "the controllers from {} form a loop, or number over {MAX_CHAIN}",
+                self.describe(first)
+            ));
+        }
+        Ok(chain)
+    }
+
+    /// Makes a chain of `controllers`, in their order, and gives its head.
+    pub fn link_chain(&mut self, controllers: &[Ref]) -> Ref {
+        for (index, &link) in controllers.iter().enumerate() {
+            let next = controllers.get(index + 1).copied().unwrap_or_default();
+            if self.get::<Controller>(link).is_some_and(|controller| controller.next != next)
+                && let Some(controller) = self.edit::<Controller>(link)
+            {
+                controller.next = next;
+            }
+        }
+        controllers.first().copied().unwrap_or_default()
+    }
+
+    /// Every block that a block may refer to. In bytes that we cannot read, any number in range counts.
+    pub fn possible_links(&self, link: Ref) -> Vec<Ref> {
+        match self.block(link) {
+            Some(Block { body: Body::Opaque, raw: Some(raw), .. }) => (raw.array_windows())
+                .map(|&word| Ref(i32::from_le_bytes(word)))
+                .filter(|&link| self.block(link).is_some())
+                .collect(),
+            _ => self.body(link).links(self.layout()),
+        }
+    }
+
+    pub fn write(&self) -> Vec<u8> {
+        let mut io = Io::writer(self.layout());
+        let mut header = self.header.clone();
+        for block in &self.blocks[header.kind_numbers.len()..] {
+            let known = header.kinds.iter().position(|kind| kind == block.kind.as_bytes());
+            header.kind_numbers.push(known.unwrap_or(header.kinds.len()) as u16);
+            header.kinds.extend(known.is_none().then(|| block.kind.as_bytes().to_vec()));
+        }
+        header.block_count = self.blocks.len();
+        header.transfer(&mut io);
+        for block in &self.blocks {
+            if let Some(raw) = &block.raw {
+                io.array(&mut raw.clone(), raw.len());
+                continue;
+            }
+            match self.layout() {
+                Layout::Morrowind => io.counted(&mut block.kind.as_bytes().to_vec()),
+                Layout::Gamebryo => io.value(&mut 0u32),
+                Layout::Oblivion => {}
+            }
+            block.body.clone().transfer(&mut io);
+        }
+        io.link_list(&mut self.roots.clone(), Class::Object);
+        [io.into_written(), self.trailer.clone()].concat()
+    }
+}

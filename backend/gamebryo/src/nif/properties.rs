@@ -1,0 +1,353 @@
+//! Properties, textures and texture effects.
+
+use super::io::{Class, Io, Record};
+use super::{Layout, Named, Object, Ref};
+
+/// The numbers of a texturing property's slots. Further decals follow the first.
+pub mod slot {
+    pub const BASE: usize = 0;
+    pub const DARK: usize = 1;
+    pub const DETAIL: usize = 2;
+    pub const GLOSS: usize = 3;
+    pub const GLOW: usize = 4;
+    pub const BUMP: usize = 5;
+    pub const DECAL: usize = 6;
+    pub const MAX_DECALS: usize = 4;
+}
+
+/// The PlayStation 2's mipmap settings, L and K, as exporters leave them.
+const PS2_DEFAULT: [i16; 2] = [0, -75];
+const MAX_SLOTS: usize = 64;
+const SOURCE: Class = Class::Named("NiSource");
+
+/// Any property: the fields that all share, and its own.
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub named: Named,
+    pub flags: u16,
+    pub state: State,
+}
+
+#[derive(Clone, Debug)]
+pub enum State {
+    Texturing(Texturing),
+    Material(Colors),
+    Alpha {
+        threshold: u8,
+    },
+    VertexColor {
+        source: u32,
+        lighting: u32,
+    },
+    Depth {
+        compare: u32,
+    },
+    Stencil(Stencil),
+    /// Specular, wireframe and dither: bit 0 of the flags.
+    Switch,
+}
+
+impl Property {
+    pub fn new(flags: u16, state: State) -> Self {
+        Self { named: Named::default(), flags, state }
+    }
+}
+
+impl Record for Property {
+    fn transfer(&mut self, io: &mut Io) {
+        self.named.transfer(io);
+        let lost_its_flags = matches!(self.state, State::Texturing(_) | State::Material(_) | State::Stencil(_));
+        if io.is(Layout::Morrowind) || !lost_its_flags {
+            io.value(&mut self.flags);
+        }
+        match &mut self.state {
+            State::Texturing(texturing) => texturing.transfer(io),
+            State::Material(colors) => {
+                io.value(&mut colors.rgb);
+                io.value(&mut colors.glossiness);
+                io.value(&mut colors.alpha);
+            }
+            State::Alpha { threshold } => io.value(threshold),
+            State::VertexColor { source, lighting } => {
+                io.value(source);
+                io.value(lighting);
+            }
+            State::Depth { compare } if !io.is(Layout::Morrowind) => io.value(compare),
+            State::Stencil(stencil) => {
+                io.value(&mut stencil.enabled);
+                io.value(&mut stencil.test);
+                io.value(&mut stencil.draw_mode);
+            }
+            State::Depth { .. } | State::Switch => {}
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Colors {
+    /// Indexed as colour controllers do.
+    pub rgb: [[f32; 3]; 4],
+    pub glossiness: f32,
+    pub alpha: f32,
+}
+
+impl Colors {
+    pub const AMBIENT: usize = 0;
+    pub const DIFFUSE: usize = 1;
+    pub const SPECULAR: usize = 2;
+    pub const EMISSIVE: usize = 3;
+}
+
+impl Default for Colors {
+    fn default() -> Self {
+        Self { rgb: [[1.0; 3], [1.0; 3], [0.0; 3], [0.0; 3]], glossiness: 10.0, alpha: 1.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stencil {
+    pub enabled: u8,
+    /// Compare, reference, mask, and the actions on fail, depth fail and pass.
+    pub test: [u32; 6],
+    pub draw_mode: u32,
+}
+
+impl Stencil {
+    pub const CLOCKWISE: u32 = 2;
+    pub const BOTH: u32 = 3;
+}
+
+impl Default for Stencil {
+    fn default() -> Self {
+        Self { enabled: 0, test: [0, 0, u32::MAX, 0, 0, 0], draw_mode: 0 }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Texturing {
+    pub apply: u32,
+    pub slots: Vec<Option<Map>>,
+    /// Scale and offset.
+    pub luma: [f32; 2],
+    pub bump_matrix: [f32; 4],
+    pub shader_maps: Vec<Option<(Map, u32)>>,
+}
+
+impl Default for Texturing {
+    fn default() -> Self {
+        Self {
+            apply: 2,
+            slots: Vec::new(),
+            luma: [1.0, 0.0],
+            bump_matrix: [1.0, 0.0, 0.0, 1.0],
+            shader_maps: Vec::new(),
+        }
+    }
+}
+
+impl Texturing {
+    pub fn map(&self, slot: usize) -> Option<&Map> {
+        self.slots.get(slot)?.as_ref().filter(|map| map.source != Ref::NONE)
+    }
+
+    /// Readers expect the first decal's slot even when it is empty.
+    pub fn set_map(&mut self, slot: usize, map: Option<Map>) {
+        self.slots.resize(self.slots.len().max(slot.max(slot::DECAL) + 1), None);
+        self.slots[slot] = map;
+    }
+}
+
+impl Record for Texturing {
+    fn transfer(&mut self, io: &mut Io) {
+        io.value(&mut self.apply);
+        let count = io.count32(self.slots.len());
+        if count > MAX_SLOTS {
+            return io.fail("it has an absurd number of texture slots");
+        }
+        self.slots.resize(count, None);
+        for (slot, map) in self.slots.iter_mut().enumerate() {
+            io.optional(map, |io, map| map.transfer(io));
+            if slot == slot::BUMP && map.is_some() {
+                io.value(&mut self.luma);
+                io.value(&mut self.bump_matrix);
+            }
+        }
+        if !io.is(Layout::Morrowind) {
+            let count = io.count32(self.shader_maps.len());
+            if count > MAX_SLOTS {
+                return io.fail("it has an absurd number of shader maps");
+            }
+            io.each(&mut self.shader_maps, count, |io, map| {
+                io.optional(map, |io, (map, id)| {
+                    map.transfer(io);
+                    io.value(id);
+                });
+            });
+        }
+    }
+}
+
+/// How one slot reads its texture.
+#[derive(Clone, Copy, Debug)]
+pub struct Map {
+    pub source: Ref,
+    pub clamp: u32,
+    pub filter: u32,
+    pub uv_set: u32,
+    pub ps2: [i16; 2],
+    pub transform: Option<Transform>,
+}
+
+impl Default for Map {
+    fn default() -> Self {
+        Self { source: Ref::NONE, clamp: 3, filter: 2, uv_set: 0, ps2: PS2_DEFAULT, transform: None }
+    }
+}
+
+fn transfer_ps2(io: &mut Io, ps2: &mut [i16; 2]) {
+    if !io.is(Layout::Oblivion) {
+        io.value(ps2);
+    }
+    if io.is(Layout::Morrowind) {
+        io.pass(0u16);
+    }
+}
+
+impl Record for Map {
+    fn transfer(&mut self, io: &mut Io) {
+        io.link(&mut self.source, SOURCE);
+        io.value(&mut self.clamp);
+        io.value(&mut self.filter);
+        io.value(&mut self.uv_set);
+        transfer_ps2(io, &mut self.ps2);
+        if !io.is(Layout::Morrowind) {
+            io.optional(&mut self.transform, |io, transform| {
+                let [u, v, angle, width, height] = &mut transform.members;
+                [u, v, width, height, angle].into_iter().for_each(|member| io.value(member));
+                io.value(&mut transform.method);
+                io.value(&mut transform.centre);
+            });
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Transform {
+    /// As controllers number them: move U and V, radians, scale U and V.
+    pub members: [f32; 5],
+    pub method: u32,
+    pub centre: [f32; 2],
+}
+
+impl Transform {
+    pub const MAX: u32 = 1;
+    pub const MAYA: u32 = 2;
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self { members: [0.0, 0.0, 0.0, 1.0, 1.0], method: Self::MAX, centre: [0.5; 2] }
+    }
+}
+
+/// `NiSourceTexture`.
+#[derive(Clone, Debug, Default)]
+pub struct Source {
+    pub named: Named,
+    pub external: u8,
+    pub path: Vec<u8>,
+    pub pixels: Ref,
+    /// Pixel layout, mipmaps and alpha format.
+    pub formats: [u32; 3],
+    is_static: u8,
+    is_direct: bool,
+}
+
+impl Source {
+    pub fn external(path: Vec<u8>, layout: Layout) -> Self {
+        let formats = [if layout == Layout::Oblivion { 6 } else { 5 }, 1, 3];
+        Self { external: 1, path, formats, is_static: 1, is_direct: true, ..Self::default() }
+    }
+}
+
+impl Record for Source {
+    fn transfer(&mut self, io: &mut Io) {
+        self.named.transfer(io);
+        io.value(&mut self.external);
+        let is_old = io.is(Layout::Morrowind);
+        if !is_old || self.external != 0 {
+            io.counted(&mut self.path);
+        }
+        if !is_old || (self.external == 0 && io.pass(u8::from(self.pixels != Ref::NONE)) != 0) {
+            io.link(&mut self.pixels, Class::Any);
+        }
+        io.value(&mut self.formats);
+        io.value(&mut self.is_static);
+        if io.is(Layout::Oblivion) {
+            self.is_direct = io.bool(self.is_direct);
+        }
+    }
+}
+
+/// `NiTextureEffect`.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub object: Object,
+    pub is_on: bool,
+    pub affected: Vec<u32>,
+    pub matrix_rows: [[f32; 3]; 3],
+    pub translation: [f32; 3],
+    /// It has no UV set or transform.
+    pub map: Map,
+    pub kind: u32,
+    pub coordinates: u32,
+    pub clips: u8,
+    pub plane: [f32; 4],
+}
+
+impl Effect {
+    pub const LIGHT: u32 = 0;
+    pub const SHADOW: u32 = 1;
+    pub const ENVIRONMENT: u32 = 2;
+    pub const FOG: u32 = 3;
+
+    pub const PARALLEL: u32 = 0;
+    pub const PERSPECTIVE: u32 = 1;
+    pub const SPHERE_MAP: u32 = 2;
+}
+
+impl Default for Effect {
+    fn default() -> Self {
+        Self {
+            object: Object::default(),
+            is_on: true,
+            affected: Vec::new(),
+            matrix_rows: glam::Mat3::IDENTITY.to_cols_array_2d(),
+            translation: [0.0; 3],
+            map: Map::default(),
+            kind: Self::ENVIRONMENT,
+            coordinates: Self::SPHERE_MAP,
+            clips: 0,
+            plane: [1.0, 0.0, 0.0, 0.0],
+        }
+    }
+}
+
+impl Record for Effect {
+    fn transfer(&mut self, io: &mut Io) {
+        self.object.transfer(io);
+        if io.is(Layout::Oblivion) {
+            self.is_on = io.bool(self.is_on);
+        }
+        io.counted(&mut self.affected);
+        io.value(&mut self.matrix_rows);
+        io.value(&mut self.translation);
+        for field in [&mut self.map.filter, &mut self.map.clamp, &mut self.kind, &mut self.coordinates] {
+            io.value(field);
+        }
+        io.link(&mut self.map.source, SOURCE);
+        io.value(&mut self.clips);
+        io.value(&mut self.plane);
+        transfer_ps2(io, &mut self.map.ps2);
+    }
+}

@@ -1,0 +1,106 @@
+//! Cutting a file into blocks. No block stores its size, so the end of an unknown one has to be found.
+
+use std::sync::Arc;
+
+use super::header::Header;
+use super::io::{Class, Io, Record};
+use super::{Block, Body, Controller, Drive, Layout, Nif, Ref, recover};
+
+const MAX_BLOCKS: usize = 1 << 18;
+const MAX_KIND_LENGTH: usize = 64;
+
+/// A block just read.
+pub(super) struct Read {
+    pub body: Body,
+    pub end: usize,
+    pub links: Vec<(Ref, Class)>,
+    pub fault: Option<&'static str>,
+}
+
+/// The block at `start`, which in Morrowind's layout is after its kind's name. `None` if the kind is unknown.
+pub(super) fn block(layout: Layout, bytes: &[u8], start: usize, kind: &str) -> Option<Read> {
+    let mut io = Io::reader(layout, bytes, start);
+    if layout == Layout::Gamebryo && io.pass(0u32) != 0 {
+        io.fail("it does not begin with a zero");
+    }
+    let body = Body::blank(kind)?.read(kind, &mut io);
+    Some(Read { body, end: io.position(), fault: io.fault, links: io.links })
+}
+
+fn kind_name(name: &[u8]) -> Option<&str> {
+    let is_word = name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    str::from_utf8(name).ok().filter(|_| is_word && (1..=MAX_KIND_LENGTH).contains(&name.len()))
+}
+
+/// The kind that a block in Morrowind's layout begins with.
+pub(super) fn kind_at(bytes: &[u8], start: usize) -> Option<&str> {
+    let (length, rest) = bytes.get(start..)?.split_first_chunk()?;
+    let length = u32::from_le_bytes(*length) as usize;
+    kind_name(rest.get(..length).filter(|_| length <= MAX_KIND_LENGTH)?)
+}
+
+impl Nif {
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        let (header, io) = Header::read(bytes)?;
+        let (layout, count) = (header.layout, header.block_count);
+        if count > MAX_BLOCKS {
+            return Err(format!("the file has {count} blocks, past the limit of {MAX_BLOCKS}"));
+        }
+        let names = header.kinds.iter().map(|name| kind_name(name).map(Arc::<str>::from));
+        let names: Vec<_> = names.collect::<Option<_>>().ok_or("the header: a type name is damaged")?;
+        let kinds: Vec<_> = header.kind_numbers.iter().map(|&number| names[usize::from(number)].clone()).collect();
+        let mut search = recover::Search::new(layout, bytes, &kinds);
+        let (mut blocks, mut start) = (Vec::new(), io.position());
+        while blocks.len() < count {
+            let index = blocks.len();
+            let (kind, body_start) = match (kinds.get(index), kind_at(bytes, start)) {
+                (Some(kind), _) => (kind.clone(), start),
+                (None, Some(kind)) => (kind.into(), start + 4 + kind.len()),
+                _ => return Err(format!("block {index} at byte {start}: the file is cut short or damaged")),
+            };
+            let fail = |cause: &str| format!("block {index} ({kind}) at byte {start}: {cause}");
+            let (body, next, end) = match block(layout, bytes, body_start, &kind) {
+                Some(Read { fault: Some(cause), .. }) => return Err(fail(cause)),
+                Some(read) => {
+                    check_range(&read.links, count).map_err(|cause| fail(&cause))?;
+                    (read.body, index + 1, read.end)
+                }
+                None => {
+                    let (next, end) = search.after(index, count, body_start).ok_or_else(|| {
+                        fail("its type is unknown, and what follows it cannot be found; the file may be cut short")
+                    })?;
+                    (unknown(layout, &kind, &bytes[body_start..end], count), next, end)
+                }
+            };
+            blocks.push(Block { kind, body, raw: Some(bytes[start..end].to_vec()) });
+            // The first block of a gap holds the bytes of all.
+            let hidden = kinds.get(index + 1..next).unwrap_or_default().iter();
+            blocks.extend(hidden.map(|kind| Block { kind: kind.clone(), body: Body::Opaque, raw: Some(Vec::new()) }));
+            start = end;
+        }
+        let (mut io, mut roots) = (Io::reader(layout, bytes, start), Vec::new());
+        io.link_list(&mut roots, Class::Object);
+        (io.fault.map_or_else(|| check_range(&io.links, count), |cause| Err(cause.into())))
+            .map_err(|cause| format!("the list of roots at byte {start}: {cause}"))?;
+        Ok(Self { header, blocks, roots, trailer: bytes[io.position()..].to_vec() })
+    }
+}
+
+fn check_range(links: &[(Ref, Class)], count: usize) -> Result<(), String> {
+    match links.iter().find(|(link, _)| link.index().is_none_or(|index| index >= count)) {
+        Some((link, _)) => Err(format!("it refers to block {link}, which is out of range: there are {count} blocks")),
+        None => Ok(()),
+    }
+}
+
+/// All controllers begin alike, which is enough to follow a chain through one whose extent is known.
+fn unknown(layout: Layout, kind: &str, bytes: &[u8], count: usize) -> Body {
+    if layout != Layout::Morrowind || !kind.ends_with("Controller") {
+        return Body::Opaque;
+    }
+    let mut io = Io::reader(layout, bytes, 0);
+    let mut controller = Controller::new(Drive::Unknown(Vec::new()), Ref::NONE, 0.0);
+    controller.transfer(&mut io);
+    controller.drive = Drive::Unknown(bytes[io.position()..].to_vec());
+    if io.fault.is_none() && check_range(&io.links, count).is_ok() { controller.into() } else { Body::Opaque }
+}

@@ -1,0 +1,131 @@
+//! Finding the next known block after unknown ones, by what it must look like.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::io::Class;
+use super::read::{self, Read};
+use super::{Body, Layout, Ref};
+
+/// How many times over the search may read the file.
+const EFFORT: usize = 256;
+const MAX_NAME: usize = 256;
+const MAX_ROOTS: usize = 256;
+
+pub(super) struct Search<'a> {
+    layout: Layout,
+    bytes: &'a [u8],
+    /// Empty in Morrowind's layout, where each block names its own.
+    kinds: &'a [Arc<str>],
+    budget: usize,
+}
+
+/// Whether no other bytes are likely to pass for such a block.
+fn is_landmark(body: &Body) -> bool {
+    matches!(body, Body::Node(_) | Body::Shape(_) | Body::Geometry(_) | Body::Source(_) | Body::Effect(_))
+}
+
+impl<'a> Search<'a> {
+    pub fn new(layout: Layout, bytes: &'a [u8], kinds: &'a [Arc<str>]) -> Self {
+        Self { layout, bytes, kinds, budget: bytes.len() * EFFORT }
+    }
+
+    /// The number and start of the next block that can be read after the unknown block `index`, whose fields
+    /// begin at `from`. Block `count` is the list of roots.
+    pub fn after(&mut self, index: usize, count: usize, from: usize) -> Option<(usize, usize)> {
+        if self.layout == Layout::Morrowind && index + 1 < count {
+            // The first field may be the block's name, which can be spelt like a kind.
+            return (from + 1..self.bytes.len()).find(|&at| self.begins_old_block(at)).map(|at| (index + 1, at));
+        }
+        let Some(run) = self.next_run(index + 1) else { return Some((count, self.roots(count, from)?)) };
+        let at = (from + 1..self.bytes.len()).find(|&at| self.budget == 0 || self.holds(run.clone(), at))?;
+        (self.budget > 0).then_some((run.start, at))
+    }
+
+    fn begins_old_block(&self, at: usize) -> bool {
+        read::kind_at(self.bytes, at).is_some_and(|kind| {
+            let is_prefixed = |prefix| kind.strip_prefix(prefix).is_some_and(|it| it.starts_with(char::is_uppercase));
+            Body::blank(kind).is_some() || is_prefixed("Ni") || is_prefixed("BS") || kind.ends_with("ExtraData")
+        })
+    }
+
+    /// The next stretch of known blocks that holds a landmark or ends the file. It begins with a block whose
+    /// start can be told.
+    fn next_run(&self, from: usize) -> Option<Range<usize>> {
+        let (mut start, mut has_landmark) = (None, false);
+        for index in from..self.kinds.len() {
+            match Body::blank(&self.kinds[index]) {
+                None if has_landmark => return Some(start?..index),
+                None => start = None,
+                Some(Body::Opaque | Body::Curves(_) | Body::Interpolator(_) | Body::Extra(_)) => {}
+                Some(body) => {
+                    start.get_or_insert(index);
+                    has_landmark |= is_landmark(&body);
+                }
+            }
+        }
+        Some(start?..self.kinds.len())
+    }
+
+    /// Whether the blocks `run` lie at `at`.
+    fn holds(&mut self, run: Range<usize>, mut at: usize) -> bool {
+        let mut is_sure = false;
+        for kind in &self.kinds[run.clone()] {
+            let Some(read) = read::block(self.layout, self.bytes, at, kind) else { return false };
+            // Short attempts are linear in any case.
+            self.budget = self.budget.saturating_sub((read.end - at).saturating_sub(EFFORT) / 64);
+            if read.fault.is_some() || !(is_sure || self.is_plausible(&read)) {
+                return false;
+            }
+            is_sure |= is_landmark(&read.body);
+            at = read.end;
+        }
+        is_sure || self.roots(self.kinds.len(), at) == Some(at)
+    }
+
+    fn is_plausible(&self, read: &Read) -> bool {
+        let is_printable = |text: &[u8]| text.len() <= MAX_NAME && !text.iter().any(u8::is_ascii_control);
+        let is_unit = |&row: &[f32; 3]| (Vec3::from(row).length() - 1.0).abs() < 0.1;
+        let own = match &read.body {
+            Body::Shape(shape) => shape.data != Ref::NONE,
+            Body::Source(source) => {
+                source.formats.iter().all(|&format| format < 32)
+                    && (source.pixels != Ref::NONE || (source.external == 1 && !source.path.is_empty()))
+            }
+            Body::Geometry(geometry) => {
+                let is_sound = |positions: &Vec<[f32; 3]>| positions.iter().flatten().all(|it| it.abs() < 1e9);
+                geometry.indices.len() >= 3
+                    && geometry.indices.iter().all(|&index| usize::from(index) < geometry.vertices)
+                    && geometry.positions.as_ref().is_some_and(is_sound)
+                    && (0.0..1e9).contains(&geometry.bounds[3])
+            }
+            Body::Controller(controller) => controller.target != Ref::NONE && controller.flags < 0x100,
+            _ => true,
+        };
+        own && read.body.named().is_none_or(|named| is_printable(&named.name))
+            && read.body.object().is_none_or(|object| object.rotation_rows.iter().all(is_unit))
+            && read.links.iter().all(|&(link, class)| self.suits(link, class))
+    }
+
+    fn suits(&self, link: Ref, class: Class) -> bool {
+        let Some(kind) = link.index().and_then(|index| self.kinds.get(index)) else { return false };
+        let is_controller = kind.contains("Controller") || kind.ends_with("Ctlr");
+        match class {
+            Class::Any => true,
+            Class::Object => !(is_controller || kind.ends_with("Property") || kind.ends_with("Data")),
+            Class::Property => kind.ends_with("Property"),
+            Class::Controller => is_controller,
+            Class::Named(part) => kind.contains(part),
+        }
+    }
+
+    /// Where the list of roots begins, counting back from the end of the file.
+    fn roots(&self, count: usize, from: usize) -> Option<usize> {
+        let words = self.bytes.get(from..)?.as_rchunks().1.iter().rev().map(|&word| u32::from_le_bytes(word) as usize);
+        let (roots, _) = (words.take(MAX_ROOTS).take_while(|&word| word <= count).enumerate())
+            .find(|&(after, word)| after > 0 && word == after)?;
+        Some(self.bytes.len() - 4 * (roots + 1))
+    }
+}

@@ -1,0 +1,193 @@
+//! What each engine draws, for the pass compiler.
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Input, Lookup, Output, Wrap};
+use fourpass_graph::surface::DepthTest;
+use fourpass_image::Encoding;
+use fourpass_passes::{
+    AlphaRule, Combine, Coords, Generator, Map, Pass, Slot, Source, SurfaceVerdict, Target, Template,
+};
+
+use crate::export::{coats, keys, placement};
+use crate::nif::Layout;
+
+pub const ENCODINGS: &[Encoding] = &[Encoding::Bc1, Encoding::Bc2, Encoding::Bc3, Encoding::Bgra];
+
+const fn slot(name: &'static str, combines: &'static [Combine]) -> Slot {
+    Slot { name, combines, repeats: false, is_unlit: false }
+}
+
+const BASE: Slot = slot("base", &[Combine::Replace]);
+const DARK: Slot = slot("dark", &[Combine::Modulate]);
+const DETAIL: Slot = slot("detail", &[Combine::Modulate2x]);
+const DECAL: Slot = slot("decal", &[Combine::Alpha]);
+const SHADOW: Slot = slot("shadow", &[Combine::Modulate]);
+/// The material's colour, or the vertices'.
+const LIGHT: Slot = slot("light", &[Combine::Modulate]);
+const GLOSS: Slot = Slot { is_unlit: true, ..slot("gloss", &[Combine::Mask]) };
+const ENVIRONMENT: Slot = Slot { is_unlit: true, ..slot("environment", &[Combine::Add, Combine::MaskedAdd]) };
+const GLOW: Slot = Slot { is_unlit: true, ..slot("glow", &[Combine::Add]) };
+const OVERLAY: Slot = {
+    use Combine::*;
+    let combines = &[
+        Alpha,
+        Add,
+        AddAlpha,
+        Modulate,
+        Modulate2x,
+        Brighten,
+        Premultiplied,
+        Screen,
+        AddAndModulate,
+        Invert,
+        Mask,
+        MaskedAlpha,
+        MaskedAdd,
+    ];
+    Slot { repeats: true, is_unlit: true, ..slot("overlay", combines) }
+};
+
+const OPENMW_SLOTS: &[Slot] = &[BASE, DARK, DETAIL, DECAL, LIGHT, GLOSS, ENVIRONMENT, GLOW, OVERLAY];
+const GAMEBRYO_SLOTS: &[Slot] =
+    &[BASE, DARK, DETAIL, SHADOW, LIGHT, DECAL, DECAL, DECAL, DECAL, GLOSS, ENVIRONMENT, GLOW, OVERLAY];
+
+const TEMPLATES: &[Template] = &[
+    Template {
+        name: "vertex colour",
+        is_alpha: false,
+        has_parameter: false,
+        adjustable: false,
+        build: |ir, _| ir.input(Input::VertexColor).rgb(),
+    },
+    Template {
+        name: "vertex alpha",
+        is_alpha: true,
+        has_parameter: false,
+        adjustable: false,
+        build: |ir, _| ir.input(Input::VertexColor).a(),
+    },
+];
+
+const SHARED: Target = Target {
+    name: "gamebryo",
+    title: "Gamebryo",
+    max_passes: 12,
+    slots: GAMEBRYO_SLOTS,
+    alpha: AlphaRule::FirstPass,
+    cutoffs: &[],
+    clamps_passes: true,
+    max_tint: 1.0,
+    templates: TEMPLATES,
+    adjusts_texels: false,
+    multiplies_vertex_color: false,
+    lights: &[],
+    scene_light: |_, _| None,
+    lookup: Lookup::SphereMap,
+    extras: &[Output::Specular, Output::Shininess],
+    max_texture_size: 2048,
+    max_frames: keys::MAX_FRAMES,
+    encodings: ENCODINGS,
+    check_pass: |pass| check_pass(pass, Layout::Gamebryo),
+    check_stack: |_| Ok(()),
+    check_surface: |surface| check_surface(surface, Layout::Gamebryo),
+};
+
+static GAMEBRYO: Target = SHARED;
+
+static MORROWIND: Target = Target {
+    name: "morrowind",
+    title: "Morrowind",
+    max_passes: 8,
+    slots: OPENMW_SLOTS,
+    clamps_passes: false,
+    extras: &[],
+    check_pass: |pass| check_pass(pass, Layout::Morrowind),
+    check_surface: |surface| check_surface(surface, Layout::Morrowind),
+    ..SHARED
+};
+
+static OBLIVION: Target = Target {
+    name: "oblivion",
+    title: "Oblivion",
+    extras: &[Output::Normal, Output::Specular, Output::Shininess],
+    check_pass: |pass| check_pass(pass, Layout::Oblivion),
+    ..SHARED
+};
+
+pub fn of(layout: Layout) -> &'static Target {
+    match layout {
+        Layout::Morrowind => &MORROWIND,
+        Layout::Gamebryo => &GAMEBRYO,
+        Layout::Oblivion => &OBLIVION,
+    }
+}
+
+fn check_pass(pass: &Pass, layout: Layout) -> Result<(), String> {
+    let slot = of(layout).slots.get(pass.slot).map_or("", |slot| slot.name);
+    let generators = || pass.color.iter().chain(&pass.alpha);
+    generators().try_for_each(|generator| keys::Loop::of_generator(generator).map(drop))?;
+    let refuse = |reason: &str| Err(reason.to_owned());
+    let is_colored = pass.color.is_some() || pass.tint != [1.0; 3];
+    if is_colored && [DECAL.name, GLOSS.name, ENVIRONMENT.name, GLOW.name].contains(&slot) && !coats::is_solid(pass) {
+        return Err(format!("the {slot} map cannot be tinted"));
+    }
+    if pass.combine == Combine::Mask
+        && generators().any(|it| !matches!(it, Generator::Template { .. }))
+        && slot == GLOSS.name
+    {
+        return refuse("the gloss map cannot pulse");
+    }
+    let image = match &pass.map {
+        Map::White => return Ok(()),
+        Map::Lightmap => return refuse("it has no lightmaps"),
+        Map::Image(_) if slot == LIGHT.name => return refuse("the material's colour takes no texture"),
+        Map::Image(image) => image,
+    };
+    if pass.sampler.wrap.iter().any(|wrap| !matches!(wrap, Wrap::Repeat | Wrap::Clamp)) {
+        return refuse("its textures can only repeat or clamp");
+    }
+    if pass.mip_bias != 0.0 {
+        return refuse("it has no mip bias");
+    }
+    let is_plain = image.timeline.is_none() && pass.color.is_none() && !pass.reads_texture_alpha();
+    match &pass.coords {
+        Coords { source: Source::Uv(_), .. } if [ENVIRONMENT.name, SHADOW.name].contains(&slot) => {
+            Err(format!("the {slot} map cannot follow the mesh's UVs"))
+        }
+        Coords { source: Source::Uv(_), .. } => placement::Placement::of(pass, layout).map(drop),
+        Coords { source: Source::Environment(Lookup::SphereMap), motions } => match () {
+            _ if !motions.is_empty() => refuse("a sphere map cannot be moved or tiled"),
+            _ if !is_plain => refuse("a sphere map is one still image, without alpha"),
+            _ if pass.combine == Combine::Mask || ![BASE.name, ENVIRONMENT.name, OVERLAY.name].contains(&slot) => {
+                Err(format!("the {slot} map cannot be a sphere map"))
+            }
+            _ => Ok(()),
+        },
+        Coords { source: Source::Planar { .. }, .. } if slot == SHADOW.name && is_plain => {
+            placement::projection(&pass.coords).map(drop)
+        }
+        _ => refuse("its textures follow the mesh's UVs or a sphere map"),
+    }
+}
+
+fn check_surface(surface: &Surface, layout: Layout) -> SurfaceVerdict {
+    if surface.blend.subtract {
+        return Err(("blend", "it cannot subtract from the frame buffer".into()));
+    }
+    if !surface.color_write {
+        return Err(("color_write", "it always writes colour".into()));
+    }
+    if layout == Layout::Morrowind && !matches!(surface.depth_test, DepthTest::LessEqual | DepthTest::Always) {
+        return Err(("depth_test", "its depth test is either `LessEqual` or off".into()));
+    }
+    let lost = [
+        ("z_bias", surface.z_bias != 0),
+        ("draw_order", surface.draw_order.is_some()),
+        ("alpha_write", !surface.alpha_write),
+    ];
+    Ok(lost
+        .into_iter()
+        .filter(|&(_, is_set)| is_set)
+        .map(|(name, _)| format!("a NIF file cannot hold `{name}`"))
+        .collect())
+}
