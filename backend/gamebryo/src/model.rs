@@ -77,7 +77,7 @@ impl Model {
                     placed.add_effects(nif, &node.effects)?;
                     open.insert(block);
                     steps.push(Step::Leave(block));
-                    let shows_one = matches!(node.kind, NodeKind::Switch | NodeKind::LevelOfDetail);
+                    let shows_one = node.kind >= NodeKind::Switch;
                     steps.extend(node.children.iter().enumerate().rev().map(|(index, &child)| {
                         let is_spare = placed.is_spare || (shows_one && index > 0);
                         Step::Enter(child, Placed { is_spare, ..placed.clone() })
@@ -91,6 +91,20 @@ impl Model {
             }
         }
         Ok(model)
+    }
+
+    /// What stands in the scene, may draw something, and cannot be read.
+    pub fn unread(&self) -> impl Iterator<Item = Ref> {
+        let nodes = self
+            .nif
+            .refs()
+            .filter(|link| self.parents.contains_key(link))
+            .filter_map(|link| self.nif.get::<nif::Node>(link));
+        let placed = self.nif.roots.iter().chain(nodes.flat_map(|node| &node.children)).copied();
+        placed.filter(|&link| {
+            let may_draw = ["Node", "Tri", "Particle", "Lines"].iter().any(|part| self.nif.kind(link).contains(part));
+            may_draw && matches!(self.nif.body(link), Body::Opaque)
+        })
     }
 
     pub fn shape(&self, placed: &Placed) -> &Shape {

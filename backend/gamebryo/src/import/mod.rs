@@ -77,6 +77,13 @@ impl Importer {
                 .diagnostics
                 .push(Diagnostic::warning("the file has no shapes, and so no materials").in_file(path));
         }
+        for block in model.unread() {
+            let warning = Diagnostic::warning(format_args!(
+                "{} is not understood, so what it draws is not imported",
+                model.nif.describe(block)
+            ));
+            self.import.diagnostics.push(warning.in_file(path));
+        }
         for entry in catalog.entries {
             let about = |severity: fn(String) -> Diagnostic, text: &str| {
                 severity(format!("{:?}: {text}", entry.name)).in_file(path)

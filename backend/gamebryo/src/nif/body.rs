@@ -105,8 +105,13 @@ impl Body {
         let controller = |drive| Controller::new(drive, Ref::NONE, 0.0).into();
         Some(match kind {
             kind::NODE | kind::ANIMATION_NODE => node(NodeKind::Plain),
-            "NiBSParticleNode" | "RootCollisionNode" | "AvoidNode" | "NiCollisionSwitch" => node(NodeKind::Plain),
+            "NiBSParticleNode" | "RootCollisionNode" | "AvoidNode" | "NiCollisionSwitch" | "BSMirroredNode" => {
+                node(NodeKind::Plain)
+            }
             "NiBillboardNode" => node(NodeKind::Billboard),
+            "NiSortAdjustNode" => node(NodeKind::Sorting),
+            "NiBSPNode" => node(NodeKind::Partition),
+            "NiFltAnimationNode" => node(NodeKind::Flipbook),
             "NiSwitchNode" => node(NodeKind::Switch),
             "NiLODNode" => node(NodeKind::LevelOfDetail),
             kind::SHAPE | "NiTriStrips" => Shape::default().into(),

@@ -117,13 +117,16 @@ impl Record for Object {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NodeKind {
     #[default]
     Plain,
     Billboard,
-    /// Shows one child at a time.
+    Sorting,
+    Partition,
+    /// This and those below show one child at a time.
     Switch,
+    Flipbook,
     LevelOfDetail,
 }
 
@@ -143,13 +146,16 @@ impl Record for Node {
         self.object.transfer(io);
         io.link_list(&mut self.children, Class::Object);
         io.link_list(&mut self.effects, Class::Object);
-        let [old, new] = match self.kind {
-            NodeKind::Plain => [0, 0],
-            NodeKind::Billboard => [0, 2],
-            NodeKind::Switch => [4, 6],
-            NodeKind::LevelOfDetail => [16, 10],
+        let length_by_layout = match self.kind {
+            NodeKind::Plain => [0, 0, 0],
+            NodeKind::Billboard => [0, 2, 2],
+            NodeKind::Sorting => [8, 8, 4],
+            NodeKind::Partition => [16, 16, 16],
+            NodeKind::Switch => [4, 6, 6],
+            NodeKind::Flipbook => [8, 10, 10],
+            NodeKind::LevelOfDetail => [16, 10, 10],
         };
-        io.array(&mut self.tail, if io.is(Layout::Morrowind) { old } else { new });
+        io.array(&mut self.tail, length_by_layout[io.layout as usize]);
         if self.kind == NodeKind::LevelOfDetail && io.is(Layout::Morrowind) {
             io.counted(&mut self.ranges);
         }

@@ -66,7 +66,7 @@ impl Nif {
                     (read.body, index + 1, read.end)
                 }
                 None => {
-                    let (next, end) = search.after(index, count, body_start).ok_or_else(|| {
+                    let (next, end) = search.after(index, &kind, count, body_start).ok_or_else(|| {
                         fail("its type is unknown, and what follows it cannot be found; the file may be cut short")
                     })?;
                     (unknown(layout, &kind, &bytes[body_start..end], count), next, end)

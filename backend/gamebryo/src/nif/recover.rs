@@ -34,10 +34,11 @@ impl<'a> Search<'a> {
 
     /// The number and start of the next block that can be read after the unknown block `index`, whose fields
     /// begin at `from`. Block `count` is the list of roots.
-    pub fn after(&mut self, index: usize, count: usize, from: usize) -> Option<(usize, usize)> {
+    pub fn after(&mut self, index: usize, kind: &str, count: usize, from: usize) -> Option<(usize, usize)> {
         if self.layout == Layout::Morrowind && index + 1 < count {
-            // The first field may be the block's name, which can be spelt like a kind.
-            return (from + 1..self.bytes.len()).find(|&at| self.begins_old_block(at)).map(|at| (index + 1, at));
+            // Nearly every block has fields, and the first may be a name that is spelt like a kind.
+            let from = from + usize::from(!kind.ends_with("Renderer") && !kind.ends_with("Accumulator"));
+            return (from..self.bytes.len()).find(|&at| self.begins_old_block(at)).map(|at| (index + 1, at));
         }
         let Some(run) = self.next_run(index + 1) else { return Some((count, self.roots(count, from)?)) };
         let at = (from + 1..self.bytes.len()).find(|&at| self.budget == 0 || self.holds(run.clone(), at))?;
