@@ -78,7 +78,7 @@ impl Texture {
     }
 }
 
-/// The next mip level, by a 2x2 box. `None` after one texel.
+/// The next mip level, by a 2x2 box. `None` after one texel. Ties round down, towards what the games' own filters give.
 pub fn halve(image: &RgbaImage) -> Option<RgbaImage> {
     let (width, height) = (image.width() as usize, image.height() as usize);
     if width == 1 && height == 1 {
@@ -98,7 +98,7 @@ pub fn halve(image: &RgbaImage) -> Option<RgbaImage> {
             let right = (2 * x + 1).min(width - 1);
             let corners = [upper[2 * x], upper[right], lower[2 * x], lower[right]].map(spread);
             let mean =
-                |i: usize| ((corners.iter().map(|corner| corner[i]).sum::<u32>() + 0x0002_0002) >> 2) & 0x00FF_00FF;
+                |i: usize| ((corners.iter().map(|corner| corner[i]).sum::<u32>() + 0x0001_0001) >> 2) & 0x00FF_00FF;
             *texel = (mean(0) | mean(1) << 8).to_le_bytes();
         }
     }

@@ -5,7 +5,7 @@ use fourpass_graph::{Choice, Fields, Value};
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use crate::drawing::{Drawing, fields, linked};
+use crate::drawing::{Drawing, fields, is_all, linked};
 
 pub const ADD: BlendState = BlendState::new(Factor::One, Factor::One);
 pub const ALPHA_ADD: BlendState = BlendState::new(Factor::SrcAlpha, Factor::One);
@@ -106,18 +106,37 @@ impl Composition {
         Self { layers, blend, cutoff, writes_depth }
     }
 
-    /// Sets the colour and the surface. `paint` draws a stage, with its alpha if that is asked for, and sets
-    /// the drawing's label.
-    pub fn draw(&self, drawing: &mut Drawing, mut paint: impl FnMut(&mut Drawing, usize, bool) -> String) {
-        let mut so_far = match self.blend {
+    /// Sets the colour and the surface. `paint` is as for [`chain`](Self::chain).
+    pub fn draw(&self, drawing: &mut Drawing, paint: impl FnMut(&mut Drawing, usize, bool) -> Option<String>) {
+        let start = match self.blend {
             None => Value::from(drawing.input("backdrop", "Backdrop")),
             Some(blend) => f64::from(blend == FILTER).into(),
         };
+        let color = self.chain(drawing, start, paint);
+        if self.layers.is_empty() {
+            drawing.sketch.surface("color_write", false);
+        } else {
+            drawing.sketch.output("color", color);
+        }
+        self.set_surface(drawing);
+    }
+
+    /// Lays the layers over `so_far`. `paint` draws a stage, with its alpha if that is asked for, and sets the
+    /// drawing's label; `None` leaves the stage out.
+    pub fn chain(
+        &self,
+        drawing: &mut Drawing,
+        mut so_far: Value,
+        mut paint: impl FnMut(&mut Drawing, usize, bool) -> Option<String>,
+    ) -> Value {
         let mut depth: Option<String> = None;
         for (index, layer) in self.layers.iter().enumerate() {
             let cuts_out = index == 0 && self.cutoff.is_some();
-            let color = paint(drawing, layer.stage, cuts_out || layer.test.is_some() || reads_alpha(layer.blend));
-            if index == 0 && layer.is_everywhere() && self.blend == Some(layer.blend) {
+            let needs_alpha = cuts_out || layer.test.is_some() || reads_alpha(layer.blend);
+            let Some(color) = paint(drawing, layer.stage, needs_alpha) else { continue };
+            let is_first =
+                (index == 0 && self.blend == Some(layer.blend)) || (layer.blend == ADD && is_all(&so_far, 0.0));
+            if is_first && layer.is_everywhere() {
                 so_far = color.into();
                 continue;
             }
@@ -134,12 +153,7 @@ impl Composition {
             }
             so_far = blended.into();
         }
-        if self.layers.is_empty() {
-            drawing.sketch.surface("color_write", false);
-        } else {
-            drawing.sketch.output("color", so_far);
-        }
-        self.set_surface(drawing);
+        so_far
     }
 
     fn set_surface(&self, drawing: &mut Drawing) {

@@ -14,7 +14,7 @@ const MAX_TERMS: usize = 64;
 /// A factor for each product of up to two values that are not sums or products themselves.
 type Polynomial = BTreeMap<Vec<Val>, f64>;
 
-/// Those along the normal come first.
+/// In the order to apply them.
 pub fn find(program: &Program) -> Result<Vec<Deform>, Diagnostic> {
     let program = program.scalarised();
     let Some(offset) = program.output(Output::VertexOffset) else { return Ok(Vec::new()) };
@@ -76,6 +76,14 @@ impl Analysis {
         }
     }
 
+    /// Whether a term of a phase comes from an earlier deform.
+    fn is_moved(&self, term: &[Val]) -> bool {
+        term.iter().any(|&val| {
+            matches!(self.program[val].op, Op::Wave { .. })
+                || matches!(self.input(val), Some((Input::Normal | Input::LocalNormal, _)))
+        })
+    }
+
     fn deforms(&self, axes: [Val; 3]) -> Option<Vec<Deform>> {
         // By whether it is off the normal, and by its wave.
         let mut parts = BTreeMap::<(bool, Option<Val>), DVec3>::new();
@@ -90,9 +98,15 @@ impl Analysis {
                 parts.entry((normals.is_empty(), waves.first().copied())).or_default()[axis] += factor;
             }
         }
+        // A wave runs through the vertices as earlier ones left them. Unless the graph does so too, it goes first.
+        let is_chained = parts.keys().filter_map(|&(_, wave)| wave).any(|wave| {
+            self.program[wave].args.iter().flat_map(|&phase| self.terms(phase)).any(|(term, _)| self.is_moved(term))
+        });
+        let mut parts: Vec<_> = parts.into_iter().collect();
+        // Still parts come last, so that each can join a wave as its base.
+        parts.sort_by_key(|&((is_off_normal, wave), _)| (wave.is_none(), is_off_normal && !is_chained, wave));
         let mut deforms: Vec<Deform> = Vec::new();
-        // Backwards, so that each still part can join a wave as its base.
-        for (&(is_off_normal, wave), &vector) in parts.iter().rev() {
+        for ((is_off_normal, wave), vector) in parts {
             let size = vector.to_array().into_iter().fold(0.0, |a: f64, b| if b.abs() > a.abs() { b } else { a });
             let direction = is_off_normal.then_some(vector / size);
             if !is_off_normal && !vector.abs_diff_eq(DVec3::splat(size), size.abs() * 1e-6) {
@@ -110,14 +124,13 @@ impl Analysis {
                 (Some(wave), _) => deforms.push(Deform { direction, size: self.wave(wave, size)? }),
             }
         }
-        deforms.reverse();
         Some(deforms)
     }
 
     fn wave(&self, val: Val, amplitude: f64) -> Option<TravellingWave> {
         let Op::Wave { shape, .. } = self.program[val].op else { return None };
         let mut found = TravellingWave::in_place(Wave { shape, amplitude, ..Wave::default() });
-        for (term, factor) in self.terms(self.program[val].args[0]) {
+        for (term, factor) in self.terms(self.program[val].args[0]).filter(|(term, _)| !self.is_moved(term)) {
             *match *term {
                 [] => &mut found.wave.phase,
                 [val] => match self.input(val)? {

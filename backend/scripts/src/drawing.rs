@@ -1,13 +1,13 @@
 //! Statements as nodes.
 
 use fourpass_graph::ir::{Filter, WaveShape, Wrap};
-use fourpass_graph::{Document, Fields, Value};
+use fourpass_graph::{Document, Fields, Value, Vector};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::fields::Space;
 use glam::{DMat2, DVec2, DVec3};
 
 use crate::images::Images;
-use crate::statements::{Deform, TcGen, TcMod, TravellingWave, Wave};
+use crate::statements::{CENTRE, Deform, TcGen, TcMod, TravellingWave, Wave};
 
 /// `Fields` from `name: value` pairs.
 macro_rules! fields {
@@ -83,6 +83,15 @@ impl<'a> Drawing<'a> {
         self.node(part, "AnimatedTexmap", fields)
     }
 
+    /// A stage without an image.
+    pub fn plain(&mut self, color: Value, alpha: Value) -> String {
+        if is_all(&alpha, 1.0) {
+            self.sketch.add("plain", "Color", fields!(color: color))
+        } else {
+            self.sketch.add("plain", "SetAlpha", fields!(color: color, alpha: alpha))
+        }
+    }
+
     /// A number, or a link to one. `is_color` keeps it in 0..1.
     pub fn wave(&mut self, part: &str, wave: Wave, is_color: bool) -> Value {
         self.phased_wave(part, wave, wave.phase.into(), is_color)
@@ -102,9 +111,15 @@ impl<'a> Drawing<'a> {
     }
 
     pub fn travelling_wave(&mut self, part: &str, size: TravellingWave, is_color: bool) -> Value {
+        self.wave_through_moved(part, size, is_color, 0.0.into())
+    }
+
+    /// Through a mesh whose vertices have been moved by `offset`.
+    fn wave_through_moved(&mut self, part: &str, size: TravellingWave, is_color: bool, offset: Value) -> Value {
         let mut phase = Value::from(size.wave.phase);
         if size.spread != DVec3::ZERO {
             let position = self.sketch.add("position", "Position", fields!(space: Space::Local));
+            let position = self.sum("position", position.into(), offset);
             let along = self.node("spread", "Dot", fields!(a: position, b: size.spread.to_array()));
             phase = self.sum("phase", along.into(), phase);
         }
@@ -129,6 +144,9 @@ impl<'a> Drawing<'a> {
             b
         } else if is_all(&b, neutral) {
             a
+        } else if let Some((a, b)) = a.as_vector().zip(b.as_vector()) {
+            let operate = |i| if neutral == 0.0 { a.at(i) + b.at(i) } else { a.at(i) * b.at(i) };
+            Vector::from_fn(a.width().max(b.width()), operate).into()
         } else {
             self.node(part, kind, fields!(a: a, b: b)).into()
         }
@@ -176,12 +194,23 @@ impl<'a> Drawing<'a> {
                     } else {
                         ("scale", "UvTransform", fields.with("pivot", 0.0))
                     }
+                } else if x_axis.perp().abs_diff_eq(y_axis, 1e-12)
+                    && (x_axis.length() - 1.0).abs() < 1e-12
+                    && affine.transform_point2(CENTRE).abs_diff_eq(CENTRE, 1e-12)
+                {
+                    let degrees = -x_axis.y.atan2(x_axis.x).to_degrees();
+                    ("turn", "UvTransform", fields!(angle: (degrees * 1e9).round() / 1e9))
                 } else {
                     ("skew", "UvMatrix", fields!(u_axis: x_axis.to_array(), v_axis: y_axis.to_array(), offset: offset))
                 }
             }
             TcMod::Scroll(speed) => {
                 ("scroll", "UvScroll", self.timed("time", fields!(velocity: speed.to_array(), wrap: is_quake3)))
+            }
+            TcMod::Slide(axis, wave) => {
+                let sway = self.wave("sway", wave, false);
+                let offset = self.node("offset", "Combine", Fields::new().with(["x", "y"][axis], sway));
+                ("slide", "UvTransform", fields!(offset: offset))
             }
             TcMod::Rotate(speed) => ("spin", "UvRotate", self.timed("time", fields!(speed: speed, table: is_quake3))),
             TcMod::Stretch(wave) => ("stretch", "UvStretch", fields!(size: self.wave("size", wave, false))),
@@ -199,7 +228,7 @@ impl<'a> Drawing<'a> {
         self.label = "deform".into();
         let mut offset = Value::from(0.0);
         for deform in deforms {
-            let size = self.travelling_wave("wave", deform.size, false);
+            let size = self.wave_through_moved("wave", deform.size, false, offset.clone());
             let direction = match deform.direction {
                 Some(direction) => direction.to_array().into(),
                 None => self.input("normal", "Normal").into(),

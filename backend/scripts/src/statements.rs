@@ -1,7 +1,7 @@
 //! What both languages can say about coordinates, waves and vertices.
 
-use fourpass_graph::ir::{Lookup, WaveShape};
-use fourpass_passes::{Signal, Source, Timeline};
+use fourpass_graph::ir::{Builder, Expr, Lookup, Sampler, WaveShape, Wrap};
+use fourpass_passes::{Signal, Source, Template, Timeline};
 use glam::{DAffine2, DVec2, DVec3};
 
 pub const SHAPES: &[(&str, WaveShape)] = &[
@@ -41,6 +41,12 @@ impl Wave {
             ([wave], 0.0) => Some(Self::around(signal.base, wave)),
             _ => None,
         }
+    }
+
+    /// Whether the two rise and fall together.
+    pub fn keeps_time_with(&self, other: &Self) -> bool {
+        let lag = self.phase - other.phase;
+        self.shape == other.shape && (self.frequency - other.frequency).abs() < 1e-9 && (lag - lag.round()).abs() < 1e-6
     }
 
     pub fn times(self, factor: f64) -> Self {
@@ -122,6 +128,8 @@ pub enum TcMod {
     Affine(DAffine2),
     /// UV a second. Quake 3 keeps only the fraction of the shift.
     Scroll(DVec2),
+    /// Adds a wave to U (0) or V (1). Quake 3 has none.
+    Slide(usize, Wave),
     /// Degrees a second, clockwise, about the centre.
     Rotate(f64),
     /// Divides, about the centre.
@@ -154,4 +162,31 @@ pub const fn keys<K: Copy, V, const N: usize>(table: &[(K, V); N]) -> [K; N] {
         row += 1;
     }
     keys
+}
+
+pub const fn template(name: &'static str, is_alpha: bool, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Template {
+    Template { name, is_alpha, has_parameter: false, adjustable: false, build }
+}
+
+/// Whether a stage that reads its image like this is clamped; or why there is no such stage.
+pub fn is_clamped(sampler: Sampler) -> Result<bool, &'static str> {
+    match sampler.wrap {
+        _ if !sampler.filter.is_smooth() => Err("the game always blends neighbouring texels"),
+        [Wrap::Repeat, Wrap::Repeat] => Ok(false),
+        [Wrap::Clamp, Wrap::Clamp] => Ok(true),
+        _ => Err("an image either repeats or is clamped, on both axes alike"),
+    }
+}
+
+/// The games' turbulence in these waves: its wave on U, how many times larger that is on V, and its length.
+pub fn turbulence(waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Option<(Wave, f64, f64)> {
+    let length = 1.0 / spread[1].y.abs();
+    let [u, v] = [(0, DVec3::new(1.0, 0.0, 1.0)), (1, DVec3::Y)].map(|(axis, own)| {
+        // A sine that runs backwards is the same sine upside down.
+        let (wave, sign) = (waves[axis], spread[axis].dot(DVec3::ONE).signum());
+        let [amplitude, frequency, phase] = [wave.amplitude, wave.frequency, wave.phase].map(|part| part * sign);
+        ((spread[axis] * sign * length).abs_diff_eq(own, 1e-6) && wave.shape == WaveShape::Sin && amplitude != 0.0)
+            .then_some(Wave { amplitude, frequency, phase, ..Wave::default() })
+    });
+    u.zip(v).filter(|(u, v)| u.keeps_time_with(v)).map(|(u, v)| (u, v.amplitude / u.amplitude, length))
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use fourpass_graph::ir::{ImageRef, TextureId};
 use fourpass_graph::{Diagnostic, fs};
 use fourpass_image::{MAX_IMAGE_BYTES, Texture, png_file, tga_file};
-use fourpass_passes::{Import, Imported, Job, PassImage};
+use fourpass_passes::{Import, Imported, Job, Map, Pass, PassImage, Target};
 use fourpass_render::Material;
 use image::RgbaImage;
 use image::codecs::jpeg::JpegEncoder;
@@ -25,7 +25,7 @@ pub type Bytes = Arc<[u8]>;
 /// The files that one material needs.
 pub struct Textures<'a> {
     pub files: BTreeMap<String, Bytes>,
-    material: &'a Material,
+    job: &'a Job,
     shared: &'a Shared,
 }
 
@@ -44,8 +44,8 @@ impl Shared {
 }
 
 impl<'a> Textures<'a> {
-    pub fn new(material: &'a Material, shared: &'a Shared) -> Self {
-        Self { files: BTreeMap::new(), material, shared }
+    pub fn new(job: &'a Job, shared: &'a Shared) -> Self {
+        Self { files: BTreeMap::new(), job, shared }
     }
 
     /// The names of an image's layers, as the graph gives them where it can. `variant` is as for [`Self::own`].
@@ -60,17 +60,45 @@ impl<'a> Textures<'a> {
     /// Writes pixels under a name made from them. Equal pixels of another `variant` get another name.
     pub fn own(&mut self, label: &str, pixels: RgbaImage, variant: &str) -> String {
         let pixels = Texture::new([pixels]);
-        let ending = format!("_{:012x}{variant}.tga", pixels.fingerprint() >> 16);
-        let mut name = format!("{OWN_FOLDER}/{}", paths::identifier(label));
-        name.truncate(MAX_PATH - ending.len());
-        name += &ending;
+        let name = own_name(label, &pixels, &format!("{variant}.tga"));
         self.add(&name, 0, || tga_file(pixels.image(0, 0)));
         name
     }
 
+    /// An image of one colour.
+    pub fn plain(&mut self, label: &str, color: [f64; 3]) -> String {
+        self.own(label, tinted(&RgbaImage::from_pixel(8, 8, [255; 4].into()), color, true), "")
+    }
+
+    /// Copies of an image's layers, tinted and perhaps without their alpha.
+    pub fn altered(&mut self, image: &PassImage, tint: [f64; 3], drops_alpha: bool, variant: &str) -> Vec<String> {
+        let own = |layer| self.own(&image.label, tinted(image.pixels.image(layer, 0), tint, drops_alpha), variant);
+        (0..image.pixels.layers()).map(own).collect()
+    }
+
+    /// The stem of each frame of a cube map, whose files end in `_`, a face and `.tga`.
+    pub fn cubes(&mut self, cube: &PassImage, faces: &[&str; 6]) -> Result<Vec<String>, Diagnostic> {
+        let stem = |frame: usize| {
+            let layers = || (6 * frame..).zip(faces.map(|face| format!("_{face}.tga")));
+            let named =
+                |(layer, ending): (usize, String)| cube.game_paths.get(layer)?.as_deref()?.strip_suffix(&ending);
+            let stems: Option<Vec<_>> = layers().map(named).collect();
+            if let Some(stems) = stems.filter(|stems| stems.iter().all(|stem| *stem == stems[0])) {
+                layers().try_for_each(|(_, ending)| self.keep(&format!("{}{ending}", stems[0])).map(drop))?;
+                return Ok(stems[0].to_owned());
+            }
+            let stem = own_name(&cube.label, &cube.pixels, &format!("_{frame}"));
+            layers().for_each(|(layer, ending)| {
+                self.add(&(stem.clone() + &ending), 0, || tga_file(cube.pixels.image(layer, 0)))
+            });
+            Ok(stem)
+        };
+        (0..cube.pixels.layers() / 6).map(stem).collect()
+    }
+
     /// Writes the graph's image of this game path, unless it is a placeholder or the game has it already.
     /// Returns what the script should call it: the same, but for an extension that cannot hold its pixels.
-    pub fn keep(&mut self, game_path: &str) -> Result<String, Diagnostic> {
+    fn keep(&mut self, game_path: &str) -> Result<String, Diagnostic> {
         check_word(game_path, "the image path")?;
         let name = game_path.replace('\\', "/");
         let Some((file, texture, layer)) = self.source(&name) else { return Ok(name) };
@@ -101,21 +129,27 @@ impl<'a> Textures<'a> {
         Ok(name)
     }
 
-    pub fn has(&self, game_path: &str) -> bool {
-        self.source(game_path).is_some()
-    }
-
-    /// Copies an image that the graph does not draw from the folder that it was imported to, if it is there.
-    pub fn copy_companion(&mut self, game_path: &str, imported_to: &Files) {
-        let entry = imported_to.image(game_path).filter(|_| self.shared.game.image(game_path).is_none());
-        if let Some((entry, Ok(bytes))) = entry.map(|entry| (entry.clone(), entry.read())) {
-            self.files.insert(entry.name, bytes.into());
+    /// Writes the images that a script names as it stands. Returns whether each could keep its name.
+    pub fn keep_all(&mut self, game_paths: &[String]) -> Result<bool, Diagnostic> {
+        // Sky boxes and hidden stages have images that the graph does not. An import puts them beside the others.
+        let depth = paths::contained(&self.job.name).matches('/').count();
+        let folder = std::path::absolute(self.job.document.folder().join(".")).unwrap_or_default();
+        let imported_to = Files::loose(folder.ancestors().nth(depth).map(Path::to_owned));
+        for name in game_paths {
+            if self.source(name).is_some() {
+                if paths::key(&self.keep(name)?) != paths::key(name) {
+                    return Ok(false);
+                }
+            } else if let Some(entry) = imported_to.image(name).filter(|_| self.shared.game.image(name).is_none()) {
+                self.files.insert(entry.name.clone(), entry.read()?.into());
+            }
         }
+        Ok(true)
     }
 
     /// The file, texture and layer that the graph has for a game path.
     fn source(&self, game_path: &str) -> Option<(Option<&'a Path>, &'a Arc<Texture>, usize)> {
-        named_layers(self.material)
+        named_layers(&self.job.material)
             .filter(|(name, _, texture, layer)| {
                 paths::key(name) == paths::key(game_path) && !texture.is_placeholder() && *layer < texture.layers()
             })
@@ -134,6 +168,27 @@ impl<'a> Textures<'a> {
     }
 }
 
+fn own_name(label: &str, pixels: &Texture, ending: &str) -> String {
+    let ending = format!("_{:012x}{ending}", pixels.fingerprint() >> 16);
+    let mut name = format!("{OWN_FOLDER}/{}", paths::identifier(label));
+    name.truncate(MAX_PATH - ending.len());
+    name + &ending
+}
+
+/// The `origin` record of a job, if it came from this target.
+pub fn record<'a>(job: &'a Job, target: &Target) -> Option<&'a str> {
+    let origin = job.document.settings().record("origin");
+    origin.text("record").filter(|_| origin.text("game") == Some(target.name))
+}
+
+pub fn image(pass: &Pass) -> Option<&PassImage> {
+    if let Map::Image(image) = &pass.map { Some(image) } else { None }
+}
+
+pub fn has_alpha(pass: &Pass) -> bool {
+    image(pass).is_some_and(|it| (0..it.pixels.layers()).any(|layer| !is_opaque(it.pixels.image(layer, 0))))
+}
+
 /// Each layer that has a game path: that, its file, its texture and its place in it.
 fn named_layers(material: &Material) -> impl Iterator<Item = (&str, Option<&Path>, &Arc<Texture>, usize)> {
     material.program.textures.iter().zip(0..).flat_map(|((texture, _), id)| {
@@ -144,7 +199,7 @@ fn named_layers(material: &Material) -> impl Iterator<Item = (&str, Option<&Path
     })
 }
 
-pub fn is_opaque(pixels: &RgbaImage) -> bool {
+fn is_opaque(pixels: &RgbaImage) -> bool {
     pixels.as_chunks::<4>().0.iter().all(|texel| texel[3] == 255)
 }
 
@@ -209,4 +264,14 @@ pub fn drawn(import: &Import, job: &Job) -> Result<Material, Diagnostic> {
         }
     }
     Ok(material)
+}
+
+fn tinted(pixels: &RgbaImage, tint: [f64; 3], drops_alpha: bool) -> RgbaImage {
+    let tables = tint.map(|factor| std::array::from_fn::<_, 256, _>(|value| (value as f64 * factor).round() as u8));
+    let mut pixels = pixels.clone();
+    for texel in pixels.as_chunks_mut::<4>().0 {
+        let [red, green, blue] = [0, 1, 2].map(|i| tables[i][usize::from(texel[i])]);
+        *texel = [red, green, blue, if drops_alpha { 255 } else { texel[3] }];
+    }
+    pixels
 }

@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 use std::ops::Range;
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, nearest};
 
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
@@ -139,6 +139,17 @@ impl<'a, 't> Statement<'a, 't> {
     /// A brace that follows what has been read, on the same line.
     pub fn trailing_brace(&self) -> bool {
         self.rest.get(self.taken).is_some_and(|token| token.is_brace() && !token.starts_line)
+    }
+
+    /// The whole line of a keyword that is not among `known`. `None` if it is not even a word. `outcome` ends the
+    /// warning.
+    pub fn foreign<'k>(&mut self, known: impl IntoIterator<Item = &'k str>, outcome: &str) -> Option<String> {
+        let word = Some(self.keyword.text)
+            .filter(|word| word.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_'))?;
+        let slip = nearest(word, known).map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
+        self.doubts.push(format!("this keyword is unknown here{slip}; it is kept{outcome}"));
+        self.remaining_words();
+        Some(self.text())
     }
 
     /// What has been read, to keep as it is.

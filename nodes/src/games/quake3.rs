@@ -30,6 +30,10 @@ const STAGE: &[Field] = &[
     Field::new("keywords", LINES, "Lines to write in it."),
 ];
 
+pub(super) const KEYWORDS: Field =
+    Field::new("keywords", LINES, "Lines for the game's tools or for another engine, which are written as they are.");
+pub(super) const STAGES: Field = Field::new("stages", Kind::List(&Kind::Record(STAGE)), "The same for single stages.");
+
 pub const SECTION: Field = Field::new(
     "quake3",
     Kind::Record(&[
@@ -39,8 +43,8 @@ pub const SECTION: Field = Field::new(
         Field::flag("no_picmip", false, "Keeps its images at full size under low texture quality."),
         Field::new("sky", Kind::Record(SKY), "Makes it a sky, whose layers are clouds."),
         Field::new("fog", Kind::Record(FOG), "Fills a brush with fog."),
-        Field::new("keywords", LINES, "Lines for the map compiler, the editor or another engine, kept as they are."),
-        Field::new("stages", Kind::List(&Kind::Record(STAGE)), "The same for single stages, such as `detail`."),
+        KEYWORDS,
+        STAGES,
     ]),
     "Settings for Quake 3.",
 );

@@ -7,7 +7,7 @@ use fourpass_passes::{Motion, Signal};
 use glam::{DAffine2, DMat2, DVec2, DVec3};
 
 use super::shader::{MAX_TC_MODS, TURBULENCE_LENGTH};
-use crate::statements::{CENTRE, SHAPES, TcMod, Wave};
+use crate::statements::{CENTRE, SHAPES, TcMod, Wave, turbulence};
 use crate::tokens::spell;
 
 const CLOSE: f64 = 1e-6;
@@ -103,22 +103,10 @@ impl Chain {
     }
 
     fn turbulence(&mut self, waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Result<(), String> {
-        let own = [DVec3::new(1.0, 0.0, 1.0), DVec3::Y];
-        let [u, v] = [0, 1].map(|axis| {
-            // A sine that runs backwards is the same sine upside down.
-            let (wave, sign) = (waves[axis], spread[axis].dot(DVec3::ONE).signum());
-            let fits = (spread[axis] * sign * TURBULENCE_LENGTH).abs_diff_eq(own[axis], CLOSE);
-            let [amplitude, frequency, phase] = [wave.amplitude, wave.frequency, wave.phase].map(|part| part * sign);
-            (fits && wave.shape == WaveShape::Sin && amplitude != 0.0).then_some(Wave {
-                amplitude,
-                frequency,
-                phase,
-                ..Wave::default()
-            })
-        });
-        let pair = u.zip(v).filter(|(u, v)| keeps_time(u, v));
-        let (u, v) = pair.ok_or("its turbulence is the same sine on both axes, with a `spread` of 1024")?;
-        let frame = DMat2::from_diagonal(DVec2::new(1.0, v.amplitude / u.amplitude));
+        let (u, ratio, _) = (turbulence(waves, spread)
+            .filter(|(.., length)| (length - TURBULENCE_LENGTH).abs() < 1e-3))
+        .ok_or("its turbulence is the same sine on both axes, with a `spread` of 1024")?;
+        let frame = DMat2::from_diagonal(DVec2::new(1.0, ratio));
         let factor = self.pending.matrix2.x_axis.x;
         let factor =
             if factor != 0.0 && self.pending.matrix2.abs_diff_eq(frame * factor, CLOSE) { factor } else { 1.0 };
@@ -190,10 +178,6 @@ fn is_whole(vector: DVec2) -> bool {
     vector.abs_diff_eq(vector.round(), CLOSE)
 }
 
-fn keeps_time(a: &Wave, b: &Wave) -> bool {
-    a.shape == b.shape && (a.frequency - b.frequency).abs() < 1e-9 && is_whole(DVec2::splat(a.phase - b.phase))
-}
-
 /// Each distinct wave of the two axes, and how far it moves each.
 fn directed_waves(signals: &[Signal; 2]) -> Result<Vec<(Wave, DVec2)>, String> {
     let mut found: Vec<(Wave, DVec2)> = Vec::new();
@@ -202,7 +186,7 @@ fn directed_waves(signals: &[Signal; 2]) -> Result<Vec<(Wave, DVec2)>, String> {
             return Err("coordinates can follow only steady speeds and regular waves".into());
         }
         for wave in signal.waves.iter().map(|wave| Wave::around(0.0, wave)) {
-            match found.iter_mut().find(|(known, _)| keeps_time(known, &wave)) {
+            match found.iter_mut().find(|(known, _)| known.keeps_time_with(&wave)) {
                 Some((_, direction)) => *direction += axis * wave.amplitude,
                 None => found.push((wave, axis * wave.amplitude)),
             }

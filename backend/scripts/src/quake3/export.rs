@@ -1,8 +1,6 @@
 //! Materials to scripts and images, in a folder or an archive.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
-use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::surface::Factor;
@@ -12,20 +10,19 @@ use rayon::prelude::*;
 
 use super::destination::Destination;
 use super::scripts::from_record;
-use super::shader::{self, Global, MAX_DEFORMS, Map, SORT_OPAQUE, Shader};
+use super::shader::{self, Global, MAX_DEFORMS, Map, SORT_OPAQUE, Shader, Stage};
 use super::target::TARGET;
 use super::{globals, stages};
-use crate::files::Files;
-use crate::textures::{Batch, MAX_PATH, Shared, Textures};
+use crate::textures::{Batch, Bytes, MAX_PATH, Shared, Textures, record};
 use crate::tokens::{check_word, quoted};
-use crate::{deforms, paths};
+use crate::{deforms, kept, paths};
 
 /// One material's part of the export.
 struct Prepared {
     name: String,
     body: String,
     shader: Shader,
-    files: BTreeMap<String, Arc<[u8]>>,
+    files: BTreeMap<String, Bytes>,
     notes: Vec<Diagnostic>,
 }
 
@@ -64,38 +61,22 @@ pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
     destination.finish(&batch).map_or_else(fail_all, |files| Written { files, outcomes })
 }
 
-fn record(job: &Job) -> Option<&str> {
-    let origin = job.document.settings().record("origin");
-    origin.text("record").filter(|_| origin.text("game") == Some(TARGET.name))
-}
-
 fn origin(job: &Job) -> Option<Shader> {
-    from_record(record(job)?)?.0.shader
+    from_record(record(job, &TARGET)?)?.0.shader
 }
 
 /// `None` if the record will not do.
 fn recorded(job: &Job, shared: &Shared) -> Result<Option<Prepared>, Diagnostic> {
-    let Some((definition, body)) = record(job).and_then(from_record) else { return Ok(None) };
+    let Some((definition, body)) = record(job, &TARGET).and_then(from_record) else { return Ok(None) };
     let Some(shader) = definition.shader.filter(|_| paths::key(&definition.name) == paths::key(&job.name)) else {
         return Ok(None);
     };
-    let mut textures = Textures::new(&job.material, shared);
-    for name in shader.images() {
-        if textures.has(&name) && paths::key(&textures.keep(&name)?) != paths::key(&name) {
-            return Ok(None);
-        }
+    let mut textures = Textures::new(job, shared);
+    if !textures.keep_all(&shader.images())? {
+        return Ok(None);
     }
-    copy_companions(job, shader.images(), &mut textures);
     let (name, body) = (definition.name, body.to_owned());
     Ok(Some(Prepared { name, body, shader, files: textures.files, notes: Vec::new() }))
-}
-
-/// Sky boxes and hidden stages have images that the graph does not. An import puts them beside the others.
-fn copy_companions(job: &Job, images: Vec<String>, textures: &mut Textures) {
-    let depth = paths::contained(&job.name).matches('/').count();
-    let imported_to = Files::loose(job.document.folder().ancestors().nth(depth).map(Path::to_owned));
-    let wanted: Vec<_> = images.iter().filter(|name| !textures.has(name)).collect();
-    wanted.into_iter().for_each(|name| textures.copy_companion(name, &imported_to));
 }
 
 fn fitted(
@@ -106,14 +87,16 @@ fn fitted(
     shared: &Shared,
 ) -> Result<Prepared, Diagnostic> {
     let name = checked_name(&job.name).map_err(|error| error.on_field("name"))?;
-    let mut textures = Textures::new(&job.material, shared);
+    let mut textures = Textures::new(job, shared);
     let (mut shader, mut notes) = stages::shader(stack, repeated, &mut textures)?;
     let surface = &job.material.surface;
     let in_section = |error: Diagnostic| error.on_field("surface.quake3");
     shader.globals = globals::from_surface(surface).map_err(in_section)?;
-    globals::restore_stage_keywords(surface, &mut shader.stages).map_err(in_section)?;
+    let maps: Vec<_> = shader.stages.iter().map(Stage::map_name).collect();
+    let restored = kept::restore(surface.section(&SECTION), &maps).map_err(in_section)?;
+    shader.stages.iter_mut().zip(restored).for_each(|(stage, lines)| stage.kept = lines);
     // An import states all that its shader had, so what it no longer states has been taken out.
-    match (old, record(job)) {
+    match (old, record(job, &TARGET)) {
         (Some(old), None) => _ = shader.globals.splice(..0, globals::unstated(old, surface, &shader.globals)),
         (None, None) if surface.section(&SECTION).fields.is_empty() => {
             _ = shader.globals.splice(..0, for_mappers(&name, &shader))
@@ -144,7 +127,7 @@ fn fitted(
     {
         return Err(deforms::unfit(&format!("a shader has at most {MAX_DEFORMS} deforms")));
     }
-    copy_companions(job, Shader { globals: shader.globals.clone(), ..Shader::default() }.images(), &mut textures);
+    textures.keep_all(&shader.sky_faces())?;
     Ok(Prepared { name, body: shader.body(), shader, files: textures.files, notes })
 }
 

@@ -1,13 +1,13 @@
 //! A shader's global keywords, to and from `surface`.
 
-use fourpass_graph::{Diagnostic, Fields, Settings, Surface, Value};
+use fourpass_graph::{Diagnostic, Fields, Surface};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::games::quake3::{SECTION, Sprite};
 
-use super::shader::{Global, Shader, Stage};
+use super::shader::{Global, Shader};
 use crate::drawing::{fields, linked, texts};
-use crate::paths;
-use crate::tokens::{check_word, checked_line};
+use crate::kept::{self, lines};
+use crate::tokens::check_word;
 
 pub fn to_surface(shader: &Shader, sketch: &mut Sketch) {
     let (mut section, mut parms, mut keywords) = (Fields::new(), Vec::new(), Vec::new());
@@ -31,15 +31,8 @@ pub fn to_surface(shader: &Shader, sketch: &mut Sketch) {
             Global::Kept(line) => keywords.push(line),
         }
     }
-    let stages = shader.stages.iter().filter(|stage| !stage.kept.is_empty());
-    let stages: Vec<Value> = stages.map(|it| fields!(map: it.map_name(), keywords: texts(&it.kept)).into()).collect();
-    let section = section.with("surface_parms", texts(&parms)).with("keywords", texts(&keywords));
-    sketch.surface(SECTION.name, section.with("stages", stages));
-}
-
-fn lines(settings: Settings, field: &str) -> Result<Vec<String>, Diagnostic> {
-    let lines = settings.list(field).iter().filter_map(Value::as_text).map(checked_line);
-    lines.filter(|line| line.as_deref() != Ok("")).collect()
+    let stages = shader.stages.iter().map(|stage| (stage.map_name(), stage.kept.as_slice()));
+    sketch.surface(SECTION.name, kept::store(section.with("surface_parms", texts(&parms)), &keywords, stages));
 }
 
 pub fn from_surface(surface: &Surface) -> Result<Vec<Global>, Diagnostic> {
@@ -74,21 +67,6 @@ pub fn from_surface(surface: &Surface) -> Result<Vec<Global>, Diagnostic> {
     globals.extend(flags.into_iter().filter_map(|(is_set, global)| is_set.then_some(global)));
     globals.extend(surface.draw_order.filter(|&order| order > 0.0).map(Global::Sort));
     Ok(globals)
-}
-
-/// Puts kept lines back in the stages that show their image. Those whose image has gone go in the last stage,
-/// except `detail`, which would hide it.
-pub fn restore_stage_keywords(surface: &Surface, stages: &mut [Stage]) -> Result<(), Diagnostic> {
-    for record in surface.section(&SECTION).records("stages") {
-        let (map, lines) = (paths::key(record.text("map").unwrap_or_default()), lines(record, "keywords")?);
-        match stages.iter().rposition(|stage| paths::key(stage.map_name()) == map && stage.kept.is_empty()) {
-            Some(place) => stages[place].kept = lines,
-            None => stages.last_mut().into_iter().for_each(|last| {
-                last.kept.extend(lines.iter().filter(|line| *line != "detail").cloned());
-            }),
-        }
-    }
-    Ok(())
 }
 
 /// The globals of `old` about which the graph says nothing.

@@ -31,7 +31,7 @@ pub fn draw(name: &str, shader: &Shader, light: Light, drawing: &mut Drawing) {
         is_confined: stage.needs_equal_depth,
     }));
     let is_lit = light == Light::Implied && take_scene_light(name, &mut stages, &mut composition);
-    composition.draw(drawing, |drawing, index, needs_alpha| paint(drawing, &stages[index], needs_alpha));
+    composition.draw(drawing, |drawing, index, needs_alpha| Some(paint(drawing, &stages[index], needs_alpha)));
     drawing.sketch.surface("lighting", if is_lit { Lighting::Scene } else { Lighting::Unlit });
     drawing.deform(&shader.deforms);
     super::globals::to_surface(shader, &mut drawing.sketch);
@@ -104,8 +104,7 @@ fn paint(drawing: &mut Drawing, stage: &Stage, needs_alpha: bool) -> String {
     let is_plain = is_all(&color, 1.0) && is_all(&alpha, 1.0);
     let adjusted = fields!(multiply: color.clone(), alpha: alpha.clone());
     match &stage.map {
-        Map::White if is_all(&alpha, 1.0) => drawing.sketch.add("plain", "Color", fields!(color: color)),
-        Map::White => drawing.sketch.add("plain", "SetAlpha", fields!(color: color, alpha: alpha)),
+        Map::White => drawing.plain(color, alpha),
         Map::Lightmap if is_plain => drawing.input("lightmap", "Lightmap"),
         Map::Lightmap => {
             let lightmap = drawing.input("lightmap", "Lightmap");

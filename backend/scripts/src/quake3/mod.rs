@@ -45,7 +45,8 @@ impl Game for Quake3 {
     }
 
     fn imports(&self, path: &Path) -> bool {
-        paths::has_extension(path, "pk3") || paths::has_extension(path, "shader")
+        paths::has_extension(path, "pk3")
+            || (paths::has_extension(path, "shader") && !crate::celestial::is_script(path))
     }
 
     fn import(&self, paths: &[PathBuf], _roots: &[PathBuf], options: &ImportOptions) -> Import {

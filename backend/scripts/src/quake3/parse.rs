@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
+use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Lookup, WaveShape};
 use fourpass_graph::surface::{BlendState, Factor};
-use fourpass_graph::{Diagnostic, nearest};
 use glam::{DAffine2, DVec2, DVec3};
 
 use super::shader::*;
@@ -278,15 +278,8 @@ fn eat_line(statement: &mut Statement) {
 
 /// The line of a keyword that another engine may know.
 fn foreign(statement: &mut Statement, known: &[&str]) -> Parsed<String> {
-    let word = statement.keyword.text;
-    if !word.starts_with(|letter: char| letter.is_ascii_alphabetic() || letter == '_') {
-        return Err(Fault::Fatal("this is one argument too many, or has no keyword".into(), REJECTS));
-    }
-    let slip = nearest(word, known.iter().copied()).map(|known| format!(" (did you mean `{known}`?)"));
-    let slip = slip.unwrap_or_default();
-    statement.doubts.push(format!("this keyword is unknown here{slip}; it is kept, but ioquake3 rejects the shader"));
-    statement.remaining_words();
-    Ok(statement.text())
+    (statement.foreign(known.iter().copied(), ", but ioquake3 rejects the shader"))
+        .ok_or_else(|| Fault::Fatal("this is one argument too many, or has no keyword".into(), REJECTS))
 }
 
 fn vector(statement: &mut Statement) -> Parsed<DVec3> {

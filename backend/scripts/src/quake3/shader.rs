@@ -207,7 +207,7 @@ impl Stage {
             TcGen::Environment(_) => Some("tcGen environment".into()),
             TcGen::Vector([u, v]) => Some(format!("tcGen vector {} {}", vector(u), vector(v))),
         });
-        lines.extend(self.tc_mods.iter().map(|step| format!("tcMod {}", tc_mod(step))));
+        lines.extend(self.tc_mods.iter().filter_map(tc_mod).map(|step| format!("tcMod {step}")));
         lines.extend(self.kept.iter().cloned());
         lines
     }
@@ -251,7 +251,7 @@ impl Global {
 
     /// In lower case.
     pub fn keyword(&self) -> String {
-        self.line().split(' ').next().unwrap_or_default().to_ascii_lowercase()
+        crate::kept::keyword(&self.line())
     }
 }
 
@@ -268,15 +268,18 @@ impl Shader {
             && first.alpha.is_like(second.alpha)
     }
 
-    /// The images of its stages and of its sky box.
     pub fn images(&self) -> Vec<String> {
+        self.stages.iter().flat_map(Stage::images).cloned().chain(self.sky_faces()).collect()
+    }
+
+    pub fn sky_faces(&self) -> Vec<String> {
         let boxes = self.globals.iter().flat_map(|global| match global {
             Global::Sky { outer_box, inner_box, .. } => [outer_box.as_ref(), inner_box.as_ref()],
             _ => [None, None],
         });
         let faces =
             boxes.flatten().flat_map(|stem| ["rt", "bk", "lf", "ft", "up", "dn"].map(|it| format!("{stem}_{it}.tga")));
-        self.stages.iter().flat_map(Stage::images).cloned().chain(faces).collect()
+        faces.collect()
     }
 
     /// From its opening brace to its closing one.
@@ -306,8 +309,9 @@ fn wave(&Wave { shape, base, amplitude, frequency, phase }: &Wave) -> String {
     }
 }
 
-fn tc_mod(step: &TcMod) -> String {
-    match step {
+fn tc_mod(step: &TcMod) -> Option<String> {
+    Some(match step {
+        TcMod::Slide(..) => return None,
         TcMod::Affine(affine) => match affine.to_cols_array() {
             [s, 0.0, 0.0, t, 0.0, 0.0] => format!("scale {}", numbers(&[s, t])),
             all => format!("transform {}", numbers(&all)),
@@ -316,7 +320,7 @@ fn tc_mod(step: &TcMod) -> String {
         TcMod::Rotate(speed) => format!("rotate {}", numbers(&[*speed])),
         TcMod::Stretch(size) => format!("stretch {}", wave(size)),
         TcMod::Turbulence(it, _) => format!("turb {}", numbers(&[0.0, it.amplitude, it.phase, it.frequency])),
-    }
+    })
 }
 
 /// `None` if the game has no such deform.

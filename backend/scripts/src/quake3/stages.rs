@@ -6,15 +6,14 @@ use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{MipFilter, WaveShape, Wrap};
 use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_nodes::maths::Test;
-use fourpass_passes::{Combine, Generator, Pass, PassImage, Stack, Timeline};
-use image::RgbaImage;
+use fourpass_passes::{Combine, Generator, Pass, Stack, Timeline};
 
 use super::coords::tc_mods;
 use super::shader::{ANY_ALPHA, GENS, Gen, MAX_FRAMES, Map, Shader, Stage};
 use crate::compose::{ADD, ALPHA, ALPHA_ADD, FILTER, reads_alpha};
 use crate::paths;
-use crate::statements::{TcGen, Wave, even_frames};
-use crate::textures::{MAX_PATH, Textures, is_opaque};
+use crate::statements::{TcGen, Wave, even_frames, is_clamped};
+use crate::textures::{MAX_PATH, Textures, has_alpha, image};
 use crate::tokens::look_up;
 
 pub const COMBINES: [(Combine, BlendState); 12] = [
@@ -49,16 +48,9 @@ pub fn stage(pass: &Pass) -> Result<Stage, String> {
         fourpass_passes::Map::White => {}
         fourpass_passes::Map::Lightmap => stage.map = Map::Lightmap,
         fourpass_passes::Map::Image(image) => {
-            let is_clamped = match pass.sampler.wrap {
-                [Wrap::Repeat, Wrap::Repeat] => false,
-                [Wrap::Clamp, Wrap::Clamp] if image.timeline.is_some() => {
-                    return Err("an animation cannot be clamped".into());
-                }
-                [Wrap::Clamp, Wrap::Clamp] => true,
-                _ => return Err("an image either repeats or is clamped, on both axes alike".into()),
-            };
-            if !pass.sampler.filter.is_smooth() {
-                return Err("Quake 3 always blends neighbouring texels".into());
+            let is_clamped = is_clamped(pass.sampler)?;
+            if is_clamped && image.timeline.is_some() {
+                return Err("an animation cannot be clamped".into());
             }
             let frame_rate =
                 image.timeline.as_ref().map_or(Ok(0.0), |it| frames(it).map(|all| all.len() as f64 / it.period))?;
@@ -104,10 +96,6 @@ fn generator(factor: [f64; 3], generator: Option<&Generator>, is_alpha: bool) ->
             Ok(look_up(GENS, template.name).unwrap_or(Gen::Portal(*parameter)))
         }
     }
-}
-
-fn image(pass: &Pass) -> Option<&PassImage> {
-    if let fourpass_passes::Map::Image(image) = &pass.map { Some(image) } else { None }
 }
 
 /// The game paths that a stack repeats, as [`paths::key`]s.
@@ -223,10 +211,6 @@ fn suit_overbright(stage: &mut Stage, pass: &Pass, is_dimmed: bool) -> Result<[f
     Ok(tint)
 }
 
-fn has_alpha(pass: &Pass) -> bool {
-    image(pass).is_some_and(|it| (0..it.pixels.layers()).any(|layer| !is_opaque(it.pixels.image(layer, 0))))
-}
-
 fn name_images(
     stage: &mut Stage,
     pass: &Pass,
@@ -239,8 +223,7 @@ fn name_images(
     let variant = ["", "c", "n", "cn"][usize::from(is_clamped) + 2 * usize::from(!stage.has_mipmaps)];
     let Some(image) = image(pass) else {
         if tint != [1.0; 3] {
-            let names =
-                vec![textures.own("tint", tinted(&RgbaImage::from_pixel(8, 8, [255; 4].into()), tint, false), "")];
+            let names = vec![textures.plain("tint", tint)];
             stage.map = Map::Images { names, frame_rate: 0.0, is_clamped };
         }
         return Ok(());
@@ -250,8 +233,7 @@ fn name_images(
     let is_solid = matches!(pass.combine, Combine::Replace | Combine::Add) && stage.test.is_none();
     let drops_alpha = shows_alpha && (is_solid || !pass.reads_texture_alpha()) && has_alpha(pass);
     let mut names = if !image.pixels.is_placeholder() && (is_mixed || drops_alpha || tint != [1.0; 3]) {
-        let own = |layer| textures.own(&image.label, tinted(image.pixels.image(layer, 0), tint, drops_alpha), variant);
-        (0..image.pixels.layers()).map(own).collect()
+        textures.altered(image, tint, drops_alpha, variant)
     } else {
         textures.names(image, variant)?
     };
@@ -275,14 +257,4 @@ fn name_images(
         _ => {}
     }
     Ok(())
-}
-
-fn tinted(pixels: &RgbaImage, tint: [f64; 3], drops_alpha: bool) -> RgbaImage {
-    let tables = tint.map(|factor| std::array::from_fn::<_, 256, _>(|value| (value as f64 * factor).round() as u8));
-    let mut pixels = pixels.clone();
-    for texel in pixels.as_chunks_mut::<4>().0 {
-        let [red, green, blue] = [0, 1, 2].map(|i| tables[i][usize::from(texel[i])]);
-        *texel = [red, green, blue, if drops_alpha { 255 } else { texel[3] }];
-    }
-    pixels
 }

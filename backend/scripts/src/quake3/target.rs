@@ -1,7 +1,7 @@
 //! What the engine can draw.
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Builder, Expr, Input, Lookup, Output};
+use fourpass_graph::ir::{Input, Lookup, Output};
 use fourpass_graph::surface::{BlendState, DepthTest};
 use fourpass_image::Encoding;
 use fourpass_passes::{AlphaRule, Generator, Pass, Slot, SurfaceVerdict, Target, Template};
@@ -9,7 +9,7 @@ use fourpass_passes::{AlphaRule, Generator, Pass, Slot, SurfaceVerdict, Target, 
 use super::shader::{ANY_ALPHA, MAX_FRAMES, MAX_STAGES};
 use super::stages::{COMBINES, stage};
 use crate::compose::ALPHA;
-use crate::statements::keys;
+use crate::statements::{keys, template};
 
 /// Where the engine's `lightingSpecular` has its light.
 pub const SPECULAR_LIGHT: [f64; 3] = [-960.0, 1980.0, 96.0];
@@ -57,10 +57,6 @@ pub static TARGET: Target = Target {
     check_stack,
     check_surface,
 };
-
-const fn template(name: &'static str, is_alpha: bool, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Template {
-    Template { name, is_alpha, has_parameter: false, adjustable: false, build }
-}
 
 /// A lightmap would darken what shows through a surface too, so mappers light those by their vertices.
 /// What only adds to the picture or filters it is not lit, nor is anything flat on the screen.

@@ -1,0 +1,50 @@
+//! Celestial Impact's material script. It follows the published description only: no file of the game, and no
+//! engine, has been seen.
+
+mod export;
+mod graph;
+mod import;
+mod lit;
+mod parse;
+mod script;
+mod stages;
+mod target;
+
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::Diagnostic;
+use fourpass_passes::{ExportOptions, Game, Import, ImportOptions, Job, Target, Written};
+use fourpass_render::Material;
+
+pub use import::is_script;
+
+/// The description gives none.
+const EXTENSION: &str = "material";
+
+pub struct Celestial;
+
+impl Game for Celestial {
+    fn target(&self) -> &'static Target {
+        &target::TARGET
+    }
+
+    fn default_name(&self, stem: &str) -> String {
+        stem.to_owned()
+    }
+
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+        export::write(jobs, options)
+    }
+
+    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+        import::read_back(jobs, written)
+    }
+
+    fn imports(&self, path: &Path) -> bool {
+        is_script(path)
+    }
+
+    fn import(&self, paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
+        import::import(paths, roots, options)
+    }
+}
