@@ -99,6 +99,7 @@ commands! {
     View 1 {
         PreviewNode, Material, "Preview selected node", ["V"];
         FlatView, Material, "Tiled 2D view", ["T"];
+        PreviewMesh, Material, "Preview on a mesh file…", [];
         Play, Material, "Play", ["P"];
         Rewind, Material, "Rewind", ["Shift+P"];
     }
@@ -150,9 +151,13 @@ impl Command {
         TABLE.iter().find(|row| row.keys.contains(&chord)).map(|row| row.command)
     }
 
-    /// Its first key, as this system spells it.
+    /// Its first key.
     pub fn shortcut(self) -> String {
-        let key = self.row().keys.first().copied().unwrap_or_default();
-        if cfg!(target_os = "macos") { key.replace("Ctrl", "Cmd") } else { key.to_owned() }
+        spelt(self.row().keys.first().copied().unwrap_or_default())
     }
+}
+
+/// Text with its keys named as this system names them.
+pub fn spelt(text: &str) -> String {
+    if cfg!(target_os = "macos") { text.replace("Ctrl", "Cmd") } else { text.to_owned() }
 }

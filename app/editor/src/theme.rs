@@ -164,6 +164,12 @@ pub fn picker(_: &Theme, status: pick_list::Status) -> pick_list::Style {
     }
 }
 
+/// A picker that is the lesser half of a field.
+pub fn quiet_picker(theme: &Theme, status: pick_list::Status) -> pick_list::Style {
+    let background = if status == pick_list::Status::Active { RAISED } else { HOVER }.into();
+    pick_list::Style { text_color: DIM, background, ..picker(theme, status) }
+}
+
 pub fn picker_menu(_: &Theme) -> menu::Style {
     menu::Style {
         background: RAISED.into(),

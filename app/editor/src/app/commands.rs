@@ -22,6 +22,12 @@ use crate::tab::{Change, Tab};
 use crate::{canvas, inspector, preview, widget};
 
 const OPEN: Question = Question { title: "Open a material", verb: "Open", wanted: Wanted::File, extensions: &["ron"] };
+const MESH: Question = Question {
+    title: "Preview on a mesh",
+    verb: "Open",
+    wanted: Wanted::File,
+    extensions: &fourpass_render::MESH_EXTENSIONS,
+};
 const IMPORT: Question = Question {
     title: "Import a game's file, archive or folder",
     verb: "Import",
@@ -190,6 +196,7 @@ impl Editor {
                 return self.on_canvas(canvas::Event::Previewed(id));
             }
             Command::FlatView => self.preview.is_flat ^= true,
+            Command::PreviewMesh => return self.ask_path(MESH, None, "", open),
             Command::Play => return self.route(Message::Preview(preview::Message::Played)),
             Command::Rewind => return self.route(Message::Preview(preview::Message::Rewound)),
             Command::Passes => self.drawer.toggle(Page::Passes),

@@ -7,7 +7,7 @@ use fourpass_graph::{Body, Document, EditError, Field, Fields, Kind, NodeDef, OU
 use iced::widget::operation;
 use iced::{Point, Rectangle, Size, Task, Vector};
 
-use super::{Editor, files};
+use super::Editor;
 use crate::canvas::diagram::{self, Card, Shape};
 use crate::canvas::{self, Selection};
 use crate::edit::address::Address;
@@ -15,7 +15,7 @@ use crate::edit::wiring::{self, End, Refusal, Sink, Source};
 use crate::edit::{self, clipboard, paths};
 use crate::inspector;
 use crate::popup::Popup;
-use crate::popup::path::{Question, Wanted, has_extension};
+use crate::popup::path::{IMAGES, Question, VIDEOS, Wanted, has_extension};
 use crate::tab::Change;
 use crate::worker::pixels;
 
@@ -42,9 +42,9 @@ pub fn position(point: Point) -> [f64; 2] {
 
 pub fn file_question(kind: PathKind) -> Question {
     let (title, extensions) = match kind {
-        PathKind::Video => ("Choose a video", files::VIDEOS),
+        PathKind::Video => ("Choose a video", VIDEOS),
         PathKind::Material => ("Choose a material", &["ron"][..]),
-        PathKind::Image | PathKind::Game => ("Choose an image", files::IMAGES),
+        PathKind::Image | PathKind::Game => ("Choose an image", IMAGES),
     };
     Question { title, verb: "Choose", wanted: Wanted::File, extensions }
 }
@@ -92,7 +92,7 @@ impl Editor {
                 });
             }
             Message::AddImage(file) => {
-                let kind = self.tab()?.document().library.node(if has_extension(&file, files::IMAGES) {
+                let kind = self.tab()?.document().library.node(if has_extension(&file, IMAGES) {
                     "Texmap"
                 } else {
                     "Video"

@@ -78,7 +78,7 @@ impl Editor {
                 match (summary, said.iter().find(|said| said.is_error())) {
                     (Some(summary), _) => self.status.tell(summary),
                     (None, Some(error)) => {
-                        self.status.refuse(format!("Nothing was exported: {}", widget::prose(&error.message)));
+                        self.status.refuse(format!("Nothing was exported. {}", widget::prose(&error.message)));
                         self.drawer.page = Some(Page::Problems);
                     }
                     (None, None) => self.status.refuse("The export was cancelled."),

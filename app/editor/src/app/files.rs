@@ -4,27 +4,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Choice, Diagnostic, Document, OUTPUT};
-use fourpass_render::Shape;
+use fourpass_render::{MESH_EXTENSIONS, Mesh, Scene, Shape};
 use fourpass_workshop::Loader;
 use iced::Task;
 
-use super::{Editor, editing, find, import};
+use super::{Editor, editing, find, import, status};
 use crate::edit::paths;
-use crate::popup::path::has_extension;
-use crate::preview::Stage;
+use crate::popup::path::{IMAGES, VIDEOS, has_extension};
+use crate::preview::{self, Stage};
 use crate::start::{self, Exhibit};
 use crate::store::Folders;
 use crate::store::material::{Parsed, Places};
 use crate::store::recovery::{Recovered, Recovery};
 use crate::widget;
-
-pub const IMAGES: &[&str] = &["png", "tga", "jpg", "jpeg", "bmp", "gif", "dds"];
-pub const VIDEOS: &[&str] = &["ogv", "mp4", "webm", "avi", "mov", "mkv", "gif"];
+use crate::worker::picture::Model;
 
 #[derive(Clone, Debug)]
 pub enum Message {
     Booted(Box<Boot>),
-    /// A material, an image or a game's file.
+    /// A material, an image, a mesh or a game's file.
     Open(PathBuf),
     Read(PathBuf, Box<Result<Parsed, Diagnostic>>),
     Changed(Vec<PathBuf>),
@@ -156,6 +154,14 @@ impl Editor {
                 self.new_material();
             }
             return self.on_edit(editing::Message::AddImage(path.to_owned()));
+        } else if has_extension(path, &MESH_EXTENSIONS) {
+            let file = path.to_owned();
+            self.workers.spawn(move || match Mesh::open(&file) {
+                Ok(mesh) => {
+                    super::Message::Preview(preview::Message::Model(Model::File(Arc::new(Scene::around(mesh)))))
+                }
+                Err(error) => super::Message::Status(status::Message::Reported(error)),
+            });
         } else if path.is_dir() || fourpass_workshop::games().any(|game| game.imports(&source)) {
             return self.on_import(import::Message::Start(path.to_owned()));
         } else {

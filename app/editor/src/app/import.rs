@@ -68,7 +68,7 @@ impl Editor {
                 match error {
                     Some(error) if good.is_empty() => self.alert("Nothing was imported".to_owned(), error),
                     Some(error) => {
-                        self.status.refuse(format!("Imported {count}, but not all: {}", widget::prose(&error.message)))
+                        self.status.refuse(format!("Imported {count}, but not all. {}", widget::prose(&error.message)))
                     }
                     None => self.status.tell(format!("Imported {count}.")),
                 }

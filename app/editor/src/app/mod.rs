@@ -290,8 +290,7 @@ impl Editor {
     /// For a failure that the user must not miss.
     fn alert(&mut self, title: String, error: &Diagnostic) {
         self.status.report(error);
-        self.popup =
-            Some(Popup::Question { title, detail: crate::widget::prose(&error.to_string()), answers: Vec::new() });
+        self.popup = Some(Popup::Question { title, detail: error.to_string().replace('`', ""), answers: Vec::new() });
     }
 }
 

@@ -62,13 +62,11 @@ impl Status {
 
     /// Why what the user asked for was not done.
     pub fn refuse(&mut self, reason: impl std::fmt::Display) {
-        let mut reason = reason.to_string();
-        reason.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-        self.said = Some((reason, theme::WARNING));
+        self.said = Some((widget::prose(&reason.to_string()), theme::WARNING));
     }
 
     pub fn report(&mut self, said: &Diagnostic) {
-        self.said = Some((widget::prose(&said.to_string()).replace('\n', ""), theme::severity(said.severity)));
+        self.said = Some((said.to_string().replace(['\n', '`'], ""), theme::severity(said.severity)));
     }
 
     pub fn begin(&mut self, title: String) -> Arc<Job> {

@@ -12,6 +12,7 @@ use super::saving::{self, Then};
 use super::{Editor, Message};
 use crate::canvas::{Canvas, Thumbnails};
 use crate::command::{Command, Menu};
+use crate::drawer::Page;
 use crate::popup::Popup;
 use crate::tab::Tab;
 use crate::widget::control::{Control, Pad, Touch};
@@ -23,6 +24,8 @@ use crate::{drawer, inspector, theme};
 /// The height of the menu bar.
 pub const BAR: f32 = 34.0;
 pub const BAR_MARGIN: f32 = 6.0;
+/// The width that the menus, the start page and the new-tab button take.
+const TABS_START: f32 = 470.0;
 /// The height of the status bar, and of the drawer's bar above it.
 const FOOT: (f32, f32) = (25.0, 36.0);
 
@@ -53,7 +56,10 @@ impl Editor {
         match split {
             Split::Side => self.settings.side_width = (self.window.width - at.x).round(),
             Split::Preview => self.settings.preview_share = (at.y - BAR) / (bottom - BAR),
-            Split::Drawer => self.settings.drawer_height = (bottom - FOOT.1 - at.y).round(),
+            Split::Drawer if self.drawer.page == Some(Page::Shader) => {
+                self.settings.shader_height = bottom - FOOT.1 - at.y
+            }
+            Split::Drawer => self.settings.drawer_height = bottom - FOOT.1 - at.y,
         }
     }
 
@@ -102,9 +108,19 @@ impl Editor {
         let home =
             button(row![Icon::Home.view(theme::DIM), widget::line("Start")].spacing(5).align_y(Center)).padding([3, 8]);
         let home = home.style(theme::tab(self.front.is_none() && !self.is_starting)).on_press(Message::Fronted(None));
-        let tabs = self.tabs.iter().map(|tab| self.tab_button(tab));
-        let tabs =
-            row![home].extend(tabs).push(widget::tool(Icon::Plus, "New material", Command::New.into())).spacing(3);
+        // With more tabs than fit, those around the front one show.
+        let room = self.window.width - TABS_START;
+        let shown = self.tabs.len().min((room / 100.0) as usize).max(1);
+        let front = self.tabs.iter().position(|tab| Some(tab.id()) == self.front).unwrap_or_default();
+        let first = front.saturating_sub(shown / 2).min(self.tabs.len().saturating_sub(shown));
+        let letters = ((room / shown as f32 - 48.0) / 7.0) as usize;
+        let tabs = self.tabs.iter().skip(first).take(shown).map(|tab| self.tab_button(tab, letters.min(28)));
+        let hidden = (self.tabs.len() > shown).then(|| widget::caption(format!("{} more", self.tabs.len() - shown)));
+        let tabs = row![home]
+            .extend(tabs)
+            .push(hidden)
+            .push(widget::tool(Icon::Plus, "New material", Command::New.into()))
+            .spacing(3);
         let divider = container(space()).width(1).height(18).style(theme::filled(theme::HOVER));
         let bar = row![row(menus), divider, container(tabs.align_y(Center)).clip(true)]
             .spacing(10)
@@ -113,14 +129,11 @@ impl Editor {
         widget::panel(bar).padding([0.0, BAR_MARGIN]).into()
     }
 
-    fn tab_button<'a>(&self, tab: &'a Tab) -> Element<'a, Message> {
+    fn tab_button<'a>(&self, tab: &'a Tab, letters: usize) -> Element<'a, Message> {
         let close = Message::Save(saving::Message::Close(tab.id(), Then::Close));
-        let letters = ((self.window.width - 480.0) / self.tabs.len() as f32 - 48.0) / 7.0;
         let mark = tab.is_unsaved().then(|| widget::line("•").color(theme::WARNING));
         let cross = button(Icon::Close.view(theme::DIM)).padding(1).style(theme::quiet(false)).on_press(close.clone());
-        let line = row![widget::line(shortened(&tab.title(), (letters as usize).clamp(2, 28))), mark, cross]
-            .spacing(4)
-            .align_y(Center);
+        let line = row![widget::line(shortened(&tab.title(), letters)), mark, cross].spacing(4).align_y(Center);
         let face = button(line).padding(iced::padding::all(3).left(10)).style(theme::tab(self.front == Some(tab.id())));
         let place = tab.file.as_ref().map_or("Not saved yet".to_owned(), |file| file.display().to_string());
         widget::hint(mouse_area(face.on_press(Message::Fronted(Some(tab.id())))).on_middle_press(close), place)
@@ -152,7 +165,9 @@ impl Editor {
         let room = self.window.height - BAR - FOOT.0;
         let side_width = self.settings.side_width.min(self.window.width - 640.0).max(350.0);
         let preview_height = Length::Fixed((room * self.settings.preview_share).min(room - 120.0).max(160.0).round());
-        let drawer_height = self.settings.drawer_height.min(room - 200.0).max(100.0);
+        let is_shader = self.drawer.page == Some(Page::Shader);
+        let drawer_height = if is_shader { self.settings.shader_height } else { self.settings.drawer_height };
+        let drawer_height = drawer_height.min(room - 200.0).max(104.0).round();
 
         let drawer = self.drawer.view(drawer::Context { tab, game: self.game() }, drawer_height).map(Message::Drawer);
         let graph = column![
@@ -187,7 +202,7 @@ fn banner(tab: &Tab) -> Option<Element<'_, Message>> {
         }
         (None, Some(error)) => {
             let line = error.line.map(|line| format!("line {line}: ")).unwrap_or_default();
-            let cause = widget::prose(&error.message);
+            let cause = error.message.replace('`', "");
             (
                 row![say(format!("The file on disk cannot be read ({line}{cause}). This is its last good state."))],
                 theme::ERROR,

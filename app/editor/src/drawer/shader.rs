@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fourpass_shader::Language;
 use fourpass_workshop::Loaded;
 use iced::widget::text::Wrapping;
-use iced::widget::{column, row, text_editor};
+use iced::widget::{column, row, space, text_editor};
 use iced::{Element, Fill, Font};
 
 use super::{Event, Message};
@@ -47,16 +47,15 @@ impl Listing {
     }
 
     pub fn view(&self) -> Element<'_, Message> {
-        let language = |(language, name)| {
-            widget::segment(name, language == self.language, Message::Language(language)).width(Fill).into()
-        };
-        let copy = widget::action("Copy", Event::Copied(self.text.clone()).into()).width(Fill);
-        let choices = widget::scroll(column![copy].extend(LANGUAGES.map(language)).spacing(2)).width(62);
+        let language =
+            |(language, name)| widget::segment(name, language == self.language, Message::Language(language)).into();
+        let copy = widget::action("Copy", Event::Copied(self.text.clone()).into());
+        let choices = row(LANGUAGES.map(language)).push(space().width(Fill)).push(copy).spacing(2);
         // Only copying is bound, so that every other key stays a command.
         let keys =
             |press| text_editor::Binding::from_key_press(press).filter(|it| matches!(it, text_editor::Binding::Copy));
         let code = text_editor(&self.content).on_action(Message::Read).key_binding(keys).font(Font::MONOSPACE);
         let code = code.size(theme::SMALL).wrapping(Wrapping::None).height(Fill).padding(0).style(theme::code);
-        row![choices, code].spacing(12).padding(8).into()
+        column![choices, code].spacing(8).padding(8).into()
     }
 }

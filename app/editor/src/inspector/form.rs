@@ -16,7 +16,7 @@ use crate::widget::paint::shortened;
 use crate::widget::{self, Icon};
 
 const LABEL_WIDTH: f32 = 112.0;
-const WIDTHS: [&str; 4] = ["1", "XY", "RGB", "RGBA"];
+const WIDTHS: [&str; 4] = ["Num", "XY", "RGB", "RGBA"];
 pub const SPACING: f32 = 4.0;
 
 #[derive(Clone, Copy)]
@@ -37,9 +37,7 @@ pub struct Slot<'a> {
 /// `Wrap u` for `wrap_u`.
 pub fn label(name: &str) -> String {
     let word = |word: &str| if matches!(word, "u" | "v" | "uv" | "id") { word.to_uppercase() } else { word.to_owned() };
-    let mut label = name.split('_').map(word).collect::<Vec<_>>().join(" ");
-    label.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    label
+    widget::prose(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
 }
 
 impl<'a> Slot<'a> {
@@ -157,7 +155,7 @@ impl<'a> Form<'a> {
         let channels = (options.len() > 1).then(|| {
             let pick = move |letters| set(wiring::swizzled(&whole, Some(letters).filter(|&it| it != "all")));
             widget::hint(
-                widget::choose(options, Some(link.swizzle.unwrap_or("all")), pick).width(52),
+                widget::choose(options, Some(link.swizzle.unwrap_or("all")), pick).width(52).style(theme::quiet_picker),
                 "Which components to read",
             )
         });
@@ -192,7 +190,7 @@ impl<'a> Form<'a> {
                 set(Vector::from_fn(wiring::width(ty).unwrap_or(1), part))
             };
             widget::hint(
-                widget::choose(WIDTHS, Some(WIDTHS[vector.width() - 1]), resize).width(60),
+                widget::choose(WIDTHS, Some(WIDTHS[vector.width() - 1]), resize).width(60).style(theme::quiet_picker),
                 "A number, a pair or a colour",
             )
         });

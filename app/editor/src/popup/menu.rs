@@ -4,7 +4,7 @@ use fourpass_graph::Choice;
 use iced::widget::{Column, button, column, container, row, space, text};
 use iced::{Center, Element, Fill};
 
-use crate::command::{Command, GESTURES, Menu, TABLE};
+use crate::command::{Command, GESTURES, Menu, TABLE, spelt};
 use crate::theme;
 use crate::widget::{self, Icon};
 
@@ -54,15 +54,14 @@ pub fn shortcut_sheet<'a, Message: 'a>() -> Element<'a, Message> {
     }
     let keys = |menu: Menu| {
         let rows = TABLE.iter().filter(move |row| row.menu == menu && !row.keys.is_empty());
-        let second = |row: &crate::command::Row| row.keys.get(1).map(|key| format!(",  {key}")).unwrap_or_default();
-        block(menu.word(), rows.map(move |row| (row.label, row.command.shortcut() + &second(row))))
+        block(menu.word(), rows.map(|row| (row.label, spelt(&row.keys.join("  or  ")))))
     };
-    let mouse = block("Mouse", GESTURES.iter().map(|&(label, gesture)| (label, gesture.to_owned())));
+    let mouse = block("Mouse", GESTURES.iter().map(|&(label, gesture)| (label, spelt(gesture))));
     let columns = [
         column![mouse, keys(Menu::Graph), keys(Menu::Help)],
         column![keys(Menu::Edit), keys(Menu::View)],
         column![keys(Menu::File), keys(Menu::Game)],
     ];
     let sheet = row(columns.map(|column| column.spacing(16).width(Fill).into())).spacing(36);
-    container(widget::scroll(sheet.padding(24))).max_width(980).style(theme::floating).into()
+    container(widget::scroll(sheet.padding(24))).max_width(1100).style(theme::floating).into()
 }

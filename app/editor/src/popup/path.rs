@@ -1,17 +1,26 @@
 //! Asks for a file or a folder. A typed path always works, even where the system has no file dialog.
 
+use std::collections::HashMap;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use iced::widget::{button, column, container, operation, row, space, text, text_input};
+use fourpass_image::Texture;
+use iced::advanced::image::Handle;
+use iced::widget::{button, column, container, image, operation, row, space, text, text_input};
 use iced::{Center, Element, Fill, Task};
 
 use crate::edit::paths;
 use crate::theme;
+use crate::widget::paint::{self, shortened};
 use crate::widget::{self, Icon};
+use crate::worker::pixels;
 
 pub const INPUT_ID: &str = "path";
 /// A longer listing is narrowed by typing.
 const MOST_ROWS: usize = 200;
+const TILE: f32 = 96.0;
+
+pub const IMAGES: &[&str] = &["png", "tga", "jpg", "jpeg", "bmp", "gif", "dds"];
+pub const VIDEOS: &[&str] = &["ogv", "mp4", "webm", "avi", "mov", "mkv", "gif"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wanted {
@@ -37,6 +46,8 @@ pub struct PathDialog {
     start: PathBuf,
     listing: Listing,
     complaint: Option<String>,
+    /// Of the image files. `None` while one is being read, or if it cannot be.
+    pictures: HashMap<PathBuf, Option<Handle>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +61,7 @@ pub struct Listing {
 pub enum Message {
     Typed(String),
     Listed(Listing),
+    Pictured(PathBuf, Option<Handle>),
     Clicked(PathBuf, bool),
     Completed,
     Submitted,
@@ -72,7 +84,14 @@ impl PathDialog {
     pub fn new(question: Question, folder: &Path, name: &str) -> (Self, Task<Message>) {
         let start = paths::tidy(folder);
         let typed = as_folder(&start) + name;
-        let mut dialog = Self { question, typed: String::new(), start, listing: Listing::default(), complaint: None };
+        let mut dialog = Self {
+            question,
+            typed: String::new(),
+            start,
+            listing: Listing::default(),
+            complaint: None,
+            pictures: HashMap::new(),
+        };
         let listing = dialog.relist(typed);
         (dialog, Task::batch([operation::focus(INPUT_ID).chain(operation::select_all(INPUT_ID)), listing]))
     }
@@ -112,9 +131,28 @@ impl PathDialog {
         (self.typed, self.complaint) = (typed, None);
         let (folder, question) = (self.split().0, self.question);
         if folder == self.listing.folder {
-            return Task::none();
+            return self.next_picture();
         }
         crate::worker::blocking(move || Message::Listed(list(folder, question)))
+    }
+
+    fn shows_images(&self) -> bool {
+        self.question.extensions == IMAGES
+    }
+
+    /// Each picture that arrives asks for the next, so the reading stops when the dialog closes.
+    fn next_picture(&mut self) -> Task<Message> {
+        let files = self.matches().take(MOST_ROWS).filter(|(is_file, _)| *is_file && self.shows_images());
+        let Some(file) =
+            files.map(|(_, name)| self.listing.folder.join(name)).find(|it| !self.pictures.contains_key(it))
+        else {
+            return Task::none();
+        };
+        self.pictures.insert(file.clone(), None);
+        crate::worker::blocking(move || {
+            let picture = picture(&file);
+            Message::Pictured(file, picture)
+        })
     }
 
     /// Replaces the text, and leaves the caret at its end.
@@ -129,7 +167,11 @@ impl PathDialog {
                 if listing.folder == self.split().0 {
                     self.listing = listing;
                 }
-                Task::none()
+                self.next_picture()
+            }
+            Message::Pictured(file, picture) => {
+                self.pictures.insert(file, picture);
+                self.next_picture()
             }
             Message::Clicked(path, false) => {
                 let (_, name) = self.split();
@@ -169,6 +211,14 @@ impl PathDialog {
         Task::none()
     }
 
+    fn tile<'a>(&self, file: PathBuf, name: &'a str) -> Element<'a, Message> {
+        let picture = self.pictures.get(&file).and_then(Option::as_ref).map(|it| image(it).width(TILE).height(TILE));
+        let name_below =
+            container(widget::line(shortened(name, 16)).size(11).color(theme::DIM)).center_x(TILE).clip(true);
+        let tile = button(column![container(picture).center(TILE), name_below]).padding(4).style(theme::quiet(false));
+        widget::hint(tile.on_press(Message::Clicked(file, true)), name)
+    }
+
     pub fn view(&self) -> Element<'_, Message> {
         let entry = |icon: Icon, name: &str, message| -> Element<Message> {
             let color = if icon == Icon::File { theme::DIM } else { theme::ACCENT };
@@ -178,14 +228,17 @@ impl PathDialog {
         let folder = self.split().0;
         let up =
             folder.parent().map(|parent| entry(Icon::Up, "Up one folder", Message::Clicked(parent.to_owned(), false)));
-        let rows = self.matches().take(MOST_ROWS).map(|(is_file, name)| {
+        let (tiles, rows): (Vec<_>, Vec<_>) =
+            self.matches().take(MOST_ROWS).partition(|(is_file, _)| *is_file && self.shows_images());
+        let rows = rows.into_iter().map(|(is_file, name)| {
             entry(if *is_file { Icon::File } else { Icon::Folder }, name, Message::Clicked(folder.join(name), *is_file))
         });
+        let tiles = row(tiles.into_iter().map(|(_, name)| self.tile(folder.join(name), name))).width(Fill).wrap();
         let more = self
             .matches()
             .nth(MOST_ROWS)
             .map(|_| container(widget::caption("Type part of a name to see the rest.")).padding(8));
-        let list = widget::scroll(column(up.into_iter().chain(rows)).push(more).padding(4)).height(280);
+        let list = widget::scroll(column(up.into_iter().chain(rows)).push(tiles).push(more).padding(4)).height(340);
         let input =
             text_input("Type a path", &self.typed).id(INPUT_ID).on_input(Message::Typed).on_submit(Message::Submitted);
         let buttons = row![
@@ -207,6 +260,11 @@ impl PathDialog {
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
+}
+
+fn picture(file: &Path) -> Option<Handle> {
+    let layers = fourpass_image::decode(&std::fs::read(file).ok()?, file).ok()?;
+    Some(pixels::reduced(&Texture::new(layers), 0, (TILE * 1.5 * paint::scale()) as u32))
 }
 
 fn list(folder: PathBuf, question: Question) -> Listing {

@@ -7,14 +7,14 @@ mod viewport;
 use std::sync::Arc;
 
 use fourpass_graph::choices;
-use fourpass_render::{Backdrop, Camera, Light, Scene, Shape};
+use fourpass_render::{Backdrop, Camera, Light, Shape};
 use glam::{DQuat, DVec3};
 use iced::{Size, Vector};
 
 use crate::widget::paint;
 use crate::worker::Stamp;
 use crate::worker::fitting::Reading;
-use crate::worker::picture::{Frame, Shot, Subject};
+use crate::worker::picture::{Frame, Model, Shot, Subject};
 use crate::worker::pixels::Channel;
 pub use clock::Clock;
 
@@ -33,7 +33,7 @@ choices! {
 
 /// What one tab's preview shows.
 pub struct Stage {
-    pub shape: Shape,
+    model: Model,
     camera: Camera,
     /// A node in place of the material.
     pub node: Option<Arc<str>>,
@@ -43,7 +43,8 @@ pub struct Stage {
 
 impl Stage {
     pub fn of(shape: Shape) -> Self {
-        Self { shape, camera: Scene::of(shape).camera, node: None, pass: None }
+        let model = Model::Shape(shape);
+        Self { camera: model.scene().camera, model, node: None, pass: None }
     }
 }
 
@@ -96,7 +97,7 @@ pub enum Message {
     Scrubbed(f64),
     Released,
     Flat(bool),
-    Shape(Shape),
+    Model(Model),
     Lighting(Lighting),
     Ground(Ground),
     Channel(Channel),
@@ -148,14 +149,14 @@ impl Preview {
             Message::Scrubbed(seconds) => self.set_clock(seconds, false),
             Message::Released => self.is_held = false,
             Message::Flat(is_flat) => self.is_flat = is_flat,
-            Message::Shape(shape) => (stage.shape, stage.camera) = (shape, Stage::of(shape).camera),
+            Message::Model(model) => (stage.camera, stage.model, self.is_flat) = (model.scene().camera, model, false),
             Message::Lighting(lighting) => self.lighting = lighting,
             Message::Ground(ground) => self.ground = ground,
             Message::Channel(channel) => self.channel = channel,
             Message::Compare(compare) => (self.compare, stage.node, stage.pass) = (compare, None, None),
             Message::Played => self.set_clock(self.clock.now(), !self.clock.is_running()),
             Message::Rewound => self.set_clock(0.0, self.clock.is_running()),
-            Message::Recentred => (self.tiling, stage.camera) = (Tiling::START, Stage::of(stage.shape).camera),
+            Message::Recentred => (self.tiling, stage.camera) = (Tiling::START, stage.model.scene().camera),
             Message::ShowedMaterial => (stage.node, stage.pass) = (None, None),
         }
     }
@@ -199,7 +200,7 @@ impl Preview {
             stamp,
             reading: reading.filter(|_| !matches!(subject, Subject::Graph | Subject::Node(_))).map(|it| it.serial),
             subject,
-            shape: stage.shape,
+            model: stage.model.clone(),
             camera: stage.camera,
             light: Light {
                 direction: self.light_direction,

@@ -13,7 +13,7 @@ use crate::widget::control::{Control, Pad, Touch};
 use crate::widget::paint::{Painter, within};
 use crate::widget::{self, Icon};
 use crate::worker::fitting::Reading;
-use crate::worker::picture::{Frame, Subject};
+use crate::worker::picture::{Frame, Model, Subject};
 use crate::worker::pixels::{Channel, DIFFERENCE_GAIN};
 
 /// The seconds that the time slider spans.
@@ -48,8 +48,12 @@ impl Preview {
     }
 
     fn scene_bar(&self, stage: &Stage) -> Element<'_, Message> {
-        fn pick<'a, C: Choice + ToString>(chosen: C, message: fn(C) -> Message, help: &'a str) -> Element<'a, Message> {
-            container(widget::hint(widget::choose(C::ALL, Some(chosen), message).width(Fill), help))
+        fn pick<'a, C: Choice + ToString>(
+            chosen: Option<C>,
+            message: fn(C) -> Message,
+            help: &'a str,
+        ) -> Element<'a, Message> {
+            container(widget::hint(widget::choose(C::ALL, chosen, message).placeholder("File").width(Fill), help))
                 .max_width(110)
                 .into()
         }
@@ -63,10 +67,19 @@ impl Preview {
             };
             row![space().width(Fill)].extend(Channel::ALL.iter().map(channel))
         } else {
+            let shape = if let Model::Shape(shape) = stage.model { Some(shape) } else { None };
             row![
-                pick(stage.shape, Message::Shape, "The mesh"),
-                pick::<Lighting>(self.lighting, Message::Lighting, "The light. Drag with the right button to move it."),
-                pick::<Ground>(self.ground, Message::Ground, "The backdrop"),
+                pick(
+                    shape,
+                    |shape| Message::Model(Model::Shape(shape)),
+                    "The mesh. Drop a mesh file on the window to use your own."
+                ),
+                pick::<Lighting>(
+                    Some(self.lighting),
+                    Message::Lighting,
+                    "The light. Drag with the right button to move it."
+                ),
+                pick::<Ground>(Some(self.ground), Message::Ground, "The backdrop"),
             ]
             .spacing(4)
         };

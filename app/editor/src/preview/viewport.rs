@@ -86,7 +86,7 @@ fn chip(painter: &mut Painter, bounds: Rectangle, text: &str, color: Color, acro
     let size = Size::new((look.width(text) + 12.0).min(bounds.width - 12.0), 20.0);
     let y = if is_top { bounds.y + 6.0 } else { bounds.y + bounds.height - 26.0 };
     let place = Rectangle::new(Point::new(bounds.x + 6.0 + (bounds.width - 12.0 - size.width) * across, y), size);
-    painter.fill(place, theme::LINE.scale_alpha(0.94), theme::RADIUS);
+    painter.fill(place, theme::LINE, theme::RADIUS);
     painter.label(text, place, look);
 }
 

@@ -28,6 +28,7 @@ pub struct Settings {
     /// The preview's share of the side panel's height.
     pub preview_share: f32,
     pub drawer_height: f32,
+    pub shader_height: f32,
 }
 
 impl Default for Settings {
@@ -42,7 +43,8 @@ impl Default for Settings {
             thumbnails: true,
             side_width: 380.0,
             preview_share: 0.48,
-            drawer_height: 136.0,
+            drawer_height: 104.0,
+            shader_height: 300.0,
         }
     }
 }

@@ -28,9 +28,11 @@ pub fn caption<'a>(content: impl IntoFragment<'a>) -> Text<'a> {
     text(content).size(theme::SMALL).color(theme::DIM)
 }
 
-/// Help as written in a definition, less the marks that only the manual needs.
+/// Help or a message as the window shows it: with a capital, and without the marks around names.
 pub fn prose(help: &str) -> String {
-    help.replace('`', "")
+    let mut prose = help.to_owned();
+    prose.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    prose.replace('`', "")
 }
 
 pub fn action<'a, Message: Clone + 'a>(label: impl IntoFragment<'a>, message: Message) -> Button<'a, Message> {

@@ -34,13 +34,40 @@ pub enum Subject {
     Passes(Range<usize>),
 }
 
+/// What the material is drawn on.
+#[derive(Clone, Debug)]
+pub enum Model {
+    Shape(Shape),
+    /// A mesh from a file, framed.
+    File(Arc<Scene>),
+}
+
+impl Model {
+    pub fn scene(&self) -> Scene {
+        match self {
+            Self::Shape(shape) => Scene::of(*shape),
+            Self::File(scene) => Scene::clone(scene),
+        }
+    }
+}
+
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Shape(a), Self::Shape(b)) => a == b,
+            (Self::File(a), Self::File(b)) => Arc::ptr_eq(a, b),
+            _ => false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shot {
     pub stamp: Stamp,
     pub subject: Subject,
     /// Which reading of the pass meter the subject needs.
     pub reading: Option<u64>,
-    pub shape: Shape,
+    pub model: Model,
     pub camera: Camera,
     pub light: Light,
     pub backdrop: Backdrop,
@@ -125,7 +152,7 @@ impl Studio {
         let is_affordable = self.cost * pixels * 4.0 < STILL.as_secs_f64() / 2.0;
         if !request.shot.is_moving
             && request.shot.flat.is_none()
-            && request.shot.shape != Shape::Quad
+            && request.shot.camera != Camera::QUAD
             && is_affordable
             && !inbox.is_superseded(STILL)
         {
@@ -159,7 +186,7 @@ impl Studio {
             Some(renderer) => renderer,
             none => none.insert(Renderer::new(Device::Auto)?),
         };
-        let scene = Scene { camera: shot.camera, light: shot.light, backdrop: shot.backdrop, ..Scene::of(shot.shape) }
+        let scene = Scene { camera: shot.camera, light: shot.light, backdrop: shot.backdrop, ..shot.model.scene() }
             .at(shot.time);
         let affordable = BUDGET.as_secs_f64() / (self.cost * f64::from(shot.size[0] * shot.size[1]));
         // Whole steps, so that the sharpness does not flutter.

@@ -142,7 +142,7 @@ fn a_faulty_graph_opens_and_its_problem_leads_to_the_node() {
     assert!(it.tab().marks.problems.contains_key("spare"));
     it.draw();
     it.click_on("Problems");
-    it.click_on("did you mean Multiply?");
+    it.click_on("Did you mean Multiply?");
     assert_eq!(it.selection(), ["spare"]);
 
     it.write("broken.mat.ron", "Material(\n\n  version 1");

@@ -83,3 +83,13 @@ fn the_start_page_searches_and_opens() {
     it.enter("test");
     assert_eq!((it.tab().title().as_str(), it.editor.tabs.len()), ("test", 2));
 }
+
+#[test]
+fn a_mesh_file_takes_the_place_of_the_sphere() {
+    let mut it = Session::on(GRAPH);
+    it.shows(GRAPH_COLOR);
+    // Two slivers with a gap in the middle, where the backdrop shows.
+    it.write("gap.obj", "v -9 0 -9\nv -8 0 -9\nv -9 1 -9\nv 9 0 9\nv 8 0 9\nv 9 1 9\nf 1 2 3\nf 4 5 6\n");
+    it.send(crate::Message::open(it.path("gap.obj")));
+    it.shows([20, 22, 27]);
+}
