@@ -14,6 +14,8 @@ pub struct Shading {
     pub lights_scene: bool,
     /// Puts in the values of all slots but named parameters.
     pub specialise: bool,
+    /// Keeps an alpha cutoff in a slot all the same, so that cut-outs share a shader.
+    pub slots_cutoff: bool,
     /// Also does the frame-buffer blend, reading the frame buffer as [`Input::Backdrop`].
     pub blends: bool,
 }
@@ -107,6 +109,7 @@ fn kept(alpha: Expr<'_>, cutoff: f64, shading: Shading) -> Expr<'_> {
     match cutoff {
         _ if !shading.specialise => 1.0 - alpha.less(ir.param(least.into(), None)),
         ..=0.0 => ir.constant(1.0),
+        _ if shading.slots_cutoff => 1.0 - alpha.less(ir.param(least.into(), Some("".into()))),
         _ => 1.0 - alpha.less(least),
     }
 }

@@ -42,7 +42,11 @@ impl Shader {
     }
 
     fn write(program: &Program, surface: &Surface, names_nodes: bool) -> Self {
-        let shaded = shade(&with_lightmap(program), surface, Shading { specialise: true, ..Shading::default() });
+        let shaded = shade(
+            &with_lightmap(program),
+            surface,
+            Shading { specialise: true, slots_cutoff: !names_nodes, ..Shading::default() },
+        );
         let (wgsl, interface) = crate::readable::write(&shaded, names_nodes);
         Self { wgsl, interface, shaded, surface: surface.clone() }
     }

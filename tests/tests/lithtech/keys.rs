@@ -109,3 +109,24 @@ fn the_library_example_draws_what_the_program_does() {
     let (mean, _) = fourpass_tests::difference(&folder.picture("example.png"), &folder.picture("program.png"));
     assert!(mean < 0.5, "{mean}");
 }
+
+#[test]
+fn many_keys_share_a_few_shaders() {
+    let folder = Folder::default();
+    let mut keys = Vec::new();
+    for number in 1..=60 {
+        let (flags, command) =
+            [(0x8, String::new()), (0x9, String::new()), (0x8, format!("AlphaRef {number}"))][number % 3].clone();
+        folder.write(&format!("t{number}.dtx"), Dtx { flags, command, ..ramp() }.bytes());
+        keys.extend(
+            ["", "#transparent", "#chrome", &format!("#alpha0.{number}1")]
+                .map(|options| format!("t{number}.dtx{options}")),
+        );
+    }
+    let said = folder.run(&format!("shader {} -o shaders", keys.join(" "))).ok().stdout;
+    // Plain, glowing and cut out, each with and without chrome; transparent; and faded with and without glow.
+    assert!(said.contains("240 of 240 materials share 9 shaders"), "{said}");
+    let table: serde_json::Value = serde_json::from_str(&text(&folder, "shaders/materials.json")).unwrap();
+    let row = table["materials"].as_array().unwrap().iter().find(|row| row["name"] == "T3.DTX#alpha0.31").unwrap();
+    assert!(row["values"][row["parameters"]["opacity"].as_str().unwrap()].to_string().contains("0.31"), "{row}");
+}

@@ -180,7 +180,12 @@ impl<'a> Lowered<'a> {
     /// The lit material on the scene's mesh.
     pub fn picture(material: &Material, scene: &'a Scene, size: [u32; 2], runner: Runner) -> Self {
         let is_cpu = runner == Runner::Cpu;
-        let shading = Shading { lights_scene: scene.light.lights_scene, specialise: is_cpu, blends: is_cpu };
+        let shading = Shading {
+            lights_scene: scene.light.lights_scene,
+            specialise: is_cpu,
+            blends: is_cpu,
+            ..Shading::default()
+        };
         let shaded = shade(&material.program, &material.surface, shading);
         let program = &shaded.program;
         let own = (0..shaded.environment.0).map(|id| texture(&material.textures, TextureId(id)).clone());
