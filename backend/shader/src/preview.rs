@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use fourpass_graph::ir::{Input, MipFilter, Op, Sampler, TextureId, Wrap};
+use fourpass_graph::ir::{Binary, Input, MipFilter, Op, Sampler, TextureId, Wrap};
 use fourpass_render::lower::{Id, Kind, Lowered, Pace, Source};
 use rustc_hash::FxHashMap;
 
@@ -131,7 +131,17 @@ impl Writer<'_> {
             Kind::Const(_) | Kind::Given(_) => return self.term(id).text,
         };
         let args: Vec<_> = step.args().iter().map(|&arg| self.term(arg)).collect();
-        componentwise(op, &args.iter().collect::<Vec<_>>(), 1, true)
+        let value = componentwise(op, &args.iter().collect::<Vec<_>>(), 1, true);
+        // The CPU folds a value of 0 or 1 away, and with it any infinity or NaN on the other side.
+        let slot = step.args().iter().rposition(|&arg| self.lowered[arg].pace == Pace::Frame);
+        match (op, slot) {
+            (Op::Binary(Binary::Mul), Some(slot)) => format!("select({value}, 0.0, {} == 0.0)", args[slot].text),
+            (Op::Mix, Some(2)) => {
+                let [a, b, t] = [0, 1, 2].map(|arg| &args[arg].text);
+                format!("select(select({value}, {a}, {t} == 0.0), {b}, {t} == 1.0)")
+            }
+            _ => value,
+        }
     }
 
     fn source(&self, source: Source) -> String {

@@ -187,7 +187,9 @@ impl<'a> Writer<'a> {
             more = format!(", i32(fract((floor({}) + 0.5) / {count}) * {count})", layer.text);
         }
         let name = &self.interface.textures[index].0;
-        let operands = format!("{name}, {name}_sampler, {}{more}", place.text);
+        // Cube maps are drawn Y up, and our world is Z up.
+        let upright = if reading.is_cube { ".xzy" } else { "" };
+        let operands = format!("{name}, {name}_sampler, {}{upright}{more}", place.text);
         match (self.is_fragment, is_zero(&bias)) {
             (true, true) => format!("textureSample({operands})"),
             (true, false) => format!("textureSampleBias({operands}, {})", bias.text),

@@ -2,6 +2,7 @@
 
 mod commands;
 mod devices;
+mod engine;
 mod mesh_files;
 mod primitives;
 mod scenes;
@@ -39,18 +40,6 @@ fn parsed(nodes: &str, rest: &str) -> Material {
     assert!(!compiled.has_errors(), "{:?}", compiled.diagnostics);
     let textures = vec![noise(1, 32, 32, 1); compiled.program.textures.len()];
     Material { program: compiled.program, surface: compiled.surface, textures }
-}
-
-/// Each sample material, with its name.
-fn samples() -> impl Iterator<Item = (String, Material)> {
-    let files = std::fs::read_dir(fourpass_tests::root().join("samples/materials")).unwrap();
-    let files: Vec<_> = files.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
-    assert!(files.len() >= 20);
-    let loader = fourpass_workshop::Loader::default();
-    files.into_iter().map(move |path| {
-        let document = loader.open(&path).unwrap().document;
-        (document.stem().to_owned(), loader.load(&document).material().unwrap())
-    })
 }
 
 fn noise(seed: u64, width: u32, height: u32, layers: usize) -> Arc<Texture> {

@@ -105,6 +105,11 @@ fn nan_is_black_and_infinity_is_full() {
         ir.concat(&[huge(uv), -huge(uv), nan, nan.max(0.5)])
     });
     assert_quad("overflow", &material, 0.0, 4, |_, _| [1.0, 0.0, 0.0, 0.5]);
+    let material = built(&[], |ir, uv| {
+        let [zero, one] = [0.0, 1.0].map(|value| ir.param(value.into(), None));
+        ir.concat(&[huge(uv) * zero + 0.2, uv.x().mix(huge(uv), zero), huge(uv).mix(0.4, one)])
+    });
+    assert_quad("switched off", &material, 0.0, 4, |u, _| [0.2, u, 0.4, 1.0]);
     let sampler = Sampler { wrap: [Wrap::Clamp; 2], ..Sampler::default() };
     let material = built(std::slice::from_ref(&texture), |_, uv| {
         let nan = huge(uv) - huge(uv * 2.0);

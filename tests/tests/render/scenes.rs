@@ -93,15 +93,3 @@ fn unsound_triangles_are_left_out() {
     assert_shows("unsound", &rendered(&material, &seen_from_the_origin(mesh), 8), |u, v| [u, v, 1.0]);
     assert_shows("empty", &rendered(&material, &Scene::around(Mesh::default()), 8), |_, _| [0.0; 3]);
 }
-
-#[test]
-#[ignore = "conformance"]
-fn every_sample_is_the_same_on_both_devices() {
-    let scene = Scene { backdrop: Backdrop::Chequer, ..Scene::of(Shape::Sphere).at(HOUR + 1.3) };
-    let means = crate::samples().map(|(name, material)| {
-        let [cpu, gpu] = rendered(&material, &scene, 256);
-        (name, difference(&cpu, &gpu).0)
-    });
-    let means: Vec<_> = means.inspect(|(name, mean)| println!("{name}: {mean:.3}")).collect();
-    assert!(means.iter().all(|&(_, mean)| mean <= 1.0));
-}

@@ -12,7 +12,7 @@ use crate::parsed;
 use crate::primitives::random_material;
 
 /// Reads every sort of input and texture, in both stages.
-fn elaborate() -> Material {
+pub fn elaborate() -> Material {
     parsed(
         r#""speed": Parameter(value: (0.1, 0.2)), "filter": Parameter(value: 0.5), "flow": UvWibble(velocity: "speed"),
            "rock": Texmap(image: "rock.png", uv: "flow", wrap_u: Clamp, multiply: "filter"),
@@ -106,11 +106,4 @@ fn khronos_tools_accept_the_shaders_and_agree_on_the_layout() {
         }
     }
     assert!(compared >= 10, "{reflection}");
-}
-
-#[test]
-#[ignore = "conformance"]
-fn khronos_tools_accept_every_sample() {
-    let folder = Folder::default();
-    crate::samples().for_each(|(_, material)| _ = assert_accepted(&folder, &material));
 }

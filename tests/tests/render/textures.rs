@@ -70,6 +70,13 @@ fn every_filter_and_wrap() {
 }
 
 #[test]
+fn a_point_between_two_texels_takes_the_later_one() {
+    let (texture, sampler) = (noise(6, 60, 60, 1), Sampler { filter: Filter::Nearest, ..Sampler::default() });
+    let material = built(std::slice::from_ref(&texture), |_, uv| uv.sample(FIRST, sampler, 0.0, 0.0));
+    assert_quad("ties", &material, 0.0, 30, |u, v| reference(&texture, sampler, [u + 0.001, v + 0.001], 0, 0.0));
+}
+
+#[test]
 fn thin_textures_have_all_their_levels() {
     for (width, height) in [(1, 1), (1, 64), (64, 1), (3, 2)] {
         let texture = noise(2, width, height, 1);

@@ -7,16 +7,16 @@ use fearless_simd::{Level, dispatch, i32x16};
 use fourpass_graph::ir::{Binary, Unary};
 
 use super::maths::{self, Floats, LANES, max, min, ramp, splat};
-use super::sample::Reader;
-use super::tape::{Instruction, Operand, Tape};
-use crate::lower::{Kind, Source};
+use super::sample::{CHANNEL_SCALES, Read, Reader};
+use super::tape::{Action, Instruction, Operand, Tape};
+use crate::lower::Source;
 
 /// The most points in one run: enough to pay for decoding each instruction, few enough to stay in the cache.
 pub const SPAN: usize = 256;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
-struct Block([f32; LANES]);
+pub struct Block(pub [f32; LANES]);
 
 pub struct Machine<'a> {
     pub tape: &'a Tape<'a>,
@@ -25,19 +25,20 @@ pub struct Machine<'a> {
     memory: Vec<Block>,
     /// Blocks in a register. One is spare, so that sixteen numbers can be stored from any point.
     stride: usize,
+    reader: Box<Reader>,
     packed: [[u8; 4]; SPAN],
 }
 
 /// An operand during a run.
 #[derive(Clone, Copy)]
-enum Lanes<'a> {
+pub enum Lanes<'a> {
     Each(&'a [Cell<Block>]),
     All(f32),
 }
 
 impl Lanes<'_> {
     #[inline(always)]
-    fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S> {
+    pub fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S> {
         match self {
             Self::Each(blocks) => Floats::load_array(simd, blocks[block].get().0),
             Self::All(value) => splat(simd, value),
@@ -50,7 +51,7 @@ impl<'a> Machine<'a> {
     pub fn new(tape: &'a Tape, count: usize) -> Self {
         let stride = count.min(SPAN).div_ceil(LANES) + 1;
         let memory = vec![Block([0.0; LANES]); tape.registers as usize * stride];
-        Self { tape, level: Level::new(), memory, stride, packed: [[0; 4]; SPAN] }
+        Self { tape, level: Level::new(), memory, stride, reader: bytemuck::zeroed_box(), packed: [[0; 4]; SPAN] }
     }
 
     #[inline(always)]
@@ -84,7 +85,7 @@ impl<'a> Machine<'a> {
         let span = Span { tape, memory, stride, blocks };
         dispatch!(self.level, simd => {
             for instruction in &tape.code {
-                span.execute(simd, instruction);
+                span.execute(simd, instruction, &mut self.reader);
             }
         });
     }
@@ -125,13 +126,19 @@ impl Span<'_> {
     fn operand(&self, operand: Operand) -> Lanes<'_> {
         match operand {
             Operand::Register(register) => Lanes::Each(self.register(register)),
-            Operand::Uniform(index) => Lanes::All(self.tape.uniforms[index as usize]),
+            Operand::Uniform(value) => Lanes::All(value),
         }
     }
 
     #[inline(always)]
-    fn execute<S: Simd>(&self, simd: S, &Instruction { kind, args, results }: &Instruction) {
-        // Macros, as a closure would be compiled without the instruction set that was dispatched to.
+    fn operands(&self, args: [Operand; 4]) -> [Lanes<'_>; 4] {
+        [self.operand(args[0]), self.operand(args[1]), self.operand(args[2]), self.operand(args[3])]
+    }
+
+    #[inline(always)]
+    fn execute<S: Simd>(&self, simd: S, instruction: &Instruction, reader: &mut Reader) {
+        let Instruction { action, ref args, ref results } = *instruction;
+        // A macro, as a closure would be compiled without the instruction set that was dispatched to.
         macro_rules! each {
             ($($name:ident = $index:literal),* => $value:expr) => {{
                 $(let $name = self.operand(args[$index]);)*
@@ -141,49 +148,64 @@ impl Span<'_> {
                 }
             }};
         }
-        macro_rules! four {
-            ($name:ident => $values:expr) => {{
-                let [a, b, c, d] =
-                    [self.operand(args[0]), self.operand(args[1]), self.operand(args[2]), self.operand(args[3])];
+        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        match action {
+            Action::Unary(Unary::Abs) => each!(x = 0 => x.abs()),
+            Action::Unary(Unary::Floor) => each!(x = 0 => x.floor()),
+            Action::Unary(Unary::Fract) => each!(x = 0 => x - x.floor()),
+            Action::Unary(Unary::Sqrt) => each!(x = 0 => max(x, zero).sqrt()),
+            Action::Unary(Unary::Exp2) => each!(x = 0 => maths::exp2(x)),
+            Action::Unary(Unary::Log2) => each!(x = 0 => maths::log2(x)),
+            Action::Unary(Unary::SinTurns) => each!(x = 0 => maths::sin_turns(x)),
+            Action::Binary(Binary::Add) => each!(a = 0, b = 1 => a + b),
+            Action::Binary(Binary::Sub) => each!(a = 0, b = 1 => a - b),
+            Action::Binary(Binary::Mul) => each!(a = 0, b = 1 => a * b),
+            Action::Binary(Binary::Div) => each!(a = 0, b = 1 => maths::divide(a, b)),
+            Action::Binary(Binary::Min) => each!(a = 0, b = 1 => min(a, b)),
+            Action::Binary(Binary::Max) => each!(a = 0, b = 1 => max(a, b)),
+            Action::Binary(Binary::Pow) => each!(a = 0, b = 1 => maths::pow(a, b)),
+            Action::Binary(Binary::Atan2) => each!(y = 0, x = 1 => maths::atan2(y, x)),
+            Action::Binary(Binary::Less) => each!(a = 0, b = 1 => a.simd_lt(b).select(one, zero)),
+            Action::Mix => each!(a = 0, b = 1, t = 2 => (b - a).mul_add(t, a)),
+            Action::Clamp => each!(x = 0, low = 1, high = 2 => min(max(x, low), high)),
+            Action::Select => each!(test = 0, yes = 1, no = 2 => test.simd_gt(zero).select(yes, no)),
+            Action::MultiplyAdd => each!(a = 0, b = 1, c = 2 => a.mul_add(b, c)),
+            Action::SaturatedMix => each!(a = 0, b = 1, t = 2 => min(max((b - a).mul_add(t, a), zero), one)),
+            Action::SaturatedFract => each!(x = 0 => max(x - x.floor(), zero)),
+            Action::Hash => {
+                let [x, y, z, w] = self.operands(*args);
                 for block in 0..self.blocks {
-                    let $name = [a.at(simd, block), b.at(simd, block), c.at(simd, block), d.at(simd, block)];
-                    let values = $values;
-                    for part in 0..4 {
-                        if let Some(register) = results[part] {
-                            self.memory[register as usize * self.stride + block].set(Block(values[part].to_array()));
+                    let values =
+                        maths::hash([x.at(simd, block), y.at(simd, block), z.at(simd, block), w.at(simd, block)]);
+                    for (result, value) in results.iter().zip(values) {
+                        if let Some(register) = *result {
+                            self.register(register)[block].set(Block(value.to_array()));
                         }
                     }
                 }
-            }};
-        }
-        let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
-        match kind {
-            Kind::Unary(Unary::Abs) => each!(x = 0 => x.abs()),
-            Kind::Unary(Unary::Floor) => each!(x = 0 => x.floor()),
-            Kind::Unary(Unary::Fract) => each!(x = 0 => x - x.floor()),
-            Kind::Unary(Unary::Sqrt) => each!(x = 0 => max(x, zero).sqrt()),
-            Kind::Unary(Unary::Exp2) => each!(x = 0 => maths::exp2(x)),
-            Kind::Unary(Unary::Log2) => each!(x = 0 => maths::log2(x)),
-            Kind::Unary(Unary::SinTurns) => each!(x = 0 => maths::sin_turns(x)),
-            Kind::Binary(Binary::Add) => each!(a = 0, b = 1 => a + b),
-            Kind::Binary(Binary::Sub) => each!(a = 0, b = 1 => a - b),
-            Kind::Binary(Binary::Mul) => each!(a = 0, b = 1 => a * b),
-            Kind::Binary(Binary::Div) => each!(a = 0, b = 1 => maths::divide(a, b)),
-            Kind::Binary(Binary::Min) => each!(a = 0, b = 1 => min(a, b)),
-            Kind::Binary(Binary::Max) => each!(a = 0, b = 1 => max(a, b)),
-            Kind::Binary(Binary::Pow) => each!(a = 0, b = 1 => maths::pow(a, b)),
-            Kind::Binary(Binary::Atan2) => each!(y = 0, x = 1 => maths::atan2(y, x)),
-            Kind::Binary(Binary::Less) => each!(a = 0, b = 1 => a.simd_lt(b).select(one, zero)),
-            Kind::Mix => each!(a = 0, b = 1, t = 2 => (b - a).mul_add(t, a)),
-            Kind::Clamp => each!(x = 0, low = 1, high = 2 => min(max(x, low), high)),
-            Kind::Select => each!(test = 0, yes = 1, no = 2 => test.simd_gt(zero).select(yes, no)),
-            Kind::Hash => four!(cell => maths::hash(cell)),
-            Kind::Sample(id, sampler) => {
-                let texture = crate::texture(self.tape.textures, id);
-                let mut reader = Reader::new(texture, sampler, results.map(|result| result.is_some()));
-                four!(place => reader.read(place));
             }
-            Kind::Const(_) | Kind::Given(_) | Kind::Source(_) | Kind::Part(_) => {}
+            Action::Sample(id, sampler) => {
+                let (texture, place) = (crate::texture(self.tape.textures, id), self.operands(*args));
+                let read = Read { texture, sampler, place, blocks: self.blocks, wants_alpha: results[3].is_some() };
+                read_apart(simd, reader, &read);
+                for (channel, result) in results.iter().enumerate() {
+                    let Some(register) = *result else { continue };
+                    for (result, sums) in self.register(register).iter().zip(&reader.sums) {
+                        result.set(Block(
+                            (Floats::load_array(simd, sums[channel].0) * CHANNEL_SCALES[channel]).to_array(),
+                        ));
+                    }
+                }
+            }
         }
     }
+}
+
+/// In a function of its own, so that its loops have the processor's registers to themselves.
+#[inline(never)]
+fn read_apart<S: Simd>(simd: S, reader: &mut Reader, read: &Read) {
+    simd.vectorize(
+        #[inline(always)]
+        || reader.read(simd, read),
+    );
 }

@@ -193,7 +193,13 @@ impl<'a> Translator<'a> {
             mips => self.level(uv, [width, height], bias, mips),
         };
         let steps = &mut self.steps;
-        let [u, v] = [0, 1].map(|axis| wrapped(steps, uv[axis], sampler.wrap[axis]));
+        let [u, v] = [0, 1].map(|axis| {
+            // Rounding must not decide which texel a point on the line between two of them gets.
+            let margin = steps.constant(if sampler.filter.is_smooth() { 0.0 } else { 1.0 / 2048.0 });
+            let margin = steps.binary(Binary::Div, margin, [width, height][axis]);
+            let nudged = steps.add(uv[axis], margin);
+            wrapped(steps, nudged, sampler.wrap[axis])
+        });
         // The half keeps an inexact division from landing on the wrong side of a whole number.
         let whole = steps.unary(Unary::Floor, layer);
         let middle = steps.affine(whole, 1.0, 0.5);
