@@ -16,12 +16,15 @@ type Polynomial = BTreeMap<Vec<Val>, f64>;
 
 /// In the order to apply them.
 pub fn find(program: &Program) -> Result<Vec<Deform>, Diagnostic> {
-    let program = program.scalarised();
     let Some(offset) = program.output(Output::VertexOffset) else { return Ok(Vec::new()) };
-    let ir = Builder::like(&program);
-    let offset = ir.copy(&program, &[offset], |val, args| (program[val].op == Op::PerVertex).then(|| args[0]))[0];
-    let axes = [0, 1, 2].map(|axis| offset.at(axis).val());
-    Analysis::of(ir.finish()).deforms(axes).ok_or_else(|| unfit("it is not a sum of the game's waves"))
+    let (analysis, axes) = Analysis::of_components(program, offset);
+    analysis.deforms(axes).ok_or_else(|| unfit("it is not a sum of the game's waves"))
+}
+
+/// The wave of unit size that `wave` is, if its phase grows evenly with time, position and UV.
+pub fn travelling_wave(program: &Program, wave: Val) -> Option<TravellingWave> {
+    let (analysis, [wave, ..]) = Analysis::of_components(program, wave);
+    analysis.wave(wave, 1.0)
 }
 
 pub fn unfit(cause: &str) -> Diagnostic {
@@ -38,6 +41,18 @@ struct Analysis {
 }
 
 impl Analysis {
+    /// Of what one value needs, a number at a time; with its first three components.
+    fn of_components(program: &Program, root: Val) -> (Self, [Val; 3]) {
+        let ir = Builder::like(program);
+        let whole = ir.copy(program, &[root], |val, args| (program[val].op == Op::PerVertex).then(|| args[0]))[0];
+        ir.set_output(Output::VertexOffset, whole);
+        let program = ir.finish().scalarised();
+        let ir = Builder::like(&program);
+        let copies = ir.copy(&program, &program.outputs().map(|(_, val)| val).collect::<Vec<_>>(), |_, _| None);
+        let components = [0, 1, 2].map(|axis| copies[0].at(axis).val());
+        (Self::of(ir.finish()), components)
+    }
+
     fn of(program: Program) -> Self {
         let mut polynomials: Vec<Polynomial> = Vec::new();
         for (val, inst) in program.insts() {

@@ -43,7 +43,11 @@ pub enum Dialect {
 
 pub fn split(text: &str, dialect: Dialect) -> Vec<Token<'_>> {
     let bytes = text.as_bytes();
-    let is_blank = |at: usize| bytes[at] <= b' ' || (dialect == Dialect::Quake3 && !bytes[at].is_ascii());
+    // Text from a web page often has no-break spaces.
+    let is_no_break =
+        |at: usize| bytes[at..].starts_with("\u{a0}".as_bytes()) || bytes[..=at].ends_with("\u{a0}".as_bytes());
+    let is_blank =
+        |at: usize| bytes[at] <= b' ' || (!bytes[at].is_ascii() && (dialect == Dialect::Quake3 || is_no_break(at)));
     let is_lone_brace = |at: usize| dialect == Dialect::Celestial && matches!(bytes[at], b'{' | b'}');
     let is_comment = |at: usize| matches!(bytes[at..], [b'/', b'/' | b'*', ..]);
     let ends_line = |at: usize| matches!(bytes[at], b'\n' | b'\r');

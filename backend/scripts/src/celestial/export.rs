@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::import::MAX_SCRIPT_BYTES;
 use super::script::{self, FLAGS, MAX_STAGES, Origin, Script, Stage};
 use super::target::TARGET;
-use super::{EXTENSION, lit, parse};
+use super::{EXTENSION, lit, parse, travelling};
 use crate::compose::reads_alpha;
 use crate::files::Files;
 use crate::textures::{Batch, Shared, Textures, record};
@@ -93,6 +93,7 @@ fn fitted(job: &Job, stack: &Stack, old: Option<Script>, textures: &mut Textures
     let old = old.filter(|_| record(job, &TARGET).is_none()).unwrap_or_default();
     let mut script = globals(surface, old).map_err(|error| error.on_field("surface.celestial"))?;
     (script.stages, script.is_unlit) = lit::stages(stack, textures)?;
+    travelling::restore(&job.material.program, &mut script.stages);
     if script.stages.len() > MAX_STAGES {
         return Err(Diagnostic::error(format_args!(
             "its highlights take a stage of their own, and all {MAX_STAGES} are in use"

@@ -9,6 +9,7 @@ mod parse;
 mod script;
 mod stages;
 mod target;
+mod travelling;
 
 use std::path::{Path, PathBuf};
 
@@ -30,6 +31,10 @@ impl Game for Celestial {
 
     fn default_name(&self, stem: &str) -> String {
         stem.to_owned()
+    }
+
+    fn to_fit(&self, material: &Material) -> Material {
+        Material { program: travelling::held_in_place(&material.program), ..material.clone() }
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {

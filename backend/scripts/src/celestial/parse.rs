@@ -36,6 +36,9 @@ pub fn opens_script(text: &str) -> bool {
 /// Warnings go to `said`.
 pub fn script(text: &str, said: &mut Vec<Diagnostic>) -> Result<Script, Diagnostic> {
     let tokens = split(text, Dialect::Celestial);
+    if tokens.is_empty() {
+        return Err(Diagnostic::error("the file holds no material"));
+    }
     let (mut script, mut open, mut at) = (Script::default(), None::<Stage>, 0);
     while let Some(token) = tokens.get(at) {
         let mut statement = Statement::at(&tokens[at..]);

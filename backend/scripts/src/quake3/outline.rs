@@ -38,8 +38,8 @@ pub fn definitions(text: &str) -> Vec<Definition> {
         // After one brace too many, the rest of the shader stands outside it.
         let next = (end..tokens.len()).find(|&at| starts_definition(&tokens, at)).unwrap_or(tokens.len());
         let depth = tokens[end..next].iter().map(|token| i32::from(token.is("{")) - i32::from(token.is("}")));
-        let is_spilt = depth.sum::<i32>() < 0 || tokens.get(end).is_some_and(Token::is_brace);
-        if fault.is_some() || (is_spilt && !tokens[end..next].iter().any(|token| is_glued(token, '{'))) {
+        let is_spilt = tokens.get(end).is_some_and(|it| it.is_brace() || (depth.sum::<i32>() < 0 && !is_path(it)));
+        if fault.is_some() || is_spilt {
             let last = tokens[..next].iter().rev().find(|token| token.is_brace()).unwrap_or(name);
             let closed = tokens[end - 1].line;
             let stray =
@@ -64,6 +64,10 @@ fn is_glued(token: &Token, brace: char) -> bool {
     !token.is_brace() && (token.text.starts_with(brace) || token.text.ends_with(brace))
 }
 
+fn is_path(token: &Token) -> bool {
+    token.text.contains(['/', '\\'])
+}
+
 fn is_among(keywords: &[&str], token: &Token) -> bool {
     keywords.iter().any(|keyword| token.is(keyword))
 }
@@ -80,7 +84,7 @@ fn starts_definition(tokens: &[Token], at: usize) -> bool {
         && !name.text.starts_with(['{', '}'])
         && !is_keyword(name)
         && !is_among(STAGE_KEYWORDS, name)
-        && (name.text.contains(['/', '\\']) || holds_shader())
+        && (is_path(name) || holds_shader())
 }
 
 /// The end of the definition whose name is at `start`; or where to look for the next, and the fault.

@@ -1,0 +1,144 @@
+//! Graphs to Quake 3 scripts.
+
+use crate::*;
+
+const A: &str = r#""a": Texmap(image: "textures/t/a.tga"),"#;
+const UNLIT: &str = "surface: (lighting: Unlit)";
+
+fn moved(uv: &str) -> String {
+    format!(r#""uv": {uv}, "a": Texmap(image: "textures/t/a.tga", uv: "uv"),"#)
+}
+
+#[test]
+fn light_is_what_mappers_expect() {
+    let folder = studio();
+    let script = |rest: &str| exported(&folder, "quake3", A, &format!(r#"output: (color: "a"), {rest}"#));
+    assert_has(
+        &script(""),
+        &[
+            "textures/fourpass/m {",
+            "qer_editorimage",
+            "rgbGen identity } { map $lightmap blendFunc filter rgbGen identity }",
+        ],
+    );
+    assert_has(&script(r#"name: "models/m""#), &["rgbGen lightingDiffuse } }"]);
+    assert_has(&script(UNLIT), &["surfaceparm nolightmap", "rgbGen identityLighting } }"]);
+    assert_has(
+        &script("surface: (blend: Add, double_sided: true)"),
+        &["surfaceparm trans", "cull none", "blendFunc add rgbGen identityLighting } }"],
+    );
+}
+
+/// With overbright on, exactly one factor of each term must be one that the engine halves.
+#[test]
+fn tints_and_pulses_are_as_bright_with_overbright_on() {
+    let folder = studio();
+    let tinted = |tint: &str, rest: &str| {
+        let nodes = format!(
+            r#""w": Wave(base: 0.5, amplitude: 0.5), "a": Texmap(image: "textures/t/a.tga", game_path: "a.tga", multiply: {tint}),"#
+        );
+        exported(&folder, "quake3", &nodes, &format!(r#"output: (color: "a"), {rest}"#))
+    };
+    assert_has(&tinted("0.5", ""), &["rgbGen const ( 0.5 0.5 0.5 ) } { map $lightmap"]);
+    assert_has(&tinted("0.5", UNLIT), &["map a.tga rgbGen wave sin 0.5 0 0 0"]);
+    assert_has(&tinted("\"w\"", UNLIT), &["map a.tga rgbGen wave sin 0.5 0.5 0 1"]);
+    assert_has(
+        &tinted("\"w\"", ""),
+        &["sort opaque", "GL_SRC_ALPHA GL_ZERO depthWrite rgbGen identity alphaGen wave sin 0.5 0.5 0 1"],
+    );
+    let own = exported(
+        &folder,
+        "quake3",
+        r#""a": Texmap(image: "textures/t/a.tga", multiply: (1, 0.5, 0)),"#,
+        &format!(r#"output: (color: "a"), {UNLIT}"#),
+    );
+    assert_has(&own, &["rgbGen identityLighting"]);
+}
+
+#[test]
+fn motion_takes_the_fewest_tc_mods() {
+    let folder = studio();
+    let cases = [
+        ("UvScroll(velocity: (0.25, -0.5))", "identityLighting tcMod scroll 0.25 -0.5 }"),
+        ("UvRotate(speed: 45)", "identityLighting tcMod rotate 45 }"),
+        ("UvWibble(velocity: (0.5, 0), tiling: (2, 3))", "identityLighting tcMod scale 2 3 tcMod scroll 0.5 0 }"),
+        ("UvTurbulence(amplitude: 0.25, frequency: 2, phase: 0.125)", "identityLighting tcMod turb 0 0.25 0.125 2 }"),
+        ("UvEnvironment()", "identityLighting tcGen environment }"),
+    ];
+    for (uv, wanted) in cases {
+        assert_has(&exported(&folder, "quake3", &moved(uv), &format!(r#"output: (color: "a"), {UNLIT}"#)), &[wanted]);
+    }
+}
+
+#[test]
+fn every_deform_comes_back_from_the_graph_alone() {
+    let folder = studio();
+    let deforms = ["wave 80 triangle 2 8 0.25 3", "move 0 0.5 1 sin 1 5 0 2", "bulge 4 2 0.75", "autosprite2"];
+    for deform in deforms.map(|deform| format!("deformVertexes {deform}")) {
+        folder.write("game/scripts/s.shader", format!("x {{ {deform}\n{{ map textures/t/a.tga }} }}"));
+        folder.run("import game -o graphs").ok();
+        remove_origin(&folder, "graphs/x.mat.ron");
+        folder.run("export graphs/x.mat.ron --target quake3 -o out").ok();
+        assert_has(&text(&folder, "out/scripts/fourpass_x.shader"), &[&deform]);
+    }
+    folder.material("game/m.mat.ron", A, r#"output: (color: "a", vertex_offset: "a")"#);
+    folder.run("export game/m.mat.ron --target quake3 -o refused").fails_with(&["m.mat.ron:", "cannot move vertices"]);
+}
+
+#[test]
+fn text_that_would_break_out_of_its_place_is_refused() {
+    let folder = studio();
+    let long = format!(r#"name: "{}""#, "n".repeat(64));
+    let cases = [
+        (r#"name: "x { } y""#, "holds '{'"),
+        (r#"name: "x\" y""#, "holds"),
+        (r#"name: "x.tga""#, "ends like a file name"),
+        (&long, "holds 63"),
+        (r#"surface: (quake3: (keywords: ["light 1 } evil {"]))"#, "holds '}'"),
+        (r#"surface: (quake3: (surface_parms: ["a\nb"]))"#, "several lines"),
+        (r#"surface: (quake3: (sky: (outer_box: "a}")))"#, "holds '}'"),
+    ];
+    for (rest, cause) in cases {
+        folder.material("game/m.mat.ron", A, &format!(r#"output: (color: "a"), {rest}"#));
+        folder.run("export game/m.mat.ron --target quake3 -o out").fails_with(&["m.mat.ron:", cause]);
+    }
+    folder.material(
+        "game/m.mat.ron",
+        r#""a": Texmap(image: "textures/t/a.tga", game_path: "../up.tga"),"#,
+        r#"output: (color: "a")"#,
+    );
+    folder.run("export game/m.mat.ron --target quake3 -o out").fails_with(&["not inside"]);
+    assert!(!folder.path("out").exists());
+    assert_has(&exported(&folder, "quake3", A, r#"output: (color: "a"), name: "a b//c""#), &["\"a b//c\" {"]);
+}
+
+#[test]
+fn exports_accumulate_in_an_archive_and_share_images() {
+    let folder = studio();
+    for name in ["one", "two", "one"] {
+        folder.material(&format!("game/{name}.mat.ron"), A, r#"output: (color: "a")"#);
+        folder.run(&format!("export game/{name}.mat.ron --target quake3 -o out/mine.pk3 --bundle mine")).ok();
+    }
+    let files = unpacked(&folder, "out/mine.pk3");
+    let [(script, text), (image, _)] = &files[..] else { panic!("{} files", files.len()) };
+    assert_eq!(script, "scripts/mine.shader");
+    assert_eq!(
+        ["fourpass/one\n", "fourpass/two\n", &format!("map {image}")].map(|part| text.matches(part).count()),
+        [1, 1, 2]
+    );
+}
+
+#[test]
+fn convert_is_an_import_and_an_export() {
+    let folder = studio();
+    let stages = "{ map textures/t/a.tga\ntcMod scroll 0.1 0.2\n} { map textures/t/b.tga blendFunc blend alphaGen wave sin 0.5 0.5 0.25 2 }";
+    folder.write("game/scripts/s.shader", format!("wall {{ {stages} }}"));
+    folder.run("convert game/scripts/s.shader --target celestial -o out").ok();
+    assert_has(
+        &text(&folder, "out/wall.material"),
+        &["onlyColorMap", "SCROLL 0.1 0.2", "blend ALPHA", "alphaDeform PULSE SIN 0.5 0.5 2 0.25"],
+    );
+    assert_alike(&folder, "game/scripts/s.shader", "out/wall.material");
+    folder.run("convert out/wall.material --target quake3 -o back").ok();
+    assert_alike(&folder, "game/scripts/s.shader", "back/scripts/fourpass_wall.shader");
+}
