@@ -138,3 +138,47 @@ fn in_tasks<T: Send>(tape: &Tape, count: usize, tasks: Vec<T>, work: impl Fn(&mu
         tasks.into_par_iter().enumerate().for_each_init(|| Machine::new(tape, count), each);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::Level;
+    use fourpass_graph::ir::{Builder, Input, Sampler, TextureId, Wrap};
+
+    use super::*;
+
+    /// Every other test runs only the best instruction set of its machine.
+    #[test]
+    fn lesser_instruction_sets_give_the_same_numbers() {
+        let ir = Builder::new();
+        let (uv, sampler) =
+            (ir.input(Input::Uv(0)), Sampler { wrap: [Wrap::Repeat, Wrap::Border], ..Sampler::default() });
+        let roots = [
+            uv.sample(TextureId(0), sampler, 0.0, 0.0),
+            (uv * uv).rotate(0.1).sample(TextureId(0), sampler, uv.x(), 0.0),
+            (uv * 7.0).hash(),
+            uv.sin().join(uv.x().atan2(uv.y())).join(uv.x().pow(uv.y())),
+            uv.fract().mix(uv.sqrt(), 1.0 / uv.y()).saturate().join(uv.log2().min(uv.exp2())),
+        ];
+        let (roots, scene, grid) =
+            (roots.map(|it| it.val()), Scene::default(), Grid { uv: [-1.3, -0.2, 2.1, 1.1], width: 150, height: 9 });
+        let layer = |seed: u32| {
+            RgbaImage::from_fn(40, 24, |x, y| image::Rgba(((x * 0x031D_2F07) ^ (y * 0x0735_9D41) ^ seed).to_le_bytes()))
+        };
+        let (program, textures) = (ir.finish(), [Arc::new(Texture::new([layer(0), layer(0x5555_5555)]))]);
+        let best = evaluate(&program, &roots, &textures, &scene, grid).concat();
+        let lowered = on_grid(&program, &roots, &textures, &scene, grid);
+        let tape = Tape::new(&lowered, &lowered.outputs, &lowered.uniforms());
+        #[cfg(target_arch = "x86_64")]
+        let between = [Level::new().as_sse4_2().map(Level::Sse4_2), Level::new().as_avx2().map(Level::Avx2)];
+        #[cfg(not(target_arch = "x86_64"))]
+        let between = [None];
+        for level in between.into_iter().flatten().chain([Level::baseline()]) {
+            let planes = planes(&tape, 150 * 9, |machine, first, count| {
+                machine.level = level;
+                machine.fill_grid(first, count, [150, 9]);
+            });
+            let is_near = |(got, best): (&f32, &f32)| (got - best).abs() < 2e-3;
+            assert_eq!(planes.concat().iter().zip(&best).position(|pair| !is_near(pair)), None, "{level:?}");
+        }
+    }
+}
