@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use fourpass_editor::{Editor, Folders, Message};
-use fourpass_graph::{Document, Fields, OUTPUT, Value, fs};
+use fourpass_graph::{Document, Fields, OUTPUT, Value};
 use iced::{Subscription, Task, Vector, window};
 
 const REWIRES: usize = 15;
 const FRAMES: usize = 80;
-/// The side panel for a preview of 512 by 512.
-const SETTINGS: &str = "(side_width: 512.0, preview_share: 0.8714)";
 
-/// Four scrolling images under a chain of blends, in rows of 40.
+/// Four shifted images under a chain of blends, in rows of 40.
 fn material(folder: &Path, nodes: usize) -> PathBuf {
     let mut document = Document::new(fourpass_nodes::library());
     let mut ids = Vec::new();
@@ -74,20 +72,20 @@ struct Bench {
 }
 
 fn script(small: &Path, large: &Path) -> Vec<Step> {
+    let open = |file: &Path| [Step::Send(Message::open(file.to_owned())), Step::Rest(1500)];
     let mut steps = vec![Step::Picture("start to first preview", None), Step::Send(Message::key("P"))];
-    for (name, file) in [("rewire, 20 nodes", small), ("rewire, 1,000 nodes", large)] {
-        steps.extend([Step::Send(Message::open(file.to_owned())), Step::Rest(1500)]);
+    steps.extend(open(large));
+    steps.push(Step::Pan("pan 1,000 nodes, all in view", None));
+    steps.push(Step::Pan("pan 1,000 nodes, zoom 0.5", Some(0.5)));
+    steps.push(Step::Pan("pan 1,000 nodes, zoom 1", Some(1.0)));
+    steps.extend(Message::square_preview(512.0).map(Step::Send));
+    for (name, file) in [("rewire, 1,000 nodes", large), ("rewire, 20 nodes", small)] {
+        steps.extend(open(file));
         for round in 0..REWIRES {
             let wire = Message::wire("blend9", "layer", if round % 2 == 0 { "image2" } else { "image1" });
             steps.extend([Step::Picture(name, Some(wire)), Step::Rest(700)]);
         }
     }
-    let pans = [
-        ("pan 1,000 nodes, all in view", None),
-        ("pan 1,000 nodes, zoom 0.5", Some(0.5)),
-        ("pan 1,000 nodes, zoom 1", Some(1.0)),
-    ];
-    steps.extend(pans.map(|(name, zoom)| Step::Pan(name, zoom)));
     steps.reverse();
     steps
 }
@@ -98,7 +96,7 @@ impl Bench {
     }
 
     fn record(&mut self, name: String) {
-        let milliseconds = std::mem::replace(&mut self.since, Instant::now()).elapsed().as_secs_f64() * 1000.0;
+        let milliseconds = self.since.elapsed().as_secs_f64() * 1000.0;
         match self.results.iter_mut().find(|(known, _)| *known == name) {
             Some((_, times)) => times.push(milliseconds),
             None => self.results.push((name, vec![milliseconds])),
@@ -113,10 +111,10 @@ impl Bench {
             Some(Step::Picture(_, message)) => self.send(message.clone()),
             Some(Step::Rest(_) | Step::Pan(..)) => Task::none(),
             None => {
-                println!("{:<44}{:>10}{:>10}", "", "median ms", "worst ms");
+                println!("{:<56}{:>10}{:>10}", "", "median ms", "worst ms");
                 for (name, times) in &mut self.results {
                     times.sort_by(f64::total_cmp);
-                    println!("{name:<44}{:>10.1}{:>10.1}", times[times.len() / 2], times[times.len() - 1]);
+                    println!("{name:<56}{:>10.1}{:>10.1}", times[times.len() / 2], times[times.len() - 1]);
                 }
                 iced::exit()
             }
@@ -127,17 +125,21 @@ impl Bench {
         match (event, self.steps.last()) {
             (Event::Editor(message), _) => {
                 let task = self.send(Some(message));
-                self.is_drawn = self.editor.current_picture().is_some();
+                if let (Some(&Step::Picture(name, _)), false, Some([width, height])) =
+                    (self.steps.last(), self.is_drawn, self.editor.current_picture())
+                {
+                    self.record(format!("{name}: {width} x {height} picture received"));
+                    self.is_drawn = true;
+                }
                 task
             }
             (Event::Presented, Some(&Step::Picture(name, _))) if self.is_drawn => {
-                let [width, height] = self.editor.current_picture().unwrap_or_default();
-                self.record(format!("{name}, {width} x {height}"));
+                self.record(format!("{name}: on the screen"));
                 self.next_step()
             }
             (Event::Presented, Some(&Step::Pan(name, zoom))) => {
                 self.record(name.to_owned());
-                self.frames += 1;
+                (self.since, self.frames) = (Instant::now(), self.frames + 1);
                 let by = Vector::new(if self.frames < FRAMES / 2 { 6.0 } else { -6.0 }, 1.0);
                 if self.frames < FRAMES { self.send(self.editor.pan(by, zoom)) } else { self.next_step() }
             }
@@ -167,7 +169,6 @@ impl Bench {
 fn main() -> iced::Result {
     let home = tempfile::tempdir().expect("a temporary folder");
     let folders = Folders { config: home.path().join("config"), data: home.path().join("data") };
-    fs::write(&folders.config.join("settings.ron"), SETTINGS.as_bytes()).expect("a writable folder");
     let [small, large] = [20, 1000].map(|nodes| material(home.path(), nodes));
     let since = Instant::now();
     let boot = move || {

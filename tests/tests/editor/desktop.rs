@@ -42,8 +42,12 @@ pub fn wait_for(what: &str, mut is_done: impl FnMut() -> bool) {
 impl Desktop {
     pub fn start() -> Self {
         let arguments = "-displayfd 1 -noreset -nolisten tcp -screen 0 1280x720x24".split(' ');
-        let mut server =
-            Command::new("Xvfb").args(arguments).stdout(Stdio::piped()).spawn().expect("Xvfb is installed");
+        let mut server = Command::new("Xvfb")
+            .args(arguments)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .expect("Xvfb is installed");
         let number = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { home: Folder::default(), display: format!(":{number}"), server }
     }

@@ -53,7 +53,7 @@ fn a_material_is_built_saved_exported_and_recovered() {
     home.image("art/wall.png", 64, |_, _| [20, 80, 240, 255]);
     desktop.wait_for_pixel(PREVIEW, [10, 40, 120]);
 
-    desktop.change((640, 72), || run("key ctrl+e"));
+    desktop.change((640, 112), || run("key ctrl+e"));
     answer_dialog(&desktop, || desktop.enter("quake3"), "baseq3");
     let scripts =
         || std::fs::read_dir(home.path("baseq3/scripts")).into_iter().flatten().flatten().map(|entry| entry.path());

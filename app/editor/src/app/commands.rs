@@ -246,10 +246,11 @@ impl Editor {
         kind: Change,
         change: impl Fn(&mut Document, &str) -> Result<(), EditError>,
     ) -> Option<()> {
-        let selection = self.tab()?.selection.clone();
-        self.edit(kind, |document| {
-            selection.iter().filter(|id| &***id != OUTPUT).try_for_each(|id| change(document, id))
-        })
+        let tab = self.tab()?;
+        // Last first, because removing a node costs as much as there are nodes after it.
+        let ids = tab.diagram.cards.iter().rev().map(|card| card.id.clone());
+        let ids: Vec<_> = ids.filter(|id| tab.selection.contains(id) && &**id != OUTPUT).collect();
+        self.edit(kind, |document| ids.iter().try_for_each(|id| change(document, id)))
     }
 
     fn enframe(&mut self) -> Option<Task<Message>> {

@@ -1,6 +1,6 @@
 //! Choosing a game, and writing its files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Document};
@@ -63,7 +63,7 @@ impl Editor {
             }
             Message::Export(id) if self.export_folder().is_some() => self.export(id)?,
             Message::Export(id) | Message::AskFolder(id) => {
-                let start = self.export_folder().or(self.settings.game_folder.clone());
+                let start = self.export_folder().map(Path::to_owned).or(self.settings.game_folder.clone());
                 return self.ask_path(FOLDER, start, "", move |folder| Message::Folder(id, folder).into());
             }
             Message::Folder(id, folder) => {
@@ -91,12 +91,12 @@ impl Editor {
         None
     }
 
-    fn export_folder(&self) -> Option<PathBuf> {
-        self.settings.export_folders.get(self.settings.target.as_ref()?).cloned()
+    pub(super) fn export_folder(&self) -> Option<&Path> {
+        self.settings.export_folders.get(self.settings.target.as_ref()?).map(PathBuf::as_path)
     }
 
     fn export(&mut self, id: u64) -> Option<()> {
-        let (game, destination, loader) = (self.game()?, self.export_folder()?, self.loader.clone());
+        let (game, destination, loader) = (self.game()?, self.export_folder()?.to_owned(), self.loader.clone());
         let tab = find(&mut self.tabs, id)?;
         let settings = ExportSettings {
             game,

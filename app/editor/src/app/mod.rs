@@ -277,7 +277,7 @@ impl Editor {
 
     fn add_tab(&mut self, document: Document, places: Places) -> &mut Tab {
         self.tabs_made += 1;
-        self.front = Some(self.tabs_made);
+        (self.front, self.is_starting) = (Some(self.tabs_made), false);
         let tab = self.tabs.push_mut(Tab::new(self.tabs_made, document, places));
         tab.frame(self.canvas.size(), |_| true);
         tab

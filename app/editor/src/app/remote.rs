@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use iced::Vector;
+use iced::{Point, Vector};
 
-use super::{Editor, Message, files};
+use super::view::{self, Split};
+use super::{Editor, Message, WINDOW, files};
 use crate::canvas::Event;
 use crate::edit::address::Address;
 use crate::inspector;
@@ -18,6 +19,12 @@ impl Message {
     /// A key, as the shortcut sheet spells it.
     pub fn key(chord: &str) -> Self {
         Self::Key(Press { chord: chord.to_owned(), text: None, cursor: None, is_typing: false })
+    }
+
+    /// Drags the splitters of a window of the first size until the preview is `side` pixels square.
+    pub fn square_preview(side: f32) -> [Self; 2] {
+        let corner = Point::new(WINDOW.width - side, view::BAR + side + 2.0 * crate::preview::BAR);
+        [Self::Split(Split::Side, corner), Self::Split(Split::Preview, corner)]
     }
 
     pub fn wire(node: &str, port: &str, link: &str) -> Self {

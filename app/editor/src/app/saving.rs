@@ -119,7 +119,8 @@ impl Editor {
     fn write(&mut self, id: u64, file: PathBuf, is_checked: bool, then: Then) -> Option<()> {
         let tab = find(&mut self.tabs, id)?;
         if std::mem::replace(&mut tab.is_saving, true) {
-            self.queued_save = Some(Message::Save(id, then));
+            self.queued_save =
+                Some(if is_checked { Message::Save(id, then) } else { Message::Replace(id, file, then) });
             return None;
         }
         tab.end_drag();

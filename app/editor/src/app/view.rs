@@ -164,12 +164,15 @@ impl Editor {
         // The stored sizes may come from a larger window.
         let room = self.window.height - BAR - FOOT.0;
         let side_width = self.settings.side_width.min(self.window.width - 640.0).max(350.0);
-        let preview_height = Length::Fixed((room * self.settings.preview_share).min(room - 120.0).max(160.0).round());
+        let preview_height = Length::Fixed((room * self.settings.preview_share).min(room - 80.0).max(160.0).round());
         let is_shader = self.drawer.page == Some(Page::Shader);
         let drawer_height = if is_shader { self.settings.shader_height } else { self.settings.drawer_height };
         let drawer_height = drawer_height.min(room - 200.0).max(104.0).round();
 
-        let drawer = self.drawer.view(drawer::Context { tab, game: self.game() }, drawer_height).map(Message::Drawer);
+        let drawer = self
+            .drawer
+            .view(drawer::Context { tab, game: self.game(), export_folder: self.export_folder() }, drawer_height)
+            .map(Message::Drawer);
         let graph = column![
             container(banner(tab)),
             canvas.sized(Fill, Fill).map(Message::Canvas),

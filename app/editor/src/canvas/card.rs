@@ -99,10 +99,20 @@ impl Placed<'_> {
     fn draw_node(&self, painter: &mut Painter) {
         let (card, zoom) = (self.card, self.zoom());
         let radius = 6.0 * zoom;
-        let (edge, width) = self.outline().map_or((theme::LINE, 1.0), |color| (color, 2.0));
         let body = if card.is_muted { theme::PANEL } else { theme::RAISED };
-        painter.boxed(self.bounds.expand(width), body, border::rounded(radius + width).color(edge).width(width));
-        painter.fill(self.part(0.0, 0.0, WIDTH, HEADER), theme::mix(body, self.tint(), 0.36), border::top(radius));
+        // Header and body do not overlap: on a software adapter, every pixel drawn twice counts.
+        let edge = |radius: border::Radius| border::rounded(radius).color(theme::LINE).width(1);
+        let (header, rest) =
+            (self.part(0.0, 0.0, WIDTH, HEADER), self.part(0.0, HEADER, WIDTH, card.bounds.height - HEADER));
+        painter.boxed(rest.expand(1), body, edge(border::bottom(radius)));
+        painter.boxed(header.expand(1), theme::mix(body, self.tint(), 0.36), edge(border::top(radius)));
+        if let Some(color) = self.outline() {
+            painter.boxed(
+                self.bounds.expand(2),
+                Color::TRANSPARENT,
+                border::rounded(radius + 1.0).color(color).width(2),
+            );
+        }
 
         let badges = self.draw_badges(painter);
         let room = WIDTH - 22.0 - badges;

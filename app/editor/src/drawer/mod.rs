@@ -3,6 +3,7 @@
 mod meter;
 pub mod shader;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Severity};
@@ -62,6 +63,7 @@ impl From<Event> for Message {
 pub struct Context<'a> {
     pub tab: &'a Tab,
     pub game: Option<&'static dyn Game>,
+    pub export_folder: Option<&'a Path>,
 }
 
 impl Drawer {
@@ -108,12 +110,13 @@ impl Drawer {
                 .spacing(4)
                 .align_y(Center),
         );
+        let folder = context.export_folder.map_or("a folder that you choose".into(), Path::to_string_lossy);
         let export = widget::action("Export", run(Command::Export)).style(theme::primary);
         row![
             row![tab(Page::Passes, Command::Passes), problems, tab(Page::Shader, Command::Shader)].spacing(2),
             container(context.game.map(|game| meter::meter(context, game))).align_right(Fill).clip(true),
             game.padding(iced::padding::all(3).left(9)).style(theme::plain).on_press(run(Command::ChooseGame)),
-            context.game.map(|_| widget::hint(export, Command::Export.shortcut())),
+            context.game.map(|_| widget::hint(export, format!("{} writes to {folder}", Command::Export.shortcut()))),
         ]
         .spacing(10)
         .padding([5, 8])

@@ -18,6 +18,9 @@ use crate::worker::picture::{Frame, Model, Shot, Subject};
 use crate::worker::pixels::Channel;
 pub use clock::Clock;
 
+/// The height of the bars above and below the picture.
+pub const BAR: f32 = 32.0;
+
 choices! {
     /// `Neutral` leaves the picture as the graph gives it.
     pub enum Lighting { Neutral, Sun, Dusk }

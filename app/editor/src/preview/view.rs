@@ -22,9 +22,10 @@ const SPAN: f64 = 10.0;
 impl Preview {
     pub fn view<'a>(&'a self, tab: u64, stage: &'a Stage, reading: Option<&Reading>) -> Element<'a, Message> {
         let frame = self.frame.as_ref().filter(|frame| frame.shot.stamp.tab == tab);
-        let notice = frame.and_then(|frame| self.notice(frame, reading.is_some()));
+        let notice =
+            frame.map_or(Some(("Loading…".to_owned(), theme::DIM)), |frame| self.notice(frame, reading.is_some()));
         let viewport = Viewport { frame, tiling: self.tiling, wipe: self.wipe, size: self.size, notice };
-        let bar = |content| widget::panel(content).padding([4, 6]);
+        let bar = |content| widget::panel(content).height(super::BAR).padding([4, 6]);
         column![bar(self.scene_bar(stage)), viewport.sized(Fill, Fill), bar(self.time_bar(stage, reading.is_some()))]
             .into()
     }

@@ -246,7 +246,7 @@ impl<Message: Clone> Widget<Message, Theme, Renderer> for Entry<'_, Message> {
                     shell.capture_event();
                 }
                 // A shortcut such as Save must see what has been typed.
-                Key::Character(_) if modifiers.command() && !is_captured && !is_clipboard_key(key) => {
+                _ if modifiers.command() && !is_captured && leaves_field(key) => {
                     inner.state.downcast_mut::<InputState>().unfocus();
                 }
                 _ => {}
@@ -293,8 +293,12 @@ impl<Message: Clone> Widget<Message, Theme, Renderer> for Entry<'_, Message> {
     }
 }
 
-fn is_clipboard_key(key: &Key) -> bool {
-    matches!(key.as_ref(), Key::Character("a" | "c" | "v" | "x"))
+/// Whether this key, with Ctrl, is a command to the editor and not to the field.
+fn leaves_field(key: &Key) -> bool {
+    match key.as_ref() {
+        Key::Character(letter) => !matches!(letter, "a" | "c" | "v" | "x"),
+        key => matches!(key, Key::Named(Named::Tab | Named::PageUp | Named::PageDown)),
+    }
 }
 
 impl<'a, Message: Clone + 'a> From<Entry<'a, Message>> for Element<'a, Message> {
