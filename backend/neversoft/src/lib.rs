@@ -6,6 +6,7 @@
 mod export;
 pub mod format;
 mod import;
+mod installed;
 mod mesh;
 mod names;
 mod origin;
@@ -16,7 +17,7 @@ mod uv;
 use std::path::{Path, PathBuf};
 
 use fourpass_graph::Diagnostic;
-use fourpass_passes::{ExportOptions, Game, Import, ImportOptions, Job, Target, Written};
+use fourpass_passes::{ExportOptions, Game, GameData, Import, ImportOptions, Job, Target, Written};
 use fourpass_render::{Material, Mesh};
 
 use crate::format::Format;
@@ -50,6 +51,10 @@ impl Game for Neversoft {
         stem.to_owned()
     }
 
+    fn to_fit(&self, material: &Material) -> Material {
+        Material { program: export::set_aside(&material.program, self.format), ..material.clone() }
+    }
+
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
         export::write(*self, jobs, options)
     }
@@ -68,5 +73,9 @@ impl Game for Neversoft {
 
     fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
         mesh::preview(&package::Package::open(path, self.format)?, material)
+    }
+
+    fn open_data(&self, folder: &Path) -> Option<Box<dyn GameData>> {
+        (self.format == Format::Thug2).then(|| Box::new(installed::Installed::new(folder)) as _)
     }
 }

@@ -114,6 +114,9 @@ impl Draft {
         self.record = Record { id: old.map_or(origin.record.id, |old| old.id), ..origin.record };
         self.wibble = wibble::sequences(&job.document, origin.format).map_or(0, |(_, common)| common);
         let is_in_place = old.is_some_and(|old| old.to_bytes(origin.format) == self.record.to_bytes(origin.format));
+        if self.record.is_unsafe() && !is_in_place {
+            return Err(Halt::NeedsFit);
+        }
         let images = named_images(job);
         for pass in &mut self.record.passes {
             let wrap = pass.addressing.map(|mode| if mode == 0 { Wrap::Repeat } else { Wrap::Clamp });

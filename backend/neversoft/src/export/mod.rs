@@ -1,5 +1,6 @@
 //! Stacks of passes to scenes, dictionaries and pass sheets.
 
+mod aside;
 mod draft;
 mod fresh;
 mod history;
@@ -17,6 +18,7 @@ use std::collections::BTreeMap;
 use fourpass_graph::Diagnostic;
 use fourpass_passes::{ExportOptions, Job, Outcome, Written};
 
+pub use self::aside::set_aside;
 pub use self::read_back::read_back;
 use crate::Neversoft;
 use crate::names::hex;

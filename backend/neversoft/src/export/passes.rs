@@ -23,6 +23,10 @@ static WHITE: LazyLock<Texture> = LazyLock::new(|| Texture::new([RgbaImage::from
 pub fn stored_passes(stack: &Stack) -> Vec<Pass> {
     let mut passes: Vec<Pass> = Vec::new();
     let is_solid = stack.surface.blend == BlendState::OPAQUE && stack.surface.alpha_cutoff <= 0.0;
+    let is_masked = |pass: &Pass| match pass.combine {
+        Combine::Replace => frame_modes(stack.surface.blend).is_some_and(|it| it.0 == mode::INVERSE_PREVIOUS_MASK),
+        combine => combine == Combine::MaskedAlpha,
+    };
     for pass in &stack.passes {
         let before =
             passes.last_mut().filter(|before| pass.combine == Combine::Mask && reads_same_texels(before, pass));
@@ -31,7 +35,7 @@ pub fn stored_passes(stack: &Stack) -> Vec<Pass> {
                 (first.map, first.alpha, first.opacity) = (pass.map.clone(), pass.alpha.clone(), 1.0);
             }
             // Two masked passes in a row crash the game.
-            Some(before) if before.combine != Combine::MaskedAlpha && has_same_alpha(before, pass) => {}
+            Some(before) if !is_masked(before) && has_same_alpha(before, pass) => {}
             _ => passes.push(pass.clone()),
         }
     }

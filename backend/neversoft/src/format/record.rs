@@ -281,6 +281,13 @@ impl Record {
             || self.passes.iter().any(|pass| pass.mode == mode::GLOSS)
     }
 
+    /// Whether it has a mode that stock games do not define, or two masked passes in a row, which crash THUG2.
+    pub fn is_unsafe(&self) -> bool {
+        let is_masked = |pass: &PassRecord| matches!(pass.mode, mode::PREVIOUS_MASK | mode::INVERSE_PREVIOUS_MASK);
+        self.passes.iter().any(|pass| matches!(pass.mode, 14 | 16 | mode::OVERLAY..))
+            || self.passes.windows(2).any(|pair| pair.iter().all(is_masked))
+    }
+
     /// Whether a pixel shader chosen for `other` would draw this record too.
     pub fn shades_like(&self, other: &Self) -> bool {
         let key = |pass: &PassRecord| (pass.texture == 0, pass.has(flag::IGNORE_VERTEX_ALPHA), pass.mode);

@@ -1,0 +1,231 @@
+//! Replacing materials in a scene.
+
+use fourpass_neversoft::format::archive::Archive;
+use fourpass_neversoft::format::checksum;
+use fourpass_neversoft::format::record::Record;
+use fourpass_neversoft::format::shape::Shape;
+use fourpass_tests::{Folder, Run};
+
+use crate::{TARGETS, UNIT_SQUARE, assert_same_look, dictionary, edit, material, read, scene, studio};
+
+/// `game` holds a level whose `wall` and `floor` share a texture, and `edit/level` their imports.
+struct Level {
+    folder: Folder,
+    target: &'static str,
+    scn: String,
+    tex: String,
+}
+
+impl Level {
+    fn new((target, scn, tex): (&'static str, &str, &str)) -> Self {
+        let folder = studio();
+        for name in ["wall", "floor"] {
+            let rest = r#"output: (color: "it"), surface: (draw_order: 30.0, neversoft: (sorted: true))"#;
+            folder.material(&format!("{name}.mat.ron"), r#""it": Texmap(image: "base.png", game_path: "base"),"#, rest);
+        }
+        folder.write("names.txt", "wall\nfloor\nbase\n");
+        folder.run(&format!("export wall.mat.ron floor.mat.ron --target {target} --bundle level -o game")).ok();
+        folder.run(&format!("import game/level{scn} --names names.txt -o edit")).ok();
+        Self { folder, target, scn: format!("level{scn}"), tex: format!("level{tex}") }
+    }
+
+    fn thug2() -> Self {
+        Self::new(TARGETS[2])
+    }
+
+    fn export(&self, file: &str, from: &str, to: &str) -> Run {
+        self.folder.run(&format!("export {file} --target {} --into {from}/{} -o {to}", self.target, self.scn))
+    }
+
+    fn files(&self, folder: &str) -> [Vec<u8>; 2] {
+        [&self.scn, &self.tex].map(|name| read(&self.folder.path(&format!("{folder}/{name}"))))
+    }
+
+    fn material(&self, folder: &str, name: &str) -> (Record, Shape) {
+        material(&scene(&self.folder.path(&format!("{folder}/{}", self.scn))), name)
+    }
+
+    /// Tiles the imported wall about its bottom left corner, where the game's UVs begin.
+    fn tile_wall(&self, tiling: f32) {
+        self.folder.run(&format!("import game/{} --names names.txt -o edit --force", self.scn)).ok();
+        let tiled =
+            format!(r#""tiled": UvTransform(tiling: {tiling:?}, pivot: (0.0, 1.0)), "pass_1": Texmap(uv: "tiled", "#);
+        edit(&self.folder.path(WALL), r#""pass_1": Texmap("#, &tiled);
+    }
+
+    fn wall_tiling(&self, folder: &str) -> f32 {
+        let set = self.material(folder, "wall").1.uvs.remove(0);
+        assert_eq!(set, UNIT_SQUARE.map(|uv| uv.map(|part| part * set[3][0])));
+        set[3][0]
+    }
+}
+
+const WALL: &str = "edit/level/wall.mat.ron";
+
+#[test]
+fn a_richer_material_mends_its_mesh_and_disturbs_nothing_else() {
+    let nodes = r#"
+        "twice": UvTransform(tiling: 2.0, pivot: (0.0, 1.0)),
+        "base": Texmap(image: "base.png", game_path: "base", uv: "twice"),
+        "flow": UvWibble(velocity: (0.1, 0.0)),
+        "decal": Texmap(image: "decal.png", uv: "flow"),
+        "it": Blend(base: "base", layer: "decal"),"#;
+    for level in TARGETS.map(Level::new) {
+        level.folder.material("wall.mat.ron", nodes, r#"output: (color: "it")"#);
+        level.export("wall.mat.ron", "game", "out").ok();
+        let (record, shape) = level.material("out", "wall");
+        assert_eq!((record.passes.len(), record.draw_order, record.sorted), (2, 30.0, 1), "{}", level.target);
+        assert_eq!((level.wall_tiling("out"), &shape.uvs[1][..]), (2.0, &UNIT_SQUARE[..]));
+        assert_eq!(level.material("out", "floor"), level.material("game", "floor"));
+        let ([_, old], first) = (level.files("game"), level.files("out"));
+        assert_eq!(first[1][8..old.len()], old[8..]);
+        assert_eq!(dictionary(&level.folder.path(&format!("out/{}", level.tex))).entries.len(), 2);
+        for (from, to) in [("game", "out"), ("out", "out"), ("out", "again")] {
+            level.export("wall.mat.ron", from, to).ok();
+            assert!(level.files(to) == first, "{} from {from} to {to}", level.target);
+        }
+        let on_mesh = |file: &str, folder: &str| format!("{file} --mesh {folder}/{}", level.scn);
+        assert_same_look(
+            &level.folder,
+            &on_mesh("wall.mat.ron", "game"),
+            &on_mesh(&format!("out/{}#{:#010x}", level.scn, record.id), "out"),
+        );
+    }
+}
+
+#[test]
+fn tiling_always_starts_from_the_original_uvs() {
+    let level = Level::thug2();
+    for (tiling, from) in [(2.0, "game"), (3.0, "game"), (0.0, "out"), (4.0, "out")] {
+        level.tile_wall(tiling);
+        level.export(WALL, from, "out").ok();
+        assert!(tiling == 0.0 || level.wall_tiling("out") == tiling);
+    }
+    level.folder.run(&format!("import game/{} --names names.txt -o edit --force", level.scn)).ok();
+    level.export(WALL, "game", "out").ok();
+    assert_eq!(level.files("out")[0], level.files("game")[0]);
+}
+
+#[test]
+fn a_patched_scene_that_was_copied_elsewhere_is_not_tiled_twice() {
+    let level = Level::thug2();
+    level.tile_wall(2.0);
+    level.export(WALL, "game", "out").ok();
+    for (name, bytes) in [&level.scn, &level.tex].into_iter().zip(level.files("out")) {
+        level.folder.write(&format!("installed/{name}"), bytes);
+    }
+    level.export(WALL, "installed", "same").ok();
+    assert!(level.files("same") == level.files("out"));
+    level.tile_wall(3.0);
+    level.export(WALL, "installed", "other").fails_with(&["applied twice", "unpatched game file"]);
+    level.export(WALL, "installed", "out").ok();
+    assert_eq!(level.wall_tiling("out"), 3.0);
+}
+
+#[test]
+fn an_import_of_the_patched_scene_keeps_its_tiling() {
+    let level = Level::thug2();
+    level.tile_wall(2.0);
+    level.export(WALL, "game", "out").ok();
+    level.folder.run(&format!("import out/{} --names names.txt -o second", level.scn)).ok();
+    edit(&level.folder.path("second/level/wall.mat.ron"), "Texmap(", "Texmap(multiply: 0.5, ");
+    level.export("second/level/wall.mat.ron", "out", "out").ok();
+    assert_eq!((level.wall_tiling("out"), level.material("out", "wall").0.passes[0].color), (2.0, [0.25; 3]));
+}
+
+#[test]
+fn exports_accumulate_until_the_game_file_changes() {
+    let level = Level::thug2();
+    let tints = || ["wall", "floor"].map(|name| level.material("out", name).0.passes[0].color[0]);
+    for name in ["wall", "floor"] {
+        let file = format!("edit/level/{name}.mat.ron");
+        edit(&level.folder.path(&file), "Texmap(", "Texmap(multiply: 0.5, ");
+        level.export(&file, "game", "out").ok();
+    }
+    assert_eq!((tints(), &level.files("out")[1]), ([0.25, 0.25], &level.files("game")[1]));
+    edit(&level.folder.path("floor.mat.ron"), "30.0", "40.0");
+    level.folder.run("export floor.mat.ron --target thug2 --bundle level -o game").ok();
+    assert!(level.export(WALL, "game", "out").ok().stderr.contains("another version"));
+    assert_eq!((tints(), level.material("out", "floor").0.draw_order), ([0.25, 0.5], 40.0));
+}
+
+#[test]
+fn a_setting_taken_out_of_an_import_is_turned_off() {
+    let level = Level::thug2();
+    edit(&level.folder.path(WALL), "sorted: true", "");
+    level.export(WALL, "game", "out").ok();
+    let (mut expected, _) = level.material("game", "wall");
+    expected.sorted = 0;
+    assert_eq!(level.material("out", "wall").0, expected);
+}
+
+#[test]
+fn a_repainted_texture_is_added_beside_the_shared_one() {
+    let level = Level::thug2();
+    let painted = level.folder.image("edit/level/textures/base.png", 16, |_, _| [0, 255, 0, 255]);
+    level.export(WALL, "game", "out").ok();
+    let textures = dictionary(&level.folder.path("out/level.tex.xbx"));
+    let picture =
+        |name| textures.decode(textures.get(level.material("out", name).0.passes[0].texture).unwrap()).unwrap();
+    assert_eq!([picture("wall"), picture("floor")], [painted, level.folder.picture("base.png")]);
+}
+
+#[test]
+fn what_cannot_be_patched_is_refused_with_the_reason() {
+    let level = Level::thug2();
+    level.folder.material("roof.mat.ron", "", "output: (color: 0.5)");
+    level
+        .export("roof.mat.ron", "game", "out")
+        .fails_with(&["no material \"roof\"", &format!("{:#010x}", checksum("wall"))]);
+    level
+        .folder
+        .run("export wall.mat.ron --target thaw --into game/level.scn.xbx -o out")
+        .fails_with(&["--target thug2"]);
+    std::fs::remove_file(level.folder.path("game/level.tex.xbx")).unwrap();
+    edit(&level.folder.path("roof.mat.ron"), "output", "name: \"wall\", output");
+    level.export("roof.mat.ron", "game", "out").fails_with(&["level.tex.xbx", "missing"]);
+    assert!(!level.folder.path("out/level.scn.xbx").exists());
+}
+
+/// Every other member is packed, as plain bytes under flags of all ones.
+fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut body = Vec::new();
+    for (index, &(name, bytes)) in members.iter().enumerate() {
+        let packed: Vec<u8> = bytes.chunks(8).flat_map(|eight| [&[0xFF], eight].concat()).collect();
+        let (data, packed_size) = if index % 2 == 0 { (&packed[..], packed.len()) } else { (bytes, 0) };
+        let header = [bytes.len(), packed_size, (name.len() + 1).next_multiple_of(4), checksum(name) as usize];
+        body.extend(header.into_iter().flat_map(|word| (word as u32).to_le_bytes()));
+        for part in [&[name.as_bytes(), &[0]].concat()[..], data] {
+            body.extend(part);
+            body.resize(body.len().next_multiple_of(4), 0);
+        }
+    }
+    [[body.len() as u32 + 12, 0xABCD_0003, members.len() as u32].map(u32::to_le_bytes).concat(), body].concat()
+}
+
+#[test]
+fn import_and_into_work_through_an_archive() {
+    let level = Level::thug2();
+    let (folder, [scn, tex]) = (&level.folder, level.files("game"));
+    let names = ["Levels\\AU\\AU.scn.xbx", "Levels\\AU\\au.tex.xbx", "Levels\\AU\\AU_net.scn.xbx", "Levels\\AU\\AU.qb"];
+    let original = archive(&[(names[0], &scn), (names[1], &tex), (names[2], &scn), (names[3], b"script")]);
+    folder.write("au.prx", &original);
+    assert_eq!(
+        folder.run("import au.prx --names names.txt -o in --json").ok().json()["materials"].as_array().unwrap().len(),
+        4
+    );
+    folder.run("export in/AU/wall.mat.ron in/AU_net/floor.mat.ron --target thug2 --into au.prx -o out").ok();
+    assert!(read(&folder.path("out/au.prx")) == original);
+
+    folder.run("export wall.mat.ron --target thug2 --into au.prx -o out").fails_with(&[
+        "several",
+        "AU.scn.xbx",
+        "AU_net.scn.xbx",
+    ]);
+    folder.image("in/AU/textures/base.png", 16, |_, _| [0, 255, 0, 255]);
+    folder.run("export in/AU/wall.mat.ron --target thug2 --into au.prx -o out").ok();
+    let patched = Archive::parse(read(&folder.path("out/au.prx"))).unwrap();
+    assert_eq!([patched.read(2).unwrap(), patched.read(3).unwrap()], [scn, b"script".to_vec()]);
+    folder.run("import out/au.prx --names names.txt -o back").ok();
+    assert_same_look(folder, "in/AU/wall.mat.ron", "back/AU/wall.mat.ron");
+}
