@@ -10,6 +10,15 @@ pub struct Texture {
     layers: Vec<Layer>,
     is_placeholder: bool,
     fingerprint: OnceLock<u64>,
+    facts: OnceLock<Facts>,
+}
+
+/// What holds for every texel.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    pub least: [u8; 4],
+    pub most: [u8; 4],
+    pub is_grey: bool,
 }
 
 #[derive(Debug)]
@@ -36,7 +45,7 @@ impl Texture {
         });
         let layers: Vec<_> = layers.collect();
         assert!(!layers[0].top.is_empty());
-        Self { layers, is_placeholder: false, fingerprint: OnceLock::new() }
+        Self { layers, is_placeholder: false, fingerprint: OnceLock::new(), facts: OnceLock::new() }
     }
 
     /// The chequer that stands in for an image that we do not have.
@@ -68,6 +77,28 @@ impl Texture {
         let Layer { top, smaller } = &self.layers[layer];
         let chain = || std::iter::successors(halve(top), halve).collect();
         if level == 0 { top } else { &smaller.get_or_init(chain)[level - 1] }
+    }
+
+    /// Nothing is known of the image that a placeholder stands for.
+    pub fn facts(&self) -> Facts {
+        *self.facts.get_or_init(|| {
+            if self.is_placeholder {
+                return Facts { least: [0; 4], most: [255; 4], is_grey: false };
+            }
+            // Eight texels at a time, so that the loop is vectorised.
+            let (mut least, mut most) = ([255; 32], [0; 32]);
+            for chunk in self.layers.iter().flat_map(|layer| layer.top.chunks(32)) {
+                for ((least, most), &byte) in least.iter_mut().zip(&mut most).zip(chunk) {
+                    (*least, *most) = (byte.min(*least), byte.max(*most));
+                }
+            }
+            let fold = |bytes: [u8; 32], pick: fn(u8, u8) -> u8| {
+                std::array::from_fn(|channel| bytes[channel..].iter().step_by(4).fold(bytes[channel], |a, &b| pick(a, b)))
+            };
+            let mut texels = self.layers.iter().flat_map(|layer| layer.top.pixels());
+            let is_grey = texels.all(|texel| texel[0] == texel[1] && texel[1] == texel[2]);
+            Facts { least: fold(least, u8::min), most: fold(most, u8::max), is_grey }
+        })
     }
 
     /// Equal for equal pixels, on every machine.

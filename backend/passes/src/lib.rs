@@ -3,17 +3,25 @@
 //! [`fit`] turns a material into a [`Stack`] of fixed-function passes that a [`Target`] can draw, and measures
 //! how close they come. A [`Game`] writes stacks to its files and reads them back as graphs.
 
+mod describe;
+mod draw;
 mod fit;
 mod game;
 mod import;
 mod motion;
-mod read_back;
+mod proof;
+mod refusal;
+mod scatter;
+mod search;
 mod stack;
+mod subject;
 mod target;
 
-pub use fit::{Fit, FitOptions, Mismatch, Proof, Refusal, fit, prove_written};
+pub use fit::{Fit, FitOptions, fit};
 pub use game::{ExportOptions, Game, GameData, Job, Outcome, Written};
 pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
 pub use motion::{Coords, Keys, Motion, Signal, Source, Timeline, Wave, common_period};
+pub use proof::{Mismatch, Proof, prove_written};
+pub use refusal::Refusal;
 pub use stack::{Adjust, Combine, Generator, Map, Pass, PassImage, Stack};
 pub use target::{AlphaRule, Slot, SurfaceVerdict, Target, Template};

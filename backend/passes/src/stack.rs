@@ -143,3 +143,14 @@ pub struct Stack {
     /// The render state. It can differ from the graph's, where another one gives the same picture.
     pub surface: Surface,
 }
+
+impl Stack {
+    /// Its passes, then its extras.
+    pub fn all_passes(&self) -> impl Iterator<Item = &Pass> {
+        self.passes.iter().chain(self.extras.iter().map(|(_, pass)| pass))
+    }
+
+    pub fn images(&self) -> impl Iterator<Item = &PassImage> {
+        self.all_passes().filter_map(|pass| if let Map::Image(image) = &pass.map { Some(image) } else { None })
+    }
+}

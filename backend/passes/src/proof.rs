@@ -1,0 +1,221 @@
+//! Measuring how far an export is from its graph.
+
+use std::sync::Arc;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{Builder, Expr, Input, Op, Output, Program};
+use fourpass_image::Texture;
+use fourpass_render::cpu::evaluate;
+use fourpass_render::{Material, Scene};
+use rayon::prelude::*;
+
+use crate::scatter::{Scatter, grid};
+use crate::subject::{Outputs, idealised, localised, over_backdrop, to_stored};
+use crate::{Fit, FitOptions, Map, Motion, Source, Stack, Target};
+
+const MEAN_LIMIT: f64 = 2.0;
+const OUTLIER_STEPS: f32 = 16.0;
+const OUTLIER_LIMIT: f64 = 0.01;
+
+/// Times that no usual motion has in common, up to an hour.
+const TIMES: [f64; 12] = [0.0, 0.2317, 0.6143, 0.9781, 1.4219, 2.0533, 2.8871, 4.3307, 7.7129, 13.1591, 59.8643, 3600.4877];
+const POINTS: u32 = 2048;
+/// Where the UVs of the mesh are unknown, half the points lie in the unit square and half in this one.
+const WIDE: [f64; 4] = [-2.0, -2.0, 3.0, 3.0];
+
+/// How far two pictures differ, in steps of 1/255.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Mismatch {
+    /// At the worst of the times that were tried.
+    pub mean: f64,
+    pub max: f64,
+    /// The share of pixels that are more than 16 steps out.
+    pub outliers: f64,
+}
+
+impl Mismatch {
+    /// How much of the tolerance it uses: over 1 is a refusal.
+    pub fn load(self) -> f64 {
+        (self.mean / MEAN_LIMIT).max(self.outliers / OUTLIER_LIMIT)
+    }
+
+    pub(crate) fn describe(self) -> String {
+        if self.mean > MEAN_LIMIT {
+            format!("a mean of {:.1}/255, where {MEAN_LIMIT} is allowed", self.mean)
+        } else {
+            format!("over {OUTLIER_STEPS}/255 on {:.1}% of pixels, where {}% is allowed", self.outliers * 100.0, OUTLIER_LIMIT * 100.0)
+        }
+    }
+}
+
+/// What written bytes were found to draw.
+#[derive(Clone, Debug)]
+pub struct Proof {
+    /// Without what any material suffers in that game.
+    pub error: Mismatch,
+    /// With its texture compression and sine tables.
+    pub game_error: Mismatch,
+    pub refusal: Option<Diagnostic>,
+}
+
+/// Compares a graph with `drawn`, which was read back from the bytes written for `fit` or for its origin.
+pub fn prove_written(graph: &Material, fit: Option<&Fit>, drawn: &Material, target: &Target, options: &FitOptions) -> Proof {
+    let stack = fit.map(|fit| &*fit.stack);
+    let judge = Judge::new(graph, target, options, stack);
+    let ideal = Material { textures: drawn.textures.iter().map(|it| uncompressed(it, stack)).collect(), ..drawn.clone() };
+    let (error, game_error) = rayon::join(|| judge.ideal_error(&ideal, true), || judge.error(&localised(graph, target), drawn, true, false));
+    // An approximation may be as far out as its passes are, and no further.
+    let allowed = fit.map_or(1.0, |fit| if fit.error.load() > 1.0 { fit.error.load() * 1.25 } else { 1.0 });
+    let refusal = (error.load() > allowed && !options.approximate).then(|| {
+        Diagnostic::error(format_args!("what {} would draw from the written files is out by {}", target.title, error.describe()))
+            .with_help("`--approximate` writes them all the same")
+    });
+    Proof { error, game_error, refusal }
+}
+
+/// The stack's texture that `stored` is a compressed copy of, or else `stored` itself.
+fn uncompressed(stored: &Arc<Texture>, stack: Option<&Stack>) -> Arc<Texture> {
+    // Block compression keeps the mean of each block of 4x4 texels.
+    let level = (stored.levels() - 1).min(2);
+    let distance = |original: &Texture, channels: usize| {
+        let pairs = (0..stored.layers()).flat_map(|layer| stored.image(layer, level).pixels().zip(original.image(layer, level).pixels()));
+        let (sum, count) = pairs.fold((0, 0), |(sum, count), (a, b)| {
+            (sum + (0..channels).map(|i| u64::from(a[i].abs_diff(b[i]))).sum::<u64>(), count + channels)
+        });
+        sum as f64 / count as f64
+    };
+    let originals = stack.into_iter().flat_map(Stack::images).filter(|it| (it.pixels.size(), it.pixels.layers()) == (stored.size(), stored.layers()));
+    let ignores_alpha = |image: &crate::PassImage| image.alpha == fourpass_image::AlphaUse::None;
+    let nearest = originals.map(|it| (distance(&it.pixels, if ignores_alpha(it) { 3 } else { 4 }), it)).min_by(|a, b| a.0.total_cmp(&b.0));
+    match nearest.filter(|&(distance, _)| distance < 8.0) {
+        // Alpha that the pass ignores stays as the writer left it, since the game may not ignore it.
+        Some((_, image)) if ignores_alpha(image) && image.pixels.facts().least[3] < 255 => {
+            Arc::new(Texture::new((0..stored.layers()).map(|layer| {
+                let mut pixels = image.pixels.image(layer, 0).clone();
+                pixels.pixels_mut().zip(stored.image(layer, 0).pixels()).for_each(|(texel, written)| texel[3] = written[3]);
+                pixels
+            })))
+        }
+        Some((_, image)) => image.pixels.clone(),
+        None => stored.clone(),
+    }
+}
+
+/// Holds pictures against one graph.
+pub(crate) struct Judge<'a> {
+    graph: &'a Material,
+    target: &'a Target,
+    ideal: Program,
+    uv_range: Option<[f64; 4]>,
+    texels: [f64; 2],
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(graph: &'a Material, target: &'a Target, options: &FitOptions, stack: Option<&Stack>) -> Self {
+        let ideal = idealised(&localised(graph, target));
+        let uv_range = graph.surface.uv_range.or(options.uv_range);
+        Self { graph, target, ideal, uv_range, texels: stack.and_then(finest_texels).unwrap_or([256.0; 2]) }
+    }
+
+    /// `with_deforms` is for what was read back: a stack itself holds none.
+    pub fn ideal_error(&self, drawn: &Material, with_deforms: bool) -> Mismatch {
+        self.error(&self.ideal, drawn, with_deforms, true)
+    }
+
+    fn error(&self, graph: &Program, drawn: &Material, with_deforms: bool, idealise: bool) -> Mismatch {
+        let local = localised(drawn, self.target);
+        let local = if idealise { idealised(&local) } else { local };
+        let is_compared = |output: &Output| graph.output(*output).is_some() && (with_deforms || *output != Output::VertexOffset);
+        let extras: Vec<_> = self.target.extras.iter().copied().filter(|it| !matches!(it, Output::Alpha | Output::Emissive)).filter(is_compared).collect();
+        let varying = varying_components(graph);
+        let varies = |input, component| varying.contains(&(input, component));
+        let pictures = [self.uv_range.unwrap_or([0.0, 0.0, 1.0, 1.0]), self.uv_range.unwrap_or(WIDE)].map(|uv| {
+            let scatter = Scatter { uv, texels: Some(self.texels), own_time: false, varies: &varies };
+            [(graph, self.graph), (&local, drawn)].map(|(program, material)| Picture::new(program, material, &extras, &scatter))
+        });
+        let moves = graph.is_animated() || local.is_animated();
+        let shots: Vec<_> = (TIMES[..if moves { TIMES.len() } else { 4 }].par_iter().enumerate())
+            .map(|(index, &time)| {
+                let mut scene = Scene::default().at(time);
+                scene.camera.orbit(index as f64 * 67.0, (index as f64 * 2.4).sin() * 50.0);
+                scene.camera.zoom(0.3);
+                let [wanted, got] = pictures[index % 2].each_ref().map(|picture| picture.planes(&scene, index as u32));
+                compare(&wanted, &got)
+            })
+            .collect();
+        let worst = |pick: fn(&Mismatch) -> f64| shots.iter().map(pick).fold(0.0, f64::max);
+        // One shot has too few points to count outliers closely, so the worse half of them is pooled.
+        let mut outliers: Vec<_> = shots.iter().map(|shot| shot.outliers).collect();
+        outliers.sort_by(f64::total_cmp);
+        let worse = &outliers[outliers.len() / 2..];
+        Mismatch { mean: worst(|shot| shot.mean), max: worst(|shot| shot.max), outliers: worse.iter().sum::<f64>() / worse.len() as f64 }
+    }
+}
+
+/// A material's frame buffer and extra outputs, three planes each, at scattered points.
+struct Picture<'a> {
+    program: Program,
+    roots: Vec<fourpass_graph::ir::Val>,
+    textures: &'a [Arc<Texture>],
+}
+
+impl<'a> Picture<'a> {
+    fn new(program: &Program, material: &'a Material, extras: &[Output], scatter: &Scatter) -> Self {
+        let whole = Builder::like(program);
+        let outputs = Outputs::copy(&whole, program, |_| None);
+        let lit = outputs.get(Output::Emissive).map_or(outputs.color(), |emissive| outputs.color() + emissive);
+        let extra = |&output: &Output| match outputs.get(output) {
+            // One unit is one step.
+            offset if output == Output::VertexOffset => offset.map_or(whole.constant(0.0), |it| it / 255.0),
+            Some(value) => to_stored(output, value).saturate(),
+            None => whole.constant(0.0),
+        };
+        let picture = over_backdrop(lit, outputs.alpha(), &material.surface);
+        let roots: Vec<_> = std::iter::once(picture).chain(extras.iter().map(extra)).map(|it| it.rgb().val()).collect();
+        let ir = Builder::like(program);
+        let roots = scatter.copy(&ir, &whole.finish(), &roots).into_iter().map(Expr::val).collect();
+        Self { program: ir.finish(), roots, textures: &material.textures }
+    }
+
+    fn planes(&self, scene: &Scene, shot: u32) -> Vec<Vec<f32>> {
+        evaluate(&self.program, &self.roots, self.textures, scene, grid(shot * POINTS, POINTS, 1))
+    }
+}
+
+/// The worst of the pictures in these planes.
+fn compare(wanted: &[Vec<f32>], got: &[Vec<f32>]) -> Mismatch {
+    let mut worst = Mismatch::default();
+    for (wanted, got) in wanted.chunks(3).zip(got.chunks(3)) {
+        let (mut sum, mut outliers) = (0.0, 0);
+        for point in 0..POINTS as usize {
+            let steps = [0, 1, 2].map(|i| (wanted[i][point] - got[i][point]).abs() * 255.0).map(|it| if it.is_nan() { 255.0 } else { it });
+            let largest = steps.into_iter().fold(0.0, f32::max);
+            sum += f64::from(steps.iter().sum::<f32>()) / 3.0;
+            outliers += u32::from(largest > OUTLIER_STEPS);
+            worst.max = worst.max.max(largest.into());
+        }
+        worst.mean = worst.mean.max(sum / f64::from(POINTS));
+        worst.outliers = worst.outliers.max(f64::from(outliers) / f64::from(POINTS));
+    }
+    worst
+}
+
+/// The components of colours and lights that the graph reads.
+fn varying_components(program: &Program) -> Vec<(Input, usize)> {
+    let wanted = crate::search::operands::demanded(program, program.outputs().map(|(_, val)| val), |_, _| true);
+    let inputs = program.insts().filter_map(|(val, inst)| if let Op::Input(input) = inst.op { Some((val, input)) } else { None });
+    inputs.flat_map(|(val, input)| (0..4).filter(|&i| wanted[val.index()][i]).map(|i| (input, i)).collect::<Vec<_>>()).collect()
+}
+
+/// Texels to a unit of UV in the stack's finest texture.
+fn finest_texels(stack: &Stack) -> Option<[f64; 2]> {
+    let densities = stack.all_passes().filter(|pass| matches!(pass.coords.source, Source::Uv(_))).filter_map(|pass| {
+        let Map::Image(image) = &pass.map else { return None };
+        let size = glam::dvec2(image.pixels.size().0.into(), image.pixels.size().1.into());
+        Some(match pass.coords.motions.first() {
+            Some(Motion::Affine(affine)) => [affine.x_axis, affine.y_axis].map(|axis| (axis * size).length()),
+            _ => size.to_array(),
+        })
+    });
+    densities.reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])]).map(|texels| texels.map(|it| if it < 16.0 { 256.0 } else { it }))
+}

@@ -1,0 +1,74 @@
+//! Saying why a material does not fit, and what would.
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{Op, Program, SiteId, Val};
+
+use crate::search::Obstacle;
+use crate::{Mismatch, Target};
+
+/// Why a material does not fit.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// Each names a node at fault, the reason, and a change that would fit.
+    pub reasons: Vec<Diagnostic>,
+    /// How many passes it would take, if that is the only trouble.
+    pub passes_needed: Option<usize>,
+}
+
+/// What stopped one attempt.
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub reason: Diagnostic,
+    pub culprit: Option<Val>,
+    pub passes_needed: Option<usize>,
+    /// Of several failures, the one that got furthest is told.
+    pub progress: u8,
+}
+
+pub(crate) fn named(diagnostic: Diagnostic, program: &Program, site: Option<SiteId>) -> Diagnostic {
+    diagnostic.on_node(program.site(site).map_or(fourpass_graph::OUTPUT, |site| &site.id))
+}
+
+pub(crate) fn does_not_fit(target: &Target, why: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format_args!("does not fit {}: {why}", target.name))
+}
+
+/// Up to four ids, quoted.
+pub(crate) fn listed<'a>(ids: impl IntoIterator<Item = &'a str>) -> String {
+    let ids: Vec<_> = ids.into_iter().map(|id| format!("{id:?}")).collect();
+    let more = if ids.len() > 4 { format!(" and {} more", ids.len() - 4) } else { String::new() };
+    ids[..ids.len().min(4)].join(", ") + &more
+}
+
+impl Failure {
+    pub fn of(obstacle: Obstacle, program: &Program, target: &Target) -> Self {
+        let is_read = |val: Val| val.index() < program.insts().len() && matches!(program[val].op, Op::Sample(..) | Op::SampleCube(..));
+        let (culprit, why, help, progress) = match obstacle {
+            Obstacle::Stuck(val) if is_read(val) => (val, "its coordinates are distorted by something that moves differently, or by the view, and a pass can only move a texture as a whole".into(), None, 0),
+            Obstacle::Stuck(val) => (val, "it does more than add and multiply to things that move or tile differently, and passes can only add and multiply".into(), Some("do this to each texture before they are combined".into()), 0),
+            Obstacle::Tangled(val) => (val, "it multiplies sums of layers together, which takes far more passes than there are".into(), None, 0),
+            Obstacle::Refused(val, why) => (val, why, None, 1),
+            Obstacle::NoPeriod(val) => (val, "this pattern does not repeat, so no texture covers every UV".into(), Some("state the UVs that meshes use, as in `surface: (uv_range: (0, 0, 1, 1))`".into()), 3),
+            Obstacle::NeverRepeats(val) => (val, "the game has no generator for this motion, and it does not repeat, so it cannot be a flipbook".into(), Some("give its speeds simple ratios to one another".into()), 0),
+            Obstacle::Frames { culprit, needed, most, bytes } => {
+                let why = format!("the game has no generator for this motion, and a flipbook of it needs {needed} frames ({} KiB)", bytes >> 10);
+                let help = if most < target.max_frames { format!("raise `--texture-budget`, which allows {most}") } else { format!("the game allows {most}; make the motion smaller or the texture smoother") };
+                (culprit, why, Some(help), if needed <= target.max_frames { 3 } else { 0 })
+            }
+        };
+        let site = (culprit.index() < program.insts().len()).then(|| program[culprit].site).flatten();
+        let mut reason = named(does_not_fit(target, why), program, site);
+        reason.help = help;
+        Self { reason, culprit: Some(culprit), passes_needed: None, progress }
+    }
+
+    pub fn too_many(needed: usize, limit: usize, target: &Target) -> Self {
+        let reason = does_not_fit(target, format_args!("it takes {needed} passes, and the limit is {limit}"));
+        Self { reason, culprit: None, passes_needed: Some(needed), progress: 4 }
+    }
+
+    pub fn too_far(error: Mismatch, passes: usize, target: &Target) -> Self {
+        let reason = does_not_fit(target, format_args!("the nearest stack, of {passes} passes, is out by {}", error.describe()));
+        Self { reason, culprit: None, passes_needed: None, progress: 2 }
+    }
+}

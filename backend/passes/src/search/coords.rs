@@ -1,0 +1,164 @@
+//! Pairs of coordinates: reading them as a source and motions, and relating one pair to another.
+
+use fourpass_graph::ir::{Binary, Input, Op, WaveShape};
+use glam::{DAffine2, DMat2, DVec2, DVec3};
+
+use super::Study;
+use super::forms::{AtomId, Form, Forms, Kind};
+use crate::{Coords, Motion, Signal, Source, Wave};
+
+pub type Pair = [Form; 2];
+
+const MOST_WARPS: usize = 8;
+const MIXED: &str = "its coordinates mix sources that no game's generator combines";
+const IRREGULAR: &str = "its motion is neither steady nor repeating";
+
+impl Forms<'_> {
+    pub fn spatial_atoms(&self, pair: &Pair) -> Vec<AtomId> {
+        let mut atoms: Vec<_> = pair.iter().flat_map(|form| &form.terms).map(|term| term.0).filter(|&id| self.is_spatial(id)).collect();
+        atoms.sort_unstable();
+        atoms.dedup();
+        atoms
+    }
+
+    /// The spatial atoms that `basis` is best solved for, and the matrix that does it. If the pair spans only a
+    /// line, the two atoms are the same and the second row is 0.
+    pub fn pivots(&self, basis: &Pair) -> Option<([AtomId; 2], DMat2)> {
+        let atoms = self.spatial_atoms(basis);
+        let column = |id| DVec2::new(basis[0].coefficient(id), basis[1].coefficient(id));
+        let pairs = atoms.iter().enumerate().flat_map(|(i, &p)| atoms[i + 1..].iter().map(move |&q| [p, q]));
+        let area = |[p, q]: [AtomId; 2]| column(p).perp_dot(column(q)).abs();
+        let best = pairs.filter(|&[p, q]| area([p, q]) > 1e-6 * column(p).length() * column(q).length());
+        match best.max_by(|&a, &b| area(a).total_cmp(&area(b))) {
+            Some([p, q]) => Some(([p, q], DMat2::from_cols(column(p), column(q)).inverse())),
+            None => {
+                let p = *atoms.first()?;
+                let along = column(p) / column(p).length_squared();
+                Some(([p, p], DMat2::from_cols(DVec2::new(along.x, 0.0), DVec2::new(along.y, 0.0))))
+            }
+        }
+    }
+
+    /// `form` as multiples of the two of `basis` and a constant. If `timed`, any function of time may be left over.
+    pub fn solve(&self, basis: &Pair, form: &Form, timed: bool) -> Option<(DVec2, f64)> {
+        let ([p, q], inverse) = self.pivots(basis)?;
+        let factors = inverse.transpose() * DVec2::new(form.coefficient(p), form.coefficient(q));
+        let rest = form.plus(&basis[0], -factors.x).plus(&basis[1], -factors.y);
+        let is_left = |&(id, size): &(AtomId, f64)| size.abs() > 1e-7 && !(timed && self.kind(id) == Kind::Time);
+        (!rest.terms.iter().any(is_left)).then_some((factors, rest.constant))
+    }
+
+    /// The transform that takes `basis` to `pair`.
+    pub fn relate(&self, basis: &Pair, pair: &Pair, timed: bool) -> Option<DAffine2> {
+        let (u, v) = (self.solve(basis, &pair[0], timed)?, self.solve(basis, &pair[1], timed)?);
+        Some(DAffine2::from_mat2_translation(DMat2::from_cols(u.0, v.0).transpose(), DVec2::new(u.1, v.1)))
+    }
+
+    /// The one operation, such as a UV set, that coordinates start from.
+    pub fn source(&self, pair: &Pair) -> Option<Op> {
+        let (mut pending, mut source) = (self.spatial_atoms(pair), None);
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(atom) = pending.pop().map(|id| self.atom(id)) {
+            if atom.kind == Kind::Space && *source.get_or_insert(atom.op) != atom.op {
+                return None;
+            }
+            let inner = atom.args.iter().flat_map(|arg| &arg.terms).map(|term| term.0);
+            pending.extend(inner.filter(|&id| self.is_spatial(id) && seen.insert(id)));
+        }
+        source
+    }
+
+    pub fn is_still(&self, pair: &Pair) -> bool {
+        pair.iter().flat_map(|form| &form.terms).all(|term| self.kind(term.0) == Kind::Space)
+    }
+}
+
+impl Study<'_> {
+    /// The pair in a game's terms, or why it has none.
+    pub fn coords(&self, pair: &Pair) -> Result<Coords, String> {
+        let (mut pair, mut reversed) = (pair.clone(), Vec::new());
+        for _ in 0..MOST_WARPS {
+            reversed.extend(self.offset(&pair)?);
+            reversed.extend(self.turbulence(&pair)?);
+            let ids = self.forms.spatial_atoms(&pair);
+            let atoms: Vec<_> = ids.iter().map(|&id| self.forms.atom(id)).collect();
+            let column = |id| DVec2::new(pair[0].coefficient(id), pair[1].coefficient(id));
+            let by_component = |component| ids.iter().zip(&atoms).filter(|it| it.1.scalar.1 == component).map(|it| column(*it.0)).sum::<DVec2>();
+            let constant = DVec2::new(pair[0].constant, pair[1].constant);
+            let affine = |x_axis, y_axis| Some(DAffine2::from_cols(x_axis, y_axis, constant)).filter(|it| !it.abs_diff_eq(DAffine2::IDENTITY, 1e-9)).map(Motion::Affine);
+            let signal = |form: &Form| self.signal(form).ok_or(IRREGULAR);
+            let first = atoms.first().ok_or(MIXED)?;
+            let is_one_vector = atoms.iter().all(|atom| atom.op == first.op && atom.args == first.args);
+            let warp = atoms.iter().find(|atom| atom.kind == Kind::Warp).map(|atom| atom.op);
+            let source = match (warp, first.op) {
+                (None, Op::Input(position @ (Input::Position | Input::LocalPosition))) if is_one_vector => {
+                    let axes = [0, 1, 2].map(by_component);
+                    reversed.extend(affine(DVec2::X, DVec2::Y));
+                    Source::Planar { position, u: axes.map(|it| it.x).into(), v: axes.map(|it| it.y).into() }
+                }
+                (None, op) if is_one_vector => {
+                    reversed.extend(affine(by_component(0), by_component(1)));
+                    match op {
+                        Op::Input(Input::Uv(set)) => Source::Uv(set),
+                        Op::Input(Input::LightmapUv) => Source::Lightmap,
+                        Op::Environment(lookup) => Source::Environment(lookup),
+                        _ => Source::Screen,
+                    }
+                }
+                (Some(Op::Rotate { .. }), _) if is_one_vector => {
+                    reversed.extend(affine(by_component(0), by_component(1)).into_iter().chain([Motion::Rotate(signal(&first.args[2])?)]));
+                    pair = [first.args[0].clone(), first.args[1].clone()];
+                    continue;
+                }
+                (Some(op @ Op::Binary(by)), _) if atoms.len() == 2 && atoms.iter().all(|it| it.op == op || it.kind == Kind::Space) => {
+                    // An axis that is not scaled is scaled by 1.
+                    let arg = |i: usize, arg: usize, plain: Form| atoms[i].args.get(arg).cloned().unwrap_or(plain);
+                    let mut order = [0, 1];
+                    order.sort_by_key(|&i| column(ids[i]).x == 0.0);
+                    let signals = order.map(|i| signal(&arg(i, 1, Form::constant(1.0))));
+                    let signals = [signals[0].clone()?, signals[1].clone()?];
+                    reversed.extend(affine(column(ids[order[0]]), column(ids[order[1]])));
+                    reversed.push(if by == Binary::Mul { Motion::Scale(signals) } else { Motion::Stretch(signals) });
+                    pair = order.map(|i| arg(i, 0, Form::atom(ids[i])));
+                    continue;
+                }
+                _ => return Err(MIXED.into()),
+            };
+            reversed.reverse();
+            return Ok(Coords { source, motions: reversed });
+        }
+        Err("its coordinates are turned and stretched too many times".into())
+    }
+
+    /// The part of each coordinate that depends on time alone.
+    pub fn drift(&self, pair: &Pair) -> Result<[Signal; 2], String> {
+        let part = |form: &Form| self.signal(&Form { constant: 0.0, ..form.keeping(|id| self.forms.kind(id) == Kind::Time) });
+        Ok([part(&pair[0]).ok_or(IRREGULAR)?, part(&pair[1]).ok_or(IRREGULAR)?])
+    }
+
+    fn offset(&self, pair: &Pair) -> Result<Option<Motion>, String> {
+        Ok(Some(self.drift(pair)?).filter(|signals| !signals.iter().all(Signal::is_constant)).map(Motion::Offset))
+    }
+
+    fn turbulence(&self, pair: &Pair) -> Result<Option<Motion>, String> {
+        let still = Wave { shape: WaveShape::Sin, amplitude: 0.0, frequency: 0.0, phase: 0.0 };
+        let (mut waves, mut spread) = ([still; 2], [DVec3::ZERO; 2]);
+        for (axis, form) in pair.iter().enumerate() {
+            for &(id, amplitude) in form.terms.iter().filter(|term| self.forms.kind(term.0) == Kind::Ripple) {
+                let atom = self.forms.atom(id);
+                let Op::Wave { shape, .. } = atom.op else { continue };
+                if waves[axis].amplitude != 0.0 {
+                    return Err("it has more than one turbulence".into());
+                }
+                waves[axis] = Wave { shape, amplitude, phase: atom.args[0].constant, ..still };
+                for &(id, factor) in &atom.args[0].terms {
+                    match self.forms.clock(id) {
+                        Some(_) => waves[axis].frequency += factor,
+                        None => spread[axis][self.forms.atom(id).scalar.1] += factor,
+                    }
+                }
+            }
+        }
+        Ok((waves != [still; 2]).then_some(Motion::Turbulence { waves, spread }))
+    }
+}

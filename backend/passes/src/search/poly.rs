@@ -1,0 +1,254 @@
+//! Colours as sums of products, with one factor for each thing that they depend on.
+
+use fourpass_graph::ir::{Builder, Expr};
+
+use super::operands::{factorised, narrowed};
+use super::probes::Probes;
+use super::tags::Group;
+
+pub type Rgb = [f64; 3];
+
+#[derive(Clone, Debug)]
+pub struct Term<'a> {
+    pub scale: Rgb,
+    /// In the order of their groups.
+    pub factors: Vec<(Group, Expr<'a>)>,
+}
+
+/// No two terms differ in only one factor: such terms are merged.
+#[derive(Clone, Debug, Default)]
+pub struct Poly<'a> {
+    pub terms: Vec<Term<'a>>,
+}
+
+pub fn times(a: Rgb, b: Rgb) -> Rgb {
+    [0, 1, 2].map(|i| a[i] * b[i])
+}
+
+/// The one number for which `a = it * b`.
+pub fn common_ratio(a: Rgb, b: Rgb) -> Option<f64> {
+    let largest = (0..3).max_by(|&i, &j| b[i].abs().total_cmp(&b[j].abs()))?;
+    let ratio = a[largest] / b[largest];
+    (0..3).all(|i| (a[i] - ratio * b[i]).abs() <= 1e-7 * a[largest].abs()).then_some(ratio)
+}
+
+pub fn rgb(ir: &Builder, value: Rgb) -> Expr<'_> {
+    narrowed(ir.constant(value))
+}
+
+pub fn product<'a>(ir: &'a Builder, factors: impl IntoIterator<Item = Expr<'a>>) -> Expr<'a> {
+    factors.into_iter().fold(ir.constant(1.0), |product, factor| product * factor)
+}
+
+impl<'a> Term<'a> {
+    pub fn factor(&self, group: Group) -> Option<Expr<'a>> {
+        self.factors.iter().find(|factor| factor.0 == group).map(|factor| factor.1)
+    }
+
+    /// The factors of the groups that `keep` accepts, without the scale.
+    pub fn part(&self, keep: impl Fn(Group) -> bool) -> Self {
+        Self { scale: [1.0; 3], factors: self.factors.iter().copied().filter(|factor| keep(factor.0)).collect() }
+    }
+
+    pub fn times(&self, other: &Self) -> Self {
+        let mut factors = self.factors.clone();
+        for &(group, factor) in &other.factors {
+            match factors.binary_search_by_key(&group, |it| it.0) {
+                Ok(place) => factors[place].1 = factors[place].1 * factor,
+                Err(place) => factors.insert(place, (group, factor)),
+            }
+        }
+        Self { scale: times(self.scale, other.scale), factors }
+    }
+
+    pub fn expr(&self, ir: &'a Builder) -> Expr<'a> {
+        product(ir, self.factors.iter().map(|factor| factor.1)) * rgb(ir, self.scale)
+    }
+
+    /// The term without `divisor`, if that is one of the things multiplied together in its factor for `group`.
+    pub fn divided(&self, group: Group, divisor: Expr<'a>, probes: &Probes) -> Option<Self> {
+        let (ratio, rest) = quotient(self.factor(group)?, divisor, probes)?;
+        let mut term = Self { scale: times(self.scale, ratio), ..self.part(|other| other != group) };
+        if !rest.is(1.0) {
+            term = term.times(&Self { scale: [1.0; 3], factors: vec![(group, rest)] });
+        }
+        Some(term)
+    }
+}
+
+/// `whole / divisor` as a constant and an expression, if it can be had without dividing.
+pub fn quotient<'a>(whole: Expr<'a>, divisor: Expr<'a>, probes: &Probes) -> Option<(Rgb, Expr<'a>)> {
+    let ir = whole.ir();
+    if let Some(ratio) = probes.ratio(whole, divisor) {
+        return Some((ratio, ir.constant(1.0)));
+    }
+    let (scale, parts) = factorised(whole);
+    let (all, greys) = (0..parts.len(), (0..parts.len()).filter(|&i| parts[i].width() == 1));
+    let pairs = all.clone().flat_map(|i| (0..i).map(move |j| vec![j, i]));
+    let mut choices = all.map(|i| vec![i]).chain([greys.collect()]).chain(pairs);
+    choices.find_map(|chosen| {
+        let pick = |inside: bool| product(ir, parts.iter().enumerate().filter(|(i, _)| chosen.contains(i) == inside).map(|it| *it.1));
+        Some((times(scale, probes.ratio(pick(true), divisor)?), pick(false)))
+    })
+}
+
+impl<'a> From<Term<'a>> for Poly<'a> {
+    fn from(term: Term<'a>) -> Self {
+        Self { terms: if term.scale == [0.0; 3] { Vec::new() } else { vec![term] } }
+    }
+}
+
+impl<'a> Poly<'a> {
+    pub fn constant(value: Rgb) -> Self {
+        Term { scale: value, factors: Vec::new() }.into()
+    }
+
+    pub fn one() -> Self {
+        Self::constant([1.0; 3])
+    }
+
+    /// A value that depends on one group only.
+    pub fn leaf(group: Group, value: Expr<'a>, probes: &Probes) -> Self {
+        if let Some(constant) = probes.constant(value) {
+            return Self::constant(constant);
+        }
+        let (scale, parts) = factorised(value);
+        parts.iter().for_each(|&part| probes.expect(part));
+        Term { scale, factors: vec![(group, product(value.ir(), parts))] }.into()
+    }
+
+    pub fn is_zero(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    pub fn as_constant(&self) -> Option<Rgb> {
+        match &*self.terms {
+            [] => Some([0.0; 3]),
+            [term] if term.factors.is_empty() => Some(term.scale),
+            _ => None,
+        }
+    }
+
+    pub fn is_one(&self) -> bool {
+        self.as_constant().is_some_and(|value| value.iter().all(|it| (it - 1.0).abs() < 1e-7))
+    }
+
+    pub fn groups(&self) -> Vec<Group> {
+        let mut groups: Vec<_> = self.terms.iter().flat_map(|term| &term.factors).map(|factor| factor.0).collect();
+        groups.sort_unstable();
+        groups.dedup();
+        groups
+    }
+
+    pub fn expr(&self, ir: &'a Builder) -> Expr<'a> {
+        self.terms.iter().fold(ir.constant(0.0), |sum, term| sum + term.expr(ir))
+    }
+
+    pub fn scaled(&self, scale: Rgb) -> Self {
+        let terms = self.terms.iter().map(|term| Term { scale: times(term.scale, scale), ..term.clone() });
+        Self { terms: terms.filter(|term| term.scale != [0.0; 3]).collect() }
+    }
+
+    /// `self + other * factor`
+    pub fn plus(&self, other: &Self, factor: f64, probes: &Probes<'a>) -> Self {
+        other.scaled([factor; 3]).terms.into_iter().fold(self.clone(), |sum, term| sum.with(term, probes))
+    }
+
+    pub fn times(&self, other: &Self, probes: &Probes<'a>) -> Self {
+        let products = self.terms.iter().flat_map(|a| other.terms.iter().map(|b| a.times(b)));
+        products.fold(Self::default(), |sum, term| sum.with(term, probes))
+    }
+
+    pub fn with(mut self, mut term: Term<'a>, probes: &Probes<'a>) -> Self {
+        while term.scale != [0.0; 3] {
+            let likenesses = self.terms.iter().enumerate().filter_map(|(place, known)| Some((place, likeness(known, &term, probes)?)));
+            let Some((place, (differing, ratio))) = likenesses.min_by_key(|(_, (differing, _))| differing.is_some()) else {
+                self.terms.push(term);
+                break;
+            };
+            term = merged(self.terms.remove(place), &term, differing, ratio, probes);
+        }
+        self
+    }
+
+    /// The terms that `is_inside` accepts every group of, and the others.
+    pub fn partition(&self, is_inside: impl Fn(Group) -> bool) -> (Self, Self) {
+        let (inside, outside) = self.terms.iter().cloned().partition(|term| term.factors.iter().all(|it| is_inside(it.0)));
+        (Self { terms: inside }, Self { terms: outside })
+    }
+
+    /// The polynomial as a product of one in the groups that `is_inside` accepts and one in the others.
+    pub fn separated(&self, is_inside: impl Fn(Group) -> bool, ir: &'a Builder, probes: &Probes<'a>) -> Option<(Self, Self)> {
+        let mut classes: Vec<(Term, Self)> = Vec::new();
+        for term in &self.terms {
+            let (inside, outside) = (term.part(&is_inside), term.part(|group| !is_inside(group)));
+            let known = classes.iter_mut().find_map(|(known, sum)| Some((probes.ratio(outside.expr(ir), known.expr(ir))?, sum)));
+            match known {
+                Some((ratio, sum)) => sum.terms.push(Term { scale: times(term.scale, ratio), ..inside }),
+                None => classes.push((outside, Term { scale: term.scale, ..inside }.into())),
+            }
+        }
+        let inside = classes.iter().map(|class| class.1.normalised()).max_by_key(Self::channels_used)?;
+        let outside = classes.iter().try_fold(Self::default(), |sum, (outside, own)| {
+            Some(sum.with(Term { scale: probes.ratio(own.expr(ir), inside.expr(ir))?, ..outside.clone() }, probes))
+        })?;
+        Some((inside, outside))
+    }
+
+    fn channels_used(&self) -> usize {
+        (0..3).filter(|&i| self.terms.iter().any(|term| term.scale[i] != 0.0)).count()
+    }
+
+    /// A multiple of it whose simplest term has no scale, as in `1 - a`.
+    fn normalised(&self) -> Self {
+        let Some(simplest) = self.terms.iter().min_by_key(|term| term.factors.len()) else { return Self::default() };
+        let relative = |term: &Term<'a>| Some(Term { scale: [common_ratio(term.scale, simplest.scale)?; 3], ..term.clone() });
+        self.terms.iter().map(relative).collect::<Option<_>>().map_or_else(|| self.clone(), |terms| Self { terms })
+    }
+}
+
+/// If two terms differ in at most one group: that group, and what the rest of `b` is of the rest of `a`.
+fn likeness(a: &Term, b: &Term, probes: &Probes) -> Option<(Option<Group>, Rgb)> {
+    let (mut differing, mut ratio) = (None, [1.0; 3]);
+    let only_in_b = b.factors.iter().filter(|it| a.factor(it.0).is_none());
+    for &(group, _) in a.factors.iter().chain(only_in_b) {
+        match a.factor(group).zip(b.factor(group)).and_then(|(a, b)| probes.ratio(b, a)) {
+            Some(own) => ratio = times(ratio, own),
+            // What a pass draws over is never part of a factor, and nothing is baked from the lightmap.
+            None if matches!(group, Group::Below | Group::Lightmap) || differing.replace(group).is_some() => return None,
+            None => {}
+        }
+    }
+    Some((differing, ratio))
+}
+
+fn merged<'a>(a: Term<'a>, b: &Term<'a>, differing: Option<Group>, ratio: Rgb, probes: &Probes<'a>) -> Term<'a> {
+    let b_scale = times(b.scale, ratio);
+    let (Some(group), Some(ir)) = (differing, a.factors.iter().chain(&b.factors).next().map(|it| it.1.ir())) else {
+        let sum = |i: usize| Some(a.scale[i] + b_scale[i]).filter(|sum| sum.abs() > 1e-7 * b_scale[i].abs()).unwrap_or(0.0);
+        return Term { scale: [0, 1, 2].map(sum), ..a };
+    };
+    // Factors that both have stay outside the sum, where the search can still divide by them.
+    let [(a_scale, mut a_parts), (b_scale, mut b_parts)] = [(&a, a.scale), (b, b_scale)].map(|(term, scale)| {
+        let (own, parts) = factorised(term.factor(group).unwrap_or(ir.constant(1.0)));
+        (times(scale, own), parts)
+    });
+    let mut shared = Vec::new();
+    a_parts.retain(|part| b_parts.iter().position(|other| other.val() == part.val()).map(|place| shared.push(b_parts.remove(place))).is_none());
+    let mut sides = [(a_scale, a_parts), (b_scale, b_parts)];
+    sides.sort_by_key(|side| side.1.len());
+    let [(first_scale, first), (second_scale, second)] = sides.map(|(scale, parts)| (scale, product(ir, parts)));
+    let (scale, first, second) = match common_ratio(second_scale, first_scale) {
+        Some(relative) => (first_scale, first, second * relative),
+        None => ([1.0; 3], first * rgb(ir, first_scale), second * rgb(ir, second_scale)),
+    };
+    let (sum, mut term) = (first + second, Term { scale, ..a.part(|other| other != group) });
+    if probes.magnitude(sum) <= 1e-7 * probes.magnitude(first) {
+        term.scale = [0.0; 3];
+    } else if let Some(constant) = probes.constant(sum) {
+        term.scale = times(scale, constant);
+    } else {
+        shared.push(sum);
+    }
+    if shared.is_empty() { term } else { term.times(&Term { scale: [1.0; 3], factors: vec![(group, product(ir, shared))] }) }
+}

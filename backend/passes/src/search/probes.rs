@@ -1,0 +1,205 @@
+//! Two cheap views of any expression, which the search reasons with in place of algebra.
+//!
+//! *Wild* values treat every texel and every curved function as a free variable, so two expressions that agree
+//! there are the same polynomial, however sparse the images are. *Real* values are the expression at scattered
+//! points of the real images, and tell ranges and errors.
+
+use std::cell::RefCell;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use fourpass_graph::ir::{Binary, Builder, Expr, Op, Program};
+use fourpass_image::Texture;
+use fourpass_render::{Scene, texture};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::operands::{Scalar, channels, is_texture_read, operands, origin};
+use super::ranges::texel_range;
+use crate::scatter::{Scatter, grid, values};
+
+const WILD: usize = 5;
+pub const POINTS: usize = 384;
+
+pub type Wild = [[f64; WILD]; 3];
+pub type Plane = [f32; POINTS];
+pub type Real = [Rc<Plane>; 3];
+
+pub struct Probes<'a> {
+    ir: &'a Builder,
+    textures: &'a [Arc<Texture>],
+    uv: [f64; 4],
+    /// Values before this one are the graph's own, and are evaluated whole.
+    first_made: usize,
+    wild: RefCell<Vec<[[f64; WILD]; 4]>>,
+    real: RefCell<FxHashMap<Scalar, Rc<Plane>>>,
+    /// What to evaluate along with the next thing that is missing.
+    expected: RefCell<Vec<Scalar>>,
+}
+
+impl<'a> Probes<'a> {
+    pub fn new(ir: &'a Builder, textures: &'a [Arc<Texture>], uv: [f64; 4]) -> Self {
+        let first_made = ir.program().insts().len();
+        Self { ir, textures, uv, first_made, wild: RefCell::default(), real: RefCell::default(), expected: RefCell::default() }
+    }
+
+    pub fn wild(&self, expr: Expr) -> Wild {
+        let (program, mut table) = (self.ir.program(), self.wild.borrow_mut());
+        for (val, inst) in program.insts().skip(table.len()) {
+            let component = |i| {
+                let args: arrayvec::ArrayVec<_, 8> = operands(&program, (val, i)).into_iter().map(|(arg, i)| table[arg.index()][i]).collect();
+                std::array::from_fn(|lane| self.wild_lane(inst.op, i, lane, &args))
+            };
+            let all = std::array::from_fn(|i| if i < inst.width.into() { component(i) } else { [0.0; WILD] });
+            table.push(all);
+        }
+        [0, 1, 2].map(|channel| table[expr.val().index()][if expr.width() == 1 { 0 } else { channel }])
+    }
+
+    fn wild_lane(&self, op: Op, component: usize, lane: usize, args: &[[f64; WILD]]) -> f64 {
+        let arg = |i: usize| args[i][lane];
+        let free = |component: usize| {
+            let operands = args.iter().fold(0_u64, |hash, arg| FxBuildHasher.hash_one((hash, arg[lane].to_bits())));
+            fastrand::Rng::with_seed(FxBuildHasher.hash_one((op, component, lane, operands))).f64() * 0.8 + 0.1
+        };
+        match op {
+            Op::Const(value) => value.at(component),
+            Op::Swizzle(_) | Op::Concat => arg(0),
+            Op::Binary(binary @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Div)) => binary.apply(arg(0), arg(1)),
+            Op::Mix => arg(0) + (arg(1) - arg(0)) * arg(2),
+            Op::Dot => (0..args.len() / 2).map(|i| arg(i) * arg(i + args.len() / 2)).sum(),
+            _ if is_texture_read(op) => {
+                let is_grey = component < 3 && op.textures().all(|id| texture(self.textures, id).facts().is_grey);
+                let (least, most) = texel_range(op, component, self.textures);
+                least + (most - least) * free(if is_grey { 0 } else { component })
+            }
+            _ => free(if op.is_componentwise() { 0 } else { component }),
+        }
+    }
+
+    /// Says that the real values of an expression will be wanted, so that one evaluation serves many.
+    pub fn expect(&self, expr: Expr) {
+        self.expected.borrow_mut().extend(channels(expr));
+    }
+
+    pub fn real(&self, expr: Expr) -> Real {
+        let wanted = channels(expr);
+        let mut pending = wanted.to_vec();
+        while let Some(&scalar) = pending.last() {
+            if self.real.borrow().contains_key(&scalar) {
+                pending.pop();
+                continue;
+            }
+            let program = self.ir.program();
+            let op = program[scalar.0].op;
+            if !self.is_arithmetic(&program, scalar) {
+                drop(program);
+                self.evaluate(scalar);
+                continue;
+            }
+            let args: Vec<_> = operands(&program, scalar).into_iter().map(|arg| origin(&program, arg)).collect();
+            let planes: Option<Vec<_>> = args.iter().map(|arg| self.real.borrow().get(arg).cloned()).collect();
+            match planes {
+                Some(planes) => _ = self.real.borrow_mut().insert(scalar, Rc::new(arithmetic(op, scalar.1, &planes))),
+                None => pending.extend(args),
+            }
+        }
+        wanted.map(|scalar| self.real.borrow()[&scalar].clone())
+    }
+
+    /// Whether the search made this number from others by plain arithmetic.
+    fn is_arithmetic(&self, program: &Program, (val, _): Scalar) -> bool {
+        match program[val].op {
+            Op::Const(_) => true,
+            Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Min | Binary::Max) => val.index() >= self.first_made,
+            _ => false,
+        }
+    }
+
+    fn evaluate(&self, missing: Scalar) {
+        let mut scalars = self.expected.take();
+        let ir = Builder::like(&self.ir.program());
+        let roots = {
+            let program = self.ir.program();
+            scalars.retain(|&scalar| !self.real.borrow().contains_key(&scalar) && !self.is_arithmetic(&program, scalar));
+            scalars.push(missing);
+            scalars.sort_unstable();
+            scalars.dedup();
+            let scatter = Scatter { uv: self.uv, texels: None, own_time: true, varies: &|_, _| true };
+            scatter.copy(&ir, &program, &scalars.iter().map(|scalar| scalar.0).collect::<Vec<_>>())
+        };
+        let roots: Vec<_> = roots.into_iter().zip(&scalars).map(|(root, scalar)| root.at(scalar.1)).collect();
+        let planes = values(&roots, self.textures, &Scene::default(), grid(0, POINTS as u32, 1));
+        let finite = |plane: Vec<f32>| Rc::new(std::array::from_fn(|i| if plane[i].is_finite() { plane[i] } else { 0.0 }));
+        self.real.borrow_mut().extend(scalars.into_iter().zip(planes.into_iter().map(finite)));
+    }
+
+    /// The `r` for which `a = r * b`, channel by channel.
+    pub fn ratio(&self, a: Expr, b: Expr) -> Option<[f64; 3]> {
+        let (a, b) = (self.wild(a), self.wild(b));
+        let channel = |i: usize| {
+            let lane = (0..WILD).max_by(|&x, &y| b[i][x].abs().total_cmp(&b[i][y].abs()))?;
+            let ratio = Binary::Div.apply(a[i][lane], b[i][lane]);
+            let slack = a[i].iter().fold(0.0, |most, it| it.abs().max(most)) * 1e-6;
+            (0..WILD).all(|lane| (a[i][lane] - ratio * b[i][lane]).abs() <= slack).then_some(ratio)
+        };
+        Some([channel(0)?, channel(1)?, channel(2)?])
+    }
+
+    pub fn constant(&self, expr: Expr) -> Option<[f64; 3]> {
+        self.ratio(expr, self.ir.constant(1.0))
+    }
+
+    pub fn magnitude(&self, expr: Expr) -> f64 {
+        self.wild(expr).as_flattened().iter().fold(0.0, |most, it| it.abs().max(most))
+    }
+
+    pub fn are_equal(&self, a: Expr, b: Expr) -> bool {
+        let (a, b) = (self.wild(a), self.wild(b));
+        a.as_flattened().iter().zip(b.as_flattened()).all(|(a, b)| (a - b).abs() <= 1e-6 * a.abs().max(b.abs()).max(1e-3))
+    }
+
+    /// The expression as one number, if its channels are the same or too close to tell apart.
+    pub fn grey<'e>(&self, expr: Expr<'e>) -> Option<Expr<'e>> {
+        if expr.width() == 1 || self.are_equal(expr, expr.x()) {
+            return Some(expr.x());
+        }
+        let [red, green, blue] = self.real(expr);
+        let spread = mean((0..POINTS).map(|i| (red[i] - green[i]).abs().max((blue[i] - green[i]).abs())));
+        (spread < 1.0 / 255.0).then(|| expr.y())
+    }
+
+    /// The least and greatest real value of any channel.
+    pub fn range(&self, expr: Expr) -> (f32, f32) {
+        let planes = self.real(expr);
+        planes.iter().flat_map(|plane| plane.iter()).fold((f32::MAX, f32::MIN), |(least, most), &it| (least.min(it), most.max(it)))
+    }
+}
+
+pub fn mean(values: impl ExactSizeIterator<Item = f32>) -> f32 {
+    let count = values.len().max(1) as f32;
+    values.sum::<f32>() / count
+}
+
+fn arithmetic(op: Op, component: usize, args: &[Rc<Plane>]) -> Plane {
+    match op {
+        Op::Const(value) => [value.at(component) as f32; POINTS],
+        Op::Binary(Binary::Mul) => std::array::from_fn(|i| args[0][i] * args[1][i]),
+        Op::Binary(Binary::Add) => std::array::from_fn(|i| args[0][i] + args[1][i]),
+        Op::Binary(binary) => std::array::from_fn(|i| binary.apply(args[0][i], args[1][i])),
+        _ => unreachable!("{op:?} is not arithmetic"),
+    }
+}
+
+/// The `scale` and `bias` for which `y = scale * x + bias`, and whether that holds only after clamping to 0..1.
+pub fn affine(pairs: &[(f32, f32)]) -> Option<(f64, f64, bool)> {
+    let inner = || pairs.iter().filter(|pair| pair.1 != 0.0 && pair.1 != 1.0).map(|&(x, y)| (f64::from(x), f64::from(y)));
+    let count = inner().count() as f64;
+    let (mean_x, mean_y) = inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + x / count, sum.1 + y / count));
+    let (spread, together) = inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + (x - mean_x).powi(2), sum.1 + (x - mean_x) * (y - mean_y)));
+    let tidy = |number: f64| (number * 1e4).round() / 1e4 + 0.0;
+    let (scale, bias) = (tidy(together / spread), tidy(mean_y - together / spread * mean_x));
+    let holds = |limit: fn(f64) -> f64| pairs.iter().all(|&(x, y)| (limit(scale * f64::from(x) + bias) - f64::from(y)).abs() < 2e-3);
+    let is_clamped = !holds(|it| it);
+    (spread > 1e-9 && (!is_clamped || holds(|it| it.clamp(0.0, 1.0)))).then_some((scale, bias, is_clamped))
+}
