@@ -63,7 +63,6 @@ impl Fit {
 /// Finds the fewest passes that draw `material` in `target`, and proves them. `name` is what the game calls it.
 pub fn fit(material: &Material, name: &str, target: &'static Target, options: &FitOptions) -> Result<Fit, Refusal> {
     let material = Material { program: material.program.specialised(false), ..material.clone() };
-    let material = (target.set_aside)(&material);
     let program = tidied(&idealised(&localised(&material, target)), &material.textures);
     let exact = FitOptions { approximate: false, ..options.clone() };
     let attempt = Attempt { material: &material, name, target, options: &exact };

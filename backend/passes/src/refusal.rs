@@ -19,7 +19,6 @@ pub struct Refusal {
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub reason: Diagnostic,
-    pub culprit: Option<Val>,
     pub passes_needed: Option<usize>,
     /// Of several failures, the one that got furthest is told.
     pub progress: u8,
@@ -59,16 +58,16 @@ impl Failure {
         let site = (culprit.index() < program.insts().len()).then(|| program[culprit].site).flatten();
         let mut reason = named(does_not_fit(target, why), program, site);
         reason.help = help;
-        Self { reason, culprit: Some(culprit), passes_needed: None, progress }
+        Self { reason, passes_needed: None, progress }
     }
 
     pub fn too_many(needed: usize, limit: usize, target: &Target) -> Self {
         let reason = does_not_fit(target, format_args!("it takes {needed} passes, and the limit is {limit}"));
-        Self { reason, culprit: None, passes_needed: Some(needed), progress: 4 }
+        Self { reason, passes_needed: Some(needed), progress: 4 }
     }
 
     pub fn too_far(error: Mismatch, passes: usize, target: &Target) -> Self {
         let reason = does_not_fit(target, format_args!("the nearest stack, of {passes} passes, is out by {}", error.describe()));
-        Self { reason, culprit: None, passes_needed: None, progress: 2 }
+        Self { reason, passes_needed: None, progress: 2 }
     }
 }

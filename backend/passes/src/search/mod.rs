@@ -45,7 +45,6 @@ use forms::Forms;
 use probes::Probes;
 pub use sources::Removal;
 use tags::Tags;
-pub use variants::Candidate;
 
 /// How freely things are put into one texture. If one way fails, a stricter or a dearer one may not.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

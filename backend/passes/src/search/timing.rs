@@ -13,6 +13,9 @@ use crate::{Keys, Signal, Timeline, Wave};
 
 const MOST_SAMPLES: f64 = 65_536.0;
 
+/// A frame of each texture, and a time at which they all show.
+type Combination = (Vec<usize>, f64);
+
 impl<'a> Study<'a> {
     /// `None` if some part of the form is neither steady nor repeating.
     pub fn signal(&self, form: &Form) -> Option<Signal> {
@@ -86,8 +89,8 @@ impl<'a> Study<'a> {
     }
 
     /// When each combination of frames shows, for texture reads with these layer operands and layer counts. The
-    /// steps of the timeline index the combinations, which come with a time at which each shows.
-    pub fn frames(&self, layers: &[(Expr<'a>, usize)]) -> Option<(Timeline, Vec<(Vec<usize>, f64)>)> {
+    /// steps of the timeline index the combinations.
+    pub fn frames(&self, layers: &[(Expr<'a>, usize)]) -> Option<(Timeline, Vec<Combination>)> {
         // The half keeps a rounded division from falling short of a whole number.
         let shown = |&(layer, count): &(Expr<'a>, usize)| (layer.floor() + 0.5).modulo(count as f64).floor().val();
         let roots: Vec<_> = layers.iter().map(shown).collect();
@@ -98,7 +101,7 @@ impl<'a> Study<'a> {
         let starts: Vec<_> = (0..samples).filter(|&i| i == 0 || planes.iter().any(|plane| plane[i] != plane[i - 1])).collect();
         let even = |step: usize| step as f64 / starts.len() as f64;
         let is_even = starts.iter().enumerate().all(|(step, &i)| (i as f64 - even(step) * samples as f64).abs() <= 1.0);
-        let (mut steps, mut combinations) = (Vec::new(), Vec::<(Vec<usize>, f64)>::new());
+        let (mut steps, mut combinations) = (Vec::new(), Vec::<Combination>::new());
         for (step, &i) in starts.iter().enumerate() {
             let frame = combinations.iter().position(|known| known.0 == combination(i)).unwrap_or_else(|| {
                 let middle = (i + starts.get(step + 1).unwrap_or(&samples)) as f64 / 2.0;
