@@ -93,7 +93,9 @@ impl Texture {
                 }
             }
             let fold = |bytes: [u8; 32], pick: fn(u8, u8) -> u8| {
-                std::array::from_fn(|channel| bytes[channel..].iter().step_by(4).fold(bytes[channel], |a, &b| pick(a, b)))
+                std::array::from_fn(|channel| {
+                    bytes[channel..].iter().step_by(4).fold(bytes[channel], |a, &b| pick(a, b))
+                })
             };
             let mut texels = self.layers.iter().flat_map(|layer| layer.top.pixels());
             let is_grey = texels.all(|texel| texel[0] == texel[1] && texel[1] == texel[2]);

@@ -65,7 +65,9 @@ impl Display for Coords {
                 Motion::Affine(_) => {}
                 Motion::Offset(signals @ [u, v]) => {
                     let has = |part: fn(&Signal) -> bool| signals.iter().any(part);
-                    words.extend(has(|it| it.rate != 0.0).then(|| format!("scroll ({}, {})", short(u.rate), short(v.rate))));
+                    words.extend(
+                        has(|it| it.rate != 0.0).then(|| format!("scroll ({}, {})", short(u.rate), short(v.rate))),
+                    );
                     words.extend(has(|it| !it.waves.is_empty()).then(|| "sway".into()));
                     words.extend(has(|it| !it.keys.is_empty()).then(|| "keyed".into()));
                 }

@@ -10,7 +10,9 @@ use fourpass_image::Texture;
 use fourpass_render::Material;
 
 use crate::subject::from_stored;
-use crate::{Adjust, AlphaRule, Combine, Coords, Generator, Map, Motion, Pass, Signal, Source, Stack, Target, Timeline, Wave};
+use crate::{
+    Adjust, AlphaRule, Combine, Coords, Generator, Map, Motion, Pass, Signal, Source, Stack, Target, Timeline, Wave,
+};
 
 /// A colour channel and its alpha.
 #[derive(Clone, Copy)]
@@ -65,7 +67,9 @@ impl Signal {
         let waves = self.waves.iter().map(|wave| wave.expr(time, ir.constant(0.0)));
         let keys = self.keys.iter().map(|keys| {
             let elapsed = (time / keys.period()).wave(WaveShape::Sawtooth) * keys.period();
-            let ramp = |&[(start, from), (end, to)]: &[(f64, f64); 2]| ((elapsed - start) / (end - start)).saturate() * (to - from);
+            let ramp = |&[(start, from), (end, to)]: &[(f64, f64); 2]| {
+                ((elapsed - start) / (end - start)).saturate() * (to - from)
+            };
             keys.0.array_windows().map(ramp).fold(ir.constant(keys.0[0].1), Add::add)
         });
         waves.chain(keys).fold(time * self.rate + self.base, Add::add)
@@ -93,7 +97,9 @@ impl Coords {
             Source::Lightmap => ir.input(Input::LightmapUv),
             Source::Screen => ir.input(Input::ScreenUv),
             Source::Environment(lookup) => ir.apply(Op::Environment(lookup), &[normal]),
-            Source::Planar { position, u, v } => ir.input(position).dot(u.to_array()).join(ir.input(position).dot(v.to_array())),
+            Source::Planar { position, u, v } => {
+                ir.input(position).dot(u.to_array()).join(ir.input(position).dot(v.to_array()))
+            }
             Source::Cube { reflective: true } => ir.reflection(normal),
             Source::Cube { reflective: false } => normal,
             Source::Triplanar { position, scale, offset, local_z } => {
@@ -109,7 +115,9 @@ impl Coords {
             }
             Motion::Offset(signals) => uv + pair(signals),
             Motion::Turbulence { waves, spread } => {
-                let churn = |i: usize| waves[i].expr(clock(ir, false), ir.input(Input::LocalPosition).dot(spread[i].to_array()));
+                let churn = |i: usize| {
+                    waves[i].expr(clock(ir, false), ir.input(Input::LocalPosition).dot(spread[i].to_array()))
+                };
                 uv + churn(0).join(churn(1))
             }
             Motion::Rotate(turns) => uv.rotate(turns.now(ir)),
@@ -167,12 +175,16 @@ impl<'a> Painter<'a> {
         let frame = image.timeline.as_ref().map_or(ir.constant(0.0), |timeline| timeline.frame(ir));
         let texel = match pass.coords.source {
             Source::Triplanar { .. } => {
-                let [top, side] = [0, 1].map(|layer| self.texture(Arc::new(Texture::new([image.pixels.image(layer, 0).clone()]))));
+                let [top, side] =
+                    [0, 1].map(|layer| self.texture(Arc::new(Texture::new([image.pixels.image(layer, 0).clone()]))));
                 ir.apply(Op::Triplanar { top, side }, &[at, ir.input(Input::Normal)])
             }
             ref source => {
                 let read = if matches!(source, Source::Cube { .. }) { Op::SampleCube } else { Op::Sample };
-                ir.apply(read(self.texture(image.pixels.clone()), pass.sampler), &[at, frame, ir.constant(pass.mip_bias)])
+                ir.apply(
+                    read(self.texture(image.pixels.clone()), pass.sampler),
+                    &[at, frame, ir.constant(pass.mip_bias)],
+                )
             }
         };
         let texel = pass.adjust.map_or(texel, |adjust| adjust.apply(texel));
@@ -182,7 +194,10 @@ impl<'a> Painter<'a> {
     fn fragment(&mut self, pass: &Pass) -> Fragment<Expr<'a>> {
         let (ir, texel) = (self.ir, self.texel(pass));
         let factor = |generator: &Option<Generator>| generator.as_ref().map_or(ir.constant(1.0), |it| it.expr(ir));
-        Fragment { color: texel.rgb() * pass.tint * factor(&pass.color), alpha: texel.a() * pass.opacity * factor(&pass.alpha) }
+        Fragment {
+            color: texel.rgb() * pass.tint * factor(&pass.color),
+            alpha: texel.a() * pass.opacity * factor(&pass.alpha),
+        }
     }
 }
 
@@ -195,7 +210,9 @@ impl Stack {
         let mut color = match (range.start, target.alpha) {
             (0, AlphaRule::Stages) => ir.input(Input::Backdrop).rgb(),
             // A pass that multiplies or subtracts would show nothing over black.
-            (start, _) => ir.constant([self.passes.get(start).map_or(1.0, |pass| f64::from(pass.combine.only_darkens())); 3]),
+            (start, _) => {
+                ir.constant([self.passes.get(start).map_or(1.0, |pass| f64::from(pass.combine.only_darkens())); 3])
+            }
         };
         for index in range.start..range.end.min(self.passes.len()) {
             let (pass, own, mask) = (&self.passes[index], fragments[index], fragments[index.saturating_sub(1)]);
@@ -206,11 +223,16 @@ impl Stack {
         if target.multiplies_vertex_color {
             color = color * ir.input(Input::VertexColor).rgb();
         }
-        let mut alpha = fragments.first().filter(|_| target.alpha != AlphaRule::OwnPass).map_or(ir.constant(1.0), |first| first.alpha);
+        let mut alpha = fragments
+            .first()
+            .filter(|_| target.alpha != AlphaRule::OwnPass)
+            .map_or(ir.constant(1.0), |first| first.alpha);
         for (output, pass) in &self.extras {
             match (output, painter.fragment(pass)) {
                 (Output::Alpha, own) => alpha = alpha * own.alpha,
-                (Output::Shininess | Output::Refraction, own) => ir.set_output(*output, from_stored(*output, own.alpha)),
+                (Output::Shininess | Output::Refraction, own) => {
+                    ir.set_output(*output, from_stored(*output, own.alpha))
+                }
                 (_, own) => ir.set_output(*output, from_stored(*output, own.color)),
             }
         }

@@ -76,7 +76,9 @@ pub fn fit(material: &Material, name: &str, target: &'static Target, options: &F
     }));
     let mut fit = match attempt.run(&program) {
         Ok(fit) => fit,
-        Err(failure) if options.approximate => Attempt { options, ..attempt }.approximate(&program).ok_or_else(|| attempt.refusal(&program, failure))?,
+        Err(failure) if options.approximate => {
+            Attempt { options, ..attempt }.approximate(&program).ok_or_else(|| attempt.refusal(&program, failure))?
+        }
         Err(failure) => return Err(attempt.refusal(&program, failure)),
     };
     fit.notes.splice(0..0, notes);
@@ -96,11 +98,17 @@ impl Attempt<'_> {
     fn settings(&self, program: &Program) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
         let (surface, target) = (&self.material.surface, self.target);
         let (mut notes, mut lost) = (Vec::new(), Vec::new());
-        let framed = Framing::all(program, surface, self.name, target).into_iter().map(|it| it.apply(program, surface, target).1);
+        let framed = Framing::all(program, surface, self.name, target)
+            .into_iter()
+            .map(|it| it.apply(program, surface, target).1);
         let verdicts: Vec<_> = framed.map(|surface| (target.check_surface)(&surface)).collect();
         match verdicts.iter().find(|verdict| verdict.is_ok()).or(verdicts.first()) {
             Some(Ok(said)) => notes.extend(said.iter().map(|note| Diagnostic::note(note).on_field("surface"))),
-            Some(Err((field, why))) => lost.push(does_not_fit(target, why).on_field(&format!("surface.{field}")).with_help(format_args!("remove `{field}` from `surface`"))),
+            Some(Err((field, why))) => lost.push(
+                does_not_fit(target, why)
+                    .on_field(&format!("surface.{field}"))
+                    .with_help(format_args!("remove `{field}` from `surface`")),
+            ),
             None => {}
         }
         let is_shaded = matches!(surface.lighting, Lighting::Vertex | Lighting::Pixel);
@@ -115,21 +123,29 @@ impl Attempt<'_> {
             };
             let (name, why) = (output.name(), format!("the game has nowhere to put `{}`", output.name()));
             if shows && !is_zero {
-                lost.push(does_not_fit(target, why).on_node(OUTPUT).on_field(name).with_help(format_args!("remove `{name}` from `output`, or use `--approximate`")));
+                lost.push(
+                    does_not_fit(target, why)
+                        .on_node(OUTPUT)
+                        .on_field(name)
+                        .with_help(format_args!("remove `{name}` from `output`, or use `--approximate`")),
+                );
             } else {
                 notes.push(Diagnostic::note(why).on_node(OUTPUT).on_field(name));
             }
         }
         let is_missed = |&light: &Input| reads(&self.material.program, light) && !target.lights.contains(&light);
         if [Input::Lightmap, Input::VertexLight].iter().any(is_missed) {
-            notes.push(Diagnostic::note("passes cannot read the scene's light here, so the game lights the whole surface in its own way"));
+            notes.push(Diagnostic::note(
+                "passes cannot read the scene's light here, so the game lights the whole surface in its own way",
+            ));
         }
         (notes, lost)
     }
 
     fn groupings(&self, program: &Program) -> Vec<Grouping> {
         let images = |id: fourpass_graph::ir::TextureId| program.textures[id.0 as usize].0.images.iter();
-        let has_game_images = program.live_textures().into_iter().flat_map(images).any(|image| image.game_path.is_some());
+        let has_game_images =
+            program.live_textures().into_iter().flat_map(images).any(|image| image.game_path.is_some());
         let joined = Grouping::default();
         let apart = Grouping { images_apart: true, patterns_apart: true, ..joined };
         let mut groupings = vec![joined, Grouping { patterns_apart: true, ..joined }, apart];
@@ -144,7 +160,11 @@ impl Attempt<'_> {
     }
 
     /// Each way to put the program to the search.
-    fn problems<R>(&self, program: &Program, mut work: impl FnMut(Problem, Framing, Grouping) -> Option<R>) -> Option<R> {
+    fn problems<R>(
+        &self,
+        program: &Program,
+        mut work: impl FnMut(Problem, Framing, Grouping) -> Option<R>,
+    ) -> Option<R> {
         let (surface, target) = (&self.material.surface, self.target);
         Framing::all(program, surface, self.name, target).into_iter().find_map(|framing| {
             let (framed, surface) = framing.apply(program, surface, target);
@@ -152,7 +172,13 @@ impl Attempt<'_> {
                 return None;
             }
             let framed = tidied(&framed, &self.material.textures);
-            let problem = Problem { program: &framed, textures: &self.material.textures, surface: &surface, target, options: self.options };
+            let problem = Problem {
+                program: &framed,
+                textures: &self.material.textures,
+                surface: &surface,
+                target,
+                options: self.options,
+            };
             self.groupings(program).into_iter().find_map(|grouping| work(problem, framing, grouping))
         })
     }
@@ -163,9 +189,15 @@ impl Attempt<'_> {
 
     /// The passes that count, or how many it would take if they are too many.
     fn count<'p>(&self, passes: impl Iterator<Item = &'p Pass>, framing: Framing) -> Result<usize, usize> {
-        let (all, lights) = passes.fold((0, 0), |(all, lights), pass| (all + 1, lights + usize::from(framing.light.is_some_and(|it| pass.is_light(it)))));
+        let (all, lights) = passes.fold((0, 0), |(all, lights), pass| {
+            (all + 1, lights + usize::from(framing.light.is_some_and(|it| pass.is_light(it))))
+        });
         let counted = (all - lights.min(1)).max(1);
-        if all > self.target.max_passes { Err(all) } else { Some(counted).filter(|&it| it <= self.limit()).ok_or(counted) }
+        if all > self.target.max_passes {
+            Err(all)
+        } else {
+            Some(counted).filter(|&it| it <= self.limit()).ok_or(counted)
+        }
     }
 
     fn run(&self, program: &Program) -> Result<Fit, Failure> {
@@ -179,7 +211,10 @@ impl Attempt<'_> {
         let mut seen = Vec::new();
         let comfortable = self.problems(program, |problem, framing, grouping| {
             // A flipbook is dear, so a stack that already passes is not improved on with one.
-            if nearest.as_ref().is_some_and(|it| it.error.load() <= 1.0 && (grouping.flipbooks || framing.light.is_none() && !seen.contains(&(framing, false, Vec::new())))) {
+            if nearest.as_ref().is_some_and(|it| {
+                it.error.load() <= 1.0
+                    && (grouping.flipbooks || framing.light.is_none() && !seen.contains(&(framing, false, Vec::new())))
+            }) {
                 return None;
             }
             seen.push((framing, false, Vec::new()));
@@ -192,7 +227,10 @@ impl Attempt<'_> {
                 let obstructed = |obstacle| Failure::of(obstacle, search.program, self.target);
                 let mut candidates = search.candidates().map_err(|obstacle| fail(obstructed(obstacle))).ok()?;
                 let is_near = |estimate: f64| estimate < 2.5;
-                let needed = candidates.iter().filter(|it| is_near(it.estimate)).find_map(|it| self.count(it.passes(), framing).err());
+                let needed = candidates
+                    .iter()
+                    .filter(|it| is_near(it.estimate))
+                    .find_map(|it| self.count(it.passes(), framing).err());
                 candidates.retain(|it| self.count(it.passes(), framing).is_ok());
                 if !candidates.iter().any(|it| is_near(it.estimate)) {
                     needed.into_iter().for_each(|needed| fail(Failure::too_many(needed, self.limit(), self.target)));
@@ -201,46 +239,90 @@ impl Attempt<'_> {
                 } else {
                     candidates.retain(|it| is_near(it.estimate));
                     // One that has failed says as much for its near twins.
-                    candidates.dedup_by_key(|it| (it.passes().count(), (it.estimate * 2.0) as u32, it.passes().next().map(|pass| pass.coords.clone())));
+                    candidates.dedup_by_key(|it| {
+                        (
+                            it.passes().count(),
+                            (it.estimate * 2.0) as u32,
+                            it.passes().next().map(|pass| pass.coords.clone()),
+                        )
+                    });
                 }
                 for candidate in candidates.iter().take(PROOFS) {
-                    let Ok(stack) = search.stack(candidate).map_err(|obstacle| fail(obstructed(obstacle))) else { continue };
+                    let Ok(stack) = search.stack(candidate).map_err(|obstacle| fail(obstructed(obstacle))) else {
+                        continue;
+                    };
                     let fit = self.proved(stack, framing, problem.surface);
                     if fit.error.load() <= COMFORTABLE {
                         return Some(fit);
                     }
                     fail(Failure::too_far(fit.error, fit.passes, self.target));
-                    let is_better = |old: &Fit| fit.error.load() < old.error.load() * if old.error.load() <= 1.0 { 0.6 } else { 1.0 };
+                    let is_better = |old: &Fit| {
+                        fit.error.load() < old.error.load() * if old.error.load() <= 1.0 { 0.6 } else { 1.0 }
+                    };
                     nearest = if nearest.as_ref().is_none_or(is_better) { Some(fit) } else { nearest.take() };
                 }
                 None
             })
         });
         let fit = comfortable.or(nearest.filter(|it| it.error.load() <= 1.0 || self.options.approximate));
-        fit.ok_or_else(|| failure.unwrap_or_else(|| Failure { passes_needed: None, reason: does_not_fit(self.target, "the game cannot blend a surface like this"), ..Failure::too_many(0, 0, self.target) }))
+        fit.ok_or_else(|| {
+            failure.unwrap_or_else(|| Failure {
+                passes_needed: None,
+                reason: does_not_fit(self.target, "the game cannot blend a surface like this"),
+                ..Failure::too_many(0, 0, self.target)
+            })
+        })
     }
 
     fn proved(&self, stack: Stack, framing: Framing, surface: &Surface) -> Fit {
         let drawn = stack.material(self.target, 0..stack.passes.len());
         let error = Judge::new(self.material, self.target, self.options, Some(&stack)).ideal_error(&drawn, false);
         let flipbooks = stack.images().filter(|image| image.timeline.is_some() && image.source.is_none());
-        let note = |image: &PassImage| Diagnostic::note(format_args!("`{}` is a flipbook of {} frames, {} KiB", image.label, image.pixels.layers(), self.bytes(image).div_ceil(1024)));
+        let note = |image: &PassImage| {
+            Diagnostic::note(format_args!(
+                "`{}` is a flipbook of {} frames, {} KiB",
+                image.label,
+                image.pixels.layers(),
+                self.bytes(image).div_ceil(1024)
+            ))
+        };
         let mut notes: Vec<_> = flipbooks.map(note).collect();
         let is_lit = surface.lighting != Lighting::Unlit && (self.target.scene_light)(self.name, surface).is_some();
-        if is_lit && framing.light.is_none() && !self.target.lights.iter().any(|&light| reads(&self.material.program, light)) {
-            notes.push(Diagnostic::note("the game cannot light this blended surface, so it is drawn full bright").on_field("surface.blend"));
+        if is_lit
+            && framing.light.is_none()
+            && !self.target.lights.iter().any(|&light| reads(&self.material.program, light))
+        {
+            notes.push(
+                Diagnostic::note("the game cannot light this blended surface, so it is drawn full bright")
+                    .on_field("surface.blend"),
+            );
         }
-        let distinct: BTreeMap<_, _> = stack.images().map(|image| (image.pixels.fingerprint(), self.bytes(image))).collect();
+        let distinct: BTreeMap<_, _> =
+            stack.images().map(|image| (image.pixels.fingerprint(), self.bytes(image))).collect();
         let passes = self.count(stack.passes.iter(), framing).unwrap_or_else(|count| count);
-        Fit { target: self.target, passes, max_passes: self.limit(), texture_bytes: distinct.into_values().sum(), error, notes, stack: Arc::new(stack) }
+        Fit {
+            target: self.target,
+            passes,
+            max_passes: self.limit(),
+            texture_bytes: distinct.into_values().sum(),
+            error,
+            notes,
+            stack: Arc::new(stack),
+        }
     }
 
     /// The memory that a texture takes, with its mipmaps.
     fn bytes(&self, image: &PassImage) -> usize {
         let (width, height) = image.pixels.size();
-        let has_room = |encoding: &&fourpass_image::Encoding| **encoding != fourpass_image::Encoding::Bc1 || matches!(image.alpha, AlphaUse::None | AlphaUse::Cutout(_));
+        let has_room = |encoding: &&fourpass_image::Encoding| {
+            **encoding != fourpass_image::Encoding::Bc1 || matches!(image.alpha, AlphaUse::None | AlphaUse::Cutout(_))
+        };
         let level = self.target.encodings.iter().filter(has_room).map(|it| it.size(width, height)).min();
-        if image.pixels.is_placeholder() { 0 } else { level.unwrap_or(width as usize * height as usize * 4) * image.pixels.layers() * 4 / 3 }
+        if image.pixels.is_placeholder() {
+            0
+        } else {
+            level.unwrap_or(width as usize * height as usize * 4) * image.pixels.layers() * 4 / 3
+        }
     }
 
     /// What could be left out of `program`, the most promising first.
@@ -248,7 +330,9 @@ impl Attempt<'_> {
         let (textures, surface) = (&self.material.textures, &self.material.surface);
         let problem = Problem { program, textures, surface, target: self.target, options: self.options };
         problem.search(Grouping::default(), |search| {
-            let is_culprit = |inst: &fourpass_graph::ir::Inst| search.program.site(inst.site).is_some_and(|site| Some(&*site.id) == culprit_node);
+            let is_culprit = |inst: &fourpass_graph::ir::Inst| {
+                search.program.site(inst.site).is_some_and(|site| Some(&*site.id) == culprit_node)
+            };
             search.removals(search.program.insts().rfind(|(_, inst)| is_culprit(inst)).map(|it| it.0))
         })
     }
@@ -256,7 +340,14 @@ impl Attempt<'_> {
     /// The passes that it seems to take, without baking or proof.
     fn estimate(&self, program: &Program) -> Option<usize> {
         self.problems(program, |problem, framing, grouping| {
-            let count = |search: &crate::search::Search| search.candidates().ok()?.iter().filter(|it| it.estimate < 2.0).find_map(|it| self.count(it.passes(), framing).ok());
+            let count = |search: &crate::search::Search| {
+                search
+                    .candidates()
+                    .ok()?
+                    .iter()
+                    .filter(|it| it.estimate < 2.0)
+                    .find_map(|it| self.count(it.passes(), framing).ok())
+            };
             (grouping == Grouping::default()).then(|| problem.search(grouping, count)).flatten()
         })
     }
@@ -264,19 +355,42 @@ impl Attempt<'_> {
     fn refusal(&self, program: &Program, failure: Failure) -> Refusal {
         let Failure { mut reason, passes_needed, .. } = failure;
         let removals = self.removals(program, reason.node.as_deref());
-        let ids = |removal: &Removal| removal.sites.iter().filter_map(|&site| Some(&*program.site(Some(site))?.id)).collect::<Vec<_>>();
-        let cure = removals.iter().take(3).filter(|_| reason.help.is_none()).find_map(|removal| Some((removal, self.estimate(&removal.program)?)));
+        let ids = |removal: &Removal| {
+            removal.sites.iter().filter_map(|&site| Some(&*program.site(Some(site))?.id)).collect::<Vec<_>>()
+        };
+        let cure = removals
+            .iter()
+            .take(3)
+            .filter(|_| reason.help.is_none())
+            .find_map(|removal| Some((removal, self.estimate(&removal.program)?)));
         if reason.node.is_none() {
-            reason = named(reason, program, cure.map(|it| it.0).or(removals.first()).and_then(|it| it.sites.first().copied()));
+            reason = named(
+                reason,
+                program,
+                cure.map(|it| it.0).or(removals.first()).and_then(|it| it.sites.first().copied()),
+            );
         }
         let help = match (reason.help.take(), cure, removals.first()) {
             (Some(help), ..) => help,
-            (_, Some((removal, passes)), _) if passes_needed.is_some() => format!("it fits in {passes} if {} moves like a layer next to it, or is removed (a change of {:.1}/255)", listed(ids(removal)), removal.change),
-            (_, Some((removal, passes)), _) => format!("it fits in {passes} with a plain value in place of {} (a change of {:.1}/255)", listed(ids(removal)), removal.change),
-            (_, None, Some(removal)) => format!("let more layers share a motion; {} would be missed least", listed(ids(removal))),
+            (_, Some((removal, passes)), _) if passes_needed.is_some() => format!(
+                "it fits in {passes} if {} moves like a layer next to it, or is removed (a change of {:.1}/255)",
+                listed(ids(removal)),
+                removal.change
+            ),
+            (_, Some((removal, passes)), _) => format!(
+                "it fits in {passes} with a plain value in place of {} (a change of {:.1}/255)",
+                listed(ids(removal)),
+                removal.change
+            ),
+            (_, None, Some(removal)) => {
+                format!("let more layers share a motion; {} would be missed least", listed(ids(removal)))
+            }
             _ => "simplify the graph".into(),
         };
-        Refusal { reasons: vec![reason.with_help(format_args!("{help}; or `--approximate` writes the nearest fit"))], passes_needed }
+        Refusal {
+            reasons: vec![reason.with_help(format_args!("{help}; or `--approximate` writes the nearest fit"))],
+            passes_needed,
+        }
     }
 
     /// Leaves out what is missed least, until the rest fits.
@@ -286,12 +400,17 @@ impl Attempt<'_> {
             match self.run(&program) {
                 Ok(mut fit) => {
                     fit.notes.extend(notes);
-                    fit.notes.push(Diagnostic::warning(format_args!("this is an approximation, out by a mean of {:.1}/255", fit.error.mean)));
+                    fit.notes.push(Diagnostic::warning(format_args!(
+                        "this is an approximation, out by a mean of {:.1}/255",
+                        fit.error.mean
+                    )));
                     return Some(fit);
                 }
                 Err(failure) => {
                     let removal = self.removals(&program, failure.reason.node.as_deref()).into_iter().next()?;
-                    let note = |&site| named(Diagnostic::warning("a plain value stands in for this node"), &program, Some(site));
+                    let note = |&site| {
+                        named(Diagnostic::warning("a plain value stands in for this node"), &program, Some(site))
+                    };
                     notes.extend(removal.sites.iter().map(note));
                     program = removal.program;
                 }

@@ -10,6 +10,7 @@ mod game;
 mod import;
 mod motion;
 mod proof;
+mod read_back;
 mod refusal;
 mod scatter;
 mod search;

@@ -18,7 +18,8 @@ const OUTLIER_STEPS: f32 = 16.0;
 const OUTLIER_LIMIT: f64 = 0.01;
 
 /// Times that no usual motion has in common, up to an hour.
-const TIMES: [f64; 12] = [0.0, 0.2317, 0.6143, 0.9781, 1.4219, 2.0533, 2.8871, 4.3307, 7.7129, 13.1591, 59.8643, 3600.4877];
+const TIMES: [f64; 12] =
+    [0.0, 0.2317, 0.6143, 0.9781, 1.4219, 2.0533, 2.8871, 4.3307, 7.7129, 13.1591, 59.8643, 3600.4877];
 const POINTS: u32 = 2048;
 /// Where the UVs of the mesh are unknown, half the points lie in the unit square and half in this one.
 const WIDE: [f64; 4] = [-2.0, -2.0, 3.0, 3.0];
@@ -43,7 +44,11 @@ impl Mismatch {
         if self.mean > MEAN_LIMIT {
             format!("a mean of {:.1}/255, where {MEAN_LIMIT} is allowed", self.mean)
         } else {
-            format!("over {OUTLIER_STEPS}/255 on {:.1}% of pixels, where {}% is allowed", self.outliers * 100.0, OUTLIER_LIMIT * 100.0)
+            format!(
+                "over {OUTLIER_STEPS}/255 on {:.1}% of pixels, where {}% is allowed",
+                self.outliers * 100.0,
+                OUTLIER_LIMIT * 100.0
+            )
         }
     }
 }
@@ -59,16 +64,28 @@ pub struct Proof {
 }
 
 /// Compares a graph with `drawn`, which was read back from the bytes written for `fit` or for its origin.
-pub fn prove_written(graph: &Material, fit: Option<&Fit>, drawn: &Material, target: &Target, options: &FitOptions) -> Proof {
+pub fn prove_written(
+    graph: &Material,
+    fit: Option<&Fit>,
+    drawn: &Material,
+    target: &Target,
+    options: &FitOptions,
+) -> Proof {
     let stack = fit.map(|fit| &*fit.stack);
     let judge = Judge::new(graph, target, options, stack);
-    let ideal = Material { textures: drawn.textures.iter().map(|it| uncompressed(it, stack)).collect(), ..drawn.clone() };
-    let (error, game_error) = rayon::join(|| judge.ideal_error(&ideal, true), || judge.error(&localised(graph, target), drawn, true, false));
+    let ideal =
+        Material { textures: drawn.textures.iter().map(|it| uncompressed(it, stack)).collect(), ..drawn.clone() };
+    let (error, game_error) =
+        rayon::join(|| judge.ideal_error(&ideal, true), || judge.error(&localised(graph, target), drawn, true, false));
     // An approximation may be as far out as its passes are, and no further.
     let allowed = fit.map_or(1.0, |fit| if fit.error.load() > 1.0 { fit.error.load() * 1.25 } else { 1.0 });
     let refusal = (error.load() > allowed && !options.approximate).then(|| {
-        Diagnostic::error(format_args!("what {} would draw from the written files is out by {}", target.title, error.describe()))
-            .with_help("`--approximate` writes them all the same")
+        Diagnostic::error(format_args!(
+            "what {} would draw from the written files is out by {}",
+            target.title,
+            error.describe()
+        ))
+        .with_help("`--approximate` writes them all the same")
     });
     Proof { error, game_error, refusal }
 }
@@ -78,21 +95,30 @@ fn uncompressed(stored: &Arc<Texture>, stack: Option<&Stack>) -> Arc<Texture> {
     // Block compression keeps the mean of each block of 4x4 texels.
     let level = (stored.levels() - 1).min(2);
     let distance = |original: &Texture, channels: usize| {
-        let pairs = (0..stored.layers()).flat_map(|layer| stored.image(layer, level).pixels().zip(original.image(layer, level).pixels()));
+        let pairs = (0..stored.layers())
+            .flat_map(|layer| stored.image(layer, level).pixels().zip(original.image(layer, level).pixels()));
         let (sum, count) = pairs.fold((0, 0), |(sum, count), (a, b)| {
             (sum + (0..channels).map(|i| u64::from(a[i].abs_diff(b[i]))).sum::<u64>(), count + channels)
         });
         sum as f64 / count as f64
     };
-    let originals = stack.into_iter().flat_map(Stack::images).filter(|it| (it.pixels.size(), it.pixels.layers()) == (stored.size(), stored.layers()));
+    let originals = stack
+        .into_iter()
+        .flat_map(Stack::images)
+        .filter(|it| (it.pixels.size(), it.pixels.layers()) == (stored.size(), stored.layers()));
     let ignores_alpha = |image: &crate::PassImage| image.alpha == fourpass_image::AlphaUse::None;
-    let nearest = originals.map(|it| (distance(&it.pixels, if ignores_alpha(it) { 3 } else { 4 }), it)).min_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest = originals
+        .map(|it| (distance(&it.pixels, if ignores_alpha(it) { 3 } else { 4 }), it))
+        .min_by(|a, b| a.0.total_cmp(&b.0));
     match nearest.filter(|&(distance, _)| distance < 8.0) {
         // Alpha that the pass ignores stays as the writer left it, since the game may not ignore it.
         Some((_, image)) if ignores_alpha(image) && image.pixels.facts().least[3] < 255 => {
             Arc::new(Texture::new((0..stored.layers()).map(|layer| {
                 let mut pixels = image.pixels.image(layer, 0).clone();
-                pixels.pixels_mut().zip(stored.image(layer, 0).pixels()).for_each(|(texel, written)| texel[3] = written[3]);
+                pixels
+                    .pixels_mut()
+                    .zip(stored.image(layer, 0).pixels())
+                    .for_each(|(texel, written)| texel[3] = written[3]);
                 pixels
             })))
         }
@@ -125,13 +151,22 @@ impl<'a> Judge<'a> {
     fn error(&self, graph: &Program, drawn: &Material, with_deforms: bool, idealise: bool) -> Mismatch {
         let local = localised(drawn, self.target);
         let local = if idealise { idealised(&local) } else { local };
-        let is_compared = |output: &Output| graph.output(*output).is_some() && (with_deforms || *output != Output::VertexOffset);
-        let extras: Vec<_> = self.target.extras.iter().copied().filter(|it| !matches!(it, Output::Alpha | Output::Emissive)).filter(is_compared).collect();
+        let is_compared =
+            |output: &Output| graph.output(*output).is_some() && (with_deforms || *output != Output::VertexOffset);
+        let extras: Vec<_> = self
+            .target
+            .extras
+            .iter()
+            .copied()
+            .filter(|it| !matches!(it, Output::Alpha | Output::Emissive))
+            .filter(is_compared)
+            .collect();
         let varying = varying_components(graph);
         let varies = |input, component| varying.contains(&(input, component));
         let pictures = [self.uv_range.unwrap_or([0.0, 0.0, 1.0, 1.0]), self.uv_range.unwrap_or(WIDE)].map(|uv| {
             let scatter = Scatter { uv, texels: Some(self.texels), own_time: false, varies: &varies };
-            [(graph, self.graph), (&local, drawn)].map(|(program, material)| Picture::new(program, material, &extras, &scatter))
+            [(graph, self.graph), (&local, drawn)]
+                .map(|(program, material)| Picture::new(program, material, &extras, &scatter))
         });
         let moves = graph.is_animated() || local.is_animated();
         let shots: Vec<_> = (TIMES[..if moves { TIMES.len() } else { 4 }].par_iter().enumerate())
@@ -148,7 +183,11 @@ impl<'a> Judge<'a> {
         let mut outliers: Vec<_> = shots.iter().map(|shot| shot.outliers).collect();
         outliers.sort_by(f64::total_cmp);
         let worse = &outliers[outliers.len() / 2..];
-        Mismatch { mean: worst(|shot| shot.mean), max: worst(|shot| shot.max), outliers: worse.iter().sum::<f64>() / worse.len() as f64 }
+        Mismatch {
+            mean: worst(|shot| shot.mean),
+            max: worst(|shot| shot.max),
+            outliers: worse.iter().sum::<f64>() / worse.len() as f64,
+        }
     }
 }
 
@@ -188,7 +227,9 @@ fn compare(wanted: &[Vec<f32>], got: &[Vec<f32>]) -> Mismatch {
     for (wanted, got) in wanted.chunks(3).zip(got.chunks(3)) {
         let (mut sum, mut outliers) = (0.0, 0);
         for point in 0..POINTS as usize {
-            let steps = [0, 1, 2].map(|i| (wanted[i][point] - got[i][point]).abs() * 255.0).map(|it| if it.is_nan() { 255.0 } else { it });
+            let steps = [0, 1, 2]
+                .map(|i| (wanted[i][point] - got[i][point]).abs() * 255.0)
+                .map(|it| if it.is_nan() { 255.0 } else { it });
             let largest = steps.into_iter().fold(0.0, f32::max);
             sum += f64::from(steps.iter().sum::<f32>()) / 3.0;
             outliers += u32::from(largest > OUTLIER_STEPS);
@@ -203,8 +244,12 @@ fn compare(wanted: &[Vec<f32>], got: &[Vec<f32>]) -> Mismatch {
 /// The components of colours and lights that the graph reads.
 fn varying_components(program: &Program) -> Vec<(Input, usize)> {
     let wanted = crate::search::operands::demanded(program, program.outputs().map(|(_, val)| val), |_, _| true);
-    let inputs = program.insts().filter_map(|(val, inst)| if let Op::Input(input) = inst.op { Some((val, input)) } else { None });
-    inputs.flat_map(|(val, input)| (0..4).filter(|&i| wanted[val.index()][i]).map(|i| (input, i)).collect::<Vec<_>>()).collect()
+    let inputs = program
+        .insts()
+        .filter_map(|(val, inst)| if let Op::Input(input) = inst.op { Some((val, input)) } else { None });
+    inputs
+        .flat_map(|(val, input)| (0..4).filter(|&i| wanted[val.index()][i]).map(|i| (input, i)).collect::<Vec<_>>())
+        .collect()
 }
 
 /// Texels to a unit of UV in the stack's finest texture.
@@ -217,5 +262,7 @@ fn finest_texels(stack: &Stack) -> Option<[f64; 2]> {
             _ => size.to_array(),
         })
     });
-    densities.reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])]).map(|texels| texels.map(|it| if it < 16.0 { 256.0 } else { it }))
+    densities
+        .reduce(|a, b| [a[0].max(b[0]), a[1].max(b[1])])
+        .map(|texels| texels.map(|it| if it < 16.0 { 256.0 } else { it }))
 }

@@ -41,7 +41,9 @@ pub(crate) fn listed<'a>(ids: impl IntoIterator<Item = &'a str>) -> String {
 
 impl Failure {
     pub fn of(obstacle: Obstacle, program: &Program, target: &Target) -> Self {
-        let is_read = |val: Val| val.index() < program.insts().len() && matches!(program[val].op, Op::Sample(..) | Op::SampleCube(..));
+        let is_read = |val: Val| {
+            val.index() < program.insts().len() && matches!(program[val].op, Op::Sample(..) | Op::SampleCube(..))
+        };
         let (culprit, why, help, progress) = match obstacle {
             Obstacle::Stuck(val) if is_read(val) => (val, "its coordinates are distorted by something that moves differently, or by the view, and a pass can only move a texture as a whole".into(), None, 0),
             Obstacle::Stuck(val) => (val, "it does more than add and multiply to things that move or tile differently, and passes can only add and multiply".into(), Some("do this to each texture before they are combined".into()), 0),
@@ -67,7 +69,8 @@ impl Failure {
     }
 
     pub fn too_far(error: Mismatch, passes: usize, target: &Target) -> Self {
-        let reason = does_not_fit(target, format_args!("the nearest stack, of {passes} passes, is out by {}", error.describe()));
+        let reason =
+            does_not_fit(target, format_args!("the nearest stack, of {passes} passes, is out by {}", error.describe()));
         Self { reason, passes_needed: None, progress: 2 }
     }
 }

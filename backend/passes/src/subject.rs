@@ -22,10 +22,17 @@ pub fn localised(material: &Material, target: &Target) -> Program {
             let across = ir.apply(Op::Environment(Lookup::SphereMap), args) * 2.0 - 1.0;
             Some((1.0 - across.dot(across)).sqrt())
         }
-        Op::Input(light @ (Input::Lightmap | Input::VertexLight)) if !target.lights.contains(&light) => Some(ir.constant([1.0; 3])),
+        Op::Input(light @ (Input::Lightmap | Input::VertexLight)) if !target.lights.contains(&light) => {
+            Some(ir.constant([1.0; 3]))
+        }
         Op::TextureSize(id) => {
             let pixels = texture(&material.textures, id);
-            Some(ir.constant([pixels.size().0.into(), pixels.size().1.into(), pixels.layers() as f64, pixels.levels() as f64]))
+            Some(ir.constant([
+                pixels.size().0.into(),
+                pixels.size().1.into(),
+                pixels.layers() as f64,
+                pixels.levels() as f64,
+            ]))
         }
         _ => None,
     })
@@ -126,9 +133,13 @@ impl Framing {
         let blended = |blends: &[FrameBlend]| blends.iter().map(|&blend| Self { light, blend: Some(blend) }).collect();
         match target.alpha {
             // No stage can light a blended surface of several passes without lighting its backdrop too.
-            AlphaRule::Stages if light.is_some() && surface.blend != BlendState::OPAQUE => vec![Self { light, ..plain }, plain],
+            AlphaRule::Stages if light.is_some() && surface.blend != BlendState::OPAQUE => {
+                vec![Self { light, ..plain }, plain]
+            }
             AlphaRule::Stages => vec![Self { light, ..plain }],
-            _ if reads(program, Input::Backdrop) || (target.check_surface)(surface).is_err_and(|(field, _)| field == "blend") => {
+            _ if reads(program, Input::Backdrop)
+                || (target.check_surface)(surface).is_err_and(|(field, _)| field == "blend") =>
+            {
                 blended(&[FrameBlend::AlphaAdd, FrameBlend::Modulate, FrameBlend::Alpha, FrameBlend::Modulate2x])
             }
             _ => vec![Self { light, ..plain }],
@@ -140,13 +151,17 @@ impl Framing {
     pub fn apply(self, program: &Program, surface: &Surface, target: &Target) -> (Program, Surface) {
         let ir = Builder::like(program);
         let mut surface = surface.clone();
-        let tint = |op| (op == Op::Input(Input::VertexColor) && target.multiplies_vertex_color).then(|| ir.constant(1.0).with_alpha(ir.input(Input::VertexColor).a()));
+        let tint = |op| {
+            (op == Op::Input(Input::VertexColor) && target.multiplies_vertex_color)
+                .then(|| ir.constant(1.0).with_alpha(ir.input(Input::VertexColor).a()))
+        };
         let outputs = Outputs::copy(&ir, program, tint);
         let (mut color, mut alpha) = (outputs.color(), outputs.alpha());
         if let Some(light) = self.light {
             color = color.saturate() * ir.input(light).rgb();
         }
-        let has_own_passes = target.extras.contains(&Output::Emissive) || surface.lighting != Lighting::Unlit && target.slots.iter().any(|slot| slot.is_unlit);
+        let has_own_passes = target.extras.contains(&Output::Emissive)
+            || surface.lighting != Lighting::Unlit && target.slots.iter().any(|slot| slot.is_unlit);
         match outputs.get(Output::Emissive) {
             Some(emissive) if has_own_passes && self.blend.is_none() => ir.set_output(Output::Emissive, emissive),
             Some(emissive) => color = color + emissive,
@@ -163,7 +178,12 @@ impl Framing {
             Some(nearest) if (nearest - cutoff).abs() < 0.6 / 255.0 => (surface.alpha_cutoff, cutoff) = (nearest, 0.0),
             // Alpha only decides what is cut out, so it can be stretched to cross the game's cutoff instead.
             Some(_) if surface.blend == BlendState::OPAQUE => {
-                let middle = target.cutoffs.iter().copied().min_by(|a, b| (a - 0.5).abs().total_cmp(&(b - 0.5).abs())).unwrap_or(0.5);
+                let middle = target
+                    .cutoffs
+                    .iter()
+                    .copied()
+                    .min_by(|a, b| (a - 0.5).abs().total_cmp(&(b - 0.5).abs()))
+                    .unwrap_or(0.5);
                 let slope = (middle / cutoff).min((1.0 - middle) / (1.0 - cutoff).max(0.0));
                 (tested, surface.alpha_cutoff, cutoff) = ((alpha - cutoff) * slope + middle, middle, 0.0);
             }
@@ -179,7 +199,11 @@ impl Framing {
         if surface.alpha_cutoff > 0.0 || target.alpha != AlphaRule::Stages && reads_alpha(surface.blend) {
             ir.set_output(Output::Alpha, tested);
         }
-        for &output in target.extras.iter().filter(|output| !matches!(output, Output::Alpha | Output::Emissive | Output::VertexOffset)) {
+        for &output in target
+            .extras
+            .iter()
+            .filter(|output| !matches!(output, Output::Alpha | Output::Emissive | Output::VertexOffset))
+        {
             outputs.get(output).into_iter().for_each(|value| ir.set_output(output, to_stored(output, value)));
         }
         (ir.finish(), surface)
@@ -188,7 +212,9 @@ impl Framing {
 
 fn reads_alpha(blend: BlendState) -> bool {
     use fourpass_graph::surface::Factor::{OneMinusSrcAlpha, SrcAlpha, SrcAlphaSaturate};
-    [blend.source, blend.destination].iter().any(|factor| matches!(factor, SrcAlpha | OneMinusSrcAlpha | SrcAlphaSaturate))
+    [blend.source, blend.destination]
+        .iter()
+        .any(|factor| matches!(factor, SrcAlpha | OneMinusSrcAlpha | SrcAlphaSaturate))
 }
 
 /// The colour and alpha that give the same picture under `blend`, if any do. The proof decides.
@@ -197,7 +223,8 @@ fn reblended<'a>(color: Expr<'a>, alpha: Expr<'a>, surface: &Surface, blend: Fra
     let picture = over_backdrop(color, alpha, surface).val();
     let program = ir.program().clone();
     let over = |grey: f64| {
-        let backdrop = |val| (program[val].op == Op::Input(Input::Backdrop)).then(|| ir.constant([grey, grey, grey, 1.0]));
+        let backdrop =
+            |val| (program[val].op == Op::Input(Input::Backdrop)).then(|| ir.constant([grey, grey, grey, 1.0]));
         ir.copy(&program, &[picture], |val, _| backdrop(val))[0].rgb()
     };
     let one = ir.constant(1.0);

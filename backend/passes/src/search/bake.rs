@@ -41,7 +41,10 @@ impl<'a> Search<'a> {
                 let period = self.loop_of(&field, &Cell::default())?;
                 pass.coords = strip_coords(period);
                 field.is_strip = true;
-                Cell { extents: [Extent::Repeats(period), Extent::Free], density: [f64::from(STRIP_WIDTH) / period, 0.0] }
+                Cell {
+                    extents: [Extent::Repeats(period), Extent::Free],
+                    density: [f64::from(STRIP_WIDTH) / period, 0.0],
+                }
             }
             Layout::Solid | Layout::Frames => Cell::default(),
         };
@@ -62,28 +65,53 @@ impl<'a> Search<'a> {
         });
         let pixels = Arc::new(Texture::new(frames.collect::<Vec<_>>()));
         let label = field.textures().next().map_or("baked".into(), |id| self.label(id));
-        pass.map = Map::Image(PassImage { game_paths: vec![None; pixels.layers()], pixels, timeline, label, ..unbaked.clone() });
+        pass.map = Map::Image(PassImage {
+            game_paths: vec![None; pixels.layers()],
+            pixels,
+            timeline,
+            label,
+            ..unbaked.clone()
+        });
         (self.target.check_pass)(&pass).map_err(|why| Obstacle::Refused(field.culprit, why))?;
         Ok(pass)
     }
 
     /// The frame at time 0, with `size` raised while filtering it strays from the graph between its texels.
-    fn sharp_frame(&self, field: &Field, cell: &Cell, size: &mut [u32; 2], pass: &Pass, alpha: AlphaUse) -> Option<RgbaImage> {
+    fn sharp_frame(
+        &self,
+        field: &Field,
+        cell: &Cell,
+        size: &mut [u32; 2],
+        pass: &Pass,
+        alpha: AlphaUse,
+    ) -> Option<RgbaImage> {
         field.basis.as_ref()?;
         let largest = size[0].max(size[1]);
-        let limit = if field.has_pattern { PATTERN_SIZES.1 * if pass.coords.motions.len() > 1 { 2 } else { 1 } } else { (largest * 4).min(256) };
+        let limit = if field.has_pattern {
+            PATTERN_SIZES.1 * if pass.coords.motions.len() > 1 { 2 } else { 1 }
+        } else {
+            (largest * 4).min(256)
+        };
         let limit = limit.min(self.target.max_texture_size);
         let varies = cell.extents.map(|extent| extent != Extent::Free);
         if field.has_pattern {
-            (0..2).filter(|&axis| varies[axis]).for_each(|axis| size[axis] = size[axis].max(PATTERN_SIZES.0.min(limit)));
+            (0..2)
+                .filter(|&axis| varies[axis])
+                .for_each(|axis| size[axis] = size[axis].max(PATTERN_SIZES.0.min(limit)));
         }
-        let can_grow = |size: &[u32; 2]| (0..2).any(|axis| varies[axis] && size[axis] < limit) && pass.sampler.filter.is_smooth();
+        let can_grow =
+            |size: &[u32; 2]| (0..2).any(|axis| varies[axis] && size[axis] < limit) && pass.sampler.filter.is_smooth();
         if !can_grow(size) {
             return None;
         }
         let ir = Builder::like(field.program);
         let at = random(&ir, 30).xy();
-        let truth = values(&[at, field.in_cell(&ir, cell, at, ir.constant(0.0)).saturate()], self.textures, &Scene::default(), grid(0, CHECKS, 1));
+        let truth = values(
+            &[at, field.in_cell(&ir, cell, at, ir.constant(0.0)).saturate()],
+            self.textures,
+            &Scene::default(),
+            grid(0, CHECKS, 1),
+        );
         loop {
             let frame = self.frame(field, cell, *size, 0.0, alpha);
             let (mean, outliers) = straying(&frame, pass.sampler.wrap, &truth, alpha);
@@ -93,7 +121,9 @@ impl<'a> Search<'a> {
             }
             // The error falls with the square of the size at best, so this never overshoots.
             let factor = (load.sqrt() as u32).max(2).next_power_of_two().min(4);
-            (0..2).filter(|&axis| varies[axis]).for_each(|axis| size[axis] = (size[axis] * factor).min(limit).max(size[axis]));
+            (0..2)
+                .filter(|&axis| varies[axis])
+                .for_each(|axis| size[axis] = (size[axis] * factor).min(limit).max(size[axis]));
         }
     }
 
@@ -105,7 +135,13 @@ impl<'a> Search<'a> {
         let rows = (BAND / width).clamp(1, height.div_ceil(2).max(64).min(height));
         image.par_chunks_mut((rows * width * 4) as usize).enumerate().for_each(|(band, bytes)| {
             let [top, bottom] = [band, band + 1].map(|edge| edge as f64 * f64::from(rows) / f64::from(height));
-            let planes = fourpass_render::cpu::evaluate(&program, &[texel], textures, &scene, Grid { uv: [0.0, top, 1.0, bottom], width, height: rows });
+            let planes = fourpass_render::cpu::evaluate(
+                &program,
+                &[texel],
+                textures,
+                &scene,
+                Grid { uv: [0.0, top, 1.0, bottom], width, height: rows },
+            );
             for (i, texel) in bytes.as_chunks_mut::<4>().0.iter_mut().enumerate() {
                 *texel = [0, 1, 2, 3].map(|channel| (planes[channel][i] * 255.0 + 0.5) as u8);
             }
@@ -120,12 +156,23 @@ impl<'a> Search<'a> {
     fn loop_of(&self, field: &Field, cell: &Cell) -> Result<f64, Obstacle> {
         let units = self.time_units(field.program, &[field.root]);
         let span = units.iter().copied().fold(8.0, f64::max);
-        let period = self.period(field.program, &|ir, time| vec![field.in_cell(ir, cell, random(ir, 31).xy(), time)], (0.0, span), &units, 64);
+        let period = self.period(
+            field.program,
+            &|ir, time| vec![field.in_cell(ir, cell, random(ir, 31).xy(), time)],
+            (0.0, span),
+            &units,
+            64,
+        );
         period.or(self.options.approximate.then_some(units[0])).ok_or(Obstacle::NeverRepeats(field.culprit))
     }
 
     /// The timeline of a texture, if it needs one, and the time of each of its frames.
-    fn frame_times(&self, field: &Field, cell: &Cell, size: [u32; 2]) -> Result<(Option<Timeline>, Vec<f64>), Obstacle> {
+    fn frame_times(
+        &self,
+        field: &Field,
+        cell: &Cell,
+        size: [u32; 2],
+    ) -> Result<(Option<Timeline>, Vec<f64>), Obstacle> {
         let at = |ir: &'_ Builder, time: Val| field.in_cell(ir, cell, random(ir, 31).xy(), ir.expr(time)).val();
         let ir = Builder::like(field.program);
         let [start, later] = [ir.constant(0.0), random(&ir, 32).x() * 60.0].map(|time| ir.expr(at(&ir, time.val())));
@@ -134,17 +181,30 @@ impl<'a> Search<'a> {
         }
         let frame_bytes = self.target.encodings.iter().map(|it| it.size(size[0], size[1])).min().unwrap_or(1) * 4 / 3;
         let most = self.target.max_frames.min(self.options.texture_budget / frame_bytes.max(1));
-        let layers: Vec<_> = field.layers.iter().map(|&(val, id)| (self.ir.expr(val), texture(self.textures, id).layers())).collect();
-        if let Some((timeline, frames)) = (!field.flows).then(|| self.frames(&layers)).flatten().filter(|it| it.1.len() <= most) {
+        let layers: Vec<_> =
+            field.layers.iter().map(|&(val, id)| (self.ir.expr(val), texture(self.textures, id).layers())).collect();
+        if let Some((timeline, frames)) =
+            (!field.flows).then(|| self.frames(&layers)).flatten().filter(|it| it.1.len() <= most)
+        {
             return Ok((Some(timeline).filter(|it| it.steps.len() > 1), frames.into_iter().map(|it| it.1).collect()));
         }
         let period = self.loop_of(field, cell)?;
         // Row n holds the error of 2^(n + 1) frames.
         let (time, frames) = (random(&ir, 32).x(), (row(&ir) + 1.0).exp2());
         let held = ((time * frames).floor() + 0.5) / frames;
-        let miss = (ir.expr(at(&ir, (time * period).val())).saturate() - ir.expr(at(&ir, (held * period).val())).saturate()).abs();
-        let planes = values(&[miss.rgb().dot([1.0 / 3.0; 3]).max(miss.a())], self.textures, &Scene::default(), grid(0, CHECKS, 10));
-        let is_close = |row: &[f32]| row.iter().sum::<f32>() * 255.0 < 0.6 * CHECKS as f32 && row.iter().filter(|&&it| it > 12.0 / 255.0).count() < 4;
+        let miss = (ir.expr(at(&ir, (time * period).val())).saturate()
+            - ir.expr(at(&ir, (held * period).val())).saturate())
+        .abs();
+        let planes = values(
+            &[miss.rgb().dot([1.0 / 3.0; 3]).max(miss.a())],
+            self.textures,
+            &Scene::default(),
+            grid(0, CHECKS, 10),
+        );
+        let is_close = |row: &[f32]| {
+            row.iter().sum::<f32>() * 255.0 < 0.6 * CHECKS as f32
+                && row.iter().filter(|&&it| it > 12.0 / 255.0).count() < 4
+        };
         let needed = planes[0].chunks(CHECKS as usize).position(is_close).map_or(2048, |row| 2 << row);
         // The proof may pass a few frames fewer than this estimate asks for, but not a quarter of them.
         if needed > most * 4 && !self.options.approximate {
@@ -169,18 +229,27 @@ fn straying(frame: &RgbaImage, wrap: [Wrap; 2], truth: &[Vec<f32>], alpha: Alpha
         let weight = |axis: usize, step: i64| (1.0 - step as f64 - (at[axis] - at[axis].floor())).abs();
         let filtered = |channel: usize| -> f64 {
             let corners = [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter();
-            corners.map(|(x, y)| f64::from(frame.get_pixel(index(0, x), index(1, y))[channel]) * weight(0, x) * weight(1, y)).sum()
+            corners
+                .map(|(x, y)| {
+                    f64::from(frame.get_pixel(index(0, x), index(1, y))[channel]) * weight(0, x) * weight(1, y)
+                })
+                .sum()
         };
         let miss = |channel: usize| (filtered(channel) - f64::from(truth[2 + channel][i]) * 255.0).abs();
         let shown = if alpha == AlphaUse::Opacity { f64::from(truth[5][i]) } else { 1.0 };
         (shown * (miss(0) + miss(1) + miss(2)) / 3.0).max(miss(3) / 2.0)
     });
-    let (sum, outliers) = errors.fold((0.0, 0.0), |(sum, outliers), error| (sum + error, outliers + f64::from(error > 12.0)));
+    let (sum, outliers) =
+        errors.fold((0.0, 0.0), |(sum, outliers), error| (sum + error, outliers + f64::from(error > 12.0)));
     (sum / f64::from(CHECKS), outliers / f64::from(CHECKS))
 }
 
 /// The layer operand of each read of a texture that has frames.
-pub fn frame_reads(program: &Program, behind: &[Val], textures: &[Arc<Texture>]) -> Vec<(Val, fourpass_graph::ir::TextureId)> {
+pub fn frame_reads(
+    program: &Program,
+    behind: &[Val],
+    textures: &[Arc<Texture>],
+) -> Vec<(Val, fourpass_graph::ir::TextureId)> {
     let read = |&val: &Val| match program[val].op {
         Op::Sample(id, _) if texture(textures, id).layers() > 1 => Some((program[val].args[1], id)),
         _ => None,

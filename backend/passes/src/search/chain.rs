@@ -87,7 +87,8 @@ impl<'a> Search<'a> {
 
     pub fn composed(&self, layers: &[Layer<'a>]) -> Option<Poly<'a>> {
         layers.iter().try_fold(self.below(), |below, layer| {
-            Some(below.times(&layer.gain, self.probes).plus(&layer.bias, 1.0, self.probes)).filter(|it| it.terms.len() <= MOST_TERMS)
+            Some(below.times(&layer.gain, self.probes).plus(&layer.bias, 1.0, self.probes))
+                .filter(|it| it.terms.len() <= MOST_TERMS)
         })
     }
 
@@ -115,7 +116,14 @@ impl<'a> Search<'a> {
     }
 
     /// Adds `weight * value` to the sum, with `value` taken apart by one step.
-    fn expand(&self, value: Expr<'a>, weight: &Poly<'a>, sum: &mut Sum<'a>, is_top: bool, nesting: usize) -> Result<(), Obstacle> {
+    fn expand(
+        &self,
+        value: Expr<'a>,
+        weight: &Poly<'a>,
+        sum: &mut Sum<'a>,
+        is_top: bool,
+        nesting: usize,
+    ) -> Result<(), Obstacle> {
         use Operand::{Derived, Value};
         if !self.tags.of(value).is_mixed() {
             sum.known = sum.known.plus(&weight.times(&self.leaf(value)?, self.probes), 1.0, self.probes);
@@ -124,11 +132,17 @@ impl<'a> Search<'a> {
         let stuck = || Obstacle::Stuck(rank(value));
         let derived = |from: Expr<'a>, made: Expr<'a>| match (self.tags.of(from), self.probes.constant(made)) {
             (Tag::Constant, Some(constant)) => Ok(Derived(Poly::constant(constant))),
-            (tag, _) => Ok(Derived(Poly::leaf(tag.group().filter(|&it| it != Group::Below).ok_or_else(stuck)?, made, self.probes))),
+            (tag, _) => Ok(Derived(Poly::leaf(
+                tag.group().filter(|&it| it != Group::Below).ok_or_else(stuck)?,
+                made,
+                self.probes,
+            ))),
         };
         let (plus, minus) = ([1.0; 3], [-1.0; 3]);
         let (op, args) = opened(value);
-        let mix = |a: Expr<'a>, b: Expr<'a>, t: Operand<'a>| vec![(plus, vec![Value(a)]), (minus, vec![Value(a), t.clone()]), (plus, vec![Value(b), t])];
+        let mix = |a: Expr<'a>, b: Expr<'a>, t: Operand<'a>| {
+            vec![(plus, vec![Value(a)]), (minus, vec![Value(a), t.clone()]), (plus, vec![Value(b), t])]
+        };
         let mut products: Vec<Product> = match (op, &*args) {
             (Op::Binary(Binary::Add), &[a, b]) => vec![(plus, vec![Value(a)]), (plus, vec![Value(b)])],
             (Op::Binary(Binary::Sub), &[a, b]) => vec![(plus, vec![Value(a)]), (minus, vec![Value(b)])],
@@ -138,8 +152,12 @@ impl<'a> Search<'a> {
             (Op::Mix, &[a, b, t]) => mix(a, b, Value(t)),
             (Op::Select, &[test, yes, no]) => mix(no, yes, derived(test, self.ir.constant(0.0).less(test))?),
             (Op::Dot, &[a, b]) => (0..a.width()).map(|i| (plus, vec![Value(a.at(i)), Value(b.at(i))])).collect(),
-            (Op::Concat | Op::Swizzle(_), _) if value.width() == 3 && channels(value).iter().any(|it| it.0 != rank(value)) => {
-                (0..3).map(|i| (std::array::from_fn(|channel| f64::from(channel == i)), vec![Value(value.at(i))])).collect()
+            (Op::Concat | Op::Swizzle(_), _)
+                if value.width() == 3 && channels(value).iter().any(|it| it.0 != rank(value)) =>
+            {
+                (0..3)
+                    .map(|i| (std::array::from_fn(|channel| f64::from(channel == i)), vec![Value(value.at(i))]))
+                    .collect()
             }
             _ => vec![(plus, vec![Value(self.inside_clamp(value).ok_or_else(stuck)?)])],
         };
@@ -155,13 +173,24 @@ impl<'a> Search<'a> {
             sum.pending.push((a, Poly::one().plus(&cover, -1.0, self.probes)));
             products.drain(..2);
         }
-        products.into_iter().try_for_each(|(scale, operands)| self.add(sum, weight.scaled(scale), &operands, nesting))?;
+        products
+            .into_iter()
+            .try_for_each(|(scale, operands)| self.add(sum, weight.scaled(scale), &operands, nesting))?;
         let terms = sum.known.terms.len() + sum.pending.iter().map(|it| it.1.terms.len()).sum::<usize>();
         if terms > MOST_TERMS { Err(Obstacle::Tangled(rank(value))) } else { Ok(()) }
     }
 
-    fn add(&self, sum: &mut Sum<'a>, mut weight: Poly<'a>, operands: &[Operand<'a>], nesting: usize) -> Result<(), Obstacle> {
-        let values = operands.iter().enumerate().filter_map(|(i, it)| if let Operand::Value(value) = it { Some((i, *value)) } else { None });
+    fn add(
+        &self,
+        sum: &mut Sum<'a>,
+        mut weight: Poly<'a>,
+        operands: &[Operand<'a>],
+        nesting: usize,
+    ) -> Result<(), Obstacle> {
+        let values = operands
+            .iter()
+            .enumerate()
+            .filter_map(|(i, it)| if let Operand::Value(value) = it { Some((i, *value)) } else { None });
         let open = values.filter(|&(_, value)| self.tags.of(value).is_mixed() || self.is_backdrop(value));
         let deepest = open.max_by_key(|&(_, value)| (self.is_backdrop(value), self.tags.depth(value)));
         for (_, operand) in operands.iter().enumerate().filter(|&(i, _)| deepest.is_none_or(|it| it.0 != i)) {

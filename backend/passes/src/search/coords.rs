@@ -15,7 +15,8 @@ const IRREGULAR: &str = "its motion is neither steady nor repeating";
 
 impl Forms<'_> {
     pub fn spatial_atoms(&self, pair: &Pair) -> Vec<AtomId> {
-        let mut atoms: Vec<_> = pair.iter().flat_map(|form| &form.terms).map(|term| term.0).filter(|&id| self.is_spatial(id)).collect();
+        let mut atoms: Vec<_> =
+            pair.iter().flat_map(|form| &form.terms).map(|term| term.0).filter(|&id| self.is_spatial(id)).collect();
         atoms.sort_unstable();
         atoms.dedup();
         atoms
@@ -83,9 +84,15 @@ impl Study<'_> {
             let ids = self.forms.spatial_atoms(&pair);
             let atoms: Vec<_> = ids.iter().map(|&id| self.forms.atom(id)).collect();
             let column = |id| DVec2::new(pair[0].coefficient(id), pair[1].coefficient(id));
-            let by_component = |component| ids.iter().zip(&atoms).filter(|it| it.1.scalar.1 == component).map(|it| column(*it.0)).sum::<DVec2>();
+            let by_component = |component| {
+                ids.iter().zip(&atoms).filter(|it| it.1.scalar.1 == component).map(|it| column(*it.0)).sum::<DVec2>()
+            };
             let constant = DVec2::new(pair[0].constant, pair[1].constant);
-            let affine = |x_axis, y_axis| Some(DAffine2::from_cols(x_axis, y_axis, constant)).filter(|it| !it.abs_diff_eq(DAffine2::IDENTITY, 1e-9)).map(Motion::Affine);
+            let affine = |x_axis, y_axis| {
+                Some(DAffine2::from_cols(x_axis, y_axis, constant))
+                    .filter(|it| !it.abs_diff_eq(DAffine2::IDENTITY, 1e-9))
+                    .map(Motion::Affine)
+            };
             let signal = |form: &Form| self.signal(form).ok_or(IRREGULAR);
             let first = atoms.first().ok_or(MIXED)?;
             let is_one_vector = atoms.iter().all(|atom| atom.op == first.op && atom.args == first.args);
@@ -106,11 +113,17 @@ impl Study<'_> {
                     }
                 }
                 (Some(Op::Rotate { .. }), _) if is_one_vector => {
-                    reversed.extend(affine(by_component(0), by_component(1)).into_iter().chain([Motion::Rotate(signal(&first.args[2])?)]));
+                    reversed.extend(
+                        affine(by_component(0), by_component(1))
+                            .into_iter()
+                            .chain([Motion::Rotate(signal(&first.args[2])?)]),
+                    );
                     pair = [first.args[0].clone(), first.args[1].clone()];
                     continue;
                 }
-                (Some(op @ Op::Binary(by)), _) if atoms.len() == 2 && atoms.iter().all(|it| it.op == op || it.kind == Kind::Space) => {
+                (Some(op @ Op::Binary(by)), _)
+                    if atoms.len() == 2 && atoms.iter().all(|it| it.op == op || it.kind == Kind::Space) =>
+                {
                     // An axis that is not scaled is scaled by 1.
                     let arg = |i: usize, arg: usize, plain: Form| atoms[i].args.get(arg).cloned().unwrap_or(plain);
                     let mut order = [0, 1];
@@ -132,7 +145,8 @@ impl Study<'_> {
 
     /// The part of each coordinate that depends on time alone.
     pub fn drift(&self, pair: &Pair) -> Result<[Signal; 2], String> {
-        let part = |form: &Form| self.signal(&Form { constant: 0.0, ..form.keeping(|id| self.forms.kind(id) == Kind::Time) });
+        let part =
+            |form: &Form| self.signal(&Form { constant: 0.0, ..form.keeping(|id| self.forms.kind(id) == Kind::Time) });
         Ok([part(&pair[0]).ok_or(IRREGULAR)?, part(&pair[1]).ok_or(IRREGULAR)?])
     }
 

@@ -81,7 +81,14 @@ impl Pass {
 fn unbaked(alpha: AlphaUse, is_animated: bool) -> Map {
     static PIXELS: LazyLock<Arc<Texture>> = LazyLock::new(|| Arc::new(Texture::new([image::RgbaImage::new(4, 4)])));
     let timeline = is_animated.then(|| Timeline { period: 1.0, steps: vec![(0.0, 0), (0.5, 0)], entity_time: false });
-    Map::Image(PassImage { pixels: PIXELS.clone(), timeline, game_paths: Vec::new(), source: None, label: String::new(), alpha })
+    Map::Image(PassImage {
+        pixels: PIXELS.clone(),
+        timeline,
+        game_paths: Vec::new(),
+        source: None,
+        label: String::new(),
+        alpha,
+    })
 }
 
 /// Coordinates that run once along a strip in `period` seconds.
@@ -129,7 +136,8 @@ impl<'a> Search<'a> {
         }
         let may_bake_time = groups.contains(&Group::Time) && (map.is_none() || self.grouping.flipbooks);
         let split = |is_timed: bool| {
-            let is_team = |group| self.target.adjusts_texels && map.is_some() && group == Group::Color(Input::TeamColor);
+            let is_team =
+                |group| self.target.adjusts_texels && map.is_some() && group == Group::Color(Input::TeamColor);
             let in_texture = |group: Group| group.is_map() || is_timed && group == Group::Time || is_team(group);
             if groups.iter().all(|&group| in_texture(group)) {
                 return Some(Part { texture: poly.expr(self.ir), map, is_timed, generators: Vec::new() });
@@ -144,7 +152,11 @@ impl<'a> Search<'a> {
 
     pub fn grey_parts(&self, poly: &Poly<'a>) -> Vec<Part<'a>> {
         let grey = |part: Part<'a>| {
-            let generators = part.generators.iter().map(|&(group, it)| Some((group, self.probes.grey(it)?))).collect::<Option<_>>()?;
+            let generators = part
+                .generators
+                .iter()
+                .map(|&(group, it)| Some((group, self.probes.grey(it)?)))
+                .collect::<Option<_>>()?;
             Some(Part { texture: self.probes.grey(part.texture)?, generators, ..part })
         };
         self.parts(poly).into_iter().filter_map(grey).collect()
@@ -172,7 +184,8 @@ impl<'a> Search<'a> {
             return None;
         }
         let is_timed = parts().any(|part| part.is_timed);
-        let ((color_texture, color_generator), (alpha_texture, alpha_generator)) = (self.matched(color.as_ref(), false)?, self.matched(alpha.as_ref(), true)?);
+        let ((color_texture, color_generator), (alpha_texture, alpha_generator)) =
+            (self.matched(color.as_ref(), false)?, self.matched(alpha.as_ref(), true)?);
         let base = Pass {
             color: color_generator.as_ref().map(|it| it.generator.clone()),
             alpha: alpha_generator.as_ref().map(|it| it.generator.clone()),
@@ -183,35 +196,60 @@ impl<'a> Search<'a> {
             Combine::Alpha | Combine::AddAlpha | Combine::Subtract | Combine::Replace => AlphaUse::Opacity,
             _ => AlphaUse::Data,
         };
-        let (color_texture, alpha_texture) = (color_texture.unwrap_or(self.ir.constant(1.0)), alpha_texture.unwrap_or(self.ir.constant(1.0)));
-        let ready = self.ready_made(&base, map, color.is_some().then_some(color_texture), alpha.is_some().then_some(alpha_texture), alpha_use);
+        let (color_texture, alpha_texture) =
+            (color_texture.unwrap_or(self.ir.constant(1.0)), alpha_texture.unwrap_or(self.ir.constant(1.0)));
+        let ready = self.ready_made(
+            &base,
+            map,
+            color.is_some().then_some(color_texture),
+            alpha.is_some().then_some(alpha_texture),
+            alpha_use,
+        );
         let to_bake = self.to_bake(&base, map, is_timed, color_texture, alpha_texture, alpha_use);
         let variants = ready.into_iter().map(|pass| (pass, None)).chain(to_bake).flat_map(|(pass, recipe)| {
             let absorbed = absorbed(&pass, color_generator.as_ref(), alpha_generator.as_ref());
             absorbed.into_iter().chain([pass]).map(move |pass| (pass, recipe))
         });
         let in_range = |(pass, _): &(Pass, _)| {
-            pass.tint.iter().all(|it| (0.0..=self.target.max_tint + 1e-6).contains(it)) && (0.0..=1.0 + 1e-6).contains(&pass.opacity)
+            pass.tint.iter().all(|it| (0.0..=self.target.max_tint + 1e-6).contains(it))
+                && (0.0..=1.0 + 1e-6).contains(&pass.opacity)
         };
         let (slots, pass, recipe) = variants.filter(in_range).find_map(|(mut pass, recipe)| {
-            let slots = self.slots_for(&mut pass).map_err(|why| self.complaint.replace(why.or(self.complaint.take()))).ok()?;
+            let slots =
+                self.slots_for(&mut pass).map_err(|why| self.complaint.replace(why.or(self.complaint.take()))).ok()?;
             Some((slots, pass, recipe))
         })?;
         let limited = |texture: Expr, generator: Option<Matched>, most: f32| {
             let generator = self.probes.real(generator.map_or(self.ir.constant(1.0), |it| it.value));
             let (least, most) = if pass.adjust.is_some() { (f32::MIN, f32::MAX) } else { (0.0, most) };
             let texture = self.probes.real(texture);
-            [0, 1, 2].map(|c| std::array::from_fn::<_, POINTS, _>(|i| texture[c][i].clamp(least, most) * generator[c][i].clamp(0.0, 1.0)))
+            [0, 1, 2].map(|c| {
+                std::array::from_fn::<_, POINTS, _>(|i| {
+                    texture[c][i].clamp(least, most) * generator[c][i].clamp(0.0, 1.0)
+                })
+            })
         };
-        let values = (limited(color_texture, color_generator, self.target.max_tint as f32), limited(alpha_texture, alpha_generator, 1.0)[0]);
+        let values = (
+            limited(color_texture, color_generator, self.target.max_tint as f32),
+            limited(alpha_texture, alpha_generator, 1.0)[0],
+        );
         Some(Draft { pass, recipe, map, parts: (color, alpha), slots, color: values.0, alpha: values.1 })
     }
 
     /// Passes that need no new texture.
-    fn ready_made(&self, base: &Pass, map: Option<Group>, color: Option<Expr<'a>>, alpha: Option<Expr<'a>>, alpha_use: AlphaUse) -> Vec<Pass> {
+    fn ready_made(
+        &self,
+        base: &Pass,
+        map: Option<Group>,
+        color: Option<Expr<'a>>,
+        alpha: Option<Expr<'a>>,
+        alpha_use: AlphaUse,
+    ) -> Vec<Pass> {
         let relative = |value: Option<Expr>, to: Expr| value.map_or(Some([1.0; 3]), |it| self.probes.ratio(it, to));
         let one = self.ir.constant(1.0);
-        let plain = |map, texel| Some(Pass { map, tint: relative(color, texel)?, opacity: relative(alpha, one)?[0], ..base.clone() });
+        let plain = |map, texel| {
+            Some(Pass { map, tint: relative(color, texel)?, opacity: relative(alpha, one)?[0], ..base.clone() })
+        };
         let mut passes: Vec<_> = plain(Map::White, one).into_iter().collect();
         match map {
             Some(Group::Stream(stream)) => passes.extend(self.reusing(base, stream, color, alpha, alpha_use)),
@@ -222,27 +260,41 @@ impl<'a> Search<'a> {
     }
 
     /// Passes with a texture of their own: first with their constants in the pass, where an artist can find them.
-    fn to_bake(&self, base: &Pass, map: Option<Group>, is_timed: bool, color: Expr<'a>, alpha: Expr<'a>, alpha_use: AlphaUse) -> Vec<(Pass, Option<Recipe<'a>>)> {
+    fn to_bake(
+        &self,
+        base: &Pass,
+        map: Option<Group>,
+        is_timed: bool,
+        color: Expr<'a>,
+        alpha: Expr<'a>,
+        alpha_use: AlphaUse,
+    ) -> Vec<(Pass, Option<Recipe<'a>>)> {
         let with_map = |is_animated| Pass { map: unbaked(alpha_use, is_animated), ..base.clone() };
         let layouts = match map {
             Some(Group::Stream(index)) => {
                 let stream = &self.tags.streams.all[index];
-                let is_bakeable = stream.basis.is_some() && !stream.readers.iter().any(|&val| self.is_borrowed(self.program[val].op));
-                let coords = stream.coords.clone().map_err(|why| self.complaint.replace(Some(why))).ok().filter(|_| is_bakeable);
+                let is_bakeable =
+                    stream.basis.is_some() && !stream.readers.iter().any(|&val| self.is_borrowed(self.program[val].op));
+                let coords =
+                    stream.coords.clone().map_err(|why| self.complaint.replace(Some(why))).ok().filter(|_| is_bakeable);
                 let sampler = Sampler { filter: stream.sampler.filter, ..Sampler::default() };
                 let pass = |coords| Pass { coords, sampler, mip_bias: stream.mip_bias, ..with_map(is_timed) };
                 coords.map(|coords| (pass(coords), Layout::Stream(index))).into_iter().collect()
             }
             Some(_) => Vec::new(),
             None if !is_timed => vec![(with_map(false), Layout::Solid)],
-            None => vec![(Pass { coords: strip_coords(1.0), ..with_map(false) }, Layout::Strip), (with_map(true), Layout::Frames)],
+            None => vec![
+                (Pass { coords: strip_coords(1.0), ..with_map(false) }, Layout::Strip),
+                (with_map(true), Layout::Frames),
+            ],
         };
         let (opacity, factors) = factorised(alpha);
         let opacity = self.probes.constant(alpha).map_or(opacity[0], |it| it[0]);
         let bare_alpha = if alpha_use == AlphaUse::None { self.ir.constant(1.0) } else { product(self.ir, factors) };
         let is_bare_in_range = self.probes.range(bare_alpha).0 >= 0.0 && self.probes.range(bare_alpha).1 <= 1.0;
         let variants = |(pass, layout): (Pass, Layout)| {
-            let apart = (alpha_use == AlphaUse::None && is_bare_in_range).then(|| (Pass { opacity, ..pass.clone() }, Some(Recipe { color, alpha: bare_alpha, layout })));
+            let apart = (alpha_use == AlphaUse::None && is_bare_in_range)
+                .then(|| (Pass { opacity, ..pass.clone() }, Some(Recipe { color, alpha: bare_alpha, layout })));
             let mut inside = pass;
             if let (Map::Image(image), AlphaUse::None) = (&mut inside.map, alpha_use) {
                 image.alpha = AlphaUse::Data;
@@ -255,7 +307,8 @@ impl<'a> Search<'a> {
 
 /// The pass with its constants moved into its generators, if any can be.
 fn absorbed(pass: &Pass, color: Option<&Matched>, alpha: Option<&Matched>) -> Option<Pass> {
-    let moved = |matched: Option<&Matched>, constant: Rgb| matched.filter(|_| constant != [1.0; 3])?.absorbing(constant);
+    let moved =
+        |matched: Option<&Matched>, constant: Rgb| matched.filter(|_| constant != [1.0; 3])?.absorbing(constant);
     let (color, alpha) = (moved(color, pass.tint), moved(alpha, [pass.opacity; 3]));
     (color.is_some() || alpha.is_some()).then(|| Pass {
         tint: if color.is_some() { [1.0; 3] } else { pass.tint },

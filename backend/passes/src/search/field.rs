@@ -87,11 +87,18 @@ impl Search<'_> {
         let behind = walk(program, [root], usize::MAX, |_| false).unwrap_or_default();
         let is_plain = |val: Val| is_texture_read(program[val].op) && self.read(val).is_some();
         let is_coordinate = |scalar| self.forms.of(scalar).is_some_and(|form| self.forms.is_coordinate(&form));
-        let is_timing = |scalar| self.forms.of(scalar).is_some_and(|form| !form.terms.is_empty() && self.forms.is_timing(&form));
+        let is_timing =
+            |scalar| self.forms.of(scalar).is_some_and(|form| !form.terms.is_empty() && self.forms.is_timing(&form));
         // The values that are neither coordinates nor time, and that read one of them directly.
         let readers = |is_read: &dyn Fn(Scalar) -> bool| {
-            let reads = |scalar: Scalar| !is_coordinate(scalar) && !is_timing(scalar) && operands(program, scalar).into_iter().any(is_read);
-            behind.iter().copied().filter(|&val| !is_plain(val) && (0..program[val].width.into()).any(|i| reads((val, i)))).collect::<Vec<_>>()
+            let reads = |scalar: Scalar| {
+                !is_coordinate(scalar) && !is_timing(scalar) && operands(program, scalar).into_iter().any(is_read)
+            };
+            behind
+                .iter()
+                .copied()
+                .filter(|&val| !is_plain(val) && (0..program[val].width.into()).any(|i| reads((val, i))))
+                .collect::<Vec<_>>()
         };
         let is_whole = |is_read: &dyn Fn(Scalar) -> bool| (0..4).any(|i| is_read((root, i)));
         let patterns = readers(&is_coordinate);
@@ -99,8 +106,12 @@ impl Search<'_> {
         let is_frozen = stream.is_some_and(|it| it.is_frozen);
         let layers = frame_reads(program, &behind, self.textures);
         let flows = is_frozen || !readers(&is_timing).is_empty() || is_whole(&is_timing);
-        let stray = behind.iter().find(|&&val| (0..program[val].width.into()).any(|i| matches!(self.tags.scalar((val, i)), Tag::Only(Group::Color(Input::TeamColor)))));
-        let culprit = (patterns.first().or(behind.iter().find(|&&val| is_plain(val)))).or(behind.iter().rfind(|&&val| program[val].site.is_some()));
+        let stray = behind.iter().find(|&&val| {
+            (0..program[val].width.into())
+                .any(|i| matches!(self.tags.scalar((val, i)), Tag::Only(Group::Color(Input::TeamColor))))
+        });
+        let culprit = (patterns.first().or(behind.iter().find(|&&val| is_plain(val))))
+            .or(behind.iter().rfind(|&&val| program[val].site.is_some()));
         let mut field = Field {
             program,
             root,
@@ -110,7 +121,9 @@ impl Search<'_> {
             may_change: flows || !layers.is_empty(),
             flows,
             layers,
-            divides: behind.iter().any(|&val| val.index() >= self.program.insts().len() && program[val].op == Op::Binary(Binary::Div)),
+            divides: behind
+                .iter()
+                .any(|&val| val.index() >= self.program.insts().len() && program[val].op == Op::Binary(Binary::Div)),
             is_strip: false,
             unknowns: FxHashMap::default(),
             inverse: DMat2::ZERO,
@@ -122,7 +135,8 @@ impl Search<'_> {
         }
         if let Some(basis) = stream.and_then(|stream| stream.basis.as_ref()) {
             let reads = self.coarsest_first(behind.iter().copied());
-            let own = reads.first().map(|read| &read.pair).filter(|pair| self.forms.relate(pair, basis, false).is_some());
+            let own =
+                reads.first().map(|read| &read.pair).filter(|pair| self.forms.relate(pair, basis, false).is_some());
             self.rebase(&mut field, own.unwrap_or(basis).clone())?;
         }
         Ok(field)
@@ -136,7 +150,8 @@ impl Search<'_> {
         let is_unknown = |id| self.forms.kind(id) != Kind::Time && basis.iter().any(|form| form.coefficient(id) != 0.0);
         let scalars = field.behind.iter().flat_map(|&val| (0..field.program[val].width.into()).map(move |i| (val, i)));
         let unknown = |scalar: Scalar| {
-            let form = self.forms.of(scalar).filter(|_| !matches!(field.program[scalar.0].op, Op::Swizzle(_) | Op::Concat))?;
+            let form =
+                self.forms.of(scalar).filter(|_| !matches!(field.program[scalar.0].op, Op::Swizzle(_) | Op::Concat))?;
             let id = form.terms.first()?.0;
             (*form == Form::atom(id) && is_unknown(id)).then(|| (scalar, pivots.iter().position(|&pivot| pivot == id)))
         };
@@ -149,13 +164,17 @@ impl Search<'_> {
     pub fn cell(&self, field: &mut Field) -> Result<Cell, Obstacle> {
         let Some(basis) = field.basis.clone() else { return Ok(Cell::default()) };
         let reads = self.coarsest_first(field.behind.iter().copied());
-        let placed = |basis: &Pair| -> Vec<_> { reads.iter().filter_map(|it| Some(it.placed(self.forms.relate(basis, &it.pair, true)?))).collect() };
+        let placed = |basis: &Pair| -> Vec<_> {
+            reads.iter().filter_map(|it| Some(it.placed(self.forms.relate(basis, &it.pair, true)?))).collect()
+        };
         let images = placed(&basis);
         let all_reads = field.behind.iter().filter(|&&val| is_texture_read(field.program[val].op)).count();
         field.has_pattern |= images.len() < all_reads;
         let joined = images.iter().try_fold(Cell::default(), |cell, image| cell.joined(image));
-        let is_sharp = |cell: &Cell| images.len() < 2 || cell.size().iter().all(|&side| side <= self.target.max_texture_size);
-        let found = if field.has_pattern { joined.and_then(|cell| self.pattern_cell(field, &basis, cell)) } else { joined };
+        let is_sharp =
+            |cell: &Cell| images.len() < 2 || cell.size().iter().all(|&side| side <= self.target.max_texture_size);
+        let found =
+            if field.has_pattern { joined.and_then(|cell| self.pattern_cell(field, &basis, cell)) } else { joined };
         let known = self.known_range(&basis);
         let mut cell = match (found, known) {
             (Some(cell), known) if known.is_none() || is_sharp(&cell) => cell,
@@ -164,11 +183,17 @@ impl Search<'_> {
                 self.rebase(field, uv)?;
                 cell
             }
-            _ if self.options.approximate => Cell { extents: [Extent::Repeats(1.0); 2], ..Cell::over([0.0, 0.0, 1.0, 1.0], images) },
+            _ if self.options.approximate => {
+                Cell { extents: [Extent::Repeats(1.0); 2], ..Cell::over([0.0, 0.0, 1.0, 1.0], images) }
+            }
             _ => return Err(Obstacle::NoPeriod(field.culprit)),
         };
         // An image that is read at distorted coordinates still sets how fine the bake must be.
-        let finest = field.textures().map(|id| fourpass_render::texture(self.textures, id).size()).map(|(w, h)| f64::from(w.max(h))).fold(0.0, f64::max);
+        let finest = field
+            .textures()
+            .map(|id| fourpass_render::texture(self.textures, id).size())
+            .map(|(w, h)| f64::from(w.max(h)))
+            .fold(0.0, f64::max);
         if field.has_pattern {
             cell.density = cell.density.map(|density| if density == 0.0 { finest } else { density });
         }
@@ -177,19 +202,29 @@ impl Search<'_> {
 
     /// Finds by trial how a pattern repeats or ends along each axis. `images` is the cell of its images alone.
     fn pattern_cell(&self, field: &Field, basis: &Pair, images: Cell) -> Option<Cell> {
-        let source = self.forms.source(basis).and_then(|op| if let Op::Input(input @ Input::Uv(_)) = op { self.forms.pair(self.ir.input(input)) } else { None });
+        let source = self.forms.source(basis).and_then(|op| {
+            if let Op::Input(input @ Input::Uv(_)) = op { self.forms.pair(self.ir.input(input)) } else { None }
+        });
         let from_uv = source.and_then(|uv| self.forms.relate(&uv, basis, true)).unwrap_or(DAffine2::IDENTITY);
         let unit = |axis: usize| Some(from_uv.matrix2.row(axis).length()).filter(|&it| it > 1e-9).unwrap_or(1.0);
-        let origin = |axis: usize| from_uv.translation[axis] + from_uv.matrix2.row(axis).min(glam::DVec2::ZERO).dot(glam::DVec2::ONE);
+        let origin = |axis: usize| {
+            from_uv.translation[axis] + from_uv.matrix2.row(axis).min(glam::DVec2::ZERO).dot(glam::DVec2::ONE)
+        };
         let curved = field.behind.iter().filter(|&&val| !is_polynomial(field.program[val].op));
-        let args = curved.flat_map(|&val| (0..field.program[val].width.into()).flat_map(move |i| operands(field.program, (val, i))));
-        let slopes: Vec<_> = args.filter_map(|arg| Some(self.forms.solve(basis, &*self.forms.of(arg)?, true)?.0)).collect();
+        let args = curved
+            .flat_map(|&val| (0..field.program[val].width.into()).flat_map(move |i| operands(field.program, (val, i))));
+        let slopes: Vec<_> =
+            args.filter_map(|arg| Some(self.forms.solve(basis, &*self.forms.of(arg)?, true)?.0)).collect();
         let extent = |axis: usize| {
             let other = 1 - axis;
             let reading = |ir: &'_ Builder, along: Val, wide: f64| {
-                let (along, across) = (ir.expr(along), (random(ir, 21).x() * (2.0 * wide + 1.0) - wide) * unit(other) + origin(other));
+                let (along, across) =
+                    (ir.expr(along), (random(ir, 21).x() * (2.0 * wide + 1.0) - wide) * unit(other) + origin(other));
                 let time = if field.may_change { random(ir, 22).x() * 10.0 } else { ir.constant(0.0) };
-                field.at(ir, if axis == 0 { along.join(across) } else { across.join(along) }, time, true).saturate().val()
+                field
+                    .at(ir, if axis == 0 { along.join(across) } else { across.join(along) }, time, true)
+                    .saturate()
+                    .val()
             };
             let holds = |moved: &dyn for<'b> Fn(Expr<'b>) -> Expr<'b>, reach: f64| {
                 let ir = Builder::like(field.program);
@@ -207,9 +242,12 @@ impl Search<'_> {
             let whole = own.filter(|&period| period > unit(axis)).unwrap_or(unit(axis));
             units.splice(0..0, [whole].into_iter().chain(own));
             let span = (origin(axis), origin(axis) + unit(axis));
-            let period = || self.period(field.program, &|ir, along| vec![ir.expr(reading(ir, along.val(), 0.0))], span, &units, 32);
+            let period = || {
+                self.period(field.program, &|ir, along| vec![ir.expr(reading(ir, along.val(), 0.0))], span, &units, 32)
+            };
             let ends = || {
-                let reaches = [0.0, 0.5, 1.5].into_iter().map(|reach| (span.0 - reach * unit(axis), span.1 + reach * unit(axis)));
+                let reaches =
+                    [0.0, 0.5, 1.5].into_iter().map(|reach| (span.0 - reach * unit(axis), span.1 + reach * unit(axis)));
                 reaches.into_iter().find(|&(start, end)| holds(&|along| along.clamp(start, end), 3.0))
             };
             period().map(Extent::Repeats).or_else(|| ends().map(|(start, end)| Extent::Within(start, end)))

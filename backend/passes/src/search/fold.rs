@@ -75,11 +75,17 @@ impl<'a> Search<'a> {
     /// Returns whether the top layer was folded into its neighbour, so that it is worth trying again.
     fn fold_top(&self, stack: &mut Vec<Folded<'a>>, damage: f32) -> bool {
         let top = stack.len() - 1;
-        let all_commute = |with: usize, between: std::ops::Range<usize>| between.into_iter().all(|i| stack[i].layer.commutes_with(&stack[with].layer));
+        let all_commute = |with: usize, between: std::ops::Range<usize>| {
+            between.into_iter().all(|i| stack[i].layer.commutes_with(&stack[with].layer))
+        };
         let found = (top.saturating_sub(REACH)..top).rev().find_map(|lower| {
             let goes_down = all_commute(top, lower + 1..top);
             let is_possible = goes_down || all_commute(lower, lower + 1..top);
-            Some((lower, goes_down, is_possible.then(|| self.folded(&stack[lower], &stack[top], lower + 1 == top, damage))??))
+            Some((
+                lower,
+                goes_down,
+                is_possible.then(|| self.folded(&stack[lower], &stack[top], lower + 1 == top, damage))??,
+            ))
         });
         let Some((lower, goes_down, folded)) = found else { return false };
         stack.pop();
@@ -129,7 +135,8 @@ pub fn with_gains_sunk<'a>(layers: &[Layer<'a>], past_clamps: bool) -> Option<Ve
         if layer.clamps && !past_clamps && carried != [1.0; 3] {
             sunk.push(scaling(std::mem::replace(&mut carried, [1.0; 3])));
         }
-        let mut moved = Layer { bias: layer.bias.scaled(carried), clamps: layer.clamps && carried == [1.0; 3], ..layer.clone() };
+        let mut moved =
+            Layer { bias: layer.bias.scaled(carried), clamps: layer.clamps && carried == [1.0; 3], ..layer.clone() };
         if let Some(gain) = layer.gain.as_constant().filter(|_| !layer.gain.is_zero() && !layer.gain.is_one()) {
             (carried, moved.gain, is_changed) = (times(carried, gain), Poly::one(), true);
         }

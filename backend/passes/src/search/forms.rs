@@ -116,7 +116,8 @@ impl<'a> Forms<'a> {
         if table.forms.len() <= val.index() {
             let program = self.ir.program();
             for (val, inst) in program.insts().skip(table.forms.len()) {
-                let forms = std::array::from_fn(|i| (i < inst.width.into()).then(|| table.form(&program, (val, i))).flatten());
+                let forms =
+                    std::array::from_fn(|i| (i < inst.width.into()).then(|| table.form(&program, (val, i))).flatten());
                 table.forms.push(forms);
             }
         }
@@ -194,10 +195,16 @@ impl Table {
         if op == Op::Binary(Binary::Mul) && self.is_timing(&args[0]) {
             args.swap(0, 1);
         }
-        let is_position = |&(id, _): &(AtomId, f64)| matches!(self.atoms[id.0].op, Op::Input(Input::LocalPosition | Input::Position | Input::Time));
+        let is_position = |&(id, _): &(AtomId, f64)| {
+            matches!(self.atoms[id.0].op, Op::Input(Input::LocalPosition | Input::Position | Input::Time))
+        };
         let kind = match (op, &*args) {
             _ if args.iter().all(|arg| self.is_timing(arg)) => Kind::Time,
-            (Op::Binary(Binary::Mul | Binary::Div), [x, by]) | (Op::Rotate { .. }, [x, _, by]) if self.is_coordinate(x) && self.is_timing(by) => Kind::Warp,
+            (Op::Binary(Binary::Mul | Binary::Div), [x, by]) | (Op::Rotate { .. }, [x, _, by])
+                if self.is_coordinate(x) && self.is_timing(by) =>
+            {
+                Kind::Warp
+            }
             (Op::Wave { .. }, [x]) if x.terms.iter().all(is_position) => Kind::Ripple,
             _ => return None,
         };
@@ -217,7 +224,9 @@ impl Table {
 fn input_kind(input: Input) -> Option<Kind> {
     match input {
         Input::Time | Input::EntityTime => Some(Kind::Time),
-        Input::Uv(_) | Input::LightmapUv | Input::ScreenUv | Input::Position | Input::LocalPosition => Some(Kind::Space),
+        Input::Uv(_) | Input::LightmapUv | Input::ScreenUv | Input::Position | Input::LocalPosition => {
+            Some(Kind::Space)
+        }
         _ => None,
     }
 }
@@ -244,7 +253,10 @@ fn linear(op: Op, component: usize, args: &[Form]) -> Option<Form> {
             let known: Vec<_> = args.iter().map(|arg| constant(arg).map(Into::into)).collect::<Option<_>>()?;
             let ir = Builder::new();
             let args: Vec<_> = known.into_iter().map(|it: fourpass_graph::Vector| ir.constant(it)).collect();
-            op.is_componentwise().then(|| ir.apply(op, &args).as_constant()).flatten().map(|it| Form::constant(it.at(0)))
+            op.is_componentwise()
+                .then(|| ir.apply(op, &args).as_constant())
+                .flatten()
+                .map(|it| Form::constant(it.at(0)))
         }
     }
 }

@@ -25,7 +25,10 @@ impl Signal {
     fn range(&self) -> Range {
         let steady = product((self.rate, self.rate), (0.0, f64::INFINITY));
         let waves = self.waves.iter().map(|wave| product(wave_range(wave.shape), (wave.amplitude, wave.amplitude)));
-        let keys = self.keys.iter().map(|keys| keys.0.iter().fold((f64::MAX, f64::MIN), |it, key| (it.0.min(key.1), it.1.max(key.1))));
+        let keys = self
+            .keys
+            .iter()
+            .map(|keys| keys.0.iter().fold((f64::MAX, f64::MIN), |it, key| (it.0.min(key.1), it.1.max(key.1))));
         waves.chain(keys).chain([steady]).fold((self.base, self.base), |sum, part| (sum.0 + part.0, sum.1 + part.1))
     }
 
@@ -45,10 +48,15 @@ impl Matched<'_> {
             _ if !self.is_scalable || constant.iter().any(|it| !(0.0..=1.0 + 1e-9).contains(it)) => None,
             Generator::Signal(signal) if is_grey => Some(Generator::Signal(signal.scaled(constant[0]))),
             Generator::Signal(signal) => Some(Generator::Signals(constant.map(|it| signal.clone().scaled(it)))),
-            Generator::Signals(signals) => Some(Generator::Signals([0, 1, 2].map(|i| signals[i].clone().scaled(constant[i])))),
-            Generator::Template { template, parameter, scale, bias } => {
-                is_grey.then_some(Generator::Template { template, parameter, scale: scale * constant[0], bias: bias * constant[0] })
+            Generator::Signals(signals) => {
+                Some(Generator::Signals([0, 1, 2].map(|i| signals[i].clone().scaled(constant[i]))))
             }
+            Generator::Template { template, parameter, scale, bias } => is_grey.then_some(Generator::Template {
+                template,
+                parameter,
+                scale: scale * constant[0],
+                bias: bias * constant[0],
+            }),
         }
     }
 }
@@ -76,7 +84,9 @@ impl<'a> Search<'a> {
         let signals = each.map(|it| it.0);
         let mut used = (0..3).filter(|&i| scale[i] != 0.0);
         let first = used.next()?;
-        let is_grey = used.all(|i| [0.3, 1.7, 5.1].into_iter().all(|time| (signals[i].at(time) - signals[first].at(time)).abs() < 1e-6));
+        let is_grey = used.all(|i| {
+            [0.3, 1.7, 5.1].into_iter().all(|time| (signals[i].at(time) - signals[first].at(time)).abs() < 1e-6)
+        });
         let (generator, value) = if is_grey {
             (Generator::Signal(signals[first].clone()), factor.at(first) / scale[first])
         } else {
@@ -110,30 +120,46 @@ impl<'a> Search<'a> {
         let mut parameters = vec![0.0];
         if template.has_parameter {
             let program = self.ir.program();
-            let constants = walk(&program, [factor.val()], 200, |_| false)?.into_iter().filter_map(|val| match program[val].op {
-                Op::Const(value) => Some(value.at(0)).filter(|&it| it != 0.0),
-                _ => None,
-            });
+            let constants =
+                walk(&program, [factor.val()], 200, |_| false)?.into_iter().filter_map(|val| match program[val].op {
+                    Op::Const(value) => Some(value.at(0)).filter(|&it| it != 0.0),
+                    _ => None,
+                });
             parameters = constants.take(12).flat_map(|it| [it, 1.0 / it]).chain([1.0]).collect();
         }
-        let built: Vec<_> = parameters.into_iter().map(|parameter| (parameter, (template.build)(self.ir, parameter))).collect();
+        let built: Vec<_> =
+            parameters.into_iter().map(|parameter| (parameter, (template.build)(self.ir, parameter))).collect();
         built.iter().for_each(|it| self.probes.expect(it.1));
         let (wanted, peak) = (self.probes.real(factor), self.probes.range(factor).1.max(1.0));
         built.into_iter().find_map(|(parameter, value)| {
             let given = self.probes.real(value);
             let generator = |scale, bias| Generator::Template { template, parameter, scale, bias };
             if template.adjustable {
-                let pairs: Vec<_> = (0..3).flat_map(|c| (0..POINTS).map(move |i| (c, i))).map(|(c, i)| (given[c][i], wanted[c][i] / peak)).collect();
+                let pairs: Vec<_> = (0..3)
+                    .flat_map(|c| (0..POINTS).map(move |i| (c, i)))
+                    .map(|(c, i)| (given[c][i], wanted[c][i] / peak))
+                    .collect();
                 let (scale, bias, is_clamped) = affine(&pairs)?;
                 let peak = f64::from(peak);
-                return Some(Matched { generator: generator(scale, bias), value: factor / peak, scale: [peak; 3], is_scalable: !is_clamped });
+                return Some(Matched {
+                    generator: generator(scale, bias),
+                    value: factor / peak,
+                    scale: [peak; 3],
+                    is_scalable: !is_clamped,
+                });
             }
             let ratio = |c: usize| {
                 let ratio = wanted[c].iter().sum::<f32>() / given[c].iter().sum::<f32>();
-                let holds = wanted[c].iter().zip(&*given[c]).all(|(wanted, given)| (wanted - ratio * given).abs() < 2e-3);
+                let holds =
+                    wanted[c].iter().zip(&*given[c]).all(|(wanted, given)| (wanted - ratio * given).abs() < 2e-3);
                 holds.then_some((f64::from(ratio) * 1e5).round() / 1e5)
             };
-            Some(Matched { generator: generator(1.0, 0.0), value, scale: [ratio(0)?, ratio(1)?, ratio(2)?], is_scalable: false })
+            Some(Matched {
+                generator: generator(1.0, 0.0),
+                value,
+                scale: [ratio(0)?, ratio(1)?, ratio(2)?],
+                is_scalable: false,
+            })
         })
     }
 }

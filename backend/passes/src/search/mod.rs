@@ -67,7 +67,12 @@ pub enum Obstacle {
     Refused(Val, String),
     NoPeriod(Val),
     NeverRepeats(Val),
-    Frames { culprit: Val, needed: usize, most: usize, bytes: usize },
+    Frames {
+        culprit: Val,
+        needed: usize,
+        most: usize,
+        bytes: usize,
+    },
 }
 
 /// One program under study, in a builder where the search makes further expressions from it.
@@ -128,11 +133,25 @@ impl Problem<'_> {
         let Self { textures, surface, target, options, .. } = self;
         let ir = Builder::like(self.program);
         let outputs = Outputs::copy(&ir, self.program, |_| None);
-        self.program.outputs().for_each(|(output, _)| outputs.get(output).into_iter().for_each(|it| ir.set_output(output, it)));
+        self.program
+            .outputs()
+            .for_each(|(output, _)| outputs.get(output).into_iter().for_each(|it| ir.set_output(output, it)));
         let program = ir.program().clone();
         let uv_range = surface.uv_range.or(options.uv_range);
         let (forms, probes) = (Forms::new(&ir), Probes::new(&ir, textures, uv_range.unwrap_or([0.0, 0.0, 1.0, 1.0])));
-        let study = Study { ir: &ir, program: &program, outputs, textures, surface, target, options, uv_range, forms: &forms, probes: &probes, known_keys: Memo::default() };
+        let study = Study {
+            ir: &ir,
+            program: &program,
+            outputs,
+            textures,
+            surface,
+            target,
+            options,
+            uv_range,
+            forms: &forms,
+            probes: &probes,
+            known_keys: Memo::default(),
+        };
         let search = Search {
             tags: Tags::new(&study, grouping),
             study: &study,

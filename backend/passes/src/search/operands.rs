@@ -13,13 +13,19 @@ pub fn operands(program: &Program, (val, component): Scalar) -> ArrayVec<Scalar,
     match inst.op {
         Op::Swizzle(picks) => [(inst.args[0], picks[component].into())].into_iter().collect(),
         Op::Concat => all.nth(component).into_iter().collect(),
-        op if op.is_componentwise() => inst.args.iter().map(|&arg| (arg, if width(arg) == 1 { 0 } else { component })).collect(),
+        op if op.is_componentwise() => {
+            inst.args.iter().map(|&arg| (arg, if width(arg) == 1 { 0 } else { component })).collect()
+        }
         _ => all.collect(),
     }
 }
 
 /// For each value, which components `roots` need. The operands of a number count only if `look_inside` it.
-pub fn demanded(program: &Program, roots: impl IntoIterator<Item = Val>, look_inside: impl Fn(Val, usize) -> bool) -> Vec<[bool; 4]> {
+pub fn demanded(
+    program: &Program,
+    roots: impl IntoIterator<Item = Val>,
+    look_inside: impl Fn(Val, usize) -> bool,
+) -> Vec<[bool; 4]> {
     let mut wanted = vec![[false; 4]; program.insts().len()];
     roots.into_iter().for_each(|root| wanted[root.index()][..program[root].width.into()].fill(true));
     for (val, _) in program.insts().rev() {
@@ -69,7 +75,13 @@ pub fn opened(expr: Expr<'_>) -> (Op, Vec<Expr<'_>>) {
         Op::Swizzle(picks) if expr.arg(0).op().is_componentwise() => {
             let (inner, picks) = (expr.arg(0), &picks.map(usize::from)[..expr.width()]);
             let picked = |arg: Expr<'_>| arg.width() > 1;
-            (inner.op(), (0..args(inner)).map(|i| inner.arg(i)).map(|arg| if picked(arg) { narrowed(arg.swizzle(picks)) } else { arg }).collect())
+            (
+                inner.op(),
+                (0..args(inner))
+                    .map(|i| inner.arg(i))
+                    .map(|arg| if picked(arg) { narrowed(arg.swizzle(picks)) } else { arg })
+                    .collect(),
+            )
         }
         op if op.is_componentwise() => (op, (0..args(expr)).map(|i| narrowed(expr.arg(i))).collect()),
         op => (op, (0..args(expr)).map(|i| expr.arg(i)).collect()),
@@ -86,7 +98,9 @@ pub fn factorised(expr: Expr<'_>) -> ([f64; 3], Vec<Expr<'_>>) {
         steps += 1;
         match opened(next) {
             (Op::Const(value), _) => scale = [0, 1, 2].map(|i| scale[i] * value.at(i)),
-            (Op::Binary(Binary::Mul), args) if factors.len() + pending.len() < MOST && steps < 4 * MOST => pending.extend(args),
+            (Op::Binary(Binary::Mul), args) if factors.len() + pending.len() < MOST && steps < 4 * MOST => {
+                pending.extend(args)
+            }
             _ => factors.push(next),
         }
     }
@@ -94,7 +108,12 @@ pub fn factorised(expr: Expr<'_>) -> ([f64; 3], Vec<Expr<'_>>) {
 }
 
 /// The instructions behind `roots`, up to `limit` of them, not looking behind those that `stop` accepts.
-pub fn walk(program: &Program, roots: impl IntoIterator<Item = Val>, limit: usize, stop: impl Fn(Op) -> bool) -> Option<Vec<Val>> {
+pub fn walk(
+    program: &Program,
+    roots: impl IntoIterator<Item = Val>,
+    limit: usize,
+    stop: impl Fn(Op) -> bool,
+) -> Option<Vec<Val>> {
     let mut seen = rustc_hash::FxHashSet::default();
     let mut found: Vec<_> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
     let mut next = 0;

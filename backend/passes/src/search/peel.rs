@@ -67,12 +67,16 @@ impl<'a> Search<'a> {
         if plans.first().is_none_or(|plan| plan.passes() > 2) {
             for (rest, step) in self.moves(whole, &maps) {
                 let earlier = if rest.is_zero() { Rc::default() } else { self.peel(&rest, depth + 1) };
-                plans.extend(earlier.iter().map(|plan| Plan { steps: [&*plan.steps, std::slice::from_ref(&step)].concat() }));
+                plans.extend(
+                    earlier.iter().map(|plan| Plan { steps: [&*plan.steps, std::slice::from_ref(&step)].concat() }),
+                );
             }
         }
         plans.sort_by_key(Plan::passes);
         let mut outlines = Vec::new();
-        plans.retain(|plan| Some(plan.outline()).filter(|it| !outlines.contains(it)).map(|it| outlines.push(it)).is_some());
+        plans.retain(|plan| {
+            Some(plan.outline()).filter(|it| !outlines.contains(it)).map(|it| outlines.push(it)).is_some()
+        });
         // One plan for each way of starting comes before any second one.
         let mut starts = Vec::new();
         plans.sort_by_cached_key(|plan| {
@@ -87,14 +91,20 @@ impl<'a> Search<'a> {
 
     /// Equal for equal polynomials that are split into as many terms.
     pub fn fingerprint(&self, poly: &Poly<'a>) -> ([[u32; 2]; 3], usize) {
-        (self.probes.wild(poly.expr(self.ir)).map(|lanes| [0, 1].map(|i| (lanes[i] as f32).to_bits() >> 2)), poly.terms.len())
+        (
+            self.probes.wild(poly.expr(self.ir)).map(|lanes| [0, 1].map(|i| (lanes[i] as f32).to_bits() >> 2)),
+            poly.terms.len(),
+        )
     }
 
     /// Its gain and bias, if it is `below * gain + bias`.
     fn as_layer(&self, whole: &Poly<'a>) -> Option<(Poly<'a>, Poly<'a>)> {
         let (bias, over) = whole.partition(|group| group != Group::Below);
         let below = self.below().terms[0].factor(Group::Below)?;
-        let gain = over.terms.iter().map(|term| term.divided(Group::Below, below, self.probes).filter(|it| it.factor(Group::Below).is_none()));
+        let gain = over
+            .terms
+            .iter()
+            .map(|term| term.divided(Group::Below, below, self.probes).filter(|it| it.factor(Group::Below).is_none()));
         Some((Poly { terms: gain.collect::<Option<_>>()? }, bias))
     }
 
@@ -109,7 +119,8 @@ impl<'a> Search<'a> {
                 moves.extend(Some((rest, self.realise(gain, bias))).filter(|it| !it.1.is_empty()));
             }
         };
-        let generators: Vec<_> = whole.groups().into_iter().filter(|&group| !group.is_map() && group != Group::Below).collect();
+        let generators: Vec<_> =
+            whole.groups().into_iter().filter(|&group| !group.is_map() && group != Group::Below).collect();
         for map in maps.iter().copied().map(Some).chain([None]) {
             let is_local = |group: Group| Some(group) == map || generators.contains(&group);
             let (local, _) = whole.partition(is_local);
@@ -162,7 +173,14 @@ impl<'a> Search<'a> {
         for (mask, other) in [(maps[0], maps[1]), (maps[1], maps[0])] {
             let layer = Poly::from(Term { scale: term.scale, ..term.part(|group| group != mask) });
             moves.push((rest.clone(), self.masked_add(&term.part(|group| group == mask).into(), &layer)));
-            let splits = [rest.separated(|group| group != other && group != Group::Below && term.factor(group).is_some(), self.ir, self.probes), self.common_factor(&rest, mask)];
+            let splits = [
+                rest.separated(
+                    |group| group != other && group != Group::Below && term.factor(group).is_some(),
+                    self.ir,
+                    self.probes,
+                ),
+                self.common_factor(&rest, mask),
+            ];
             for (gain, below) in splits.into_iter().flatten() {
                 moves.push((below, self.masked_alpha(&Poly::one().plus(&gain, -1.0, self.probes), term)));
             }

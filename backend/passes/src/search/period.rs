@@ -14,7 +14,8 @@ impl Study<'_> {
     /// For each row, the share of columns at which two lists of values differ.
     pub fn disagreement(&self, a: &[Expr], b: &[Expr], columns: u32, rows: u32) -> Vec<f64> {
         let Some(ir) = a.first().map(|it| it.ir()) else { return vec![0.0; rows as usize] };
-        let (a, b): (Vec<_>, Vec<_>) = (a.iter().map(|it| ir.expr(it.val())).collect(), b.iter().map(|it| ir.expr(it.val())).collect());
+        let (a, b): (Vec<_>, Vec<_>) =
+            (a.iter().map(|it| ir.expr(it.val())).collect(), b.iter().map(|it| ir.expr(it.val())).collect());
         let gaps = a.iter().zip(&b).flat_map(|(&a, &b)| (0..a.width()).map(move |i| (a - b).abs().at(i)));
         let differs = ir.constant(0.5 / 255.0).less(gaps.reduce(Expr::max).unwrap_or(ir.constant(0.0)));
         let plane = values(&[differs], self.textures, &Scene::default(), grid(0, columns, rows)).swap_remove(0);
@@ -23,7 +24,14 @@ impl Study<'_> {
 
     /// The first of `units` if `reading` repeats after it, or else the shortest multiple of any that it does.
     /// Places along the axis are drawn from `span`.
-    pub fn period(&self, program: &Program, reading: Reading, span: (f64, f64), units: &[f64], most: u32) -> Option<f64> {
+    pub fn period(
+        &self,
+        program: &Program,
+        reading: Reading,
+        span: (f64, f64),
+        units: &[f64],
+        most: u32,
+    ) -> Option<f64> {
         let misses = |unit: f64, columns: u32, rows: u32| {
             let ir = Builder::like(program);
             let at = random(&ir, 20).x() * (span.1 - span.0) + span.0;
@@ -68,5 +76,7 @@ impl Study<'_> {
 
 /// Copies of `roots` with both clocks at `time`.
 pub fn at_time<'b>(ir: &'b Builder, program: &Program, roots: &[Val], time: Expr<'b>) -> Vec<Expr<'b>> {
-    ir.copy(program, roots, |val, _| matches!(program[val].op, Op::Input(Input::Time | Input::EntityTime)).then_some(time))
+    ir.copy(program, roots, |val, _| {
+        matches!(program[val].op, Op::Input(Input::Time | Input::EntityTime)).then_some(time)
+    })
 }

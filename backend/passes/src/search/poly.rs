@@ -87,7 +87,9 @@ pub fn quotient<'a>(whole: Expr<'a>, divisor: Expr<'a>, probes: &Probes) -> Opti
     let pairs = all.clone().flat_map(|i| (0..i).map(move |j| vec![j, i]));
     let mut choices = all.map(|i| vec![i]).chain([greys.collect()]).chain(pairs);
     choices.find_map(|chosen| {
-        let pick = |inside: bool| product(ir, parts.iter().enumerate().filter(|(i, _)| chosen.contains(i) == inside).map(|it| *it.1));
+        let pick = |inside: bool| {
+            product(ir, parts.iter().enumerate().filter(|(i, _)| chosen.contains(i) == inside).map(|it| *it.1))
+        };
         Some((times(scale, probes.ratio(pick(true), divisor)?), pick(false)))
     })
 }
@@ -161,8 +163,13 @@ impl<'a> Poly<'a> {
 
     pub fn with(mut self, mut term: Term<'a>, probes: &Probes<'a>) -> Self {
         while term.scale != [0.0; 3] {
-            let likenesses = self.terms.iter().enumerate().filter_map(|(place, known)| Some((place, likeness(known, &term, probes)?)));
-            let Some((place, (differing, ratio))) = likenesses.min_by_key(|(_, (differing, _))| differing.is_some()) else {
+            let likenesses = self
+                .terms
+                .iter()
+                .enumerate()
+                .filter_map(|(place, known)| Some((place, likeness(known, &term, probes)?)));
+            let Some((place, (differing, ratio))) = likenesses.min_by_key(|(_, (differing, _))| differing.is_some())
+            else {
                 self.terms.push(term);
                 break;
             };
@@ -173,16 +180,24 @@ impl<'a> Poly<'a> {
 
     /// The terms that `is_inside` accepts every group of, and the others.
     pub fn partition(&self, is_inside: impl Fn(Group) -> bool) -> (Self, Self) {
-        let (inside, outside) = self.terms.iter().cloned().partition(|term| term.factors.iter().all(|it| is_inside(it.0)));
+        let (inside, outside) =
+            self.terms.iter().cloned().partition(|term| term.factors.iter().all(|it| is_inside(it.0)));
         (Self { terms: inside }, Self { terms: outside })
     }
 
     /// The polynomial as a product of one in the groups that `is_inside` accepts and one in the others.
-    pub fn separated(&self, is_inside: impl Fn(Group) -> bool, ir: &'a Builder, probes: &Probes<'a>) -> Option<(Self, Self)> {
+    pub fn separated(
+        &self,
+        is_inside: impl Fn(Group) -> bool,
+        ir: &'a Builder,
+        probes: &Probes<'a>,
+    ) -> Option<(Self, Self)> {
         let mut classes: Vec<(Term, Self)> = Vec::new();
         for term in &self.terms {
             let (inside, outside) = (term.part(&is_inside), term.part(|group| !is_inside(group)));
-            let known = classes.iter_mut().find_map(|(known, sum)| Some((probes.ratio(outside.expr(ir), known.expr(ir))?, sum)));
+            let known = classes
+                .iter_mut()
+                .find_map(|(known, sum)| Some((probes.ratio(outside.expr(ir), known.expr(ir))?, sum)));
             match known {
                 Some((ratio, sum)) => sum.terms.push(Term { scale: times(term.scale, ratio), ..inside }),
                 None => classes.push((outside, Term { scale: term.scale, ..inside }.into())),
@@ -202,7 +217,8 @@ impl<'a> Poly<'a> {
     /// A multiple of it whose simplest term has no scale, as in `1 - a`.
     fn normalised(&self) -> Self {
         let Some(simplest) = self.terms.iter().min_by_key(|term| term.factors.len()) else { return Self::default() };
-        let relative = |term: &Term<'a>| Some(Term { scale: [common_ratio(term.scale, simplest.scale)?; 3], ..term.clone() });
+        let relative =
+            |term: &Term<'a>| Some(Term { scale: [common_ratio(term.scale, simplest.scale)?; 3], ..term.clone() });
         self.terms.iter().map(relative).collect::<Option<_>>().map_or_else(|| self.clone(), |terms| Self { terms })
     }
 }
@@ -215,7 +231,9 @@ fn likeness(a: &Term, b: &Term, probes: &Probes) -> Option<(Option<Group>, Rgb)>
         match a.factor(group).zip(b.factor(group)).and_then(|(a, b)| probes.ratio(b, a)) {
             Some(own) => ratio = times(ratio, own),
             // What a pass draws over is never part of a factor, and nothing is baked from the lightmap.
-            None if matches!(group, Group::Below | Group::Lightmap) || differing.replace(group).is_some() => return None,
+            None if matches!(group, Group::Below | Group::Lightmap) || differing.replace(group).is_some() => {
+                return None;
+            }
             None => {}
         }
     }
@@ -225,7 +243,8 @@ fn likeness(a: &Term, b: &Term, probes: &Probes) -> Option<(Option<Group>, Rgb)>
 fn merged<'a>(a: Term<'a>, b: &Term<'a>, differing: Option<Group>, ratio: Rgb, probes: &Probes<'a>) -> Term<'a> {
     let b_scale = times(b.scale, ratio);
     let (Some(group), Some(ir)) = (differing, a.factors.iter().chain(&b.factors).next().map(|it| it.1.ir())) else {
-        let sum = |i: usize| Some(a.scale[i] + b_scale[i]).filter(|sum| sum.abs() > 1e-7 * b_scale[i].abs()).unwrap_or(0.0);
+        let sum =
+            |i: usize| Some(a.scale[i] + b_scale[i]).filter(|sum| sum.abs() > 1e-7 * b_scale[i].abs()).unwrap_or(0.0);
         return Term { scale: [0, 1, 2].map(sum), ..a };
     };
     // Factors that both have stay outside the sum, where the search can still divide by them.
@@ -234,7 +253,13 @@ fn merged<'a>(a: Term<'a>, b: &Term<'a>, differing: Option<Group>, ratio: Rgb, p
         (times(scale, own), parts)
     });
     let mut shared = Vec::new();
-    a_parts.retain(|part| b_parts.iter().position(|other| other.val() == part.val()).map(|place| shared.push(b_parts.remove(place))).is_none());
+    a_parts.retain(|part| {
+        b_parts
+            .iter()
+            .position(|other| other.val() == part.val())
+            .map(|place| shared.push(b_parts.remove(place)))
+            .is_none()
+    });
     let mut sides = [(a_scale, a_parts), (b_scale, b_parts)];
     sides.sort_by_key(|side| side.1.len());
     let [(first_scale, first), (second_scale, second)] = sides.map(|(scale, parts)| (scale, product(ir, parts)));
@@ -250,5 +275,9 @@ fn merged<'a>(a: Term<'a>, b: &Term<'a>, differing: Option<Group>, ratio: Rgb, p
     } else {
         shared.push(sum);
     }
-    if shared.is_empty() { term } else { term.times(&Term { scale: [1.0; 3], factors: vec![(group, product(ir, shared))] }) }
+    if shared.is_empty() {
+        term
+    } else {
+        term.times(&Term { scale: [1.0; 3], factors: vec![(group, product(ir, shared))] })
+    }
 }

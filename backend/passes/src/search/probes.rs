@@ -40,14 +40,23 @@ pub struct Probes<'a> {
 impl<'a> Probes<'a> {
     pub fn new(ir: &'a Builder, textures: &'a [Arc<Texture>], uv: [f64; 4]) -> Self {
         let first_made = ir.program().insts().len();
-        Self { ir, textures, uv, first_made, wild: RefCell::default(), real: RefCell::default(), expected: RefCell::default() }
+        Self {
+            ir,
+            textures,
+            uv,
+            first_made,
+            wild: RefCell::default(),
+            real: RefCell::default(),
+            expected: RefCell::default(),
+        }
     }
 
     pub fn wild(&self, expr: Expr) -> Wild {
         let (program, mut table) = (self.ir.program(), self.wild.borrow_mut());
         for (val, inst) in program.insts().skip(table.len()) {
             let component = |i| {
-                let args: arrayvec::ArrayVec<_, 8> = operands(&program, (val, i)).into_iter().map(|(arg, i)| table[arg.index()][i]).collect();
+                let args: arrayvec::ArrayVec<_, 8> =
+                    operands(&program, (val, i)).into_iter().map(|(arg, i)| table[arg.index()][i]).collect();
                 std::array::from_fn(|lane| self.wild_lane(inst.op, i, lane, &args))
             };
             let all = std::array::from_fn(|i| if i < inst.width.into() { component(i) } else { [0.0; WILD] });
@@ -65,7 +74,9 @@ impl<'a> Probes<'a> {
         match op {
             Op::Const(value) => value.at(component),
             Op::Swizzle(_) | Op::Concat => arg(0),
-            Op::Binary(binary @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Div)) => binary.apply(arg(0), arg(1)),
+            Op::Binary(binary @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Div)) => {
+                binary.apply(arg(0), arg(1))
+            }
             Op::Mix => arg(0) + (arg(1) - arg(0)) * arg(2),
             Op::Dot => (0..args.len() / 2).map(|i| arg(i) * arg(i + args.len() / 2)).sum(),
             _ if is_texture_read(op) => {
@@ -111,7 +122,9 @@ impl<'a> Probes<'a> {
     fn is_arithmetic(&self, program: &Program, (val, _): Scalar) -> bool {
         match program[val].op {
             Op::Const(_) => true,
-            Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Min | Binary::Max) => val.index() >= self.first_made,
+            Op::Binary(Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Min | Binary::Max) => {
+                val.index() >= self.first_made
+            }
             _ => false,
         }
     }
@@ -121,7 +134,8 @@ impl<'a> Probes<'a> {
         let ir = Builder::like(&self.ir.program());
         let roots = {
             let program = self.ir.program();
-            scalars.retain(|&scalar| !self.real.borrow().contains_key(&scalar) && !self.is_arithmetic(&program, scalar));
+            scalars
+                .retain(|&scalar| !self.real.borrow().contains_key(&scalar) && !self.is_arithmetic(&program, scalar));
             scalars.push(missing);
             scalars.sort_unstable();
             scalars.dedup();
@@ -130,7 +144,8 @@ impl<'a> Probes<'a> {
         };
         let roots: Vec<_> = roots.into_iter().zip(&scalars).map(|(root, scalar)| root.at(scalar.1)).collect();
         let planes = values(&roots, self.textures, &Scene::default(), grid(0, POINTS as u32, 1));
-        let finite = |plane: Vec<f32>| Rc::new(std::array::from_fn(|i| if plane[i].is_finite() { plane[i] } else { 0.0 }));
+        let finite =
+            |plane: Vec<f32>| Rc::new(std::array::from_fn(|i| if plane[i].is_finite() { plane[i] } else { 0.0 }));
         self.real.borrow_mut().extend(scalars.into_iter().zip(planes.into_iter().map(finite)));
     }
 
@@ -156,7 +171,10 @@ impl<'a> Probes<'a> {
 
     pub fn are_equal(&self, a: Expr, b: Expr) -> bool {
         let (a, b) = (self.wild(a), self.wild(b));
-        a.as_flattened().iter().zip(b.as_flattened()).all(|(a, b)| (a - b).abs() <= 1e-6 * a.abs().max(b.abs()).max(1e-3))
+        a.as_flattened()
+            .iter()
+            .zip(b.as_flattened())
+            .all(|(a, b)| (a - b).abs() <= 1e-6 * a.abs().max(b.abs()).max(1e-3))
     }
 
     /// The expression as one number, if its channels are the same or too close to tell apart.
@@ -172,7 +190,10 @@ impl<'a> Probes<'a> {
     /// The least and greatest real value of any channel.
     pub fn range(&self, expr: Expr) -> (f32, f32) {
         let planes = self.real(expr);
-        planes.iter().flat_map(|plane| plane.iter()).fold((f32::MAX, f32::MIN), |(least, most), &it| (least.min(it), most.max(it)))
+        planes
+            .iter()
+            .flat_map(|plane| plane.iter())
+            .fold((f32::MAX, f32::MIN), |(least, most), &it| (least.min(it), most.max(it)))
     }
 }
 
@@ -193,13 +214,17 @@ fn arithmetic(op: Op, component: usize, args: &[Rc<Plane>]) -> Plane {
 
 /// The `scale` and `bias` for which `y = scale * x + bias`, and whether that holds only after clamping to 0..1.
 pub fn affine(pairs: &[(f32, f32)]) -> Option<(f64, f64, bool)> {
-    let inner = || pairs.iter().filter(|pair| pair.1 != 0.0 && pair.1 != 1.0).map(|&(x, y)| (f64::from(x), f64::from(y)));
+    let inner =
+        || pairs.iter().filter(|pair| pair.1 != 0.0 && pair.1 != 1.0).map(|&(x, y)| (f64::from(x), f64::from(y)));
     let count = inner().count() as f64;
     let (mean_x, mean_y) = inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + x / count, sum.1 + y / count));
-    let (spread, together) = inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + (x - mean_x).powi(2), sum.1 + (x - mean_x) * (y - mean_y)));
+    let (spread, together) =
+        inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + (x - mean_x).powi(2), sum.1 + (x - mean_x) * (y - mean_y)));
     let tidy = |number: f64| (number * 1e4).round() / 1e4 + 0.0;
     let (scale, bias) = (tidy(together / spread), tidy(mean_y - together / spread * mean_x));
-    let holds = |limit: fn(f64) -> f64| pairs.iter().all(|&(x, y)| (limit(scale * f64::from(x) + bias) - f64::from(y)).abs() < 2e-3);
+    let holds = |limit: fn(f64) -> f64| {
+        pairs.iter().all(|&(x, y)| (limit(scale * f64::from(x) + bias) - f64::from(y)).abs() < 2e-3)
+    };
     let is_clamped = !holds(|it| it);
     (spread > 1e-9 && (!is_clamped || holds(|it| it.clamp(0.0, 1.0)))).then_some((scale, bias, is_clamped))
 }

@@ -20,7 +20,8 @@ impl Ranges {
         let mut ranges = Self(Vec::with_capacity(program.insts().len()));
         for (val, inst) in program.insts() {
             let component = |i| {
-                let args: arrayvec::ArrayVec<_, 8> = operands(program, (val, i)).into_iter().map(|arg| ranges.get(arg)).collect();
+                let args: arrayvec::ArrayVec<_, 8> =
+                    operands(program, (val, i)).into_iter().map(|arg| ranges.get(arg)).collect();
                 range(inst.op, i, &args, textures)
             };
             let all = std::array::from_fn(|i| if i < inst.width.into() { component(i) } else { ANY });

@@ -26,7 +26,9 @@ impl<'a> Search<'a> {
         let mut choices = self.single(gain, bias);
         let (zero, one) = (Poly::default(), Poly::one());
         // A target with fixed slots may have no place for the single pass.
-        if choices.is_empty() || self.target.slots.iter().any(|slot| !slot.repeats && !slot.combines.contains(&Combine::Replace)) {
+        if choices.is_empty()
+            || self.target.slots.iter().any(|slot| !slot.repeats && !slot.combines.contains(&Combine::Replace))
+        {
             if !gain.is_one() && !gain.is_zero() && !bias.is_zero() {
                 choices.extend(both(&self.realise(gain, &zero), &self.realise(&one, bias)));
             }
@@ -47,7 +49,9 @@ impl<'a> Search<'a> {
         let texture = term.factor(stream)? * rgb(self.ir, term.scale);
         let (least, most) = self.probes.range(texture);
         let side = |limited: Expr<'a>, sign: f64| {
-            Poly::from(term.part(|group| group != stream).times(&Term { scale: [sign; 3], factors: vec![(stream, limited)] }))
+            Poly::from(
+                term.part(|group| group != stream).times(&Term { scale: [sign; 3], factors: vec![(stream, limited)] }),
+            )
         };
         (least < 0.0 && most > 0.0).then(|| (side(texture.max(0.0), 1.0), side((-texture).max(0.0), -1.0)))
     }
@@ -58,18 +62,27 @@ impl<'a> Search<'a> {
             combines.extend(Some(combine).filter(|it| !combines.contains(it)));
         }
         let found = combines.into_iter().filter_map(|combine| {
-            let mut drafts = self.solutions(combine, gain, bias).into_iter().filter_map(|(color, alpha)| self.draft(combine, color, alpha));
+            let mut drafts = self
+                .solutions(combine, gain, bias)
+                .into_iter()
+                .filter_map(|(color, alpha)| self.draft(combine, color, alpha));
             drafts.find(|draft| self.does(draft, gain, bias))
         });
         found.map(|draft| vec![Rc::new(draft)]).collect()
     }
 
     /// The colours and alphas with which `combine` may give this gain and bias.
-    fn solutions(&self, combine: Combine, gain: &Poly<'a>, bias: &Poly<'a>) -> Vec<(Option<Part<'a>>, Option<Part<'a>>)> {
+    fn solutions(
+        &self,
+        combine: Combine,
+        gain: &Poly<'a>,
+        bias: &Poly<'a>,
+    ) -> Vec<(Option<Part<'a>>, Option<Part<'a>>)> {
         use Combine::*;
         let one = Poly::one();
         let less = |a: &Poly<'a>, b: &Poly<'a>| a.plus(b, -1.0, self.probes);
-        let gain_is = |wanted: Poly<'a>| !bias.is_zero() && self.probes.are_equal(gain.expr(self.ir), wanted.expr(self.ir));
+        let gain_is =
+            |wanted: Poly<'a>| !bias.is_zero() && self.probes.are_equal(gain.expr(self.ir), wanted.expr(self.ir));
         let colored = |color: &Poly<'a>| self.parts(color).into_iter().map(|it| (Some(it), None)).collect();
         let by_alpha = |alpha: &Poly<'a>| self.grey_parts(alpha).into_iter().map(|it| (None, Some(it))).collect();
         let (adds, scales) = (gain.is_one() && !bias.is_zero(), bias.is_zero() && !gain.is_zero());
@@ -90,11 +103,18 @@ impl<'a> Search<'a> {
             Invert if gain_is(bias.scaled([-1.0; 3])) => colored(bias),
             Alpha if covers => {
                 let covers = self.grey_parts(&less(&one, gain)).into_iter();
-                covers.flat_map(|cover| self.uncovered(bias, &cover).into_iter().map(move |color| (Some(color), Some(cover.clone())))).collect()
+                covers
+                    .flat_map(|cover| {
+                        self.uncovered(bias, &cover).into_iter().map(move |color| (Some(color), Some(cover.clone())))
+                    })
+                    .collect()
             }
             Premultiplied if covers && !bias.is_zero() => {
                 let (colors, covers) = (self.parts(bias), self.grey_parts(&less(&one, gain)));
-                colors.iter().flat_map(|color| covers.iter().map(|cover| (Some(color.clone()), Some(cover.clone())))).collect()
+                colors
+                    .iter()
+                    .flat_map(|color| covers.iter().map(|cover| (Some(color.clone()), Some(cover.clone()))))
+                    .collect()
             }
             _ => Vec::new(),
         }
@@ -102,14 +122,22 @@ impl<'a> Search<'a> {
 
     /// The colours that give `premultiplied` when multiplied by `cover`.
     fn uncovered(&self, premultiplied: &Poly<'a>, cover: &Part<'a>) -> Vec<Part<'a>> {
-        let without_generators = cover.generators.iter().try_fold(premultiplied.clone(), |poly, &(group, generator)| {
-            let divided = poly.terms.iter().map(|term| term.divided(group, generator, self.probes)).collect::<Option<_>>();
-            divided.map(|terms| Poly { terms })
-        });
+        let without_generators =
+            cover.generators.iter().try_fold(premultiplied.clone(), |poly, &(group, generator)| {
+                let divided =
+                    poly.terms.iter().map(|term| term.divided(group, generator, self.probes)).collect::<Option<_>>();
+                divided.map(|terms| Poly { terms })
+            });
         let divide = |color: Part<'a>| {
-            let exact = quotient(color.texture, cover.texture, self.probes).map(|(scale, rest)| rest * rgb(self.ir, scale));
+            let exact =
+                quotient(color.texture, cover.texture, self.probes).map(|(scale, rest)| rest * rgb(self.ir, scale));
             let is_timed = color.is_timed || cover.is_timed;
-            Part { texture: exact.unwrap_or_else(|| color.texture / cover.texture), map: color.map.or(cover.map), is_timed, ..color }
+            Part {
+                texture: exact.unwrap_or_else(|| color.texture / cover.texture),
+                map: color.map.or(cover.map),
+                is_timed,
+                ..color
+            }
         };
         without_generators.iter().flat_map(|poly| self.parts(poly)).map(divide).collect()
     }
@@ -125,7 +153,9 @@ impl<'a> Search<'a> {
             let opacity = Some(scale[0]).filter(|&it| scale == [it; 3] && (0.0..1.0).contains(&it)).unwrap_or(1.0);
             let color = product(self.ir, colors) * rgb(self.ir, scale.map(|it| it / opacity));
             let splits = is_split.then(|| (color, product(self.ir, greys) * opacity)).into_iter();
-            for (color, alpha) in splits.chain([(whole.texture / opacity, self.ir.constant(opacity)), (whole.texture, self.ir.constant(1.0))]) {
+            for (color, alpha) in splits
+                .chain([(whole.texture / opacity, self.ir.constant(opacity)), (whole.texture, self.ir.constant(1.0))])
+            {
                 for on_alpha in std::iter::once(None).chain((0..whole.generators.len()).map(Some)) {
                     let mut generators = whole.generators.clone();
                     let moved = on_alpha.map(|index| generators.remove(index)).into_iter().collect();
@@ -149,15 +179,19 @@ impl<'a> Search<'a> {
         [0.0, 1.0].into_iter().all(|below: f32| {
             let miss = |c: usize, i: usize| {
                 let own = Fragment { color: draft.color[c][i], alpha: draft.alpha[i] };
-                (draft.pass.combine.apply(below, own, own, |it| it).clamp(low, high) - (below * gain[c][i] + bias[c][i]).clamp(low, high)).abs()
+                (draft.pass.combine.apply(below, own, own, |it| it).clamp(low, high)
+                    - (below * gain[c][i] + bias[c][i]).clamp(low, high))
+                .abs()
             };
             (0..3).map(|c| mean((0..POINTS).map(|i| miss(c, i)))).sum::<f32>() < 3.0 * SLACK
         })
     }
 
     pub fn masked_add(&self, mask: &Poly<'a>, layer: &Poly<'a>) -> Step<'a> {
-        let colored = |combine, poly| self.parts(poly).into_iter().find_map(|color| self.draft(combine, Some(color), None));
-        let drafts = colored(Combine::MaskedAdd, layer).and_then(|layer| Some(vec![Rc::new(colored(Combine::Mask, mask)?), Rc::new(layer)]));
+        let colored =
+            |combine, poly| self.parts(poly).into_iter().find_map(|color| self.draft(combine, Some(color), None));
+        let drafts = colored(Combine::MaskedAdd, layer)
+            .and_then(|layer| Some(vec![Rc::new(colored(Combine::Mask, mask)?), Rc::new(layer)]));
         Rc::new(drafts.into_iter().collect())
     }
 
@@ -165,8 +199,12 @@ impl<'a> Search<'a> {
     pub fn masked_alpha(&self, cover: &Poly<'a>, covered: &Term<'a>) -> Step<'a> {
         let drafts = self.grey_parts(cover).into_iter().find_map(|mask| {
             let layer = covered.divided(mask.map?, mask.texture, self.probes)?;
-            let layer = mask.generators.iter().try_fold(layer, |term, &(group, it)| term.divided(group, it, self.probes))?;
-            let layer = self.parts(&layer.into()).into_iter().find_map(|color| self.draft(Combine::MaskedAlpha, Some(color), None))?;
+            let layer =
+                mask.generators.iter().try_fold(layer, |term, &(group, it)| term.divided(group, it, self.probes))?;
+            let layer = self
+                .parts(&layer.into())
+                .into_iter()
+                .find_map(|color| self.draft(Combine::MaskedAlpha, Some(color), None))?;
             Some(vec![Rc::new(self.draft(Combine::Mask, None, Some(mask))?), Rc::new(layer)])
         });
         Rc::new(drafts.into_iter().collect())

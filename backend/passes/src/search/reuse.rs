@@ -23,20 +23,33 @@ impl Study<'_> {
 }
 
 impl<'a> Search<'a> {
-    pub fn reusing(&self, base: &Pass, stream: usize, color: Option<Expr<'a>>, alpha: Option<Expr<'a>>, alpha_use: AlphaUse) -> Vec<Pass> {
+    pub fn reusing(
+        &self,
+        base: &Pass,
+        stream: usize,
+        color: Option<Expr<'a>>,
+        alpha: Option<Expr<'a>>,
+        alpha_use: AlphaUse,
+    ) -> Vec<Pass> {
         let roots = color.iter().chain(&alpha).map(|it| it.val());
         let mut reads = walk(&self.ir.program(), roots, 96, is_texture_read).unwrap_or_default();
         reads.retain(|&val| is_texture_read(self.ir.program()[val].op));
-        let (&[read], Some(pass)) = (&*reads, reads.first().and_then(|&read| self.showing(base, stream, read, alpha_use))) else { return Vec::new() };
+        let (&[read], Some(pass)) =
+            (&*reads, reads.first().and_then(|&read| self.showing(base, stream, read, alpha_use)))
+        else {
+            return Vec::new();
+        };
         let texel = self.ir.expr(read);
         let is_opaque = texel.op().textures().all(|id| texture(self.textures, id).facts().least[3] == 255);
         // Games multiply by a texture's alpha whether it is wanted or not. On the first pass, the writer sees to that.
         let hides_alpha = alpha.is_some() && alpha_use == AlphaUse::None && !is_opaque && !self.is_borrowed(texel.op());
         let tinted = || {
             let tint = color.map_or(Some([1.0; 3]), |color| self.probes.ratio(color, texel.rgb()))?;
-            let opacity = alpha.map_or(Some([1.0; 3]), |it| self.probes.constant(it).or_else(|| self.probes.ratio(it, texel.a())))?;
+            let opacity = alpha
+                .map_or(Some([1.0; 3]), |it| self.probes.constant(it).or_else(|| self.probes.ratio(it, texel.a())))?;
             let tidy = |number: f64| (number * 1e6).round() / 1e6;
-            Some(Pass { tint: tint.map(tidy), opacity: tidy(opacity[0]), ..pass.clone() }).filter(|_| !hides_alpha || base.combine == Combine::Replace)
+            Some(Pass { tint: tint.map(tidy), opacity: tidy(opacity[0]), ..pass.clone() })
+                .filter(|_| !hides_alpha || base.combine == Combine::Replace)
         };
         let adjusted = self.target.adjusts_texels.then(|| self.adjusted(&pass, texel, color, alpha)).flatten();
         tinted().into_iter().chain(adjusted).collect()
@@ -54,13 +67,20 @@ impl<'a> Search<'a> {
                 (pixels.clone(), sampler, timeline)
             }
             _ if self.is_borrowed(expr.op()) => (Arc::new(Texture::placeholder(2)), stream.sampler, None),
-            _ => (Arc::new(Texture::new(ids.iter().map(|&id| texture(self.textures, id).image(0, 0).clone()))), stream.sampler, None),
+            _ => (
+                Arc::new(Texture::new(ids.iter().map(|&id| texture(self.textures, id).image(0, 0).clone()))),
+                stream.sampler,
+                None,
+            ),
         };
         let images = ids.iter().flat_map(|id| &self.program.textures[id.0 as usize].0.images);
         let game_paths: Vec<_> = images.map(|image| image.game_path.clone()).collect();
         let suits = |side: u32| side.is_power_of_two() && side <= self.target.max_texture_size;
         // The game's own image is whatever size it is.
-        if !(suits(pixels.size().0) && suits(pixels.size().1) || game_paths.iter().all(Option::is_some) || stream.basis.is_none()) {
+        if !(suits(pixels.size().0) && suits(pixels.size().1)
+            || game_paths.iter().all(Option::is_some)
+            || stream.basis.is_none())
+        {
             return None;
         }
         let coords = match &stream.basis {
@@ -92,17 +112,24 @@ impl<'a> Search<'a> {
             (real.iter().flat_map(|plane| plane.iter().copied()).collect::<Vec<_>>(), wild.collect::<Vec<_>>())
         };
         let opacity = alpha.and_then(|it| self.probes.constant(it)).map(|it| it[0]);
-        let options = [None, Some(0), Some(1), Some(2), Some(3)].into_iter().flat_map(|channel| [(channel, false), (channel, true)]);
+        let options = [None, Some(0), Some(1), Some(2), Some(3)]
+            .into_iter()
+            .flat_map(|channel| [(channel, false), (channel, true)]);
         options.into_iter().find_map(|(channel, team_color)| {
             let mut adjust = Adjust { channel, invert: false, multiply: 1.0, add: 0.0, clamp: false, team_color };
             let picked = adjust.picked(texel);
-            let sides = color.map(|it| (picked.rgb(), it)).into_iter().chain(alpha.filter(|_| opacity.is_none()).map(|it| (picked.a(), it)));
+            let sides = color
+                .map(|it| (picked.rgb(), it))
+                .into_iter()
+                .chain(alpha.filter(|_| opacity.is_none()).map(|it| (picked.a(), it)));
             let (mut real, mut wild) = (Vec::new(), Vec::new());
             for (x, y) in sides.map(|(x, y)| (points(x), points(y))) {
                 real.extend(x.0.into_iter().zip(y.0));
                 wild.extend(x.1.into_iter().zip(y.1));
             }
-            let (scale, bias, clamp) = affine(&wild).filter(|it| !it.2).or_else(|| affine(&real).filter(|it| it.2 || !self.is_borrowed(texel.op())))?;
+            let (scale, bias, clamp) = affine(&wild)
+                .filter(|it| !it.2)
+                .or_else(|| affine(&real).filter(|it| it.2 || !self.is_borrowed(texel.op())))?;
             (adjust.invert, adjust.multiply, adjust.clamp) = (scale < 0.0, scale.abs(), clamp);
             adjust.add = if adjust.invert { bias + scale } else { bias };
             Some(Pass { adjust: Some(adjust), opacity: opacity.unwrap_or(1.0), ..pass.clone() })

@@ -44,28 +44,49 @@ impl<'a> Search<'a> {
         for stage in stages {
             let through = |plan: &Plan<'a>| {
                 plan.steps.iter().fold(routes.clone(), |routes, step| {
-                    let pairs = routes.iter().flat_map(|route| step.iter().enumerate().map(move |choice| (route, choice)));
-                    pruned(pairs.flat_map(|(route, (rank, choice))| self.extended(route, choice, rank, stage, alpha)).collect())
+                    let pairs =
+                        routes.iter().flat_map(|route| step.iter().enumerate().map(move |choice| (route, choice)));
+                    pruned(
+                        pairs
+                            .flat_map(|(route, (rank, choice))| self.extended(route, choice, rank, stage, alpha))
+                            .collect(),
+                    )
                 })
             };
             routes = pruned(stage.plans.iter().flat_map(through).collect());
         }
         routes.retain(|route| {
-            let passes: Vec<_> = route.passes.iter().map(|it| crate::Pass { slot: it.slot, ..it.draft.pass.clone() }).collect();
+            let passes: Vec<_> =
+                route.passes.iter().map(|it| crate::Pass { slot: it.slot, ..it.draft.pass.clone() }).collect();
             (self.target.check_stack)(&passes).map_err(|why| self.complaint.replace(Some(why))).is_ok()
         });
         routes
     }
 
-    fn extended(&self, route: &Route<'a>, choice: &Choice<'a>, rank: usize, stage: &Stage<'a>, alpha: &[Part<'a>]) -> Vec<Route<'a>> {
+    fn extended(
+        &self,
+        route: &Route<'a>,
+        choice: &Choice<'a>,
+        rank: usize,
+        stage: &Stage<'a>,
+        alpha: &[Part<'a>],
+    ) -> Vec<Route<'a>> {
         let openings = if route.passes.is_empty() { self.openings(choice, alpha) } else { vec![choice.clone()] };
         let start = Route { cost: route.cost + rank as f64 * 1e-4, ..route.clone() };
-        let place = |routes: Vec<Route<'a>>, draft: &Rc<Draft<'a>>| routes.iter().flat_map(|route| self.placed(route, draft, stage)).collect();
+        let place = |routes: Vec<Route<'a>>, draft: &Rc<Draft<'a>>| {
+            routes.iter().flat_map(|route| self.placed(route, draft, stage)).collect()
+        };
         openings.iter().flat_map(|drafts| drafts.iter().fold(vec![start.clone()], place)).collect()
     }
 
     fn placed(&self, route: &Route<'a>, draft: &Rc<Draft<'a>>, stage: &Stage<'a>) -> Vec<Route<'a>> {
-        let open = self.target.slots.iter().enumerate().skip(route.next_slot).filter(|(index, _)| draft.slots >> index & 1 == 1);
+        let open = self
+            .target
+            .slots
+            .iter()
+            .enumerate()
+            .skip(route.next_slot)
+            .filter(|(index, _)| draft.slots >> index & 1 == 1);
         let follows_mask = route.passes.last().is_some_and(|last| last.draft.pass.combine == Combine::Mask);
         let is_masked = matches!(draft.pass.combine, Combine::MaskedAdd | Combine::MaskedAlpha);
         let is_animated = matches!(&draft.pass.map, Map::Image(image) if image.timeline.is_some());
@@ -81,7 +102,9 @@ impl<'a> Search<'a> {
 
     /// The ways for these passes to come first, and so to carry the surface's alpha.
     fn openings(&self, choice: &Choice<'a>, alphas: &[Part<'a>]) -> Vec<Choice<'a>> {
-        let Some((first, rest)) = choice.split_first().filter(|_| !alphas.is_empty()) else { return vec![choice.clone()] };
+        let Some((first, rest)) = choice.split_first().filter(|_| !alphas.is_empty()) else {
+            return vec![choice.clone()];
+        };
         let (combine, (color, own_alpha)) = (first.pass.combine, &first.parts);
         let whole = |part: &Part<'a>| part.generators.iter().fold(part.texture, |product, it| product * it.1);
         let opening = |alpha: &Part<'a>| -> Option<Vec<Draft<'a>>> {
@@ -91,14 +114,24 @@ impl<'a> Search<'a> {
             };
             shared.map(|draft| vec![draft]).or_else(|| {
                 // A black pass carries the alpha, and the first colour is added to it.
-                let black = Some(Part { texture: self.ir.constant(0.0), map: None, is_timed: false, generators: Vec::new() });
+                let black =
+                    Some(Part { texture: self.ir.constant(0.0), map: None, is_timed: false, generators: Vec::new() });
                 let is_stage = self.target.alpha == AlphaRule::Stages && self.surface.blend != BlendState::OPAQUE;
-                let carrier = self.draft(if is_stage { Combine::Add } else { Combine::Replace }, black, Some(alpha.clone()))?;
-                let second = if combine == Combine::Replace { self.draft(Combine::Add, color.clone(), None)? } else { Draft::clone(first) };
+                let carrier =
+                    self.draft(if is_stage { Combine::Add } else { Combine::Replace }, black, Some(alpha.clone()))?;
+                let second = if combine == Combine::Replace {
+                    self.draft(Combine::Add, color.clone(), None)?
+                } else {
+                    Draft::clone(first)
+                };
                 Some(vec![carrier, second])
             })
         };
-        alphas.iter().filter_map(opening).map(|drafts| drafts.into_iter().map(Rc::new).chain(rest.iter().cloned()).collect()).collect()
+        alphas
+            .iter()
+            .filter_map(opening)
+            .map(|drafts| drafts.into_iter().map(Rc::new).chain(rest.iter().cloned()).collect())
+            .collect()
     }
 
     /// How far a route is from `wanted` at the probes, as a mean in steps of 1/255.

@@ -29,7 +29,11 @@ impl Search<'_> {
         let wanted = demanded(program, program.outputs().map(|it| it.1), is_mixed);
         let suspects = demanded(program, culprit.filter(|val| val.index() < wanted.len()), |_, _| true);
         let mut groups = BTreeMap::<Group, Vec<Scalar>>::new();
-        for scalar in program.insts().flat_map(|(val, _)| (0..4).map(move |i| (val, i))).filter(|&(val, i)| wanted[val.index()][i]) {
+        for scalar in program
+            .insts()
+            .flat_map(|(val, _)| (0..4).map(move |i| (val, i)))
+            .filter(|&(val, i)| wanted[val.index()][i])
+        {
             let group = self.tags.scalar(scalar).group().filter(|&group| group != Group::Below);
             group.into_iter().for_each(|group| groups.entry(group).or_default().push(scalar));
             if !is_mixed(scalar.0, scalar.1) && self.tags.scalar(scalar) != Tag::Constant {
@@ -42,15 +46,29 @@ impl Search<'_> {
                 let after = self.held_at_mean(&scalars);
                 let change = mean(before.iter().zip(self.picture(&after)).map(|(a, b)| (a - b).abs()));
                 let readers = match group {
-                    Group::Stream(index) => self.tags.streams.all[index].readers.iter().copied().filter(|&val| is_texture_read(program[val].op)).collect(),
+                    Group::Stream(index) => self.tags.streams.all[index]
+                        .readers
+                        .iter()
+                        .copied()
+                        .filter(|&val| is_texture_read(program[val].op))
+                        .collect(),
                     _ => Vec::new(),
                 };
                 let named = if readers.is_empty() { scalars.iter().map(|it| it.0).collect() } else { readers };
                 let mut sites: Vec<_> = named.into_iter().filter_map(|val| program[val].site).collect();
                 sites.sort_unstable();
                 sites.dedup();
-                let reaches = |&scalar: &Scalar| std::iter::once(scalar).chain(operands(program, scalar)).any(|(val, i)| suspects[val.index()][i] && !matches!(program[val].op, Op::Const(_)));
-                Removal { program: after, sites, change: f64::from(change) * 255.0, is_suspect: scalars.iter().any(reaches) }
+                let reaches = |&scalar: &Scalar| {
+                    std::iter::once(scalar)
+                        .chain(operands(program, scalar))
+                        .any(|(val, i)| suspects[val.index()][i] && !matches!(program[val].op, Op::Const(_)))
+                };
+                Removal {
+                    program: after,
+                    sites,
+                    change: f64::from(change) * 255.0,
+                    is_suspect: scalars.iter().any(reaches),
+                }
             })
             .collect();
         removals.sort_by(|a, b| b.is_suspect.cmp(&a.is_suspect).then(a.change.total_cmp(&b.change)));
@@ -66,14 +84,20 @@ impl Search<'_> {
                 Op::Swizzle(picks) => args[0].at(picks[i].into()),
                 op => ir.apply(op, args).at(i),
             };
-            let parts = || (0..inst.width.into()).map(|i| if is_held(i) { ir.constant(mean_of((val, i))) } else { own(i) });
+            let parts =
+                || (0..inst.width.into()).map(|i| if is_held(i) { ir.constant(mean_of((val, i))) } else { own(i) });
             (0..4).any(is_held).then(|| ir.concat(&parts().collect::<Vec<_>>()))
         })
     }
 
     fn picture(&self, program: &Program) -> Vec<f32> {
         let ir = fourpass_graph::ir::Builder::like(program);
-        let scatter = Scatter { uv: self.uv_range.unwrap_or([0.0, 0.0, 1.0, 1.0]), texels: None, own_time: true, varies: &|_, _| true };
+        let scatter = Scatter {
+            uv: self.uv_range.unwrap_or([0.0, 0.0, 1.0, 1.0]),
+            texels: None,
+            own_time: true,
+            varies: &|_, _| true,
+        };
         let roots = scatter.copy(&ir, program, &program.outputs().map(|it| it.1).collect::<Vec<_>>());
         values(&roots, self.textures, &fourpass_render::Scene::default(), grid(0, 256, 1)).concat()
     }

@@ -65,7 +65,8 @@ impl<'a> Study<'a> {
     /// These reads with the least tiled first, since that one's coordinates suit them all best.
     pub fn coarsest_first(&self, vals: impl IntoIterator<Item = Val>) -> Vec<Read> {
         let mut reads: Vec<_> = vals.into_iter().filter_map(|val| self.read(val)).collect();
-        let stretch = |read: &Read| self.forms.pivots(&read.pair).map_or(0.0, |(_, inverse)| inverse.determinant().abs());
+        let stretch =
+            |read: &Read| self.forms.pivots(&read.pair).map_or(0.0, |(_, inverse)| inverse.determinant().abs());
         reads.sort_by(|a, b| stretch(b).total_cmp(&stretch(a)));
         reads
     }
@@ -73,7 +74,8 @@ impl<'a> Study<'a> {
     /// Whether the pixels of a texture read are not ours to bake: the game supplies them.
     pub fn is_borrowed(&self, op: Op) -> bool {
         op.textures().any(|id| {
-            let is_drawn_into = self.program.textures[id.0 as usize].0.images.iter().any(|image| image.render_target.is_some());
+            let is_drawn_into =
+                self.program.textures[id.0 as usize].0.images.iter().any(|image| image.render_target.is_some());
             is_drawn_into || texture(self.textures, id).is_placeholder()
         })
     }
@@ -86,7 +88,8 @@ impl<'a> Study<'a> {
         }
         for &val in reads.iter().filter(|&&val| is_texture_read(self.program[val].op)) {
             if let Some(source) = self.volume_source(self.ir.expr(val)) {
-                let sampler = if let Op::SampleCube(_, sampler) = self.program[val].op { sampler } else { Sampler::default() };
+                let sampler =
+                    if let Op::SampleCube(_, sampler) = self.program[val].op { sampler } else { Sampler::default() };
                 let coords = self.accepted(Coords { source, motions: Vec::new() }, sampler);
                 let index = streams.add(Stream { basis: None, coords, sampler, is_open: false, ..Stream::empty() });
                 streams.enrol(index, val, 0..4);
@@ -104,19 +107,32 @@ impl<'a> Study<'a> {
         // First as it moves; then, if the target cannot move it so, without the motion that goes into frames.
         for attempt in 0..2 {
             let pair = fresh.as_ref().and_then(|it: &Stream| it.basis.as_ref()).unwrap_or(&read.pair);
-            let is_alike = |it: &Stream| it.is_open && it.mip_bias == mip_bias && it.sampler.filter.is_smooth() == read.sampler.filter.is_smooth();
-            let joined = streams.all.iter_mut().position(|stream| is_open && is_alike(stream) && self.join(stream, read, pair));
+            let is_alike = |it: &Stream| {
+                it.is_open
+                    && it.mip_bias == mip_bias
+                    && it.sampler.filter.is_smooth() == read.sampler.filter.is_smooth()
+            };
+            let joined =
+                streams.all.iter_mut().position(|stream| is_open && is_alike(stream) && self.join(stream, read, pair));
             if let Some(index) = joined {
                 streams.all[index].is_frozen |= attempt > 0;
                 return streams.enrol(Some(index), read.val, 0..4);
             }
-            let stream = fresh.get_or_insert_with(|| self.stream_on(read.pair.clone(), read.sampler, grouping.flipbooks && !self.is_borrowed(expr.op())));
+            let stream = fresh.get_or_insert_with(|| {
+                self.stream_on(read.pair.clone(), read.sampler, grouping.flipbooks && !self.is_borrowed(expr.op()))
+            });
             if !stream.is_frozen {
                 break;
             }
         }
         let placed = read.placed(DAffine2::IDENTITY);
-        let stream = fresh.map(|it| Stream { mip_bias, is_open, cell: Cell::default().joined(&placed), images: vec![placed], ..it });
+        let stream = fresh.map(|it| Stream {
+            mip_bias,
+            is_open,
+            cell: Cell::default().joined(&placed),
+            images: vec![placed],
+            ..it
+        });
         let index = stream.and_then(|stream| streams.add(stream));
         streams.enrol(index, read.val, 0..4);
     }
@@ -124,9 +140,12 @@ impl<'a> Study<'a> {
     /// Adds an image to a stream, if one texture can hold them both without blur.
     fn join(&self, stream: &mut Stream, read: &Read, pair: &Pair) -> bool {
         let Some(basis) = &stream.basis else { return false };
-        let Some(placed) = self.forms.relate(basis, pair, false).map(|transform| read.placed(transform)) else { return false };
+        let Some(placed) = self.forms.relate(basis, pair, false).map(|transform| read.placed(transform)) else {
+            return false;
+        };
         let is_sharp = |cell: &Cell| {
-            let largest = stream.images.iter().chain([&placed]).map(|image| image.size.max_element()).fold(0.0, f64::max);
+            let largest =
+                stream.images.iter().chain([&placed]).map(|image| image.size.max_element()).fold(0.0, f64::max);
             // An image past the limit is made smaller on its own too.
             cell.size().iter().all(|&side| f64::from(side) <= f64::from(self.target.max_texture_size).max(largest))
         };
@@ -134,7 +153,8 @@ impl<'a> Study<'a> {
         let over_range = || {
             let (range, uv) = self.known_range(basis)?;
             let to_basis = self.forms.relate(&uv, basis, false)?;
-            let images = stream.images.iter().chain([&placed]).map(|it| Placed { transform: it.transform * to_basis, ..*it });
+            let images =
+                stream.images.iter().chain([&placed]).map(|it| Placed { transform: it.transform * to_basis, ..*it });
             Some(Cell::over(range, images)).filter(is_sharp)
         };
         let fits = cell.is_some() || over_range().is_some();
@@ -147,7 +167,9 @@ impl<'a> Study<'a> {
 
     /// The range of the UV set that still coordinates lie on, and that set.
     pub fn known_range(&self, basis: &Pair) -> Option<([f64; 4], Pair)> {
-        let Some(Op::Input(input)) = self.forms.source(basis).filter(|_| self.forms.is_still(basis)) else { return None };
+        let Some(Op::Input(input)) = self.forms.source(basis).filter(|_| self.forms.is_still(basis)) else {
+            return None;
+        };
         let range = match input {
             Input::Uv(_) => self.uv_range?,
             Input::LightmapUv | Input::ScreenUv => [0.0, 0.0, 1.0, 1.0],
@@ -165,11 +187,14 @@ impl<'a> Study<'a> {
         if moving.coords.is_ok() || !may_freeze {
             return moving;
         }
-        let steady = pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id) || self.forms.clock(id).is_some()));
+        let steady =
+            pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id) || self.forms.clock(id).is_some()));
         let still = pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id)));
         let bare = match self.forms.source(&pair) {
             Some(Op::Input(input)) if input.width() == 2 => self.forms.pair(self.ir.input(input)),
-            Some(lookup @ Op::Environment(_)) => self.forms.pair(self.ir.apply(lookup, &[self.ir.input(Input::Normal)])),
+            Some(lookup @ Op::Environment(_)) => {
+                self.forms.pair(self.ir.apply(lookup, &[self.ir.input(Input::Normal)]))
+            }
             _ => None,
         };
         let mut frozen = [steady, still].into_iter().chain(bare).map(|pair| stream(pair, true));
@@ -180,14 +205,20 @@ impl<'a> Study<'a> {
         let normal = self.ir.input(Input::Normal);
         match read.op() {
             Op::SampleCube(..) if read.arg(0).val() == normal.val() => Some(Source::Cube { reflective: false }),
-            Op::SampleCube(..) if read.arg(0).val() == self.ir.reflection(normal).val() => Some(Source::Cube { reflective: true }),
+            Op::SampleCube(..) if read.arg(0).val() == self.ir.reflection(normal).val() => {
+                Some(Source::Cube { reflective: true })
+            }
             Op::Triplanar { .. } => {
                 let axis = |i| {
                     let form = self.forms.of((read.arg(0).val(), i))?;
                     let &[(id, scale)] = &*form.terms else { return None };
                     let atom = self.forms.atom(id);
                     let Op::Input(position) = atom.op else { return None };
-                    (atom.kind == Kind::Space && position.width() == 3 && atom.scalar.1 == i).then_some((position, scale, form.constant))
+                    (atom.kind == Kind::Space && position.width() == 3 && atom.scalar.1 == i).then_some((
+                        position,
+                        scale,
+                        form.constant,
+                    ))
                 };
                 let axes = [axis(0)?, axis(1)?, axis(2)?];
                 let (scale, offset) = (axes.map(|it| it.1).into(), axes.map(|it| it.2).into());
@@ -203,8 +234,15 @@ impl<'a> Study<'a> {
             stream.is_open && !(grouping.patterns_apart && repeats)
         };
         let homes = |streams: &Streams, form: &Form| {
-            let holds = |it: &Stream| welcomes(it) && it.basis.as_ref().is_some_and(|basis| self.forms.solve(basis, form, false).is_some());
-            streams.all.iter().enumerate().filter(|(_, stream)| holds(stream)).fold(0, |set, (index, _)| set | 1_u64 << index)
+            let holds = |it: &Stream| {
+                welcomes(it) && it.basis.as_ref().is_some_and(|basis| self.forms.solve(basis, form, false).is_some())
+            };
+            streams
+                .all
+                .iter()
+                .enumerate()
+                .filter(|(_, stream)| holds(stream))
+                .fold(0, |set, (index, _)| set | 1_u64 << index)
         };
         let forms: Vec<_> = patterns.iter().filter_map(|&scalar| Some((scalar, self.forms.of(scalar)?))).collect();
         let mut frozen = FxHashMap::default();
@@ -213,7 +251,8 @@ impl<'a> Study<'a> {
             if homes(streams, &pair[0]) & homes(streams, &pair[1]) != 0 {
                 continue;
             }
-            let stream = self.stream_on(pair, Sampler { filter: Filter::Trilinear, ..Sampler::default() }, grouping.flipbooks);
+            let stream =
+                self.stream_on(pair, Sampler { filter: Filter::Trilinear, ..Sampler::default() }, grouping.flipbooks);
             let known = stream.basis.as_ref().map_or(0, |basis| homes(streams, &basis[0]) & homes(streams, &basis[1]));
             let is_frozen = stream.is_frozen;
             let index = if known != 0 { Some(known.trailing_zeros() as usize) } else { streams.add(stream) };
@@ -225,20 +264,27 @@ impl<'a> Study<'a> {
         for (scalar, form) in &forms {
             let set = frozen.get(scalar).copied().unwrap_or_else(|| homes(streams, form));
             streams.membership.insert(*scalar, set);
-            streams.all.get_mut(set.trailing_zeros() as usize).into_iter().for_each(|stream| stream.readers.push(scalar.0));
+            streams
+                .all
+                .get_mut(set.trailing_zeros() as usize)
+                .into_iter()
+                .for_each(|stream| stream.readers.push(scalar.0));
         }
     }
 
     /// The plane that one coordinate of a pattern belongs to, at one unit to a unit of its source.
     fn plane_of(&self, (val, _): Scalar, form: &Form) -> Pair {
         let mut vector = self.ir.expr(val);
-        let is_plane = |pair: &Pair| self.forms.pivots(pair).is_some_and(|([p, q], _)| p != q) && self.forms.solve(pair, form, false).is_some();
+        let is_plane = |pair: &Pair| {
+            self.forms.pivots(pair).is_some_and(|([p, q], _)| p != q) && self.forms.solve(pair, form, false).is_some()
+        };
         if matches!(vector.op(), Op::Swizzle(_)) {
             vector = vector.arg(0);
         }
         let own = (vector.width() > 1).then(|| self.forms.pair(vector)).flatten().filter(is_plane);
         let with_partner = || {
-            let (source, component) = self.forms.atom(form.terms.iter().find(|term| self.forms.is_spatial(term.0))?.0).scalar;
+            let (source, component) =
+                self.forms.atom(form.terms.iter().find(|term| self.forms.is_spatial(term.0))?.0).scalar;
             let whole = self.forms.pair(Some(self.ir.expr(source)).filter(|it| it.width() == 2)?)?;
             let mut partnered = whole.clone();
             partnered[component] = form.clone();
@@ -247,7 +293,13 @@ impl<'a> Study<'a> {
         let pair = own.or_else(with_partner).unwrap_or_else(|| [form.clone(), Form::default()]);
         let is_position = matches!(self.forms.source(&pair), Some(Op::Input(Input::Position | Input::LocalPosition)));
         pair.map(|form| {
-            let length = form.terms.iter().filter(|term| self.forms.is_spatial(term.0)).map(|term| term.1.powi(2)).sum::<f64>().sqrt();
+            let length = form
+                .terms
+                .iter()
+                .filter(|term| self.forms.is_spatial(term.0))
+                .map(|term| term.1.powi(2))
+                .sum::<f64>()
+                .sqrt();
             if is_position || length == 0.0 { form } else { Form { constant: 0.0, ..form.scaled(1.0 / length) } }
         })
     }

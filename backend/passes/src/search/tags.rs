@@ -44,7 +44,9 @@ impl Tag {
             (Only(a), Only(b)) if a == b => self,
             (Streams(a), Streams(b)) if a & b != 0 => Streams(a & b),
             (Streams(a) | Timed(a), Streams(b) | Timed(b)) if a & b != 0 => Timed(a & b),
-            (Streams(set) | Timed(set), Only(Group::Time)) | (Only(Group::Time), Streams(set) | Timed(set)) => Timed(set),
+            (Streams(set) | Timed(set), Only(Group::Time)) | (Only(Group::Time), Streams(set) | Timed(set)) => {
+                Timed(set)
+            }
             _ => Mixed,
         }
     }
@@ -80,10 +82,19 @@ impl Tags {
             _ => None,
         };
         let is_coordinate = |scalar| study.forms.of(scalar).is_some_and(|form| study.forms.is_coordinate(&form));
-        let is_whole = |val: Val| matches!(program[val].op, Op::SampleCube(..) | Op::Triplanar { .. }) || study.read(val).is_some();
-        let look_inside = |val: Val, i| !(views[val.index()] || is_whole(val) || is_coordinate((val, i)) || form_tag((val, i)).is_some());
+        let is_whole = |val: Val| {
+            matches!(program[val].op, Op::SampleCube(..) | Op::Triplanar { .. }) || study.read(val).is_some()
+        };
+        let look_inside = |val: Val, i| {
+            !(views[val.index()] || is_whole(val) || is_coordinate((val, i)) || form_tag((val, i)).is_some())
+        };
         let wanted = demanded(program, program.outputs().map(|(_, val)| val), look_inside);
-        let scalars = || program.insts().flat_map(|(val, _)| (0..4).map(move |i| (val, i))).filter(|&(val, i)| wanted[val.index()][i]);
+        let scalars = || {
+            program
+                .insts()
+                .flat_map(|(val, _)| (0..4).map(move |i| (val, i)))
+                .filter(|&(val, i)| wanted[val.index()][i])
+        };
         let mut reads: Vec<_> = scalars().map(|(val, _)| val).filter(|&val| is_whole(val)).collect();
         reads.dedup();
         let streams = study.streams(&reads, &scalars().filter(|&it| is_coordinate(it)).collect::<Vec<_>>(), grouping);
@@ -95,19 +106,31 @@ impl Tags {
             let tag = match (form_tag(scalar), streams.membership.get(&scalar), op) {
                 (Some(tag), ..) => tag,
                 (_, Some(0), _) => Tag::Mixed,
-                (_, Some(_), Op::Sample(..) | Op::SampleCube(..)) if !program[val].args[1..].iter().all(is_timing) => Tag::Mixed,
+                (_, Some(_), Op::Sample(..) | Op::SampleCube(..)) if !program[val].args[1..].iter().all(is_timing) => {
+                    Tag::Mixed
+                }
                 (_, Some(&set), _) => Tag::Streams(set),
                 _ if views[val.index()] => Tag::Only(Group::View),
                 (.., Op::Input(Input::Lightmap)) => Tag::Only(Group::Lightmap),
                 (.., Op::Input(Input::Backdrop)) => Tag::Only(Group::Below),
-                (.., Op::Input(input)) => Tag::Only(if component == 3 { Group::Alpha(input) } else { Group::Color(input) }),
+                (.., Op::Input(input)) => {
+                    Tag::Only(if component == 3 { Group::Alpha(input) } else { Group::Color(input) })
+                }
                 _ if is_whole(val) => Tag::Mixed,
-                _ => match operands(program, scalar).into_iter().map(|(arg, i)| tags[arg.index()][i]).fold(Tag::Constant, Tag::meet) {
+                _ => match operands(program, scalar)
+                    .into_iter()
+                    .map(|(arg, i)| tags[arg.index()][i])
+                    .fold(Tag::Constant, Tag::meet)
+                {
                     Tag::Timed(set) if grouping.flipbooks && !is_polynomial(op) => Tag::Streams(set),
                     // Nothing can be baked from these, so sums of them are taken apart like any mix.
                     Tag::Only(Group::Below | Group::Lightmap) if !matches!(op, Op::Swizzle(_)) => Tag::Mixed,
                     Tag::Only(_) if is_texture_read(op) => Tag::Mixed,
-                    Tag::Streams(set) if op == Op::Clamp && streams.all[set.trailing_zeros() as usize].is_borrowed(study) => Tag::Mixed,
+                    Tag::Streams(set)
+                        if op == Op::Clamp && streams.all[set.trailing_zeros() as usize].is_borrowed(study) =>
+                    {
+                        Tag::Mixed
+                    }
                     tag => tag,
                 },
             };
@@ -127,7 +150,9 @@ impl Tags {
 
     /// Of a value of the graph, or a swizzle of some.
     pub fn of(&self, expr: Expr) -> Tag {
-        let tag = |scalar: Scalar| if matches!(expr.ir().program()[scalar.0].op, Op::Const(_)) { Tag::Constant } else { self.scalar(scalar) };
+        let tag = |scalar: Scalar| {
+            if matches!(expr.ir().program()[scalar.0].op, Op::Const(_)) { Tag::Constant } else { self.scalar(scalar) }
+        };
         channels(expr).map(tag).into_iter().fold(Tag::Constant, Tag::meet)
     }
 
@@ -155,7 +180,9 @@ fn view_dependent(program: &Program) -> Vec<bool> {
         use Input::*;
         let own = match inst.op {
             Op::Input(Position | LocalPosition) => Reach::Position,
-            Op::Facing | Op::Input(Eye | CameraRight | CameraUp | CameraForward | Normal | LocalNormal | Tangent) => Reach::View,
+            Op::Facing | Op::Input(Eye | CameraRight | CameraUp | CameraForward | Normal | LocalNormal | Tangent) => {
+                Reach::View
+            }
             Op::Input(LightDirection | LightColor | AmbientColor) => Reach::View,
             Op::Input(_) | Op::Environment(_) => Reach::Other,
             op if is_texture_read(op) => Reach::Other,

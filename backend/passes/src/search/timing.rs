@@ -35,7 +35,9 @@ impl<'a> Study<'a> {
             let sum = self.expr_of(&curved);
             signal.entity_time |= self.reads_entity_time(&[sum.val()]);
             // A remainder is written as the clock less its whole part, and repeats only as a whole.
-            let keys = self.keys(sum).or_else(|| self.keys(sum + self.ir.input(Input::Time) * std::mem::take(&mut signal.rate)));
+            let keys = self
+                .keys(sum)
+                .or_else(|| self.keys(sum + self.ir.input(Input::Time) * std::mem::take(&mut signal.rate)));
             signal.keys.push(keys?);
         }
         Some(signal)
@@ -68,7 +70,10 @@ impl<'a> Study<'a> {
         let ir = Builder::like(&program);
         let copies = at_time(&ir, &program, roots, ir.input(Input::Uv(0)).x());
         let width = (period * 1000.0).round().clamp(256.0, MOST_SAMPLES) as u32;
-        Some((period, values(&copies, self.textures, &Scene::default(), Grid { uv: [0.0, 0.0, period, 1.0], width, height: 1 })))
+        Some((
+            period,
+            values(&copies, self.textures, &Scene::default(), Grid { uv: [0.0, 0.0, period, 1.0], width, height: 1 }),
+        ))
     }
 
     fn keys(&self, value: Expr) -> Option<Keys> {
@@ -77,7 +82,8 @@ impl<'a> Study<'a> {
         }
         let keys = self.one_loop(&[value.val()], 1024).map(|(period, planes)| {
             let (samples, step) = (&planes[0], period / planes[0].len() as f64);
-            let mut points: Vec<_> = samples.iter().enumerate().map(|(i, &it)| ((i as f64 + 0.5) * step, f64::from(it))).collect();
+            let mut points: Vec<_> =
+                samples.iter().enumerate().map(|(i, &it)| ((i as f64 + 0.5) * step, f64::from(it))).collect();
             let beyond = |edge: f32, inner: f32| f64::from(edge) + f64::from(edge - inner) / 2.0;
             let last = samples.len() - 1;
             points[0] = (0.0, beyond(samples[0], samples[1]));
@@ -98,7 +104,8 @@ impl<'a> Study<'a> {
         let (period, planes) = self.one_loop(&roots, most)?;
         let samples = planes[0].len();
         let combination = |i: usize| planes.iter().map(|plane| plane[i] as usize).collect::<Vec<_>>();
-        let starts: Vec<_> = (0..samples).filter(|&i| i == 0 || planes.iter().any(|plane| plane[i] != plane[i - 1])).collect();
+        let starts: Vec<_> =
+            (0..samples).filter(|&i| i == 0 || planes.iter().any(|plane| plane[i] != plane[i - 1])).collect();
         let even = |step: usize| step as f64 / starts.len() as f64;
         let is_even = starts.iter().enumerate().all(|(step, &i)| (i as f64 - even(step) * samples as f64).abs() <= 1.0);
         let (mut steps, mut combinations) = (Vec::new(), Vec::<Combination>::new());
