@@ -35,7 +35,7 @@ impl Check {
     pub fn run(&self) -> ExitCode {
         self.inputs.run(|session| {
             if let Some(game) = self.target {
-                let settings = self.fitting.settings(game, session)?;
+                let settings = self.fitting.settings(game, session);
                 Batch::plan(session, &self.files, &settings).print(self.json, false);
                 return Ok(());
             }

@@ -6,8 +6,9 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use fourpass_graph::{Diagnostic, fs};
 use fourpass_passes::{ExportOptions, FitOptions, Game};
-use fourpass_workshop::{ExportSettings, Plan, games, plan_export};
+use fourpass_workshop::{ExportSettings, Plan, games, plan_export, report};
 
+use crate::mesh::MeshChoice;
 use crate::session::{Inputs, Session, progress_bar};
 use crate::summary;
 
@@ -44,7 +45,7 @@ fn byte_count(text: &str) -> Result<usize, String> {
 
 impl Fitting {
     /// Settings for an export that goes nowhere.
-    pub fn settings(&self, game: &'static dyn Game, session: &Session) -> Result<ExportSettings, Diagnostic> {
+    pub fn settings(&self, game: &'static dyn Game, session: &Session) -> ExportSettings {
         let defaults = FitOptions::default();
         let fit = FitOptions {
             max_passes: self.max_passes.map(usize::from),
@@ -53,7 +54,7 @@ impl Fitting {
             ..defaults
         };
         let game_folder = session.loader.game_folder().map(Into::into);
-        Ok(ExportSettings { game, fit, options: ExportOptions { game: game_folder, ..ExportOptions::nowhere() } })
+        ExportSettings { game, fit, options: ExportOptions { game: game_folder, ..ExportOptions::nowhere() } }
     }
 }
 
@@ -77,6 +78,12 @@ pub struct Export {
     /// Put all the materials in one file of this name, where the format can
     #[arg(long, value_name = "NAME", conflicts_with = "into")]
     bundle: Option<String>,
+    /// The mesh to carry the material, in formats that hold one: as for `render` [default: a quad]
+    #[arg(long, value_name = "M", conflicts_with = "into")]
+    mesh: Option<MeshChoice>,
+    /// Write a page that shows graph, game and difference side by side [default: report.html in DIR]
+    #[arg(long, value_name = "FILE.html", num_args = 0..=1)]
+    report: Option<Option<PathBuf>>,
     /// Write which files the export depends on, for make or ninja
     #[arg(long, value_name = "FILE.d")]
     depfile: Option<PathBuf>,
@@ -106,7 +113,11 @@ impl Convert {
 impl Export {
     pub fn run(&self) -> ExitCode {
         self.inputs.run(|session| {
-            let mut settings = self.fitting.settings(self.target, session)?;
+            let mut settings = self.fitting.settings(self.target, session);
+            if let Some(mesh) = &self.mesh {
+                let mesh = mesh.scene(session, "")?.mesh;
+                (settings.fit.uv_range, settings.options.mesh) = (uv_range(&mesh), Some(mesh));
+            }
             let options = &mut settings.options;
             (options.destination, options.into, options.bundle) =
                 (self.out.clone(), self.into.clone(), self.bundle.clone());
@@ -116,6 +127,10 @@ impl Export {
                 batch.plan.materials.iter_mut().for_each(|material| material.diagnostics.push(error.clone()));
             }
             batch.print(self.json, true);
+            if let Some(path) = &self.report {
+                let page = report(&batch.plan.materials, self.target.target().title);
+                fs::write(&path.clone().unwrap_or_else(|| batch.plan.path("report.html")), page.as_bytes())?;
+            }
             self.depfile
                 .iter()
                 .try_for_each(|depfile| fs::write(depfile, self.dependencies(&batch.plan, session).as_bytes()))
@@ -133,6 +148,13 @@ impl Export {
             (outputs.iter().map(escaped).collect(), inputs.map(escaped).collect());
         format!("{}: {}\n", outputs.join(" "), inputs.join(" "))
     }
+}
+
+/// The box round all of a mesh's UV sets.
+fn uv_range(mesh: &fourpass_render::Mesh) -> Option<[f64; 4]> {
+    let corners = mesh.uvs.iter().flatten().map(|&[u, v]| [u, v, u, v].map(f64::from));
+    let range = corners.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]);
+    range.filter(|[left, top, right, bottom]| left < right && top < bottom)
 }
 
 /// The plan for some files, and the errors of those that did not open, each with its place in the batch.

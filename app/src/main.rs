@@ -3,6 +3,8 @@
 mod check;
 mod export;
 mod import;
+mod mesh;
+mod new;
 mod picture;
 mod session;
 mod summary;
@@ -37,6 +39,7 @@ enum Command {
     Export(export::Export),
     Convert(export::Convert),
     Import(import::Import),
+    New(new::New),
     /// Print a completion script for a shell
     #[command(
         after_help = "Example:\n  fourpass completions bash > ~/.local/share/bash-completion/completions/fourpass"
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Some(Command::Export(command)) => command.run(),
         Some(Command::Convert(command)) => command.run(),
         Some(Command::Import(command)) => command.run(),
+        Some(Command::New(command)) => command.run(),
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Arguments::command(), "fourpass", &mut std::io::stdout());
             ExitCode::SUCCESS

@@ -46,35 +46,11 @@ pub fn print_json(entries: Vec<Value>) {
 
 /// The passes of a material that fits, and its error.
 pub fn print_passes(material: &Exported) {
-    let steps = |error: Mismatch| format!("mean {:.2}, max {:.0}", error.mean, error.max);
-    let mut line = match &material.fit {
-        Some(fit) => format!(
-            "{}: {} of {} passes, {} KiB of textures",
-            material.name,
-            fit.passes,
-            fit.max_passes,
-            fit.texture_bytes.div_ceil(1024)
-        ),
-        None => format!("{}: unedited, written as it was imported", material.name),
-    };
-    line.extend(material.error.map(|error| format!("; error {} of 255", steps(error))));
-    let in_game = material.game_error.filter(|it| material.error.is_some_and(|error| it.mean > error.mean + 0.05));
-    line.extend(in_game.map(|error| format!(" ({} with the game's compression and tables)", steps(error))));
-    print(line);
-    let Some(fit) = &material.fit else { return };
-    let numbered = fit.stack.passes.iter().enumerate().map(|(index, pass)| ((index + 1).to_string(), pass));
-    let row = |(label, pass): (String, &fourpass_passes::Pass)| {
-        let [texture, blend, motion] = pass.summary();
-        let more = if pass.nodes.len() > 6 { format!(" and {} more", pass.nodes.len() - 6) } else { String::new() };
-        [label, texture, blend, motion, pass.nodes[..pass.nodes.len().min(6)].join(", ") + &more]
-    };
-    let heading = ["pass", "texture", "blend", "motion", "nodes"].map(str::to_owned);
-    let passes = numbered.chain(fit.stack.extras.iter().map(|(output, pass)| (output.name().to_owned(), pass)));
-    let rows: Vec<_> = std::iter::once(heading).chain(passes.map(row)).collect();
+    print(format_args!("{}: {}", material.name, material.verdict()));
+    let rows = material.table();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     for row in &rows {
-        let cells: String =
-            row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column))).collect();
+        let cells: String = row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column))).collect();
         print(cells.trim_end());
     }
 }

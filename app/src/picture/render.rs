@@ -5,22 +5,20 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use fourpass_gpu::Renderer;
-use fourpass_graph::{Choice, Diagnostic, fs};
+use fourpass_graph::{Diagnostic, Document, fs};
 use fourpass_image::{Encoding, MAX_IMAGE_BYTES, MAX_SIZE, Texture};
-use fourpass_render::{Backdrop, MESH_EXTENSIONS, Material, Mesh, Scene, Shape};
+use fourpass_passes::Game;
+use fourpass_render::{Backdrop, Material, Scene};
+use fourpass_workshop::plan_export;
 use image::RgbaImage;
 
-use super::{Drawing, animation, color, extension, finite, path_ending_in, size, still, word_of};
+use super::{Drawing, animation, color, extension, finite, path_ending_in, size, still};
+use crate::export::{Fitting, target_parser};
+use crate::mesh::MeshChoice;
 use crate::session::{Session, fail};
 
 /// Frames in a .gif or .apng file unless `--frames` says otherwise.
 const DEFAULT_FRAMES: u32 = 50;
-
-#[derive(Clone)]
-enum MeshChoice {
-    Shape(Shape),
-    File(PathBuf),
-}
 
 /// Write the preview's picture, still or animated
 #[derive(clap::Args)]
@@ -30,8 +28,8 @@ pub struct Render {
     /// A .png, .tga or .dds file; or for an animation .gif, .apng, or .png with `--frames`
     #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(&["png", "tga", "dds", "gif", "apng"]))]
     output: PathBuf,
-    /// quad, sphere, cube, cylinder, torus, terrain, or an .obj, .gltf or .glb file
-    #[arg(long, value_name = "M", default_value = "sphere", value_parser = mesh)]
+    /// quad, sphere, cube, cylinder, torus, terrain, an .obj, .gltf or .glb file, or a game's model
+    #[arg(long, value_name = "M", default_value = "sphere")]
     mesh: MeshChoice,
     /// Pixels: N, or WIDTHxHEIGHT
     #[arg(long, value_name = "N", default_value = "512", value_parser = size)]
@@ -54,6 +52,11 @@ pub struct Render {
     /// Smooth the edges, with four samples for each pixel
     #[arg(long)]
     smooth: bool,
+    /// Draw the export as this game would
+    #[arg(long = "as", value_name = "TARGET", value_parser = target_parser(), conflicts_with = "node")]
+    game: Option<&'static dyn Game>,
+    #[command(flatten)]
+    fitting: Fitting,
     #[command(flatten)]
     drawing: Drawing,
 }
@@ -72,8 +75,9 @@ impl Render {
             return ExitCode::from(2);
         }
         let frames = frames.unwrap_or(if matches!(&*format, "gif" | "apng") { DEFAULT_FRAMES } else { 1 });
-        self.drawing.run(&self.output, |session, renderer, _, material| {
-            let scene = self.scene(session)?;
+        self.drawing.run(&self.output, |session, renderer, document, material| {
+            let scene = self.scene(session, document.settings().text("name").unwrap_or_default())?;
+            let material = self.game.map_or(Ok(material), |game| self.as_drawn_by(game, document, session))?;
             let mut pictures = (0..frames).map(|frame| self.picture(renderer, &material, &scene, frame, frames));
             match &*format {
                 "gif" => animation::gif(self.size, self.drawing.fps, &mut pictures),
@@ -83,15 +87,20 @@ impl Render {
         })
     }
 
-    fn scene(&self, session: &mut Session) -> Result<Scene, Diagnostic> {
+    fn as_drawn_by(&self, game: &'static dyn Game, document: &Document, session: &mut Session) -> Result<Material, Diagnostic> {
+        let settings = self.fitting.settings(game, session);
+        let exported = plan_export(session.loader, vec![document.clone()], &settings, &|_, _| true).materials.swap_remove(0);
+        let (mut errors, notes): (Vec<_>, Vec<_>) = exported.diagnostics.into_iter().partition(Diagnostic::is_error);
+        let last_error = errors.pop();
+        session.say(notes.iter().chain(&errors));
+        // Where a sheet stands in for game files, there are no bytes to read back.
+        let drawn = exported.drawn.or_else(|| exported.fit.map(|fit| fit.material(0..usize::MAX)));
+        last_error.map_or_else(|| drawn.ok_or_else(|| Diagnostic::error("the export has no picture")), Err)
+    }
+
+    fn scene(&self, session: &mut Session, material: &str) -> Result<Scene, Diagnostic> {
         session.inputs.extend(self.environment.clone());
-        let mut scene = match &self.mesh {
-            MeshChoice::Shape(shape) => Scene::of(*shape),
-            MeshChoice::File(path) => {
-                session.inputs.insert(path.clone());
-                Scene::around(Mesh::open(path)?)
-            }
-        };
+        let mut scene = self.mesh.scene(session, material)?;
         scene.camera.orbit(self.orbit[0], self.orbit[1]);
         scene.light.lights_scene = self.lit;
         scene.backdrop = self.background;
@@ -122,13 +131,6 @@ fn cube_map(path: &Path) -> Result<Arc<Texture>, Diagnostic> {
         faces if faces.len() == 6 => Ok(Arc::new(Texture::new(faces))),
         _ => Err(Diagnostic::error("this is not a cube map").in_file(path)),
     }
-}
-
-fn mesh(text: &str) -> Result<MeshChoice, String> {
-    let file = MESH_EXTENSIONS.contains(&&*extension(Path::new(text))).then(|| MeshChoice::File(text.into()));
-    let shapes = || Shape::WORDS.join(", ").to_lowercase();
-    let choice = word_of(text).map(MeshChoice::Shape).or(file);
-    choice.ok_or_else(|| format!("choose from {}, or name an .obj, .gltf or .glb file", shapes()))
 }
 
 fn backdrop(text: &str) -> Result<Backdrop, String> {

@@ -134,13 +134,16 @@ pub(crate) struct Judge<'a> {
     ideal: Program,
     uv_range: Option<[f64; 4]>,
     texels: [f64; 2],
+    /// Games store frame times in whole milliseconds, so any list of frames is out of step after an hour.
+    has_frames: bool,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(graph: &'a Material, target: &'a Target, options: &FitOptions, stack: Option<&Stack>) -> Self {
         let ideal = idealised(&localised(graph, target));
         let uv_range = graph.surface.uv_range.or(options.uv_range);
-        Self { graph, target, ideal, uv_range, texels: stack.and_then(finest_texels).unwrap_or([256.0; 2]) }
+        let has_frames = stack.is_some_and(|stack| stack.images().any(|image| image.timeline.is_some()));
+        Self { graph, target, ideal, uv_range, has_frames, texels: stack.and_then(finest_texels).unwrap_or([256.0; 2]) }
     }
 
     /// `with_deforms` is for what was read back: a stack itself holds none.
@@ -169,7 +172,7 @@ impl<'a> Judge<'a> {
                 .map(|(program, material)| Picture::new(program, material, &extras, &scatter))
         });
         let moves = graph.is_animated() || local.is_animated();
-        let shots: Vec<_> = (TIMES[..if moves { TIMES.len() } else { 4 }].par_iter().enumerate())
+        let shots: Vec<_> = (TIMES[..if moves { TIMES.len() - usize::from(self.has_frames) } else { 4 }].par_iter().enumerate())
             .map(|(index, &time)| {
                 let mut scene = Scene::default().at(time);
                 scene.camera.orbit(index as f64 * 67.0, (index as f64 * 2.4).sin() * 50.0);

@@ -1,0 +1,87 @@
+//! One self-contained HTML page that shows each graph beside what the game draws.
+
+use std::fmt::Write;
+
+use base64::Engine;
+use fourpass_render::{Backdrop, Material, Scene, Shape, cpu};
+use html_escape::encode_text;
+use image::RgbaImage;
+use rayon::prelude::*;
+
+use crate::Exported;
+
+const SIZE: u32 = 256;
+/// Differences are this many times brighter than they are.
+const GAIN: u8 = 8;
+const STYLE: &str = "body{background:#1b1d22;color:#d8dbe2;font:15px/1.5 system-ui,sans-serif;margin:2em auto;max-width:56em}\
+    figure{display:inline-block;margin:0 1em 1em 0}figcaption,th{color:#8d93a1}img{display:block}\
+    th,td{padding:.2em 1.2em .2em 0;text-align:left;vertical-align:top}pre{white-space:pre-wrap;color:#e8b86d}";
+
+/// The picture of how far two others differ.
+pub fn difference(a: &RgbaImage, b: &RgbaImage) -> RgbaImage {
+    let step = |x, y, i: usize| a.get_pixel(x, y)[i].abs_diff(b.get_pixel(x, y)[i]).saturating_mul(GAIN);
+    RgbaImage::from_fn(a.width(), a.height(), |x, y| image::Rgba([step(x, y, 0), step(x, y, 1), step(x, y, 2), 255]))
+}
+
+pub fn report(materials: &[Exported], game: &str) -> String {
+    let title = format!("Export to {}", encode_text(game));
+    let sections: String = materials.par_iter().map(section).collect();
+    format!("<!doctype html>\n<meta charset=\"utf-8\">\n<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n{sections}")
+}
+
+fn section(material: &Exported) -> String {
+    let mut page = format!("<h2>{}</h2>\n", encode_text(&material.name));
+    if material.is_ok() {
+        _ = writeln!(page, "<p>{}</p>", encode_text(&material.verdict()));
+    }
+    for shape in [Shape::Quad, Shape::Sphere] {
+        let scene = Scene { backdrop: Backdrop::Chequer, ..Scene::of(shape).at(1.0) };
+        let draw = |material: &Option<Material>| material.as_ref().map(|it| cpu::render(it, &scene, SIZE, SIZE));
+        let (graph, game) = (draw(&material.graph), draw(&material.drawn));
+        let apart = graph.as_ref().zip(game.as_ref()).map(|(graph, game)| difference(graph, game));
+        page += "<div>";
+        for (caption, picture) in [("Graph".into(), graph), ("Game".into(), game), (format!("Difference &times; {GAIN}"), apart)] {
+            let Some(picture) = picture else { continue };
+            let png = base64::engine::general_purpose::STANDARD.encode(fourpass_image::png_file(&picture));
+            _ = write!(page, "<figure><img alt=\"\" src=\"data:image/png;base64,{png}\"><figcaption>{caption}</figcaption></figure>");
+        }
+        page += "</div>\n";
+    }
+    let row = |(index, row): (usize, &[String; 5])| {
+        let tag = if index == 0 { "th" } else { "td" };
+        format!("<tr>{}</tr>\n", row.iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(cell))).collect::<String>())
+    };
+    _ = writeln!(page, "<table>\n{}</table>", material.table().iter().enumerate().map(row).collect::<String>());
+    material.diagnostics.iter().for_each(|said| _ = writeln!(page, "<pre>{}</pre>", encode_text(&said.to_string())));
+    page
+}
+
+impl Exported {
+    /// Its passes, memory and error, in a line.
+    pub fn verdict(&self) -> String {
+        let steps = |error: fourpass_passes::Mismatch| format!("mean {:.2}, max {:.0}", error.mean, error.max);
+        let mut line = match &self.fit {
+            Some(fit) => format!("{} of {} passes, {} KiB of textures", fit.passes, fit.max_passes, fit.texture_bytes.div_ceil(1024)),
+            None => "unedited, so written as it was imported".into(),
+        };
+        line.extend(self.error.map(|error| format!("; error {} of 255", steps(error))));
+        let in_game = self.game_error.filter(|it| self.error.is_some_and(|error| it.mean > error.mean + 0.05));
+        line.extend(in_game.map(|error| format!(" ({} with the game's compression and tables)", steps(error))));
+        line
+    }
+
+    /// A heading, then a row for each pass. Empty if it has no fit.
+    pub fn table(&self) -> Vec<[String; 5]> {
+        const MOST_NODES: usize = 6;
+        let Some(fit) = &self.fit else { return Vec::new() };
+        let row = |(label, pass): (String, &fourpass_passes::Pass)| {
+            let [texture, blend, motion] = pass.summary();
+            let mut nodes = pass.nodes[..pass.nodes.len().min(MOST_NODES)].join(", ");
+            nodes.extend((pass.nodes.len() > MOST_NODES).then(|| format!(" and {} more", pass.nodes.len() - MOST_NODES)));
+            [label, texture, blend, motion, nodes]
+        };
+        let numbered = fit.stack.passes.iter().enumerate().map(|(index, pass)| ((index + 1).to_string(), pass));
+        let passes = numbered.chain(fit.stack.extras.iter().map(|(output, pass)| (output.name().to_owned(), pass)));
+        std::iter::once(["pass", "texture", "blend", "motion", "nodes"].map(str::to_owned)).chain(passes.map(row)).collect()
+    }
+}
