@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fourpass_graph::{Body, Document, EditError, Field, Fields, Kind, NodeDef, OUTPUT, PathKind};
+use fourpass_graph::{Body, Document, EditError, Field, Fields, Kind, NodeDef, OUTPUT, PathKind, PortType};
 use iced::widget::operation;
 use iced::{Point, Rectangle, Size, Task, Vector};
 
@@ -142,7 +142,7 @@ impl Editor {
             let id = document.add(name, kind.name, fields);
             let card = Card::new(document.node(&id).ok_or(EditError::NoSuchNode(id.clone()))?, Point::ORIGIN, None);
             // The first picture in a material is surely meant to be seen.
-            let output = Sink { node: OUTPUT.into(), port: "color".to_owned(), ty: fourpass_graph::PortType::Color };
+            let output = Sink { node: OUTPUT.into(), port: "color".to_owned(), ty: PortType::Color };
             let (pin_at, pair) = match wire {
                 Some(End::Source(source)) => {
                     card.input_for(source.ty).map(|pin| (card.input_at(pin), Some((source, card.sink(pin)))))
@@ -165,6 +165,9 @@ impl Editor {
             }
         })?;
         self.select([&*id])?;
+if kind.outputs.first().is_some_and(|port| port.ty == PortType::Color) && self.tab()?.document().users(&id).next().is_none() {
+ self.status.tell(format!("Press O to connect {id} to the output, or V to preview it."));
+}
         Some((
             id.into(),
             pending.and_then(|(source, sink)| self.on_edit(Message::Connect { source, sink, lifted: None, at })),

@@ -127,7 +127,7 @@ fn card<'a>(
     };
     let facts = column![
         widget::line(format!("Pass {}", index + 1)).color(theme::pass(index)),
-        widget::line(format!("{:?}", pass.combine)),
+        widget::line(widget::prose(&pass.combine.to_string())),
         widget::caption(map),
         widget::caption(size),
     ];
@@ -142,5 +142,5 @@ fn card<'a>(
     };
     let shown = Event::ShowedPass((!is_shown).then_some((index, is_cumulative)));
     let card = button(row![picture, facts.width(92).clip(true)].spacing(8).align_y(Center)).padding(6).style(style);
-    widget::hint(card.on_press(shown.into()), format!("From {}", shortened(&pass.nodes.join(", "), 200)))
+    widget::hint(card.on_press(shown.into()), format!("{}\nFrom {}", pass.summary().join("\n"), shortened(&pass.nodes.join(", "), 200)))
 }

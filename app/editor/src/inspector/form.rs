@@ -40,6 +40,12 @@ pub fn label(name: &str) -> String {
     widget::prose(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
 }
 
+/// Blend factors are read only under the mode `Factors`, and would only confuse elsewhere.
+pub fn matters(field: &Field, fields: Option<&Fields>) -> bool {
+    let reads_it = |(name, value): (&str, &Value)| name == field.name || matches!(value, Value::Word(word) if word == "Factors");
+    !matches!(field.name, "source_factor" | "destination_factor") || fields.is_some_and(|it| it.iter().any(reads_it))
+}
+
 impl<'a> Slot<'a> {
     pub fn new(address: Address, field: &Field, fields: Option<&'a Fields>) -> Self {
         Self { address, label: label(field.name), field: *field, value: fields.and_then(|it| it.get(field.name)) }
@@ -83,7 +89,8 @@ impl<'a> Slot<'a> {
 impl<'a> Form<'a> {
     pub fn record(self, address: &Address, definitions: &[Field], value: Option<&'a Value>) -> Column<'a, Message> {
         let slot = |field: &Field| Slot::new(address.field(field.name), field, value.and_then(Value::as_record));
-        column(definitions.iter().map(|field| self.field(slot(field)))).spacing(SPACING)
+        let shown = definitions.iter().filter(|field| matters(field, value.and_then(Value::as_record)));
+column(shown.map(|field| self.field(slot(field)))).spacing(SPACING)
     }
 
     pub fn field(self, slot: Slot<'a>) -> Element<'a, Message> {

@@ -160,7 +160,7 @@ impl<Message: Clone> Scrub<'_, Message> {
         }
         let (inner, look) =
             (bounds.shrink([0, 6]), Type::new(theme::BODY, if is_set { theme::TEXT } else { theme::DIM }));
-        let with_unit = format!("{text} {}", self.unit);
+        let with_unit = format!("{text}{}{}", if self.unit == "°" { "" } else { " " }, self.unit);
         let fits = |text: &str| look.width(text) + look.width(self.prefix) <= inner.width;
         let shown = if is_set && fits(&with_unit) { with_unit.trim_end() } else { text };
         if fits(shown) {

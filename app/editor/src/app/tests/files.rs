@@ -3,6 +3,8 @@ use iced::window;
 
 use super::session::{GRAPH, GRAPH_COLOR, Session};
 use crate::app::Message;
+use crate::store::Folders;
+use crate::store::recovery::{Draft, Recovery};
 
 fn saved(it: &mut Session) {
     it.until("the save", |it| it.tab().file.is_some() && !it.tab().is_unsaved() && !it.tab().is_saving);
@@ -149,4 +151,24 @@ fn a_faulty_graph_opens_and_its_problem_leads_to_the_node() {
     it.send(Message::open(it.path("broken.mat.ron")));
     it.until("the error", |it| it.editor.popup.is_some());
     assert!(it.said().contains("broken.mat.ron:3"), "{}", it.said());
+}
+
+#[test]
+fn only_the_autosave_of_an_editor_that_has_died_is_taken_over() {
+    let mut it = Session::on(GRAPH);
+    mute_pulse(&mut it);
+    let draft = Draft { document: it.tab().shared.clone(), file: None, on_disk: None };
+    let folders = Folders { config: it.path("config"), data: it.path("data") };
+    let first = Recovery::new(&folders);
+    first.keep(std::slice::from_ref(&draft)).unwrap();
+    assert!(Recovery::new(&folders).adopt().0.is_empty());
+
+    drop(first);
+    it.write("data/recovery/damaged.ron", "[(path:");
+    // A second death, straight after the recovery, loses nothing either.
+    for _ in 0..2 {
+        let (recovered, errors) = Recovery::new(&folders).adopt();
+        assert_eq!(recovered.iter().map(|it| it.parsed.text.to_string()).collect::<Vec<_>>(), [draft.document.to_text()]);
+        assert!(errors.len() == 1 && it.path("data/recovery/damaged.ron").exists());
+    }
 }

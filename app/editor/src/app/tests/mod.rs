@@ -2,6 +2,7 @@
 
 mod canvas;
 mod files;
+mod games;
 mod inspector;
 mod panels;
 mod session;
