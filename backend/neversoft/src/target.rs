@@ -132,7 +132,7 @@ fn check_filter(pass: &Pass) -> Result<(), String> {
 }
 
 fn check_pass(pass: &Pass) -> Result<(), String> {
-    let is_name_only = matches!(&pass.map, Map::Image(image) if image.pixels.is_placeholder());
+    let is_sum = matches!(pass.combine, Combine::AddAlpha | Combine::Subtract);
     let scales_alpha = pass.opacity != 1.0 && (pass.reads_texture_alpha() || pass.alpha.is_some());
     let cause = if pass.color.is_some() {
         "the colour of a pass cannot change here, except by a `VertexColorWibble` on the whole material"
@@ -140,8 +140,8 @@ fn check_pass(pass: &Pass) -> Result<(), String> {
         "the opacity of a pass can follow only its texture and the vertex alpha here"
     } else if pass.sampler.wrap.contains(&Wrap::Mirror) {
         "a texture cannot be mirrored here"
-    } else if is_name_only && scales_alpha && !matches!(pass.combine, Combine::AddAlpha | Combine::Subtract) {
-        "an opacity has to be baked into the texture's alpha here, which takes its `image`"
+    } else if scales_alpha && !is_sum && matches!(pass.map, Map::Image(_)) {
+        "a constant opacity has to be baked into the texture's alpha here"
     } else {
         return Mapping::of(&pass.coords).map(drop);
     };
