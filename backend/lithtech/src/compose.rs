@@ -52,7 +52,8 @@ fn brightness(texel: &Rgba<u8>) -> u32 {
     texel.0[..3].iter().copied().map(u32::from).sum()
 }
 
-pub fn compose(stack: &Stack) -> Result<Composed, Diagnostic> {
+/// Unless the graph `glows`, a pass in the glow slot is only a further layer of the colour.
+pub fn compose(stack: &Stack, glows: bool) -> Result<Composed, Diagnostic> {
     let pass = |slot| stack.passes.iter().find(|pass| pass.slot == slot);
     let sizes = stack.passes.iter().filter(|pass| pass.slot != ENVIRONMENT).map(|pass| match &pass.map {
         Map::Image(image) => image.pixels.size(),
@@ -64,8 +65,8 @@ pub fn compose(stack: &Stack) -> Result<Composed, Diagnostic> {
     let (mut alpha, opacity) = coverage(stack, pass(TEXTURE));
 
     if let Some(glow) = pass(GLOW) {
-        alpha = Alpha::Glow;
-        for (texel, glowing) in image.pixels_mut().zip(pixels(glow, 0, size).pixels()) {
+        alpha = if glows { Alpha::Glow } else { alpha };
+for (texel, glowing) in image.pixels_mut().zip(pixels(glow, 0, size).pixels()) {
             // What glows only in the shade is part of the colour already.
             if glow.color.is_none() {
                 (0..3).for_each(|i| texel[i] = texel[i].saturating_add(glowing[i]));

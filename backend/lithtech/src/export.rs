@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use fourpass_graph::ir::ImageRef;
+use fourpass_graph::ir::{self, ImageRef};
 use fourpass_graph::{Diagnostic, Fields, MAX_FILE_BYTES, Settings, Value, fs};
 use fourpass_image::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
 use fourpass_image::{AlphaUse, MAX_IMAGE_BYTES, Texture};
@@ -141,7 +141,7 @@ fn fitted(job: &Job, stack: &Stack, mut key: Key, into: Option<&Existing>) -> Re
     if let Some(name) = base.and_then(kept_name).filter(|_| lacks_pixels || !is_named && into.is_none()) {
         key = key.on(name);
     }
-    let mut composed = compose(stack)?;
+    let mut composed = compose(stack, job.material.program.output(ir::Output::Emissive).is_some())?;
     let is_scenes = composed.environment.take_if(|faces| graph::is_scene_environment(&faces[0])).is_some();
     let is_signed = composed.environment.is_some() && composed.alpha != Alpha::ReflectionMask;
     // A key that was given in full, without `#chrome`, leaves the reflection to the texture's header.

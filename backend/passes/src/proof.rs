@@ -72,6 +72,8 @@ pub fn prove_written(
     options: &FitOptions,
 ) -> Proof {
     let stack = fit.map(|fit| &*fit.stack);
+    // What was read back may hold only on the mesh that was written with it.
+    let options = &FitOptions { uv_range: options.uv_range.or(drawn.surface.uv_range), ..options.clone() };
     let judge = Judge::new(graph, target, options, stack);
     let ideal =
         Material { textures: drawn.textures.iter().map(|it| uncompressed(it, stack)).collect(), ..drawn.clone() };

@@ -65,6 +65,10 @@ pub fn check_pass(pass: &Pass) -> Result<(), String> {
         return if fits { Ok(()) } else { Err("only the vertex colour comes after the environment".into()) };
     };
     Placement::of(pass, slot)?;
+    // Passes for opacity come here as if for the first slot, and are told by having an alpha.
+    if pass.combine == Combine::Replace && (pass.reads_texture_alpha() || pass.alpha.is_some()) {
+        return Value::of(pass, LayerSlot::Alpha1, Need::Alpha, 1.0).map(drop);
+    }
     solve(pass, slot, None, 1.0).or_else(|_| solve(pass, slot, None, gain_of(pass))).map(drop)
 }
 

@@ -237,7 +237,7 @@ fn read_one(job: &Job, files: &[String], written: &Written) -> Result<Material, 
     }
     // Frames in a grid cannot repeat, so they are judged on the mesh that was written.
     if job.stack.as_ref().is_some_and(|stack| {
-        stack.passes.iter().any(|pass| matches!(&pass.map, fourpass_passes::Map::Image(it) if it.timeline.is_some()))
+        stack.images().any(|image| image.timeline.is_some())
     }) {
         let uvs = model.mesh(Some(index)).map(|mesh| mesh.uvs.concat()).unwrap_or_default();
         let ends = |axis: usize| {

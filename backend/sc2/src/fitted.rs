@@ -9,12 +9,14 @@ use fourpass_image::AlphaUse;
 use fourpass_nodes::games::sc2::{LayerSlot, SECTION};
 use fourpass_passes::{Job, Map, Pass, PassImage, Stack};
 
+use crate::aside::without_specular_multiplier;
 use crate::equation::Equation;
 use crate::graph::{BLENDS, is_only_named};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, channel, mapping};
-use crate::m3::material::{self, Standard, flag};
+use crate::m3::material::{self, Standard, flag, op};
 use crate::placement::Placement;
+use crate::sight::rims;
 use crate::target::{TARGET, VERTEX_ALPHA};
 use crate::textures::{Conversion, Shelf};
 use crate::value::{Need, Value, template_of};
@@ -97,6 +99,10 @@ impl<'a> Writer<'a> {
         bytes.put_floats(material::EMISSIVE_MULTIPLIER, &[equation.emissive_multiplier as f32]);
         let ops = material::OPS.into_iter().zip(equation.ops);
         ops.filter_map(|(at, code)| Some((at, code?))).for_each(|(at, code)| bytes.put_u32(at, code));
+        let adds = equation.ops[1..].iter().flatten().any(|&code| code == op::ADD || code > op::LERP);
+        if adds && !self.standard.has(flag::UNSHADED) && self.job.material.program.output(Output::Emissive).is_none() {
+            self.notes.push(Diagnostic::note("only an emissive layer is left for part of `color`, so that part shows in the dark"));
+        }
         for (slot, value) in &equation.layers {
             let shows_team = value.pass.adjust.is_some_and(|adjust| adjust.team_color);
             let hides_alpha = *slot == LayerSlot::Diffuse && value.channel != channel::RGB && !shows_team;
@@ -142,7 +148,7 @@ impl<'a> Writer<'a> {
         }
         self.standard.bytes.put_floats(material::SPECULAR_EXPONENT, &[((exponent * 1e3).round() / 1e3) as f32]);
         let gain = if matches!(specular.map, Map::White) { 1.0 } else { specular.tint[0].max(1e-6) };
-        let multiplier = gain / self.standard.specular_energy();
+        let multiplier = gain * without_specular_multiplier(&self.job.material.program).1 / self.standard.specular_energy();
         self.standard.bytes.put_floats(material::SPECULAR_MULTIPLIER, &[((multiplier * 1e4).round() / 1e4) as f32]);
         self.standard.bytes.put_u32(material::SPECULAR_MODE, 0);
         self.layer(LayerSlot::Specular, &value(specular, LayerSlot::Specular, Need::Color, gain)?, Conversion::None)
@@ -155,7 +161,7 @@ impl<'a> Writer<'a> {
     fn layer(&mut self, slot: LayerSlot, value: &Value, conversion: Conversion) -> Result<(), Diagnostic> {
         let pass = value.pass;
         let mut layer = self.old_layer(slot).cloned().unwrap_or_default();
-        value.write(&mut layer).map_err(|why| refused(pass, why))?;
+        value.write(&mut layer, &rims(&self.job.material.program)).map_err(|why| refused(pass, why))?;
         let image = if let Map::Image(image) = &pass.map { Some(image) } else { None };
         let video = image.map(|image| self.shelf.video(image)).transpose()?.flatten();
         layer.set_flag(layer::flag::VIDEO, video.is_some());
@@ -191,7 +197,7 @@ impl<'a> Writer<'a> {
 
     /// One file serves every pass that has these pixels, so it keeps alpha if any needs it.
     fn alpha_use(&self, image: &PassImage) -> AlphaUse {
-        let uses = self.stack.passes.iter().chain(self.stack.extras.iter().map(|it| &it.1)).filter_map(|pass| {
+        let uses = self.stack.all_passes().filter_map(|pass| {
             match &pass.map {
                 Map::Image(other) if Arc::ptr_eq(&other.pixels, &image.pixels) => Some(match pass.adjust {
                     Some(adjust) if adjust.team_color || adjust.channel == Some(3) => AlphaUse::Data,

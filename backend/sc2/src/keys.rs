@@ -10,6 +10,19 @@ use crate::m3::track::Track;
 
 pub const NO_LOOP: &str = "its motion never comes back to where it began, and an animation has to loop";
 
+/// A signal's value. Keys spread a jump over the millisecond around it, and here it is a jump again.
+pub fn value_at(signal: &Signal, time: f64) -> f64 {
+    let sharpening = |keys: &Keys| {
+        let within = time.rem_euclid(keys.period());
+        let next = keys.0.partition_point(|key| key.0 <= within).clamp(1, keys.0.len() - 1);
+        let ((start, from), (end, to)) = (keys.0[next - 1], keys.0[next]);
+        let is_jump = end - start < 1.6e-3 && (to - from).abs() > 2e-3;
+        let side = if within < f64::midpoint(start, end) - 1e-7 { from } else { to };
+        if is_jump { side - keys.at(time) } else { 0.0 }
+    };
+    signal.at(time) + signal.keys.iter().map(sharpening).sum::<f64>()
+}
+
 /// One loop of some motion.
 #[derive(Clone, Copy)]
 pub struct Loop {
@@ -31,7 +44,7 @@ impl Loop {
 
     /// The end is taken just early, so that a jump there belongs to the next loop; any other time just late.
     pub fn time(self, millisecond: u32) -> f64 {
-        let nudge = if millisecond == self.milliseconds { -1e-6 } else { 1e-9 };
+        let nudge = if millisecond == self.milliseconds { -1e-8 } else { 1e-9 };
         f64::from(millisecond) / f64::from(self.milliseconds) * self.seconds + nudge
     }
 

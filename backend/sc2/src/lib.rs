@@ -1,5 +1,6 @@
 //! StarCraft II models for Fourpass: the standard materials of `.m3` files, as graphs and back.
 
+mod aside;
 mod equation;
 mod export;
 mod fitted;
@@ -9,6 +10,7 @@ mod keys;
 mod layer_graph;
 mod m3;
 mod placement;
+mod sight;
 mod target;
 mod textures;
 mod value;
@@ -31,7 +33,9 @@ impl Game for StarCraft2 {
         stem.to_owned()
     }
 
-    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+    fn to_fit(&self, material: &Material) -> Material { aside::to_fit(material) }
+
+fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
         export::write(jobs, options)
     }
 

@@ -7,7 +7,7 @@ use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_passes::{Map, Motion, Pass, Signal, Source, Timeline};
 use glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
-use crate::keys::{Loop, NO_LOOP};
+use crate::keys::{Loop, NO_LOOP, value_at};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, flag, mapping};
 use crate::m3::track::Track;
@@ -60,6 +60,11 @@ impl<'a> Placement<'a> {
     /// Says why, if a layer in this slot cannot be placed so. It is quick.
     pub fn of(pass: &'a Pass, slot: LayerSlot) -> Result<Self, String> {
         let motions = &pass.coords.motions;
+        let has_frames = matches!(&pass.map, Map::Image(image) if image.timeline.is_some());
+        let is_flat = matches!(pass.coords.source, Source::Uv(_) | Source::Screen);
+        if has_frames && !(is_flat && motions.iter().all(|motion| matches!(motion, Motion::Affine(_)))) {
+            return Err("frames are laid out in a grid, which lies still on a UV set".into());
+        }
         let reflects = matches!(slot, LayerSlot::Environment | LayerSlot::EnvironmentMask);
         let (mapping, start) = match pass.coords.source {
             Source::Environment(_) | Source::Cube { .. } if !reflects => {
@@ -70,7 +75,8 @@ impl<'a> Placement<'a> {
             Source::Environment(Lookup::WorldReflection) => Ok(mapping::SPHERE[1]),
             Source::Environment(_) => Err("its environment lookups are `WorldReflection` and `WorldNormal`"),
             Source::Cube { reflective } => Ok(mapping::CUBE[usize::from(reflective)]),
-            Source::Triplanar { position, .. } => Ok(mapping::TRIPLANAR[usize::from(position == Input::LocalPosition)]),
+            Source::Triplanar { local_z: true, .. } => Ok(mapping::TRIPLANAR[2]),
+Source::Triplanar { position, .. } => Ok(mapping::TRIPLANAR[usize::from(position == Input::LocalPosition)]),
             Source::Uv(set) => Ok(mapping::UV[usize::from(set)]),
             Source::Screen => Ok(mapping::SCREEN),
             Source::Planar { position, u, v } => return Self::moving(pass, planar(position, u, v)?),
@@ -109,12 +115,12 @@ impl<'a> Placement<'a> {
     }
 
     fn at(&self, time: f64) -> DAffine2 {
-        let pair = |pair: &[Signal; 2]| dvec2(pair[0].at(time), pair[1].at(time));
+        let pair = |pair: &[Signal; 2]| dvec2(value_at(&pair[0], time), value_at(&pair[1], time));
         self.pass.coords.motions.iter().fold(self.start, |so_far, motion| {
             let step = match motion {
                 Motion::Affine(affine) => *affine,
                 Motion::Offset(offset) => DAffine2::from_translation(pair(offset)),
-                Motion::Rotate(turns) => DAffine2::from_angle(turns.at(time) * TAU),
+                Motion::Rotate(turns) => DAffine2::from_angle(value_at(turns, time) * TAU),
                 Motion::Scale(scale) => DAffine2::from_scale(pair(scale)),
                 Motion::Stretch(size) => DAffine2::from_scale(pair(size).recip()),
                 Motion::Turbulence { .. } => DAffine2::IDENTITY,

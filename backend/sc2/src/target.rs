@@ -20,7 +20,6 @@ pub const VERTEX_COLOR: &str = "vertex colour";
 pub const VERTEX_ALPHA: &str = "vertex alpha";
 pub const TEAM_COLOR: &str = "team colour";
 pub const FRESNEL: &str = "fresnel";
-pub const UNMIRRORED_FRESNEL: &str = "unmirrored fresnel";
 
 /// A decal replaces by multiplying a white diffuse layer.
 const DECAL_OPS: &[Combine] =
@@ -35,18 +34,12 @@ const fn plain(name: &'static str, is_alpha: bool, build: for<'a> fn(&'a Builder
     Template { name, is_alpha, has_parameter: false, adjustable: false, build }
 }
 
-const fn fresnel(is_alpha: bool, mirrors: bool) -> Template {
-    let shape =
-        if mirrors { plain(FRESNEL, is_alpha, rim) } else { plain(UNMIRRORED_FRESNEL, is_alpha, unmirrored_rim) };
-    Template { has_parameter: true, adjustable: true, ..shape }
+const fn fresnel(is_alpha: bool) -> Template {
+    Template { has_parameter: true, adjustable: true, ..plain(FRESNEL, is_alpha, rim) }
 }
 
-fn rim(ir: &Builder, exponent: f64) -> Expr<'_> {
+pub fn rim(ir: &Builder, exponent: f64) -> Expr<'_> {
     (1.0 - ir.apply(Op::Facing, &[ir.input(Input::Normal)])).pow(exponent)
-}
-
-fn unmirrored_rim(ir: &Builder, exponent: f64) -> Expr<'_> {
-    (1.0 - ir.input(Input::Normal).dot(ir.view()).saturate()).pow(exponent)
 }
 
 pub static TARGET: Target = Target {
@@ -81,10 +74,7 @@ pub static TARGET: Target = Target {
         plain(VERTEX_COLOR, false, |ir, _| ir.input(Input::VertexColor).rgb()),
         plain(VERTEX_ALPHA, true, |ir, _| ir.input(Input::VertexColor).a()),
         plain(TEAM_COLOR, false, |ir, _| ir.input(Input::TeamColor).rgb()),
-        fresnel(false, true),
-        fresnel(true, true),
-        fresnel(false, false),
-        fresnel(true, false),
+        fresnel(false), fresnel(true),
     ],
     adjusts_texels: true,
     multiplies_vertex_color: false,

@@ -4,14 +4,14 @@
 
 use std::sync::LazyLock;
 
-use fourpass_graph::ir::Sampler;
 use fourpass_nodes::games::sc2::LayerSlot;
-use fourpass_passes::{Adjust, Combine, Coords, Generator, Map, Pass, Signal};
+use fourpass_passes::{Adjust, Combine, Generator, Map, Pass, Signal};
 
-use crate::keys::Loop;
+use crate::keys::{Loop, value_at};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, channel, flag};
-use crate::target::{FRESNEL, TEAM_COLOR, UNMIRRORED_FRESNEL, VERTEX_ALPHA};
+use crate::sight::{Rim, Sight};
+use crate::target::{FRESNEL, TEAM_COLOR, VERTEX_ALPHA};
 
 const TOLERANCE: f64 = 1.0 / 512.0;
 const PLAIN: Adjust = Adjust { channel: None, invert: false, multiply: 1.0, add: 0.0, clamp: false, team_color: false };
@@ -33,7 +33,7 @@ pub struct Fresnel {
     pub exponent: f64,
     pub scale: f64,
     pub bias: f64,
-    pub mirrors: bool,
+    
 }
 
 /// Where the pass's factors on colour and on alpha go.
@@ -72,8 +72,7 @@ pub fn template_of(generator: &Option<Generator>) -> Option<&'static str> {
 
 fn fresnel_of(generator: &Option<Generator>) -> Option<Fresnel> {
     let &Some(Generator::Template { template, parameter, scale, bias }) = generator else { return None };
-    let fresnel = Fresnel { exponent: parameter, scale, bias, mirrors: template.name == FRESNEL };
-    [FRESNEL, UNMIRRORED_FRESNEL].contains(&template.name).then_some(fresnel)
+(template.name == FRESNEL).then_some(Fresnel { exponent: parameter, scale, bias })
 }
 
 fn signal_of(generator: &Option<Generator>) -> Option<&Signal> {
@@ -86,21 +85,7 @@ fn is_near(a: f64, b: f64) -> bool {
 
 impl<'a> Value<'a> {
     pub fn white(fresnel: Option<Fresnel>) -> Self {
-        static WHITE: LazyLock<Pass> = LazyLock::new(|| Pass {
-            combine: Combine::Replace,
-            slot: 0,
-            map: Map::White,
-            coords: Coords::default(),
-            sampler: Sampler::default(),
-            mip_bias: 0.0,
-            adjust: None,
-            tint: [1.0; 3],
-            color: None,
-            opacity: 1.0,
-            alpha: None,
-            cutoff: None,
-            nodes: Vec::new(),
-        });
+        static WHITE: LazyLock<Pass> = LazyLock::new(|| Pass::plain(Combine::Replace));
         Self { fresnel, ..Self::of(&WHITE, LayerSlot::Diffuse, Need::Color, 1.0).expect("a layer can be white") }
     }
 
@@ -221,7 +206,7 @@ impl<'a> Value<'a> {
 
     /// The constant colour, multiply, add and alpha factor.
     fn at(&self, time: f64) -> [Vec<f64>; 4] {
-        let now = |signal: Option<&Signal>| signal.map_or(1.0, |signal| signal.at(time).clamp(0.0, 1.0));
+        let now = |signal: Option<&Signal>| signal.map_or(1.0, |signal| value_at(signal, time).clamp(0.0, 1.0));
         let [color, alpha] = Self::split(self.split, [0, 1].map(|i| self.factors[i] * now(self.signals[i])));
         let (multiply, add) = (self.adjust.multiply * color, self.adjust.add * color);
         let factor = match self.split {
@@ -244,7 +229,8 @@ impl<'a> Value<'a> {
             && self.factors == [1.0; 2]
     }
 
-    pub fn write(&self, layer: &mut Layer) -> Result<(), String> {
+    /// `rims` are those of the graph.
+pub fn write(&self, layer: &mut Layer, rims: &[Rim]) -> Result<(), String> {
         let signals: Vec<_> =
             self.signals.into_iter().flatten().chain(self.color_signals.into_iter().flatten()).collect();
         // Clamping a signal, multiplying two and taking roots all bend it between its own keys.
@@ -268,18 +254,20 @@ impl<'a> Value<'a> {
         if self.adjust.clamp || all.iter().any(leaves_range) {
             layer.set_flag(flag::CLAMP, self.adjust.clamp);
         }
-        self.write_fresnel(layer);
+        self.write_fresnel(layer, rims);
         Ok(())
     }
 
-    fn write_fresnel(&self, layer: &mut Layer) {
-        let Some(Fresnel { exponent, scale, bias, mirrors }) = self.fresnel else {
+fn write_fresnel(&self, layer: &mut Layer, rims: &[Rim]) {
+        let Some(Fresnel { exponent, scale, bias }) = self.fresnel else {
             return layer.bytes.put_u32(layer::FRESNEL, 0);
         };
+        let gap = |rim: &Rim| (rim.marked - exponent).abs();
+        let rim = rims.iter().filter(|rim| gap(rim) < 0.01).min_by(|a, b| gap(a).total_cmp(&gap(b)));
+        let (exponent, sight) = rim.map_or((exponent, Sight::PLAIN), |rim| (rim.exponent, rim.sight));
         let (kind, scale, bias) = if scale < 0.0 { (2, -scale, bias + scale) } else { (1, scale, bias) };
         layer.bytes.put_u32(layer::FRESNEL, kind);
         layer.bytes.put_floats(layer::FRESNEL + 4, &[exponent, bias, scale].map(|it| it as f32));
-        layer.set_flag(flag::FRESNEL_NO_MIRROR, !mirrors);
-        layer.set_flag(flag::FRESNEL_TRANSFORM | flag::FRESNEL_NORMALIZE | flag::FRESNEL_LOCAL, false);
+        sight.write(layer);
     }
 }

@@ -142,7 +142,7 @@ fn fresnel_is_native() {
             0x20000,
             [2.0, -0.5, 2.0],
         ),
-        ("mode: ConstantStandard, exponent: 1.5, local: true", 1, 0x1C000, [1.5, 0.0, 1.0]),
+        ("mode: ConstantStandard, exponent: 1.5, local: true", 1, 0x14000, [1.5, 0.0, 1.0]),
         ("exponent: 2, mask: (0, 0.5, 1), translation: (0, 0, -0.3), rotation: (30, 10)", 1, 0xC000, [2.0, 0.0, 1.0]),
     ];
     for (options, kind, flags, numbers) in cases {

@@ -58,7 +58,8 @@ pub struct Draft<'a> {
 }
 
 impl Pass {
-    pub(crate) fn plain(combine: Combine) -> Self {
+    /// White, still and opaque.
+    pub fn plain(combine: Combine) -> Self {
         Self {
             combine,
             slot: 0,

@@ -153,9 +153,16 @@ impl<'a> Search<'a> {
             let opacity = Some(scale[0]).filter(|&it| scale == [it; 3] && (0.0..1.0).contains(&it)).unwrap_or(1.0);
             let color = product(self.ir, colors) * rgb(self.ir, scale.map(|it| it / opacity));
             let splits = is_split.then(|| (color, product(self.ir, greys) * opacity)).into_iter();
+            // One channel, copied to colour and alpha, is weighed by itself. So is a generator that acts on both.
+            let squared = self.root(whole.texture).filter(|_| self.target.adjusts_texels && whole.map.is_some());
+            let splits = squared.map(|(scale, root)| (root * rgb(self.ir, scale), root)).into_iter().chain(splits);
+            let root = |&(group, factor): &(Group, Expr<'a>)| self.root(factor).filter(|it| it.0 == [1.0; 3]).map(|it| (group, it.1));
+            let shared = whole.generators.iter().map(root).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
             for (color, alpha) in splits
                 .chain([(whole.texture / opacity, self.ir.constant(opacity)), (whole.texture, self.ir.constant(1.0))])
             {
+                let sharing = |texture| shared.clone().map(|generators| Part { texture, generators, ..whole.clone() });
+                ways.extend(shared.is_some().then(|| (sharing(color), sharing(alpha))));
                 for on_alpha in std::iter::once(None).chain((0..whole.generators.len()).map(Some)) {
                     let mut generators = whole.generators.clone();
                     let moved = on_alpha.map(|index| generators.remove(index)).into_iter().collect();
@@ -165,6 +172,14 @@ impl<'a> Search<'a> {
             }
         }
         ways
+    }
+
+    /// A value as a constant times the square of a number.
+    fn root(&self, value: Expr<'a>) -> Option<([f64; 3], Expr<'a>)> {
+        let (scale, mut factors) = factorised(value);
+        factors.sort_by_key(|factor| factor.val());
+        let are_pairs = factors.chunks(2).all(|pair| matches!(pair, [a, b] if a.val() == b.val() && a.width() == 1));
+        (are_pairs && !factors.is_empty()).then(|| (scale, product(self.ir, factors.into_iter().step_by(2))))
     }
 
     /// Whether the pass, with its ranges limited as the game limits them, is this layer.

@@ -6,7 +6,8 @@ use fourpass_graph::ir::{Expr, Op, TextureId, Val};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_render::texture;
 
-use super::operands::{is_texture_read, walk};
+use super::operands::{factorised, is_texture_read, walk};
+use super::poly::product;
 use super::probes::affine;
 use super::{Search, Study};
 use crate::{Adjust, Combine, Map, Pass, PassImage};
@@ -52,7 +53,12 @@ impl<'a> Search<'a> {
                 .filter(|_| !hides_alpha || base.combine == Combine::Replace)
         };
         let adjusted = self.target.adjusts_texels.then(|| self.adjusted(&pass, texel, color, alpha)).flatten();
-        tinted().into_iter().chain(adjusted).collect()
+        // A constant that comes after a clamp cannot go into the adjustment.
+        let scaled = || {
+            let (tint, factors) = factorised(color.filter(|_| self.target.adjusts_texels && base.combine != Combine::Replace)?);
+            Some(Pass { tint, ..self.adjusted(&pass, texel, Some(product(self.ir, factors)), alpha)? })
+        };
+        tinted().into_iter().chain(adjusted.or_else(scaled)).collect()
     }
 
     /// A pass that reads what `read` does.
