@@ -76,7 +76,7 @@ fn every_deform_comes_back_from_the_graph_alone() {
     let deforms = ["wave 80 triangle 2 8 0.25 3", "move 0 0.5 1 sin 1 5 0 2", "bulge 4 2 0.75", "autosprite2"];
     for deform in deforms.map(|deform| format!("deformVertexes {deform}")) {
         folder.write("game/scripts/s.shader", format!("x {{ {deform}\n{{ map textures/t/a.tga }} }}"));
-        folder.run("import game -o graphs").ok();
+        folder.run("import game -o graphs --force").ok();
         remove_origin(&folder, "graphs/x.mat.ron");
         folder.run("export graphs/x.mat.ron --target quake3 -o out").ok();
         assert_has(&text(&folder, "out/scripts/fourpass_x.shader"), &[&deform]);

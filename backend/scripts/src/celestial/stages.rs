@@ -42,7 +42,7 @@ pub fn stage(pass: &Pass) -> Result<Stage, String> {
             Source::Lightmap => return Err("the game has no lightmap".into()),
             ref source => {
                 (stage.is_clamped, stage.tc_gen) = (is_clamped(pass.sampler)?, TcGen::of(source)?);
-                stage.tc_mods = tc_mods(&pass.coords.motions)?;
+                stage.tc_mods = tc_mods(&pass.coords.motions, !stage.is_clamped)?;
             }
         }
         if matches!(stage.tc_gen, TcGen::Environment(_)) && spell(TC_GENS, stage.tc_gen).is_none() {
@@ -104,11 +104,12 @@ pub fn frames(image: &PassImage) -> Result<Vec<usize>, String> {
     listed.ok_or_else(|| format!("an animation has up to {MAX_FRAMES} frames of equal length, and loops every second"))
 }
 
-fn tc_mods(motions: &[Motion]) -> Result<Vec<TcMod>, String> {
+/// `repeats` is whether the image does.
+fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
     // A shift can wait, since it passes through whatever only adds.
     let (mut mods, mut shift) = (Vec::new(), DVec2::ZERO);
     let regular = |wave: Wave| shape_name(wave.shape).map(|_| wave).ok_or("coordinates cannot follow noise");
-    for motion in motions {
+    for (index, motion) in motions.iter().enumerate() {
         let mut about_centre = |mods: &mut Vec<_>, step| {
             mods.extend([TcMod::Affine(DAffine2::from_translation(shift + CENTRE)), step]);
             shift = -CENTRE;
@@ -119,13 +120,18 @@ fn tc_mods(motions: &[Motion]) -> Result<Vec<TcMod>, String> {
                 shift = affine.transform_point2(shift);
             }
             Motion::Offset(signals) if signals.iter().all(|signal| signal.keys.is_empty()) => {
-                let rate = DVec2::new(signals[0].rate, signals[1].rate);
-                mods.extend((rate != DVec2::ZERO).then_some(TcMod::Scroll(rate)));
-                for (axis, signal) in signals.iter().enumerate() {
-                    for wave in &signal.waves {
-                        mods.push(TcMod::Slide(axis, regular(Wave::around(0.0, wave))?));
+                let (mut rate, mut slides) = (DVec2::new(signals[0].rate, signals[1].rate), Vec::new());
+                for (axis, wave) in [0, 1].into_iter().flat_map(|axis| signals[axis].waves.iter().map(move |it| (axis, it))) {
+                    // A scroll that wraps by whole images looks steady.
+                    let hides_wrap = repeats && index + 1 == motions.len() && wave.amplitude.fract() == 0.0;
+                    if wave.shape == WaveShape::Sawtooth && hides_wrap {
+                        rate[axis] += wave.amplitude * wave.frequency;
+                        shift[axis] += wave.amplitude * wave.phase;
+                    } else {
+                        slides.push(TcMod::Slide(axis, regular(Wave::around(0.0, wave))?));
                     }
                 }
+                mods.extend((rate != DVec2::ZERO).then_some(TcMod::Scroll(rate)).into_iter().chain(slides));
             }
             Motion::Turbulence { waves, spread } => {
                 let (wave, ratio, length) =

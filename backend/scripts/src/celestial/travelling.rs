@@ -5,7 +5,7 @@ use fourpass_graph::ir::{Input, Op, Output, Program, Val};
 
 use super::script::{Pulse, Stage, pulse};
 use crate::deforms::travelling_wave;
-use crate::statements::TravellingWave;
+use crate::statements::{TcMod, TravellingWave};
 
 /// The waves that are worked out at vertices, and not for coordinates.
 fn find(program: &Program) -> Vec<(Val, TravellingWave)> {
@@ -28,19 +28,27 @@ fn find(program: &Program) -> Vec<(Val, TravellingWave)> {
         .collect()
 }
 
+fn reads(program: &Program, val: Val, input: Input) -> bool {
+    let needed = program.needed_by([val]);
+    program.insts().any(|(val, inst)| needed[val.index()] && inst.op == Op::Input(input))
+}
+
 pub fn held_in_place(program: &Program) -> Program {
     let waves = find(program);
     program.rewritten(|ir, val, _| {
         let (_, size) = waves.iter().find(|(wave, _)| *wave == val)?;
-        let needed = program.needed_by([val]);
-        let follows_entity =
-            program.insts().any(|(val, inst)| needed[val.index()] && inst.op == Op::Input(Input::EntityTime));
-        let time = ir.input(if follows_entity { Input::EntityTime } else { Input::Time });
+        let time = ir.input(if reads(program, val, Input::EntityTime) { Input::EntityTime } else { Input::Time });
         Some((time * size.wave.frequency + size.wave.phase).wave(size.wave.shape))
     })
 }
 
+/// Also gives turbulence its clock, which a pass does not record.
 pub fn restore(program: &Program, stages: &mut [Stage]) {
+    let is_turbulent = |stage: &&mut Stage| stage.tc_mods.iter().any(|step| matches!(step, TcMod::Turbulence(..)));
+    let churns = |val| reads(program, val, Input::Time) && reads(program, val, Input::LocalPosition);
+    for stage in stages.iter_mut().filter(is_turbulent) {
+        stage.has_global_time |= program.live().any(|(val, inst)| matches!(inst.op, Op::Wave { .. }) && churns(val));
+    }
     let waves = find(program);
     for pulse in stages.iter_mut().flat_map(|stage| stage.color_pulses.iter_mut().chain(&mut stage.alpha_pulses)) {
         if let Pulse::Wave(size) = pulse

@@ -110,12 +110,13 @@ pub fn shader(
     repeated: &HashSet<String>,
     textures: &mut Textures,
 ) -> Result<(Shader, Vec<Diagnostic>), Diagnostic> {
-    let passes = if stack.surface.color_write { stack.passes.as_slice() } else { &[] };
+    let mut passes = if stack.surface.color_write { stack.passes.clone() } else { Vec::new() };
+ if stack.surface.alpha_cutoff == 0.0 { put_lightmap_second(&mut passes); }
     let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::error)?;
     meet_depth_buffer(stack, &mut stages);
     let has_mipmaps = passes.iter().any(|pass| image(pass).is_some() && pass.sampler.filter.mips() != MipFilter::None);
     let (mut notes, dimmer) = (Vec::new(), dimmer(&stages));
-    for (index, (stage, pass)) in stages.iter_mut().zip(passes).enumerate() {
+    for (index, (stage, pass)) in stages.iter_mut().zip(&passes).enumerate() {
         let is_dimmed = dimmer.map_or(emits(stage), |dimmer| index == dimmer || (index > dimmer && emits(stage)));
         let is_dimmed = is_dimmed && stage.map != Map::Lightmap;
         let tint = suit_overbright(stage, pass, is_dimmed).unwrap_or_else(|brightness| {
@@ -136,6 +137,21 @@ pub fn shader(
         };
     }
     Ok((shader, notes))
+}
+
+/// An image under its lightmap can take a tint or a wave in more ways than one that filters the lightmap.
+fn put_lightmap_second(passes: &mut [Pass]) {
+    let [light, picture, ..] = passes else { return };
+    let is_plain = |pass: &Pass| pass.tint == [1.0; 3] && pass.color.is_none();
+    if matches!(light.map, fourpass_passes::Map::Lightmap)
+        && (light.combine, light.cutoff, picture.combine, picture.cutoff) == (Combine::Replace, None, Combine::Modulate, None)
+    {
+        if is_plain(picture) {
+            (picture.tint, picture.color) = (std::mem::replace(&mut light.tint, [1.0; 3]), light.color.take());
+        }
+        std::mem::swap(light, picture);
+        std::mem::swap(&mut light.combine, &mut picture.combine);
+    }
 }
 
 fn meet_depth_buffer(stack: &Stack, stages: &mut [Stage]) {
