@@ -7,7 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 
 use crate::copy::{Copier, Store};
 use crate::model::{Model, Placed};
-use crate::nif::{Controller, Drive, Effect, Layout, Nif, Node, Object, Property, Ref, State, Texturing, kind};
+use crate::nif::{Controller, Drive, Effect, Geometry, Layout, Nif, Node, Object, Property, Ref, State, Texturing, kind};
 use crate::recipe::Recipe;
 
 /// What one shape is given.
@@ -40,7 +40,8 @@ impl Look {
         let nif = &model.nif;
         let mut store = Store::new(Nif::new(nif.layout()));
         let mut copier = Copier::new(nif, &mut store);
-        let mut layers = Vec::new();
+        let (mut layers, unread) = (Vec::new(), Geometry::default());
+let geometry = |placed| model.geometry(placed).unwrap_or(&unread);
         for placed in stacked {
             let shape = model.shape(placed);
             let recipe = Recipe::on(nif, shape).map(|(_, recipe)| recipe).unwrap_or_default();
@@ -51,7 +52,7 @@ impl Look {
             chain.retain(|&link| nif.kind(link) == kind::UV_CONTROLLER);
             let place = |link| move |own| model.transforms.get(&link).copied().unwrap_or(own);
             layers.push(Layer {
-                recipe: recipe.confirmed(model.geometry(placed)?, model.geometry(&stacked[0])?),
+                recipe: recipe.confirmed(geometry(placed), geometry(&stacked[0])),
                 properties: properties.into_iter().map(|link| copier.property(link)).collect::<Result<_, _>>()?,
                 effects: placed.effects.iter().filter_map(|&link| copier.effect(link, place(link))).collect(),
                 controllers: copier.controllers(&chain, Ref::NONE),

@@ -222,7 +222,7 @@ impl<'a> Builder<'a> {
         let mut colors = Colors {
             rgb: std::array::from_fn(|index| [0, 1, 2].map(|i| color(index, i, level(i)) as f32)),
             glossiness: highlight.map_or(self.section.number("glossiness"), |_| self.shininess()) as f32,
-            alpha: coat.opacity as f32,
+            alpha: if coat.is_vertex_lit() { self.section.number("alpha") } else { coat.opacity } as f32,
         };
         let mut controllers = Vec::new();
         let moved: &[usize] = if coat.is_lit { &[Colors::AMBIENT, Colors::DIFFUSE] } else { &[Colors::EMISSIVE] };
@@ -243,7 +243,7 @@ impl<'a> Builder<'a> {
         let mut material = Property::new(1, State::Material(colors));
         material.named.name = nif::stored(self.section.text("material_name").unwrap_or_default());
         self.property(layer, kind::MATERIAL, material, &controllers);
-        if highlight.is_some() {
+        if highlight.is_some() || (self.section.flag("specular_on") && (self.layout == Layout::Morrowind || !coat.is_lit)) {
             self.property(layer, kind::SPECULAR, Property::new(1, State::Switch), &[]);
         }
         self.vertex_colors(coat, layer);

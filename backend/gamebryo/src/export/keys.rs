@@ -73,10 +73,6 @@ impl Loop {
         Ok(Self { seconds, is_common_period: common.is_some() })
     }
 
-    pub fn of_generator(generator: &Generator) -> Result<Self, String> {
-        Self::of(&channels(generator))
-    }
-
     /// What to add at `time` so that the loop ends where it began.
     fn correction(self, channel: &Channel) -> impl Fn(f64) -> f64 {
         let rise = channel.signal.at(self.seconds) - channel.signal.at(0.0);

@@ -1,0 +1,80 @@
+//! `--game` finds textures as the engines do.
+
+use dream_archive::bsa::{tes3, tes4};
+use fourpass_image::{Encoding, dds_file, tga_file};
+use fourpass_tests::Folder;
+use image::{Rgba, RgbaImage};
+
+fn flat(red: u8) -> RgbaImage {
+    RgbaImage::from_pixel(4, 4, Rgba([red, 0, 0, 255]))
+}
+
+fn dds(red: u8) -> Vec<u8> {
+    dds_file(&[vec![flat(red)]], Encoding::Bgra)
+}
+
+fn morrowind_archive(red: u8) -> Vec<u8> {
+    let mut archive = tes3::Builder::new();
+    archive.add_bytes("textures\\tx_wood.dds", dds(red)).unwrap();
+    archive.to_vec().unwrap()
+}
+
+/// A model that names `game_path` and comes without it.
+fn model(game_path: &str) -> Folder {
+    let folder = Folder::default();
+    folder.material("m.mat.ron", &format!(r#""t": Texmap(game_path: "{game_path}"),"#), r#"output: (color: "t"),"#);
+    folder.run("export m.mat.ron --target morrowind -o mod").ok();
+    folder
+}
+
+/// The red that the model shows once imported, which is also what a graph with only the game path shows.
+fn red(folder: &Folder) -> u8 {
+    folder.run("import mod/meshes/m.nif --game game -o in --force").ok();
+    let [imported, named] = ["in/m/m.mat.ron", "m.mat.ron --game game"].map(|material| {
+        folder.run(&format!("bake {material} -o shot.png --size 4 --device cpu")).ok();
+        folder.picture("shot.png")[(0, 0)][0]
+    });
+    assert_eq!(imported, named);
+    imported
+}
+
+#[test]
+fn a_named_tga_is_found_as_a_dds_and_later_files_win() {
+    let folder = model("Tx_Wood.TGA");
+    folder.write("game/Data Files/Textures/tx_wood.tga", tga_file(&flat(5)));
+    assert_eq!(red(&folder), 5);
+    folder.write("game/Data Files/Morrowind.bsa", morrowind_archive(10));
+    assert_eq!(red(&folder), 10);
+    folder.write("game/Data Files/Bloodmoon.bsa", morrowind_archive(20));
+    assert_eq!(red(&folder), 20);
+    folder.write("game/Data Files/Textures/TX_WOOD.dds", dds(30));
+    assert_eq!(red(&folder), 30);
+}
+
+#[test]
+fn oblivions_archives_are_read_and_the_games_textures_are_not_exported_again() {
+    let folder = model("C:/work/Data/Textures/Rocks/Cliff.dds");
+    let mut archive = tes4::Builder::oblivion();
+    archive.set_compressed(true);
+    archive.add_bytes("textures\\rocks\\cliff.dds", dds(77)).unwrap();
+    folder.write("game/Data/Oblivion - Textures - Compressed.bsa", archive.to_vec().unwrap());
+    assert_eq!(red(&folder), 77);
+    let report = folder.run("export in/m/m.mat.ron --target gamebryo --game game -o out --json").ok().json();
+    assert_eq!(report["materials"][0]["files"], serde_json::json!(["meshes/m.nif"]));
+}
+
+#[test]
+fn a_damaged_archive_is_named() {
+    let folder = model("tx_wood.tga");
+    folder.write("game/Morrowind.bsa", &morrowind_archive(1)[..20]);
+    let run = folder.run("import mod/meshes/m.nif --game game -o in").ok();
+    assert!(run.stderr.contains("Morrowind.bsa: warning") && run.stderr.contains("tx_wood.tga"), "{}", run.stderr);
+}
+
+#[test]
+fn a_game_path_cannot_lead_out_of_the_export() {
+    let folder = crate::studio();
+    folder.material("m.mat.ron", r#""t": Texmap(image: "a.png", game_path: "../../away.dds"),"#, r#"output: (color: "t"),"#);
+    let report = folder.run("export m.mat.ron --target morrowind -o deep/out --json").ok().json();
+    assert_eq!(report["materials"][0]["files"], serde_json::json!(["meshes/m.nif", "textures/away.dds"]));
+}
