@@ -138,7 +138,7 @@ pub const NODES: &[NodeDef] = &[
         "Function", "A function of one value: absolute, sign, floor, ceiling, round, fraction, square root, \
                      exponential, logarithm, sine, cosine, tangent or their inverses. Angles are in radians.",
         [x = 0.0: "The value."],
-        Field::choice::<Function>("function", "Which function. Where it has no answer, the result is 0.");
+        Field::choice::<Function>("function", "Which function. The root or logarithm of a negative is 0.");
         |node| node.choice::<Function>("function").apply(x)
     ),
 ];
