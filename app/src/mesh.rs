@@ -19,10 +19,13 @@ impl std::str::FromStr for MeshChoice {
     fn from_str(text: &str) -> Result<Self, String> {
         let path = Path::new(text);
         let is_mesh = path.extension().is_some_and(|own| MESH_EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)));
-        let file = (is_mesh || fourpass_workshop::games().any(|game| game.imports(path))).then(|| Self::File(path.into()));
+        let file =
+            (is_mesh || fourpass_workshop::games().any(|game| game.imports(path))).then(|| Self::File(path.into()));
         let shape = Shape::ALL.iter().find(|shape| shape.word().eq_ignore_ascii_case(text)).copied().map(Self::Shape);
         let shapes = Shape::WORDS.join(", ").to_lowercase();
-        shape.or(file).ok_or_else(|| format!("choose from {shapes}, or name an .obj, .gltf or .glb file, or a game's model"))
+        shape
+            .or(file)
+            .ok_or_else(|| format!("choose from {shapes}, or name an .obj, .gltf or .glb file, or a game's model"))
     }
 }
 

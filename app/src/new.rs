@@ -31,7 +31,8 @@ impl New {
     }
 
     fn copy(&self) -> Result<(), Diagnostic> {
-        let scratch = tempfile::tempdir().map_err(|cause| Diagnostic::error(format_args!("cannot make a temporary folder: {cause}")))?;
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Diagnostic::error(format_args!("cannot make a temporary folder: {cause}")))?;
         fourpass_samples::unpack(scratch.path())?;
         let loader = Loader::default();
         let mut document = loader.open(&scratch.path().join(format!("{}.mat.ron", self.sample)))?.document;
@@ -40,10 +41,15 @@ impl New {
         let mut files = vec![(self.file.clone(), document.to_text().into_bytes())];
         for used in loader.load(&document).files {
             let relative = used.strip_prefix(scratch.path()).unwrap_or(&used);
-            files.push((self.file.parent().unwrap_or(Path::new("")).join(relative), fs::read(&used, u64::from(u32::MAX))?));
+            files.push((
+                self.file.parent().unwrap_or(Path::new("")).join(relative),
+                fs::read(&used, u64::from(u32::MAX))?,
+            ));
         }
         if let Some((path, _)) = files.iter().find(|(path, bytes)| std::fs::read(path).is_ok_and(|old| old != *bytes)) {
-            return Err(Diagnostic::error("another file is here already").in_file(path).with_help("choose another name or folder"));
+            return Err(Diagnostic::error("another file is here already")
+                .in_file(path)
+                .with_help("choose another name or folder"));
         }
         files.iter().try_for_each(|(path, bytes)| fs::write(path, bytes).map(|()| print(path.display())))
     }

@@ -50,7 +50,8 @@ pub fn print_passes(material: &Exported) {
     let rows = material.table();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
     for row in &rows {
-        let cells: String = row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column))).collect();
+        let cells: String =
+            row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column))).collect();
         print(cells.trim_end());
     }
 }

@@ -87,9 +87,15 @@ impl Render {
         })
     }
 
-    fn as_drawn_by(&self, game: &'static dyn Game, document: &Document, session: &mut Session) -> Result<Material, Diagnostic> {
+    fn as_drawn_by(
+        &self,
+        game: &'static dyn Game,
+        document: &Document,
+        session: &mut Session,
+    ) -> Result<Material, Diagnostic> {
         let settings = self.fitting.settings(game, session);
-        let exported = plan_export(session.loader, vec![document.clone()], &settings, &|_, _| true).materials.swap_remove(0);
+        let exported =
+            plan_export(session.loader, vec![document.clone()], &settings, &|_, _| true).materials.swap_remove(0);
         let (mut errors, notes): (Vec<_>, Vec<_>) = exported.diagnostics.into_iter().partition(Diagnostic::is_error);
         let last_error = errors.pop();
         session.say(notes.iter().chain(&errors));

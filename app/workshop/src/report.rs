@@ -26,7 +26,9 @@ pub fn difference(a: &RgbaImage, b: &RgbaImage) -> RgbaImage {
 pub fn report(materials: &[Exported], game: &str) -> String {
     let title = format!("Export to {}", encode_text(game));
     let sections: String = materials.par_iter().map(section).collect();
-    format!("<!doctype html>\n<meta charset=\"utf-8\">\n<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n{sections}")
+    format!(
+        "<!doctype html>\n<meta charset=\"utf-8\">\n<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n{sections}"
+    )
 }
 
 fn section(material: &Exported) -> String {
@@ -40,16 +42,24 @@ fn section(material: &Exported) -> String {
         let (graph, game) = (draw(&material.graph), draw(&material.drawn));
         let apart = graph.as_ref().zip(game.as_ref()).map(|(graph, game)| difference(graph, game));
         page += "<div>";
-        for (caption, picture) in [("Graph".into(), graph), ("Game".into(), game), (format!("Difference &times; {GAIN}"), apart)] {
+        for (caption, picture) in
+            [("Graph".into(), graph), ("Game".into(), game), (format!("Difference &times; {GAIN}"), apart)]
+        {
             let Some(picture) = picture else { continue };
             let png = base64::engine::general_purpose::STANDARD.encode(fourpass_image::png_file(&picture));
-            _ = write!(page, "<figure><img alt=\"\" src=\"data:image/png;base64,{png}\"><figcaption>{caption}</figcaption></figure>");
+            _ = write!(
+                page,
+                "<figure><img alt=\"\" src=\"data:image/png;base64,{png}\"><figcaption>{caption}</figcaption></figure>"
+            );
         }
         page += "</div>\n";
     }
     let row = |(index, row): (usize, &[String; 5])| {
         let tag = if index == 0 { "th" } else { "td" };
-        format!("<tr>{}</tr>\n", row.iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(cell))).collect::<String>())
+        format!(
+            "<tr>{}</tr>\n",
+            row.iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(cell))).collect::<String>()
+        )
     };
     _ = writeln!(page, "<table>\n{}</table>", material.table().iter().enumerate().map(row).collect::<String>());
     material.diagnostics.iter().for_each(|said| _ = writeln!(page, "<pre>{}</pre>", encode_text(&said.to_string())));
@@ -61,7 +71,12 @@ impl Exported {
     pub fn verdict(&self) -> String {
         let steps = |error: fourpass_passes::Mismatch| format!("mean {:.2}, max {:.0}", error.mean, error.max);
         let mut line = match &self.fit {
-            Some(fit) => format!("{} of {} passes, {} KiB of textures", fit.passes, fit.max_passes, fit.texture_bytes.div_ceil(1024)),
+            Some(fit) => format!(
+                "{} of {} passes, {} KiB of textures",
+                fit.passes,
+                fit.max_passes,
+                fit.texture_bytes.div_ceil(1024)
+            ),
             None => "unedited, so written as it was imported".into(),
         };
         line.extend(self.error.map(|error| format!("; error {} of 255", steps(error))));
@@ -77,11 +92,15 @@ impl Exported {
         let row = |(label, pass): (String, &fourpass_passes::Pass)| {
             let [texture, blend, motion] = pass.summary();
             let mut nodes = pass.nodes[..pass.nodes.len().min(MOST_NODES)].join(", ");
-            nodes.extend((pass.nodes.len() > MOST_NODES).then(|| format!(" and {} more", pass.nodes.len() - MOST_NODES)));
+            nodes.extend(
+                (pass.nodes.len() > MOST_NODES).then(|| format!(" and {} more", pass.nodes.len() - MOST_NODES)),
+            );
             [label, texture, blend, motion, nodes]
         };
         let numbered = fit.stack.passes.iter().enumerate().map(|(index, pass)| ((index + 1).to_string(), pass));
         let passes = numbered.chain(fit.stack.extras.iter().map(|(output, pass)| (output.name().to_owned(), pass)));
-        std::iter::once(["pass", "texture", "blend", "motion", "nodes"].map(str::to_owned)).chain(passes.map(row)).collect()
+        std::iter::once(["pass", "texture", "blend", "motion", "nodes"].map(str::to_owned))
+            .chain(passes.map(row))
+            .collect()
     }
 }

@@ -7,7 +7,9 @@ use base64::prelude::BASE64_STANDARD;
 
 use crate::copy::{Copier, Store};
 use crate::model::{Model, Placed};
-use crate::nif::{Controller, Drive, Effect, Geometry, Layout, Nif, Node, Object, Property, Ref, State, Texturing, kind};
+use crate::nif::{
+    Controller, Drive, Effect, Geometry, Layout, Nif, Node, Object, Property, Ref, State, Texturing, kind,
+};
 use crate::recipe::Recipe;
 
 /// What one shape is given.
@@ -41,7 +43,7 @@ impl Look {
         let mut store = Store::new(Nif::new(nif.layout()));
         let mut copier = Copier::new(nif, &mut store);
         let (mut layers, unread) = (Vec::new(), Geometry::default());
-let geometry = |placed| model.geometry(placed).unwrap_or(&unread);
+        let geometry = |placed| model.geometry(placed).unwrap_or(&unread);
         for placed in stacked {
             let shape = model.shape(placed);
             let recipe = Recipe::on(nif, shape).map(|(_, recipe)| recipe).unwrap_or_default();

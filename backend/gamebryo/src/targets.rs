@@ -4,9 +4,7 @@ use fourpass_graph::Surface;
 use fourpass_graph::ir::{Input, Lookup, Output, Wrap};
 use fourpass_graph::surface::DepthTest;
 use fourpass_image::Encoding;
-use fourpass_passes::{
-    AlphaRule, Combine, Coords, Map, Pass, Slot, Source, SurfaceVerdict, Target, Template,
-};
+use fourpass_passes::{AlphaRule, Combine, Coords, Map, Pass, Slot, Source, SurfaceVerdict, Target, Template};
 
 use crate::export::{coats, keys, placement};
 use crate::nif::Layout;
@@ -125,7 +123,7 @@ pub fn of(layout: Layout) -> &'static Target {
 fn check_pass(pass: &Pass, layout: Layout) -> Result<(), String> {
     let slot = of(layout).slots.get(pass.slot).map_or("", |slot| slot.name);
     pass.color.iter().chain(&pass.alpha).try_for_each(|it| keys::Loop::of(&keys::channels(it)).map(drop))?;
-let refuse = |reason: &str| Err(reason.to_owned());
+    let refuse = |reason: &str| Err(reason.to_owned());
     let is_colored = pass.color.is_some() || pass.tint != [1.0; 3];
     if is_colored && [DECAL.name, GLOSS.name, ENVIRONMENT.name, GLOW.name].contains(&slot) && !coats::is_solid(pass) {
         return Err(format!("the {slot} map cannot be tinted"));

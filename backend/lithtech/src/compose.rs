@@ -66,7 +66,7 @@ pub fn compose(stack: &Stack, glows: bool) -> Result<Composed, Diagnostic> {
 
     if let Some(glow) = pass(GLOW) {
         alpha = if glows { Alpha::Glow } else { alpha };
-for (texel, glowing) in image.pixels_mut().zip(pixels(glow, 0, size).pixels()) {
+        for (texel, glowing) in image.pixels_mut().zip(pixels(glow, 0, size).pixels()) {
             // What glows only in the shade is part of the colour already.
             if glow.color.is_none() {
                 (0..3).for_each(|i| texel[i] = texel[i].saturating_add(glowing[i]));

@@ -174,15 +174,17 @@ impl<'a> Judge<'a> {
                 .map(|(program, material)| Picture::new(program, material, &extras, &scatter))
         });
         let moves = graph.is_animated() || local.is_animated();
-        let shots: Vec<_> = (TIMES[..if moves { TIMES.len() - usize::from(self.has_frames) } else { 4 }].par_iter().enumerate())
-            .map(|(index, &time)| {
-                let mut scene = Scene::default().at(time);
-                scene.camera.orbit(index as f64 * 67.0, (index as f64 * 2.4).sin() * 50.0);
-                scene.camera.zoom(0.3);
-                let [wanted, got] = pictures[index % 2].each_ref().map(|picture| picture.planes(&scene, index as u32));
-                compare(&wanted, &got)
-            })
-            .collect();
+        let shots: Vec<_> = (TIMES[..if moves { TIMES.len() - usize::from(self.has_frames) } else { 4 }]
+            .par_iter()
+            .enumerate())
+        .map(|(index, &time)| {
+            let mut scene = Scene::default().at(time);
+            scene.camera.orbit(index as f64 * 67.0, (index as f64 * 2.4).sin() * 50.0);
+            scene.camera.zoom(0.3);
+            let [wanted, got] = pictures[index % 2].each_ref().map(|picture| picture.planes(&scene, index as u32));
+            compare(&wanted, &got)
+        })
+        .collect();
         let worst = |pick: fn(&Mismatch) -> f64| shots.iter().map(pick).fold(0.0, f64::max);
         // One shot has too few points to count outliers closely, so the worse half of them is pooled.
         let mut outliers: Vec<_> = shots.iter().map(|shot| shot.outliers).collect();

@@ -17,7 +17,8 @@ fn unscaled(value: Expr<'_>) -> Option<(Expr<'_>, f64)> {
     };
     let factor = |i| {
         let constant = Some(product).filter(|it| it.op() == Op::Binary(Binary::Mul))?.arg(i).as_constant()?;
-        (constant.at(0) > 0.0 && constant.is_all(constant.at(0))).then(|| (product.arg(1 - i).splat(product.width()), constant.at(0)))
+        (constant.at(0) > 0.0 && constant.is_all(constant.at(0)))
+            .then(|| (product.arg(1 - i).splat(product.width()), constant.at(0)))
     };
     let (rest, factor) = factor(0).or_else(|| factor(1))?;
     Some((picks.map_or(rest, |picks| rest.swizzle(&picks[..value.width()])), factor))

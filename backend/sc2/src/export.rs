@@ -236,9 +236,7 @@ fn read_one(job: &Job, files: &[String], written: &Written) -> Result<Material, 
         *pixels = if pixels.is_placeholder() { own.clone() } else { pixels.clone() };
     }
     // Frames in a grid cannot repeat, so they are judged on the mesh that was written.
-    if job.stack.as_ref().is_some_and(|stack| {
-        stack.images().any(|image| image.timeline.is_some())
-    }) {
+    if job.stack.as_ref().is_some_and(|stack| stack.images().any(|image| image.timeline.is_some())) {
         let uvs = model.mesh(Some(index)).map(|mesh| mesh.uvs.concat()).unwrap_or_default();
         let ends = |axis: usize| {
             [f32::min, f32::max].map(|pick| f64::from(uvs.iter().map(|uv| uv[axis]).reduce(pick).unwrap_or(0.0)))

@@ -101,7 +101,9 @@ impl<'a> Writer<'a> {
         ops.filter_map(|(at, code)| Some((at, code?))).for_each(|(at, code)| bytes.put_u32(at, code));
         let adds = equation.ops[1..].iter().flatten().any(|&code| code == op::ADD || code > op::LERP);
         if adds && !self.standard.has(flag::UNSHADED) && self.job.material.program.output(Output::Emissive).is_none() {
-            self.notes.push(Diagnostic::note("only an emissive layer is left for part of `color`, so that part shows in the dark"));
+            self.notes.push(Diagnostic::note(
+                "only an emissive layer is left for part of `color`, so that part shows in the dark",
+            ));
         }
         for (slot, value) in &equation.layers {
             let shows_team = value.pass.adjust.is_some_and(|adjust| adjust.team_color);
@@ -148,7 +150,8 @@ impl<'a> Writer<'a> {
         }
         self.standard.bytes.put_floats(material::SPECULAR_EXPONENT, &[((exponent * 1e3).round() / 1e3) as f32]);
         let gain = if matches!(specular.map, Map::White) { 1.0 } else { specular.tint[0].max(1e-6) };
-        let multiplier = gain * without_specular_multiplier(&self.job.material.program).1 / self.standard.specular_energy();
+        let multiplier =
+            gain * without_specular_multiplier(&self.job.material.program).1 / self.standard.specular_energy();
         self.standard.bytes.put_floats(material::SPECULAR_MULTIPLIER, &[((multiplier * 1e4).round() / 1e4) as f32]);
         self.standard.bytes.put_u32(material::SPECULAR_MODE, 0);
         self.layer(LayerSlot::Specular, &value(specular, LayerSlot::Specular, Need::Color, gain)?, Conversion::None)
@@ -197,15 +200,13 @@ impl<'a> Writer<'a> {
 
     /// One file serves every pass that has these pixels, so it keeps alpha if any needs it.
     fn alpha_use(&self, image: &PassImage) -> AlphaUse {
-        let uses = self.stack.all_passes().filter_map(|pass| {
-            match &pass.map {
-                Map::Image(other) if Arc::ptr_eq(&other.pixels, &image.pixels) => Some(match pass.adjust {
-                    Some(adjust) if adjust.team_color || adjust.channel == Some(3) => AlphaUse::Data,
-                    Some(adjust) if adjust.channel.is_some() => AlphaUse::None,
-                    _ => other.alpha,
-                }),
-                _ => None,
-            }
+        let uses = self.stack.all_passes().filter_map(|pass| match &pass.map {
+            Map::Image(other) if Arc::ptr_eq(&other.pixels, &image.pixels) => Some(match pass.adjust {
+                Some(adjust) if adjust.team_color || adjust.channel == Some(3) => AlphaUse::Data,
+                Some(adjust) if adjust.channel.is_some() => AlphaUse::None,
+                _ => other.alpha,
+            }),
+            _ => None,
         });
         let both = |a, b| match (a, b) {
             (AlphaUse::None, only) | (only, AlphaUse::None) => only,

@@ -33,9 +33,11 @@ impl Game for StarCraft2 {
         stem.to_owned()
     }
 
-    fn to_fit(&self, material: &Material) -> Material { aside::to_fit(material) }
+    fn to_fit(&self, material: &Material) -> Material {
+        aside::to_fit(material)
+    }
 
-fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
         export::write(jobs, options)
     }
 

@@ -76,7 +76,7 @@ impl<'a> Placement<'a> {
             Source::Environment(_) => Err("its environment lookups are `WorldReflection` and `WorldNormal`"),
             Source::Cube { reflective } => Ok(mapping::CUBE[usize::from(reflective)]),
             Source::Triplanar { local_z: true, .. } => Ok(mapping::TRIPLANAR[2]),
-Source::Triplanar { position, .. } => Ok(mapping::TRIPLANAR[usize::from(position == Input::LocalPosition)]),
+            Source::Triplanar { position, .. } => Ok(mapping::TRIPLANAR[usize::from(position == Input::LocalPosition)]),
             Source::Uv(set) => Ok(mapping::UV[usize::from(set)]),
             Source::Screen => Ok(mapping::SCREEN),
             Source::Planar { position, u, v } => return Self::moving(pass, planar(position, u, v)?),

@@ -47,11 +47,13 @@ impl Sight {
     fn of(matrix: DMat3, shift: DVec3) -> Option<Self> {
         if matrix == DMat3::ZERO {
             let (length, is_upright) = (shift.length(), shift.truncate().length() < 1e-9);
-            let rotation = [if is_upright { 0.0 } else { (-shift.x).atan2(shift.y) }, shift.truncate().length().atan2(-shift.z)];
+            let rotation =
+                [if is_upright { 0.0 } else { (-shift.x).atan2(shift.y) }, shift.truncate().length().atan2(-shift.z)];
             return Some(Self { keep: DVec3::ZERO, translation: DVec3::NEG_Z * length, rotation, ..Self::PLAIN });
         }
         // An axis that is masked out says nothing about the angles, so each is read from the first that is left.
-        let angle = |pairs: &[(f64, f64)]| pairs.iter().find(|(y, x)| y.hypot(*x) > 1e-9).map_or(0.0, |(y, x)| y.atan2(*x));
+        let angle =
+            |pairs: &[(f64, f64)]| pairs.iter().find(|(y, x)| y.hypot(*x) > 1e-9).map_or(0.0, |(y, x)| y.atan2(*x));
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = matrix;
         let yaw = angle(&[(x.y, x.x), (-y.x, y.y), (z.x, -z.y)]);
         let DMat3 { y_axis: y, z_axis: z, .. } = DMat3::from_rotation_z(-yaw) * matrix;
@@ -71,7 +73,8 @@ impl Sight {
         layer.set_flag(flag::FRESNEL_LOCAL, self.is_local);
         if is_changed {
             let numbers = [&self.translation.to_array()[..], &self.keep.to_array(), &self.rotation].concat();
-            let rounded: Vec<_> = numbers.into_iter().map(|number| ((number * 1e6).round() / 1e6 + 0.0) as f32).collect();
+            let rounded: Vec<_> =
+                numbers.into_iter().map(|number| ((number * 1e6).round() / 1e6 + 0.0) as f32).collect();
             layer.bytes.put_floats(layer::FRESNEL_TRANSLATION, &rounded);
         }
     }
@@ -86,7 +89,9 @@ fn sight(program: &Program, facing: Val) -> Option<Sight> {
     let (mirrors, inner) = match (program[facing].op, &*program[facing].args) {
         (Op::Facing, &[normal]) => return (program[normal].op == Op::Input(Input::Normal)).then_some(Sight::PLAIN),
         (Op::Unary(Unary::Abs), &[inner]) => (true, inner),
-        (Op::Clamp, &[inner, low, high]) if [low, high].map(|it| constant(program, it)) == [Some(0.0), Some(1.0)] => (false, inner),
+        (Op::Clamp, &[inner, low, high]) if [low, high].map(|it| constant(program, it)) == [Some(0.0), Some(1.0)] => {
+            (false, inner)
+        }
         _ => return None,
     };
     let (is_negated, dot) = match (program[inner].op, &*program[inner].args) {
@@ -100,12 +105,14 @@ fn sight(program: &Program, facing: Val) -> Option<Sight> {
     };
     let ir = Builder::like(program);
     let (view, line) = (ir.view().val(), ir.copy(program, &[line], |_, _| None)[0]);
-    let normalizes = line.val() != view && line.op() == Op::Binary(Binary::Div) && line.arg(0).normalize().val() == line.val();
+    let normalizes =
+        line.val() != view && line.op() == Op::Binary(Binary::Div) && line.arg(0).normalize().val() == line.val();
     let line = if normalizes { line.arg(0) } else { line }.val();
     let copy = ir.finish();
     let along = |sight: DVec3| {
         let ir = Builder::like(&copy);
-        let value = ir.copy(&copy, &[line], |val, _| (val == view).then(|| ir.constant((-sight).to_array())))[0].as_constant()?;
+        let value = ir.copy(&copy, &[line], |val, _| (val == view).then(|| ir.constant((-sight).to_array())))[0]
+            .as_constant()?;
         Some(DVec3::from([0, 1, 2].map(|i| value.at(i))))
     };
     let shift = along(DVec3::ZERO)?;
@@ -113,7 +120,8 @@ fn sight(program: &Program, facing: Val) -> Option<Sight> {
     let trial = DVec3::new(0.48, -0.6, 0.64);
     let is_reversed = if mirrors { matrix.determinant() < 0.0 } else { !is_negated };
     let sign = if is_reversed { -1.0 } else { 1.0 };
-    let sight = Sight::of(matrix * sign, shift * sign).filter(|_| along(trial).is_some_and(|it| it.abs_diff_eq(matrix * trial + shift, 1e-6)))?;
+    let sight = Sight::of(matrix * sign, shift * sign)
+        .filter(|_| along(trial).is_some_and(|it| it.abs_diff_eq(matrix * trial + shift, 1e-6)))?;
     Some(Sight { mirrors, normalizes, is_local: program[normal].op == Op::Input(Input::LocalNormal), ..sight })
 }
 
@@ -124,7 +132,8 @@ pub fn rims(program: &Program) -> Vec<Rim> {
             (Op::Binary(Binary::Pow), &[rest, exponent]) => (rest, constant(program, exponent)),
             _ => (val, Some(1.0)),
         };
-        if let (Op::Binary(Binary::Sub), &[one, facing], Some(exponent)) = (program[rest].op, &*program[rest].args, exponent)
+        if let (Op::Binary(Binary::Sub), &[one, facing], Some(exponent)) =
+            (program[rest].op, &*program[rest].args, exponent)
             && constant(program, one) == Some(1.0)
             && let Some(sight) = sight(program, facing)
         {

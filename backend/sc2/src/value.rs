@@ -33,7 +33,6 @@ pub struct Fresnel {
     pub exponent: f64,
     pub scale: f64,
     pub bias: f64,
-    
 }
 
 /// Where the pass's factors on colour and on alpha go.
@@ -72,7 +71,7 @@ pub fn template_of(generator: &Option<Generator>) -> Option<&'static str> {
 
 fn fresnel_of(generator: &Option<Generator>) -> Option<Fresnel> {
     let &Some(Generator::Template { template, parameter, scale, bias }) = generator else { return None };
-(template.name == FRESNEL).then_some(Fresnel { exponent: parameter, scale, bias })
+    (template.name == FRESNEL).then_some(Fresnel { exponent: parameter, scale, bias })
 }
 
 fn signal_of(generator: &Option<Generator>) -> Option<&Signal> {
@@ -230,7 +229,7 @@ impl<'a> Value<'a> {
     }
 
     /// `rims` are those of the graph.
-pub fn write(&self, layer: &mut Layer, rims: &[Rim]) -> Result<(), String> {
+    pub fn write(&self, layer: &mut Layer, rims: &[Rim]) -> Result<(), String> {
         let signals: Vec<_> =
             self.signals.into_iter().flatten().chain(self.color_signals.into_iter().flatten()).collect();
         // Clamping a signal, multiplying two and taking roots all bend it between its own keys.
@@ -258,7 +257,7 @@ pub fn write(&self, layer: &mut Layer, rims: &[Rim]) -> Result<(), String> {
         Ok(())
     }
 
-fn write_fresnel(&self, layer: &mut Layer, rims: &[Rim]) {
+    fn write_fresnel(&self, layer: &mut Layer, rims: &[Rim]) {
         let Some(Fresnel { exponent, scale, bias }) = self.fresnel else {
             return layer.bytes.put_u32(layer::FRESNEL, 0);
         };

@@ -51,7 +51,8 @@ const FIELDS: &[Field] = &[
     color("specular", "The stored colour of highlights, if the graph draws none."),
     Field::constant("glossiness", PortType::Number, &[10.0], "Their stored exponent.").slider(0.0, 128.0),
     Field::flag("specular_on", false, "Keeps the specular property on where the engine draws no highlights."),
-    Field::constant("alpha", PortType::Number, &[1.0], "The stored alpha, where vertex alpha replaces it.").slider(0.0, 1.0),
+    Field::constant("alpha", PortType::Number, &[1.0], "The stored alpha, where vertex alpha replaces it.")
+        .slider(0.0, 1.0),
     Field::flag("sort", true, "Draws a blended shape in order of distance."),
     Field::flag("wireframe", false, "The game draws only edges."),
     Field::flag("dither", false, "The game dithers on a 16-bit screen."),

@@ -27,7 +27,9 @@ fn every_truncation_is_an_error() {
     for target in TARGETS {
         let model = model(&folder, target);
         let lengths = (0..model.len()).step_by(7);
-        lengths.clone().for_each(|length| std::fs::write(folder.path(&format!("{target}/meshes/{length}.nif")), &model[..length]).unwrap());
+        lengths.clone().for_each(|length| {
+            std::fs::write(folder.path(&format!("{target}/meshes/{length}.nif")), &model[..length]).unwrap()
+        });
         let report = folder.run(&format!("import {target}/meshes -o in --json")).fails_with(&["ends too early"]).json();
         let failed = report["materials"].as_array().unwrap().iter().filter(|material| material["ok"] == false);
         assert_eq!(failed.count(), lengths.len());
@@ -69,7 +71,8 @@ fn random_damage_never_panics() {
         let model = model(&folder, target);
         for index in 0..150 {
             let mut damaged = model.clone();
-            (0..3).for_each(|_| damaged[random.usize(40..model.len())] = random.choice([0, 1, 2, 7, 127, 255]).unwrap());
+            (0..3)
+                .for_each(|_| damaged[random.usize(40..model.len())] = random.choice([0, 1, 2, 7, 127, 255]).unwrap());
             std::fs::write(folder.path(&format!("{target}/meshes/{index}.nif")), damaged).unwrap();
         }
         let run = folder.run(&format!("import {target}/meshes -o {target}-in")).fails_with(&["block"]);

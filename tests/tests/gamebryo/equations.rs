@@ -10,14 +10,21 @@ use crate::readers::{self, VERSIONS, assert_near, object, source, triangle};
 #[ignore = "conformance"]
 fn slots_combine_by_each_engines_profile() {
     let folder = Folder::default();
-    let texels = [("base", [200, 100, 50, 128]), ("dark", [128, 255, 200, 255]), ("detail", [100, 160, 128, 255]), ("decal_0", [250, 0, 250, 102]), ("glow", [10, 20, 30, 255])];
+    let texels = [
+        ("base", [200, 100, 50, 128]),
+        ("dark", [128, 255, 200, 255]),
+        ("detail", [100, 160, 128, 255]),
+        ("decal_0", [250, 0, 250, 102]),
+        ("glow", [10, 20, 30, 255]),
+    ];
     let (diffuse, emissive, opacity) = ([0.5, 0.25, 0.75], 0.125, 0.5);
     let cases = [(VERSIONS[0], 0), (VERSIONS[1], 0), (VERSIONS[1], 1), (VERSIONS[1], 2), (VERSIONS[2], 4)];
     let model = |(version, apply): (u32, u32)| {
         let mut texturing = json!({"type": "NiTexturingProperty", "apply_mode": apply});
         for (index, (slot, texel)) in texels.into_iter().enumerate() {
             folder.image(&format!("textures/{slot}.png"), 4, |_, _| texel);
-            (texturing[format!("has_{slot}_texture")], texturing[format!("{slot}_texture")]) = (json!(true), json!({"source": 5 + index}));
+            (texturing[format!("has_{slot}_texture")], texturing[format!("{slot}_texture")]) =
+                (json!(true), json!({"source": 5 + index}));
         }
         let [r, g, b] = diffuse;
         let material = json!({
@@ -26,7 +33,11 @@ fn slots_combine_by_each_engines_profile() {
         });
         let root = object("NiNode", "Root", json!({"num_children": 1, "children": [1]}));
         let blocks = [root].into_iter().chain(triangle("Shape", 2, &[3, 4])).chain([texturing, material]);
-        (format!("{version}-{apply}.nif"), version, blocks.chain(texels.map(|(slot, _)| source(&format!("{slot}.png")))).collect())
+        (
+            format!("{version}-{apply}.nif"),
+            version,
+            blocks.chain(texels.map(|(slot, _)| source(&format!("{slot}.png")))).collect(),
+        )
     };
     readers::build(&folder, cases.map(model));
     for (version, apply) in cases {
@@ -34,7 +45,8 @@ fn slots_combine_by_each_engines_profile() {
         folder.run(&format!("render {material} -o shot.png --mesh quad --size 8 --device cpu")).ok();
         let expected = [0, 1, 2].map(|i| {
             let [base, dark, detail, decal, glow] = texels.map(|(_, texel)| f64::from(texel[i]) / 255.0);
-            let (texture, light, mix) = (base * dark * detail * 2.0, diffuse[i] + emissive, |a: f64, b: f64, t: f64| a + (b - a) * t);
+            let (texture, light, mix) =
+                (base * dark * detail * 2.0, diffuse[i] + emissive, |a: f64, b: f64, t: f64| a + (b - a) * t);
             let color = match apply {
                 _ if version == VERSIONS[0] => mix(texture, decal, 0.4 * opacity) * light,
                 0 => mix(texture, decal, 0.4),

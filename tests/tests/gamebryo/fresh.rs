@@ -37,7 +37,9 @@ fn a_still_material_has_its_texture_and_render_state() {
         gamebryo: (material_name: "Glass", ps2_k: -60, stencil: (enabled: true, test: Equal, reference: 3, pass: Invert))),"#;
     for ((seen, version), target) in exported(&folder, &TARGETS, nodes, rest).iter().zip(VERSIONS).zip(TARGETS) {
         assert_eq!(seen.version(), version);
-        assert!(bytes(&folder, &format!("{target}/{}", seen.texture("m", "base").replace('\\', "/"))).starts_with(b"DDS "));
+        assert!(
+            bytes(&folder, &format!("{target}/{}", seen.texture("m", "base").replace('\\', "/"))).starts_with(b"DDS ")
+        );
         let map = seen.map("m", "base");
         assert_eq!([&map["clamp_mode"], &map["filter_mode"], &map["uv_set"]], [1, 5, 0]);
         assert!(map["ps_2_k"] == -60 || target == "oblivion", "{map}");
@@ -49,7 +51,10 @@ fn a_still_material_has_its_texture_and_render_state() {
         assert_eq!(fields.map(|field| &stencil[field]), [1, 2, 3, 5, 3]);
         let material = seen.property("m", "NiMaterialProperty");
         assert_eq!(material["name"], "Glass");
-        assert_eq!([parts(&material["emissive_color"], "rgb"), parts(&material["diffuse_color"], "rgb")], [[1.0; 3], [0.0; 3]]);
+        assert_eq!(
+            [parts(&material["emissive_color"], "rgb"), parts(&material["diffuse_color"], "rgb")],
+            [[1.0; 3], [0.0; 3]]
+        );
     }
 }
 
@@ -72,12 +77,18 @@ fn wibble_and_scroll_become_keys_that_hold_for_an_hour() {
         "sparks": Texmap(image: "c.png", uv: "drift", game_path: "textures/sparks.dds"),"#;
     let files = exported(&studio(), &TARGETS, nodes, r#"output: (color: "water", emissive: "sparks"),"#);
     for seen in &files {
-        assert_eq!([seen.texture("m", "base"), seen.texture("m", "glow")], ["textures\\water.dds", "textures\\sparks.dds"]);
-        assert_moves(seen, ("base", 0), |[u, v], t| [u + 0.05 * t + 0.02 * (2.0 * t).sin(), v + 0.02 * (1.5 * t).sin()]);
+        assert_eq!(
+            [seen.texture("m", "base"), seen.texture("m", "glow")],
+            ["textures\\water.dds", "textures\\sparks.dds"]
+        );
+        assert_moves(seen, ("base", 0), |[u, v], t| {
+            [u + 0.05 * t + 0.02 * (2.0 * t).sin(), v + 0.02 * (1.5 * t).sin()]
+        });
         assert_moves(seen, ("glow", 4), |[u, v], t| [2.0 * u - 0.1 * t, 3.0 * v + 0.25 * t]);
     }
     assert_ne!(files[0].map("m", "base")["uv_set"], files[0].map("m", "glow")["uv_set"]);
-    let plays = |node: &serde_json::Value| node["type"] == "NiBSAnimationNode" && number(&node["flags"]) as u32 & 0x20 != 0;
+    let plays =
+        |node: &serde_json::Value| node["type"] == "NiBSAnimationNode" && number(&node["flags"]) as u32 & 0x20 != 0;
     assert!(files[0].lineage(files[0].named("m")).any(plays));
     assert_eq!(files[2].named("BSX")["integer_data"], 1);
 }
@@ -108,10 +119,14 @@ fn pulses_and_frames_become_controllers() {
         "t": AnimatedTexmap(frames: [(image: "a.png", game_path: "a.dds", seconds: 0.5), (image: "b.png", game_path: "b.dds", seconds: 0.25)]),
         "pulse": Wave(base: (0.5, 0.6, 0.7), amplitude: 0.25, frequency: 0.5), "tinted": Multiply(a: "t", b: "pulse"),
         "fade": Wave(shape: Triangle, base: 0.5, amplitude: 0.4, frequency: 0.2),"#;
-    for seen in exported(&studio(), &TARGETS, nodes, r#"output: (color: "tinted", alpha: "fade"), surface: (blend: Alpha),"#) {
+    for seen in
+        exported(&studio(), &TARGETS, nodes, r#"output: (color: "tinted", alpha: "fade"), surface: (blend: Alpha),"#)
+    {
         let flip = seen.controllers(seen.property("m", "NiTexturingProperty"), "NiFlipController").next().unwrap();
         assert_eq!([0, 1, 2].map(|i| seen.path(&flip["sources"][i])), ["a.dds", "a.dds", "b.dds"]);
-        let frame = |time: f64| flip.get("delta").map_or_else(|| follow(flip, seen.keys(flip), "", time).unwrap(), |it| time / number(it));
+        let frame = |time: f64| {
+            flip.get("delta").map_or_else(|| follow(flip, seen.keys(flip), "", time).unwrap(), |it| time / number(it))
+        };
         assert_near(&[number(&flip["stop_time"]), frame(0.6)], &[0.75, 2.4], 1e-5);
         let material = seen.property("m", "NiMaterialProperty");
         let target = |it: &serde_json::Value| it.get("target_color").map_or(number(&it["flags"]) / 16.0, number) as u32;

@@ -74,7 +74,11 @@ fn a_damaged_archive_is_named() {
 #[test]
 fn a_game_path_cannot_lead_out_of_the_export() {
     let folder = crate::studio();
-    folder.material("m.mat.ron", r#""t": Texmap(image: "a.png", game_path: "../../away.dds"),"#, r#"output: (color: "t"),"#);
+    folder.material(
+        "m.mat.ron",
+        r#""t": Texmap(image: "a.png", game_path: "../../away.dds"),"#,
+        r#"output: (color: "t"),"#,
+    );
     let report = folder.run("export m.mat.ron --target morrowind -o deep/out --json").ok().json();
     assert_eq!(report["materials"][0]["files"], serde_json::json!(["meshes/m.nif", "textures/away.dds"]));
 }

@@ -27,7 +27,10 @@ fn models(folder: &Folder) {
         {"type": "NiStencilProperty", "draw_mode": 3},
         {"type": "NiAlphaProperty", "flags": 0xED},
     ]);
-    readers::build(folder, TARGETS.into_iter().zip(VERSIONS).map(|(target, version)| (format!("{target}.nif"), version, blocks.clone())));
+    readers::build(
+        folder,
+        TARGETS.into_iter().zip(VERSIONS).map(|(target, version)| (format!("{target}.nif"), version, blocks.clone())),
+    );
 }
 
 /// A base, and two layers that are laid over it, each with its own motion and a pulse.
@@ -54,7 +57,10 @@ fn one_shape_changes_and_all_that_it_shared_stays() {
     for target in TARGETS {
         folder.run(&format!("export Left.mat.ron --target {target} --into {target}.nif -o out")).ok();
     }
-    let files = readers::read(&folder, TARGETS.iter().flat_map(|target| [format!("{target}.nif"), format!("out/{target}.nif")]));
+    let files = readers::read(
+        &folder,
+        TARGETS.iter().flat_map(|target| [format!("{target}.nif"), format!("out/{target}.nif")]),
+    );
     for [old, new] in files.as_chunks().0 {
         assert_eq!(kinds(&new.blocks()[..old.blocks().len()]), kinds(old.blocks()), "no block is renumbered");
         let changed = old.blocks().iter().zip(new.blocks()).filter(|(old, new)| old != new);
@@ -74,7 +80,11 @@ fn one_shape_changes_and_all_that_it_shared_stays() {
         assert_eq!([alpha & 1, alpha >> 5 & 15], [1, 0], "it adds to the frame buffer");
         assert_eq!(new.property(overlay, "NiZBufferProperty")["flags"], 1);
     }
-    assert!(files[1].lineage(files[1].named("Left overlay 1")).any(|node| node["type"] == "NiBSAnimationNode" && node["flags"] == 0x2A));
+    assert!(
+        files[1]
+            .lineage(files[1].named("Left overlay 1"))
+            .any(|node| node["type"] == "NiBSAnimationNode" && node["flags"] == 0x2A)
+    );
 }
 
 #[test]
@@ -83,7 +93,11 @@ fn exports_accumulate_and_do_not_pile_up() {
     let folder = studio();
     models(&folder);
     layered(&folder, "Left");
-    folder.material("Right.mat.ron", r#""t": Texmap(image: "b.png", game_path: "right.dds"),"#, r#"output: (color: "t"),"#);
+    folder.material(
+        "Right.mat.ron",
+        r#""t": Texmap(image: "b.png", game_path: "right.dds"),"#,
+        r#"output: (color: "t"),"#,
+    );
     for target in TARGETS {
         let export = |material, into: &str| {
             folder.run(&format!("export {material}.mat.ron --target {target} --into {into}{target}.nif -o out")).ok();
@@ -119,7 +133,10 @@ fn shapes_that_look_alike_are_one_material() {
     for seen in readers::read(&folder, TARGETS.map(|target| format!("out/{target}.nif"))) {
         for shape in ["Left", "Right"] {
             let [effect] = seen.effects(shape)[..] else { panic!("one effect reaches it") };
-            assert_eq!([seen.texture(shape, "base"), seen.path(&effect["source_texture"])], ["textures\\new.tga", "textures\\sky.tga"]);
+            assert_eq!(
+                [seen.texture(shape, "base"), seen.path(&effect["source_texture"])],
+                ["textures\\new.tga", "textures\\sky.tga"]
+            );
         }
     }
 }
@@ -131,7 +148,11 @@ fn a_name_that_matches_nothing_or_the_wrong_version_is_refused() {
     folder.material("sail.mat.ron", "", "output: (color: 0.9),");
     folder.run("export hull.mat.ron sail.mat.ron --target morrowind --bundle ship -o .").ok();
     folder.material("mast.mat.ron", "", "output: (),");
-    folder.run("export mast.mat.ron --target morrowind --into meshes/ship.nif -o out").fails_with(&["\"mast\"", "\"hull\", \"sail\""]);
-    folder.run("export hull.mat.ron --target oblivion --into meshes/ship.nif -o out").fails_with(&["4.0.0.2", "--target morrowind"]);
+    folder
+        .run("export mast.mat.ron --target morrowind --into meshes/ship.nif -o out")
+        .fails_with(&["\"mast\"", "\"hull\", \"sail\""]);
+    folder
+        .run("export hull.mat.ron --target oblivion --into meshes/ship.nif -o out")
+        .fails_with(&["4.0.0.2", "--target morrowind"]);
     assert!(!folder.path("out/ship.nif").exists());
 }

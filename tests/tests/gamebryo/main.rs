@@ -16,7 +16,8 @@ const TARGETS: [&str; 3] = ["morrowind", "gamebryo", "oblivion"];
 /// A folder with smooth images that tile: `a.png`, `b.png` and `c.png`, and `mask.png`, which has alpha.
 fn studio() -> Folder {
     let folder = Folder::default();
-    let wave = |at: u32, turns: f64| (128.0 + 90.0 * (f64::from(at) / 32.0 * turns * std::f64::consts::TAU).sin()) as u8;
+    let wave =
+        |at: u32, turns: f64| (128.0 + 90.0 * (f64::from(at) / 32.0 * turns * std::f64::consts::TAU).sin()) as u8;
     folder.image("a.png", 32, |x, y| [wave(x, 1.0), wave(y, 1.0), 120, 255]);
     folder.image("b.png", 32, |x, y| [90, wave(x + y, 1.0), wave(x, 2.0), 255]);
     folder.image("c.png", 32, |x, y| [wave(y, 2.0) / 3, 20, wave(x + 8, 1.0) / 3, 255]);
@@ -49,7 +50,9 @@ fn remove_origin(folder: &Folder, name: &str) {
 /// The mean difference between the pictures of two materials, in steps of 1/255.
 fn pictures_differ(folder: &Folder, materials: [&str; 2], options: &str) -> f64 {
     let [a, b] = materials.map(|material| {
-        folder.run(&format!("render {material} -o shot.png --size 64 --device cpu --background 40,90,160 {options}")).ok();
+        folder
+            .run(&format!("render {material} -o shot.png --size 64 --device cpu --background 40,90,160 {options}"))
+            .ok();
         folder.picture("shot.png")
     });
     difference(&a, &b).0

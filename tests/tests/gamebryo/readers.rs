@@ -35,7 +35,10 @@ pub fn triangle(name: &str, data: usize, properties: &[usize]) -> [Value; 2] {
         "uv_sets": [corners.map(|[u, v]| json!({"u": u, "v": v}))],
         "num_triangles": 1, "num_triangle_points": 3, "has_triangles": true, "triangles": [{"v_1": 0, "v_2": 1, "v_3": 2}],
     });
-    [object("NiTriShape", name, json!({"data": data, "num_properties": properties.len(), "properties": properties})), geometry]
+    [
+        object("NiTriShape", name, json!({"data": data, "num_properties": properties.len(), "properties": properties})),
+        geometry,
+    ]
 }
 
 /// Something in the scene, at rest.
@@ -91,8 +94,8 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 
 impl Seen {
     pub fn version(&self) -> &Value {
-&self.0["version"]
-}
+        &self.0["version"]
+    }
 
     pub fn blocks(&self) -> &[Value] {
         self.0["blocks"].as_array().unwrap()
@@ -138,7 +141,9 @@ impl Seen {
     pub fn controllers<'a>(&'a self, owner: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
         let next = |link: &Value| Some(self.at(link)).filter(|block| !block.is_null());
         let chain = std::iter::successors(next(&owner["controller"]), move |block| next(&block["next_controller"]));
-        chain.inspect(move |it| assert!(std::ptr::eq(self.at(&it["target"]), owner))).filter(move |it| it["type"] == kind)
+        chain
+            .inspect(move |it| assert!(std::ptr::eq(self.at(&it["target"]), owner)))
+            .filter(move |it| it["type"] == kind)
     }
 
     /// The list of keys of any controller but a UV one.
@@ -151,18 +156,27 @@ impl Seen {
     pub fn uv(&self, shape: &str, slot: (&str, u32), vertex: usize, time: f64) -> [f64; 2] {
         let (object, map) = (self.named(shape), self.map(shape, slot.0));
         let uv = parts(&self.at(&object["data"])["uv_sets"][number(&map["uv_set"]) as usize][vertex], "uv");
-        if let Some(controller) = self.controllers(object, "NiUVController").find(|it| it["unknown_short"] == map["uv_set"]) {
-            let value = |list: usize, rest| follow(controller, &self.at(&controller["data"])["uv_groups"][list], "", time).unwrap_or(rest);
-            return [(uv[0] - 0.5) * value(2, 1.0) + 0.5 - value(0, 0.0), (uv[1] - 0.5) * value(3, 1.0) + 0.5 + value(1, 0.0)];
+        if let Some(controller) =
+            self.controllers(object, "NiUVController").find(|it| it["unknown_short"] == map["uv_set"])
+        {
+            let value = |list: usize, rest| {
+                follow(controller, &self.at(&controller["data"])["uv_groups"][list], "", time).unwrap_or(rest)
+            };
+            return [
+                (uv[0] - 0.5) * value(2, 1.0) + 0.5 - value(0, 0.0),
+                (uv[1] - 0.5) * value(3, 1.0) + 0.5 + value(1, 0.0),
+            ];
         }
         if map["has_texture_transform"] != true {
             return [uv[0], uv[1]];
         }
         assert_eq!(map["transform_type"], 1);
-        let mut members = [parts(&map["translation"], "uv"), vec![number(&map["w_rotation"])], parts(&map["tiling"], "uv")].concat();
+        let mut members =
+            [parts(&map["translation"], "uv"), vec![number(&map["w_rotation"])], parts(&map["tiling"], "uv")].concat();
         let controllers = self.controllers(self.property(shape, "NiTexturingProperty"), "NiTextureTransformController");
         for controller in controllers.filter(|it| it["texture_slot"] == slot.1) {
-            members[number(&controller["operation"]) as usize] = follow(controller, self.keys(controller), "", time).unwrap();
+            members[number(&controller["operation"]) as usize] =
+                follow(controller, self.keys(controller), "", time).unwrap();
         }
         let centre = parts(&map["center_offset"], "uv");
         let ([x, y], (sin, cos)) = ([0, 1].map(|i| uv[i] - centre[i] + members[i]), members[2].sin_cos());
@@ -173,13 +187,15 @@ impl Seen {
 /// The value of looping keys at `time`, or its component `part`. `None` if there are no keys.
 pub fn follow(controller: &Value, list: &Value, part: &str, time: f64) -> Option<f64> {
     assert_eq!(number(&controller["flags"]) as u32 & 0xF, 8, "it is active and loops");
-    let [frequency, phase, start, stop] = ["frequency", "phase", "start_time", "stop_time"].map(|it| number(&controller[it]));
+    let [frequency, phase, start, stop] =
+        ["frequency", "phase", "start_time", "stop_time"].map(|it| number(&controller[it]));
     let now = start + (time * frequency + phase - start).rem_euclid(stop - start);
     let keys = list["keys"].as_array().filter(|keys| !keys.is_empty())?;
     let next = keys.partition_point(|key| number(&key["time"]) <= now);
     let (left, right) = (&keys[next.saturating_sub(1)], &keys[next.min(keys.len() - 1)]);
     let value = |key: &Value| number(if part.is_empty() { &key["value"] } else { &key["value"][part] });
-    let t = ((now - number(&left["time"])) / (number(&right["time"]) - number(&left["time"])).max(1e-9)).clamp(0.0, 1.0);
+    let t =
+        ((now - number(&left["time"])) / (number(&right["time"]) - number(&left["time"])).max(1e-9)).clamp(0.0, 1.0);
     if list["interpolation"] != 2 {
         return Some(value(left) + (value(right) - value(left)) * t);
     }

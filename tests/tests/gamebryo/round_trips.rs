@@ -15,7 +15,9 @@ fn fits(nodes: &str, rest: &str, mesh: &str) -> String {
     folder.material("m.mat.ron", &format!("{LAYERS}\n{nodes}"), rest);
     let texts = TARGETS.map(|target| {
         folder.run(&format!("export m.mat.ron --target {target} -o {target}")).ok();
-        let [imported] = &import(&folder, &format!("{target}/meshes/m.nif"), &format!("{target}-in"))[..] else { panic!("one material") };
+        let [imported] = &import(&folder, &format!("{target}/meshes/m.nif"), &format!("{target}-in"))[..] else {
+            panic!("one material")
+        };
         // Block compression alone costs up to 3.
         let error = pictures_differ(&folder, ["m.mat.ron", imported], &format!("--time 101.3 --mesh {mesh}"));
         assert!(error < 3.5, "{target}: {error}");
@@ -28,13 +30,18 @@ const OUT: &str = r#"output: (color: "out"),"#;
 
 #[test]
 fn three_motions_fill_base_dark_and_glow() {
-    let graph = fits(r#""ab": Multiply(a: "a", b: "b"), "out": Blend(mode: Add, base: "ab", layer: "c"),"#, OUT, "quad");
+    let graph =
+        fits(r#""ab": Multiply(a: "a", b: "b"), "out": Blend(mode: Add, base: "ab", layer: "c"),"#, OUT, "quad");
     assert!(graph.contains(r#""dark""#) && graph.contains(r#""glow""#) && !graph.contains("overlay"), "{graph}");
 }
 
 #[test]
 fn a_second_decal_takes_an_overlay_in_morrowind() {
-    let graph = fits(r#""one": Blend(base: "a", layer: "cover"), "out": Blend(base: "one", layer: "other_cover"),"#, OUT, "quad");
+    let graph = fits(
+        r#""one": Blend(base: "a", layer: "cover"), "out": Blend(base: "one", layer: "other_cover"),"#,
+        OUT,
+        "quad",
+    );
     assert!(graph.contains(r#""decal0""#) && graph.contains(r#""overlay""#), "{graph}");
 }
 
@@ -61,7 +68,11 @@ fn chrome_is_a_sphere_map_alone() {
 
 #[test]
 fn terrain_is_painted_by_vertex_alpha() {
-    fits(r#""rock": Texmap(image: "b.png"), "out": Blend(base: "still", layer: "rock", opacity: "vertex.a"),"#, OUT, "terrain");
+    fits(
+        r#""rock": Texmap(image: "b.png"), "out": Blend(base: "still", layer: "rock", opacity: "vertex.a"),"#,
+        OUT,
+        "terrain",
+    );
 }
 
 #[test]
@@ -86,7 +97,9 @@ fn additive_layers_need_no_solid_surface() {
 #[test]
 fn what_the_engine_cannot_draw_is_refused() {
     let folder = studio();
-    let nodes = format!(r#"{LAYERS} "one": Blend(base: "a", layer: "cover"), "out": Blend(base: "one", layer: "other_cover"),"#);
+    let nodes = format!(
+        r#"{LAYERS} "one": Blend(base: "a", layer: "cover"), "out": Blend(base: "one", layer: "other_cover"),"#
+    );
     folder.material("glass.mat.ron", &nodes, r#"output: (color: "out", alpha: 0.5), surface: (blend: Alpha),"#);
     folder.run("export glass.mat.ron --target morrowind -o out").fails_with(&["glass.mat.ron", "overlay"]);
     folder.material("deep.mat.ron", "", "output: (), surface: (depth_test: Greater),");
@@ -99,14 +112,20 @@ fn oblivion_finds_its_normal_map_by_name_and_warns_of_other_slots() {
     let folder = studio();
     folder.image("normal.png", 4, |_, _| [128, 204, 230, 255]);
     let nodes = format!(r#"{LAYERS} "texel": Texmap(image: "normal.png"), "tilt": NormalMap(color: "texel"),"#);
-    folder.material("m.mat.ron", &nodes, r#"output: (color: "still", normal: "tilt", specular: "mask.a", emissive: "c"),"#);
+    folder.material(
+        "m.mat.ron",
+        &nodes,
+        r#"output: (color: "still", normal: "tilt", specular: "mask.a", emissive: "c"),"#,
+    );
     let run = folder.run("export m.mat.ron --target oblivion -o out --json").ok();
     assert!(run.stderr.contains("unconfirmed") && run.stderr.contains("glow"), "{}", run.stderr);
     let report = run.json();
-    let files: Vec<_> = report["materials"][0]["files"].as_array().unwrap().iter().filter_map(|file| file.as_str()).collect();
+    let files: Vec<_> =
+        report["materials"][0]["files"].as_array().unwrap().iter().filter_map(|file| file.as_str()).collect();
     let normal = files.iter().find(|file| file.ends_with("_n.dds")).unwrap();
     assert!(files.contains(&&*normal.replace("_n.dds", ".dds")), "{files:?}");
-    let image = fourpass_image::decode(&crate::bytes(&folder, &format!("out/{normal}")), normal.as_ref()).unwrap().remove(0);
+    let image =
+        fourpass_image::decode(&crate::bytes(&folder, &format!("out/{normal}")), normal.as_ref()).unwrap().remove(0);
     let (texel, strength) = (image[(8, 3)], folder.picture("mask.png")[(8, 3)][3]);
     assert!(texel[1].abs_diff(255 - 204) <= 1 && texel[3].abs_diff(strength) <= 1, "{texel:?}");
 }

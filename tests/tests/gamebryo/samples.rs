@@ -5,8 +5,11 @@ use fourpass_tests::{Folder, shared};
 use crate::readers::{self, Seen, assert_near, follow, number, parts};
 use crate::{bytes, import, pictures_differ, remove_origin, text};
 
-const ALL_SLOTS: [(&str, &str); 3] =
-    [("allslots_4.0.0.2.nif", "morrowind"), ("allslots_10.1.0.0.nif", "gamebryo"), ("allslots_20.0.0.5.nif", "oblivion")];
+const ALL_SLOTS: [(&str, &str); 3] = [
+    ("allslots_4.0.0.2.nif", "morrowind"),
+    ("allslots_10.1.0.0.nif", "gamebryo"),
+    ("allslots_20.0.0.5.nif", "oblivion"),
+];
 const OTHERS: [(&str, &str); 7] = [
     ("test_uvcontroller.nif", "morrowind"),
     ("alphactrl.nif", "morrowind"),
@@ -69,12 +72,16 @@ fn assert_all_slots(seen: &Seen) {
     let scalars = ["apply_mode", "bump_map_luma_scale", "bump_map_luma_offset"].map(|it| number(&texturing[it]));
     assert_near(&scalars, &[2.0, 0.75, 0.25], 1e-6);
     let material = seen.property("Quad", "NiMaterialProperty");
-    let colors = ["ambient", "diffuse", "specular", "emissive"].map(|it| parts(&material[format!("{it}_color")], "rgb"));
+    let colors =
+        ["ambient", "diffuse", "specular", "emissive"].map(|it| parts(&material[format!("{it}_color")], "rgb"));
     assert_near(&colors.concat(), &[0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.05, 0.06, 0.07], 1e-6);
     assert_near(&[number(&material["glossiness"]), number(&material["alpha"])], &[12.0, 0.75], 1e-6);
     let field = |kind, field| number(&seen.property("Quad", kind)[field]);
     assert_eq!([field("NiAlphaProperty", "flags"), field("NiAlphaProperty", "threshold")], [0x12ED.into(), 96.0]);
-    assert_eq!([field("NiVertexColorProperty", "vertex_mode"), field("NiVertexColorProperty", "lighting_mode")], [2.0, 1.0]);
+    assert_eq!(
+        [field("NiVertexColorProperty", "vertex_mode"), field("NiVertexColorProperty", "lighting_mode")],
+        [2.0, 1.0]
+    );
     assert_eq!([field("NiZBufferProperty", "flags"), field("NiStencilProperty", "draw_mode")], [1.0, 3.0]);
     assert_eq!(field("NiSpecularProperty", "flags"), 1.0);
     let [effect] = seen.effects("Quad")[..] else { panic!("one effect reaches it") };
@@ -112,7 +119,10 @@ fn real_files_survive_through_the_graph_alone() {
     }
     for time in [0.1, 0.33, 0.9, 61.4] {
         let [old, new] = [&before[1], &after[1]].map(|seen| {
-            let controller = seen.controllers(seen.property("AlphaCtrlTest:0", "NiMaterialProperty"), "NiAlphaController").next().unwrap();
+            let controller = seen
+                .controllers(seen.property("AlphaCtrlTest:0", "NiMaterialProperty"), "NiAlphaController")
+                .next()
+                .unwrap();
             follow(controller, seen.keys(controller), "", time).unwrap()
         });
         assert_near(&[new], &[old], 2e-3);
@@ -131,7 +141,10 @@ fn real_files_survive_through_the_graph_alone() {
 fn a_missing_texture_is_a_warning_and_the_graph_is_tidy() {
     let folder = Folder::default();
     let graph = text(&folder, &fetch(&folder, OTHERS[0].0)[0]);
-    assert!(graph.contains("velocity: (-0.2, 0)") && graph.contains(r#"game_path: "tx_wood_brown_block.dds""#), "{graph}");
+    assert!(
+        graph.contains("velocity: (-0.2, 0)") && graph.contains(r#"game_path: "tx_wood_brown_block.dds""#),
+        "{graph}"
+    );
     let run = folder.run("import test_uvcontroller.nif -o other").ok();
     assert!(run.stderr.contains("warning") && run.stderr.contains("tx_wood_brown_block.dds"), "{}", run.stderr);
 }

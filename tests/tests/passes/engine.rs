@@ -16,7 +16,11 @@ fn ioquake3_draws_fifty_exports_as_their_graphs() {
         let mut writer = Writer::new(seed);
         let output = if seed % 2 == 0 { writer.stack("quake3").0 } else { writer.tangle("quake3") };
         let (file, name) = (format!("m{seed}.mat.ron"), format!("textures/test/m{seed}"));
-        let path = studio.folder.material(&file, &writer.nodes, &format!("name: \"{name}\", output: (color: {output}), {UNLIT}"));
+        let path = studio.folder.material(
+            &file,
+            &writer.nodes,
+            &format!("name: \"{name}\", output: (color: {output}), {UNLIT}"),
+        );
         if studio.folder.run(&format!("export {file} --target quake3 -o game")).code == Some(0) {
             exports.push((name, studio.loader.load(&studio.loader.open(&path).unwrap().document).material().unwrap()));
         }

@@ -44,7 +44,12 @@ fn a_clamped_decal_takes_a_pass_unless_the_uv_range_is_known() {
         "out": Blend(base: "base", layer: "decal"),"#;
     for target in TARGETS {
         studio.fits(target, 2, nodes);
-        studio.fits_as(target, 1, nodes, r#"output: (color: "out"), surface: (lighting: Unlit, uv_range: (0, 0, 1, 1))"#);
+        studio.fits_as(
+            target,
+            1,
+            nodes,
+            r#"output: (color: "out"), surface: (lighting: Unlit, uv_range: (0, 0, 1, 1))"#,
+        );
     }
 }
 
@@ -73,7 +78,11 @@ fn twelve_layers(layer: impl Fn(&str, &str, usize) -> String) -> String {
         nodes += &format!("\"m{i}\": UvWibble(velocity: {}),\n", velocities[i / 3]);
         nodes += &format!("\"t{i}\": Texmap(image: \"rgba{}.png\", uv: \"m{i}\", multiply: 0.7),\n", i % 6);
         let id = if i == 11 { "out".to_owned() } else { format!("b{i}") };
-        let node = if i == 0 { "Reroute(value: \"t0\")".to_owned() } else { layer(&format!("b{}", i - 1), &format!("t{i}"), i) };
+        let node = if i == 0 {
+            "Reroute(value: \"t0\")".to_owned()
+        } else {
+            layer(&format!("b{}", i - 1), &format!("t{i}"), i)
+        };
         nodes += &format!("\"{id}\": {node},\n");
     }
     nodes
@@ -82,7 +91,8 @@ fn twelve_layers(layer: impl Fn(&str, &str, usize) -> String) -> String {
 #[test]
 fn twelve_layers_on_four_motions_are_four_passes() {
     let studio = Studio::new();
-    let blends = twelve_layers(|below, texture, _| format!("Blend(base: \"{below}\", layer: \"{texture}\", opacity: 0.6)"));
+    let blends =
+        twelve_layers(|below, texture, _| format!("Blend(base: \"{below}\", layer: \"{texture}\", opacity: 0.6)"));
     let mixes = twelve_layers(|below, texture, _| format!("Mix(a: \"{below}\", b: \"{texture}\", t: \"{texture}.a\")"));
     let mixed = twelve_layers(|below, texture, i| match i / 3 {
         0 => format!("Multiply(a: \"{texture}\", b: \"{below}\")"),
@@ -151,7 +161,9 @@ fn a_moving_grey_multiplier_goes_through_alpha_on_neversoft() {
 
 #[test]
 fn a_still_mask_over_a_moving_layer_is_reordered() {
-    let nodes = format!(r#"{DRIFT} "base": Texmap(image: "rgb0.png"), "mask": Texmap(image: "grey.png"), "out": Mix(a: "base", b: "moving", t: "mask.r"),"#);
+    let nodes = format!(
+        r#"{DRIFT} "base": Texmap(image: "rgb0.png"), "mask": Texmap(image: "grey.png"), "out": Mix(a: "base", b: "moving", t: "mask.r"),"#
+    );
     TARGETS.into_iter().for_each(|target| _ = Studio::new().fits(target, 2, &nodes));
 }
 
@@ -215,10 +227,19 @@ fn the_scene_light_is_a_stage_that_does_not_count() {
 #[test]
 fn cut_out_blended_and_additive_surfaces_fit() {
     let studio = Studio::new();
-    let two = format!(r#"{DRIFT} "leaf": Texmap(image: "leaf.png"), "out": Blend(mode: Add, base: "leaf", layer: "moving", opacity: 0.2),"#);
+    let two = format!(
+        r#"{DRIFT} "leaf": Texmap(image: "leaf.png"), "out": Blend(mode: Add, base: "leaf", layer: "moving", opacity: 0.2),"#
+    );
     let rest = |surface| format!("output: (color: \"out\"), surface: (lighting: Unlit, {surface})");
     for target in TARGETS {
-        for surface in ["alpha_cutoff: 0.5", "alpha_cutoff: 0.3", "blend: Alpha", "blend: Add", "blend: AlphaAdd", "blend: Modulate"] {
+        for surface in [
+            "alpha_cutoff: 0.5",
+            "alpha_cutoff: 0.3",
+            "blend: Alpha",
+            "blend: Add",
+            "blend: AlphaAdd",
+            "blend: Modulate",
+        ] {
             studio.fits_as(target, 1, r#""out": Texmap(image: "leaf.png"),"#, &rest(surface));
         }
         studio.fits_as(target, 2, &two, &rest("alpha_cutoff: 0.5"));
@@ -228,7 +249,8 @@ fn cut_out_blended_and_additive_surfaces_fit() {
 
 #[test]
 fn motion_that_the_game_lacks_becomes_a_flipbook() {
-    let nodes = r#""ripple": UvRipple(amplitude: 0.02, frequency: 0.5), "out": Texmap(image: "rgb0.png", uv: "ripple"),"#;
+    let nodes =
+        r#""ripple": UvRipple(amplitude: 0.02, frequency: 0.5), "out": Texmap(image: "rgb0.png", uv: "ripple"),"#;
     let exported = Studio::new().fits("thug2", 1, nodes);
     assert!(said(&exported).contains("is a flipbook of"), "{}", said(&exported));
 }
@@ -254,8 +276,14 @@ fn a_sparse_layer_is_not_lost() {
 #[test]
 fn a_chain_of_ten_thousand_nodes_fits() {
     let layer = |i: usize| format!("\"b{i}\": Blend(base: \"b{}\", layer: \"t{}\", opacity: 0.02),\n", i - 1, i / 2500);
-    let texture = |i: usize| format!("\"m{i}\": UvScroll(velocity: (0.{i}, 0)), \"t{i}\": Texmap(image: \"rgba{i}.png\", uv: \"m{i}\"),\n");
+    let texture = |i: usize| {
+        format!("\"m{i}\": UvScroll(velocity: (0.{i}, 0)), \"t{i}\": Texmap(image: \"rgba{i}.png\", uv: \"m{i}\"),\n")
+    };
     let nodes: String = (0..4).map(texture).chain((1..10_000).map(layer)).collect();
-    let exported = Studio::new().export("quake3", &format!("\"b0\": Color(), {nodes}"), &format!("output: (color: \"b9999\"), {UNLIT}"));
+    let exported = Studio::new().export(
+        "quake3",
+        &format!("\"b0\": Color(), {nodes}"),
+        &format!("output: (color: \"b9999\"), {UNLIT}"),
+    );
     assert!(exported.is_ok() && exported.passes <= Some(4), "{}", said(&exported));
 }

@@ -50,7 +50,12 @@ impl Writer {
 
     /// A tinted texture's colour and its alpha times an opacity, each read through a node of its own.
     fn layer(&mut self, image: &str, motion: usize, brightness: f64, target: &str) -> (String, String) {
-        let tint = format!("({}, {}, {})", self.number(0.4, 1.0) * brightness, self.number(0.4, 1.0) * brightness, self.number(0.4, 1.0) * brightness);
+        let tint = format!(
+            "({}, {}, {})",
+            self.number(0.4, 1.0) * brightness,
+            self.number(0.4, 1.0) * brightness,
+            self.number(0.4, 1.0) * brightness
+        );
         let [first, second] = [(); 2].map(|()| self.motion(motion, target));
         let color = if self.random.bool() {
             self.node(format!("Texmap(image: \"{image}.png\", uv: {first}, channel: Rgb, multiply: {tint})"))
@@ -96,7 +101,9 @@ impl Writer {
         if self.random.bool() {
             return self.maths("Multiply", below, factor);
         }
-        let parts = ["0.25", "0.75"].map(|share| self.maths("Multiply", below, share)).map(|part| self.maths("Multiply", &part, factor));
+        let parts = ["0.25", "0.75"]
+            .map(|share| self.maths("Multiply", below, share))
+            .map(|part| self.maths("Multiply", &part, factor));
         self.maths("Add", &parts[0], &parts[1])
     }
 
@@ -160,7 +167,12 @@ fn disguised_stacks_come_back_in_no_more_passes() {
         let (output, passes) = writer.stack(target);
         let exported = studio.export(target, &writer.nodes, &format!("output: (color: {output}), {UNLIT}"));
         if !exported.is_ok() || exported.passes > Some(passes) || worst_mean(&exported, Shape::Quad) > 2.0 {
-            failures.push(format!("seed {seed}, {target}: {:?} for {passes} {}\n{}", exported.passes, said(&exported), writer.nodes));
+            failures.push(format!(
+                "seed {seed}, {target}: {:?} for {passes} {}\n{}",
+                exported.passes,
+                said(&exported),
+                writer.nodes
+            ));
         }
     }
     assert!(failures.is_empty(), "{} failed; the first:\n{}", failures.len(), failures[0]);

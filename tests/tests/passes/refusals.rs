@@ -9,7 +9,9 @@ fn five_motions() -> String {
         let opacity = if i == 2 { 0.15 } else { 0.6 };
         let blend = format!("\"b{i}\": Blend(base: \"b{}\", layer: \"t{i}\", opacity: {opacity}),", i.max(1) - 1);
         let blend = if i == 0 { "\"b0\": Reroute(value: \"t0\"),".to_owned() } else { blend };
-        format!("\"m{i}\": UvScroll(velocity: (0.{i}1, 0)),\n\"t{i}\": Texmap(image: \"rgba{i}.png\", uv: \"m{i}\"),\n{blend}\n")
+        format!(
+            "\"m{i}\": UvScroll(velocity: (0.{i}1, 0)),\n\"t{i}\": Texmap(image: \"rgba{i}.png\", uv: \"m{i}\"),\n{blend}\n"
+        )
     };
     (0..5).map(layer).collect()
 }
@@ -22,7 +24,11 @@ fn refused(target: &str, nodes: &str, parts: &[&str]) {
     let message = said(&exported);
     assert!(!exported.is_ok() && parts.iter().all(|part| message.contains(part)), "{message}");
     let nearest = studio.export_with(target, nodes, &rest, FitOptions { approximate: true, ..FitOptions::default() });
-    assert!(nearest.is_ok() && nearest.error.is_some() && said(&nearest).contains("approximation"), "{}", said(&nearest));
+    assert!(
+        nearest.is_ok() && nearest.error.is_some() && said(&nearest).contains("approximation"),
+        "{}",
+        said(&nearest)
+    );
 }
 
 #[test]
@@ -58,12 +64,17 @@ fn a_curve_on_mixed_motions_is_named() {
 
 #[test]
 fn a_pattern_without_a_period_asks_for_the_uv_range() {
-    refused("quake3", r#""uv": Uv(), "far": Distance(a: "uv", b: 0.5), "out": Wave(x: "far", base: 0.5, amplitude: 0.5),"#, &["does not repeat", "uv_range"]);
+    refused(
+        "quake3",
+        r#""uv": Uv(), "far": Distance(a: "uv", b: 0.5), "out": Wave(x: "far", base: 0.5, amplitude: 0.5),"#,
+        &["does not repeat", "uv_range"],
+    );
 }
 
 #[test]
 fn a_flipbook_keeps_within_its_budget() {
-    let nodes = r#""ripple": UvRipple(amplitude: 0.05, frequency: 0.5), "out": Texmap(image: "rgb0.png", uv: "ripple"),"#;
+    let nodes =
+        r#""ripple": UvRipple(amplitude: 0.05, frequency: 0.5), "out": Texmap(image: "rgb0.png", uv: "ripple"),"#;
     let options = FitOptions { texture_budget: 16 << 10, ..FitOptions::default() };
     let exported = Studio::new().export_with("thug2", nodes, "output: (color: \"out\")", options);
     assert!(!exported.is_ok() && said(&exported).contains("--texture-budget"), "{}", said(&exported));
@@ -71,7 +82,11 @@ fn a_flipbook_keeps_within_its_budget() {
 
 #[test]
 fn a_placeholder_is_never_baked() {
-    let exported = Studio::new().export("quake3", r#""out": Texmap(game_path: "textures/base/wall.tga", channel: G),"#, "output: (color: \"out\")");
+    let exported = Studio::new().export(
+        "quake3",
+        r#""out": Texmap(game_path: "textures/base/wall.tga", channel: G),"#,
+        "output: (color: \"out\")",
+    );
     assert!(!exported.is_ok() && said(&exported).contains("placeholder"), "{}", said(&exported));
 }
 
@@ -84,8 +99,13 @@ fn a_refusal_writes_nothing_and_does_not_stop_the_others() {
     assert!(!folder.path("alone").exists());
     let report = folder.run("export five.mat.ron one.mat.ron --target thug2 -o both --json").fails_with(&[]).json();
     let [five, one] = [0, 1].map(|index| &report["materials"][index]);
-    assert_eq!((&five["ok"], &five["passes"], &one["ok"], &one["passes"]), (&false.into(), &5.into(), &true.into(), &1.into()));
-    assert!(one["files"].as_array().unwrap().iter().all(|file| folder.path("both").join(file.as_str().unwrap()).is_file()));
+    assert_eq!(
+        (&five["ok"], &five["passes"], &one["ok"], &one["passes"]),
+        (&false.into(), &5.into(), &true.into(), &1.into())
+    );
+    assert!(
+        one["files"].as_array().unwrap().iter().all(|file| folder.path("both").join(file.as_str().unwrap()).is_file())
+    );
     folder.run("check five.mat.ron --target quake3").ok();
     folder.run("check five.mat.ron --target quake3 --max-passes 4").fails_with(&["the limit is 4"]);
 }

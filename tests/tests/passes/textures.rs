@@ -13,10 +13,15 @@ const LAYERS: &str = r#"
 #[test]
 fn equal_textures_are_written_once_and_equal_input_gives_equal_bytes() {
     let Studio { folder, .. } = Studio::new();
-    ["a.mat.ron", "b.mat.ron"].into_iter().for_each(|name| _ = folder.material(name, LAYERS, r#"output: (color: "out")"#));
-    let [first, second] = ["first", "second"].map(|out| folder.run(&format!("export a.mat.ron b.mat.ron --target quake3 -o {out} --json")).ok().json());
+    ["a.mat.ron", "b.mat.ron"]
+        .into_iter()
+        .for_each(|name| _ = folder.material(name, LAYERS, r#"output: (color: "out")"#));
+    let [first, second] = ["first", "second"]
+        .map(|out| folder.run(&format!("export a.mat.ron b.mat.ron --target quake3 -o {out} --json")).ok().json());
     assert_eq!(first, second);
-    let files = |index: usize| first["materials"][index]["files"].as_array().unwrap().iter().map(|it| it.as_str().unwrap().to_owned());
+    let files = |index: usize| {
+        first["materials"][index]["files"].as_array().unwrap().iter().map(|it| it.as_str().unwrap().to_owned())
+    };
     let images = |index| files(index).filter(|name| name.ends_with(".tga")).collect::<Vec<_>>();
     assert_eq!((images(0).len(), images(0)), (2, images(1)));
     for name in files(0).chain(files(1)) {
@@ -43,7 +48,9 @@ fn render_as_shows_the_game_and_the_report_is_self_contained() {
 #[test]
 fn mipmaps_keep_coverage_and_have_no_dark_fringe() {
     // Thin green blades on transparent black, three columns in every eight.
-    let grass = RgbaImage::from_fn(64, 64, |x, y| Rgba(if (x + y / 8) % 8 < 3 { [0, 200, 0, 140 + (y * 7 % 100) as u8] } else { [0; 4] }));
+    let grass = RgbaImage::from_fn(64, 64, |x, y| {
+        Rgba(if (x + y / 8) % 8 < 3 { [0, 200, 0, 140 + (y * 7 % 100) as u8] } else { [0; 4] })
+    });
     for level in &game_mipmaps(&grass, AlphaUse::Cutout(0.5))[..4] {
         let kept: Vec<_> = level.pixels().filter(|texel| texel[3] >= 128).collect();
         let coverage = kept.len() as f64 / f64::from(level.width() * level.height());

@@ -165,9 +165,11 @@ impl Editor {
             }
         })?;
         self.select([&*id])?;
-if kind.outputs.first().is_some_and(|port| port.ty == PortType::Color) && self.tab()?.document().users(&id).next().is_none() {
- self.status.tell(format!("Press O to connect {id} to the output, or V to preview it."));
-}
+        if kind.outputs.first().is_some_and(|port| port.ty == PortType::Color)
+            && self.tab()?.document().users(&id).next().is_none()
+        {
+            self.status.tell(format!("Press O to connect {id} to the output, or V to preview it."));
+        }
         Some((
             id.into(),
             pending.and_then(|(source, sink)| self.on_edit(Message::Connect { source, sink, lifted: None, at })),

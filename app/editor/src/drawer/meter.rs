@@ -142,5 +142,8 @@ fn card<'a>(
     };
     let shown = Event::ShowedPass((!is_shown).then_some((index, is_cumulative)));
     let card = button(row![picture, facts.width(92).clip(true)].spacing(8).align_y(Center)).padding(6).style(style);
-    widget::hint(card.on_press(shown.into()), format!("{}\nFrom {}", pass.summary().join("\n"), shortened(&pass.nodes.join(", "), 200)))
+    widget::hint(
+        card.on_press(shown.into()),
+        format!("{}\nFrom {}", pass.summary().join("\n"), shortened(&pass.nodes.join(", "), 200)),
+    )
 }

@@ -42,7 +42,8 @@ pub fn label(name: &str) -> String {
 
 /// Blend factors are read only under the mode `Factors`, and would only confuse elsewhere.
 pub fn matters(field: &Field, fields: Option<&Fields>) -> bool {
-    let reads_it = |(name, value): (&str, &Value)| name == field.name || matches!(value, Value::Word(word) if word == "Factors");
+    let reads_it =
+        |(name, value): (&str, &Value)| name == field.name || matches!(value, Value::Word(word) if word == "Factors");
     !matches!(field.name, "source_factor" | "destination_factor") || fields.is_some_and(|it| it.iter().any(reads_it))
 }
 
@@ -90,7 +91,7 @@ impl<'a> Form<'a> {
     pub fn record(self, address: &Address, definitions: &[Field], value: Option<&'a Value>) -> Column<'a, Message> {
         let slot = |field: &Field| Slot::new(address.field(field.name), field, value.and_then(Value::as_record));
         let shown = definitions.iter().filter(|field| matters(field, value.and_then(Value::as_record)));
-column(shown.map(|field| self.field(slot(field)))).spacing(SPACING)
+        column(shown.map(|field| self.field(slot(field)))).spacing(SPACING)
     }
 
     pub fn field(self, slot: Slot<'a>) -> Element<'a, Message> {

@@ -166,7 +166,10 @@ impl Inspector {
                 .sized(Fill, 70)
         });
         let address = |name: &str| Address::new(Some(node.id.clone()), name);
-        let defined = definitions.iter().filter(|field| form::matters(field, Some(&node.fields))).map(|field| Slot::new(address(field.name), field, Some(&node.fields)));
+        let defined = definitions
+            .iter()
+            .filter(|field| form::matters(field, Some(&node.fields)))
+            .map(|field| Slot::new(address(field.name), field, Some(&node.fields)));
         let parameters =
             form.subject.compiled.and_then(|it| it.nodes.get(&node.id)).map_or(&[][..], |it| &it.parameters);
         let given = parameters.iter().map(|(name, default)| {

@@ -243,7 +243,9 @@ impl<'a> Builder<'a> {
         let mut material = Property::new(1, State::Material(colors));
         material.named.name = nif::stored(self.section.text("material_name").unwrap_or_default());
         self.property(layer, kind::MATERIAL, material, &controllers);
-        if highlight.is_some() || (self.section.flag("specular_on") && (self.layout == Layout::Morrowind || !coat.is_lit)) {
+        if highlight.is_some()
+            || (self.section.flag("specular_on") && (self.layout == Layout::Morrowind || !coat.is_lit))
+        {
             self.property(layer, kind::SPECULAR, Property::new(1, State::Switch), &[]);
         }
         self.vertex_colors(coat, layer);

@@ -76,7 +76,7 @@ pub fn fields(look: &Look) -> Fields {
         }
     }
     section.set("specular_on", look.is_on(layer, kind::SPECULAR) && !has_highlights(look));
-section.set("wireframe", look.is_on(layer, kind::WIREFRAME));
+    section.set("wireframe", look.is_on(layer, kind::WIREFRAME));
     section.set("dither", look.is_on(layer, kind::DITHER));
     if let Some(map) = look.texturing(layer).and_then(|texturing| texturing.slots.iter().flatten().next()) {
         section = section.with("ps2_l", f64::from(map.ps2[0])).with("ps2_k", f64::from(map.ps2[1]));
@@ -131,9 +131,9 @@ fn colors(look: &Look, layer: &Layer) -> Fields {
         section.set(name, tidy_all(&lighting.colors.rgb[index]));
     }
     if lighting.source == source::DIFFUSE {
-section.set("alpha", tidy(lighting.colors.alpha));
-}
-if has_highlights(look) { section } else { section.with("glossiness", tidy(lighting.colors.glossiness)) }
+        section.set("alpha", tidy(lighting.colors.alpha));
+    }
+    if has_highlights(look) { section } else { section.with("glossiness", tidy(lighting.colors.glossiness)) }
 }
 
 fn stencil_test(stencil: &Stencil) -> Fields {

@@ -156,7 +156,9 @@ impl<'a> Search<'a> {
             // One channel, copied to colour and alpha, is weighed by itself. So is a generator that acts on both.
             let squared = self.root(whole.texture).filter(|_| self.target.adjusts_texels && whole.map.is_some());
             let splits = squared.map(|(scale, root)| (root * rgb(self.ir, scale), root)).into_iter().chain(splits);
-            let root = |&(group, factor): &(Group, Expr<'a>)| self.root(factor).filter(|it| it.0 == [1.0; 3]).map(|it| (group, it.1));
+            let root = |&(group, factor): &(Group, Expr<'a>)| {
+                self.root(factor).filter(|it| it.0 == [1.0; 3]).map(|it| (group, it.1))
+            };
             let shared = whole.generators.iter().map(root).collect::<Option<Vec<_>>>().filter(|it| !it.is_empty());
             for (color, alpha) in splits
                 .chain([(whole.texture / opacity, self.ir.constant(opacity)), (whole.texture, self.ir.constant(1.0))])

@@ -55,7 +55,8 @@ impl<'a> Search<'a> {
         let adjusted = self.target.adjusts_texels.then(|| self.adjusted(&pass, texel, color, alpha)).flatten();
         // A constant that comes after a clamp cannot go into the adjustment.
         let scaled = || {
-            let (tint, factors) = factorised(color.filter(|_| self.target.adjusts_texels && base.combine != Combine::Replace)?);
+            let (tint, factors) =
+                factorised(color.filter(|_| self.target.adjusts_texels && base.combine != Combine::Replace)?);
             Some(Pass { tint, ..self.adjusted(&pass, texel, Some(product(self.ir, factors)), alpha)? })
         };
         tinted().into_iter().chain(adjusted.or_else(scaled)).collect()

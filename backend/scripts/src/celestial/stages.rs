@@ -121,7 +121,9 @@ fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
             }
             Motion::Offset(signals) if signals.iter().all(|signal| signal.keys.is_empty()) => {
                 let (mut rate, mut slides) = (DVec2::new(signals[0].rate, signals[1].rate), Vec::new());
-                for (axis, wave) in [0, 1].into_iter().flat_map(|axis| signals[axis].waves.iter().map(move |it| (axis, it))) {
+                for (axis, wave) in
+                    [0, 1].into_iter().flat_map(|axis| signals[axis].waves.iter().map(move |it| (axis, it)))
+                {
                     // A scroll that wraps by whole images looks steady.
                     let hides_wrap = repeats && index + 1 == motions.len() && wave.amplitude.fract() == 0.0;
                     if wave.shape == WaveShape::Sawtooth && hides_wrap {

@@ -111,7 +111,9 @@ pub fn shader(
     textures: &mut Textures,
 ) -> Result<(Shader, Vec<Diagnostic>), Diagnostic> {
     let mut passes = if stack.surface.color_write { stack.passes.clone() } else { Vec::new() };
- if stack.surface.alpha_cutoff == 0.0 { put_lightmap_second(&mut passes); }
+    if stack.surface.alpha_cutoff == 0.0 {
+        put_lightmap_second(&mut passes);
+    }
     let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::error)?;
     meet_depth_buffer(stack, &mut stages);
     let has_mipmaps = passes.iter().any(|pass| image(pass).is_some() && pass.sampler.filter.mips() != MipFilter::None);
@@ -144,7 +146,8 @@ fn put_lightmap_second(passes: &mut [Pass]) {
     let [light, picture, ..] = passes else { return };
     let is_plain = |pass: &Pass| pass.tint == [1.0; 3] && pass.color.is_none();
     if matches!(light.map, fourpass_passes::Map::Lightmap)
-        && (light.combine, light.cutoff, picture.combine, picture.cutoff) == (Combine::Replace, None, Combine::Modulate, None)
+        && (light.combine, light.cutoff, picture.combine, picture.cutoff)
+            == (Combine::Replace, None, Combine::Modulate, None)
     {
         if is_plain(picture) {
             (picture.tint, picture.color) = (std::mem::replace(&mut light.tint, [1.0; 3]), light.color.take());

@@ -168,7 +168,10 @@ fn only_the_autosave_of_an_editor_that_has_died_is_taken_over() {
     // A second death, straight after the recovery, loses nothing either.
     for _ in 0..2 {
         let (recovered, errors) = Recovery::new(&folders).adopt();
-        assert_eq!(recovered.iter().map(|it| it.parsed.text.to_string()).collect::<Vec<_>>(), [draft.document.to_text()]);
+        assert_eq!(
+            recovered.iter().map(|it| it.parsed.text.to_string()).collect::<Vec<_>>(),
+            [draft.document.to_text()]
+        );
         assert!(errors.len() == 1 && it.path("data/recovery/damaged.ron").exists());
     }
 }
