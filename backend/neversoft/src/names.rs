@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use fourpass_graph::{Diagnostic, fs};
+use fourpass_graph::{Diagnostic, fs, portable_name};
 use rustc_hash::FxHashMap;
 
 use crate::format::checksum;
@@ -27,9 +27,7 @@ pub fn id_of(name: &str) -> u32 {
 pub fn file_stem(name: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_');
     let stem: String = name.chars().take(60).map(|letter| if is_plain(letter) { letter } else { '_' }).collect();
-    let word = stem.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_ascii_lowercase();
-    let is_device = matches!(word.as_str(), "con" | "prn" | "aux" | "nul" | "com" | "lpt");
-    if stem.is_empty() || is_device { stem + "_" } else { stem }
+    portable_name(&stem)
 }
 
 /// A `--names` list: a name on each line, which may follow its checksum.
