@@ -55,8 +55,25 @@ impl Exported {
     }
 
     fn fit(&mut self, settings: &ExportSettings) {
-        let Some(graph) = &self.graph else { return };
-        match fit(&settings.game.to_fit(graph), &self.name, settings.game.target(), &settings.fit) {
+        let Some(graph) = &mut self.graph else { return };
+        let ExportSettings { game, fit: options, .. } = settings;
+        let attempt = |graph: &Material| fit(&game.to_fit(graph), &self.name, game.target(), options);
+        // A fit that holds for all UVs is best. One that needs a range has to cover the mesh that it will lie on.
+        let first = (graph.surface.uv_range.is_none() && !options.approximate).then(|| attempt(graph));
+        let mesh_range = || options.uv_range.or_else(|| game.uv_range(&self.name, &self.document, &settings.options));
+        let fitted = match first {
+            Some(fitted) if fitted.is_ok() || options.uv_range.is_some() => fitted,
+            first => match mesh_range() {
+                Some(mesh) => {
+                    let [left, top, right, bottom] = graph.surface.uv_range.unwrap_or(mesh);
+                    graph.surface.uv_range =
+                        Some([left.min(mesh[0]), top.min(mesh[1]), right.max(mesh[2]), bottom.max(mesh[3])]);
+                    attempt(graph)
+                }
+                None => first.unwrap_or_else(|| attempt(graph)),
+            },
+        };
+        match fitted {
             Ok(fit) => {
                 self.say(fit.notes.clone());
                 (self.passes, self.error, self.fit) = (Some(fit.passes), Some(fit.error), Some(fit));

@@ -2,6 +2,15 @@
 //!
 //! [`format`] reads and writes the files. Importing turns a record into a graph, and is the only place that knows
 //! the games' equations; exporting turns a stack of passes into a record, and proves it by importing it again.
+//!
+//! ```
+//! use fourpass_neversoft::format::record::{PassRecord, Record};
+//! use fourpass_neversoft::format::{Format, checksum, scene::Scene};
+//!
+//! let water = Record { id: checksum("water"), passes: vec![PassRecord::default()], ..Record::default() };
+//! let scene = Scene::parse(Scene::write(Format::Thps4, &[water], &[]), Format::Thug2).unwrap();
+//! assert_eq!((scene.format, scene.records[0].record.id), (Format::Thps4, 0x04CC_EB25));
+//! ```
 
 mod export;
 pub mod format;
@@ -16,7 +25,7 @@ mod uv;
 
 use std::path::{Path, PathBuf};
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, Document};
 use fourpass_passes::{ExportOptions, Game, GameData, Import, ImportOptions, Job, Target, Written};
 use fourpass_render::{Material, Mesh};
 
@@ -52,7 +61,11 @@ impl Game for Neversoft {
     }
 
     fn to_fit(&self, material: &Material) -> Material {
-        Material { program: export::set_aside(&material.program, self.format), ..material.clone() }
+        export::Aside::of(material, self.format).material
+    }
+
+    fn uv_range(&self, name: &str, document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {
+        export::uv_range(*self, name, document, options)
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {

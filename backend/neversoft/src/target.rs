@@ -5,7 +5,8 @@ use fourpass_graph::ir::{Input, Lookup, WaveShape, Wrap};
 use fourpass_graph::surface::{BlendState, DepthTest, Factor};
 use fourpass_image::Encoding;
 use fourpass_passes::{
-    AlphaRule, Combine, Coords, Generator, Map, Motion, Pass, Signal, Slot, Source, SurfaceVerdict, Target, Template,
+    AlphaRule, Combine, Coords, Generator, Map, Motion, Pass, PassImage, Signal, Slot, Source, SurfaceVerdict, Target,
+    Template,
 };
 use glam::{DAffine2, DVec2};
 
@@ -13,6 +14,7 @@ use crate::format::record::{MAX_PASSES, Wibble, mode};
 use crate::uv::Placement;
 
 pub const MAX_Z_BIAS: u8 = 16;
+const MAX_TEXTURE_SIZE: u32 = 2048;
 
 const FIRST: Slot = Slot { name: "first pass", combines: &[Combine::Replace], repeats: false, is_unlit: false };
 /// The last two are reTHAWed's own. They give only a pass sheet, so the others are preferred.
@@ -47,7 +49,7 @@ const STOCK: Target = Target {
     scene_light: |_, _| None,
     lookup: Lookup::ViewReflection,
     extras: &[],
-    max_texture_size: 2048,
+    max_texture_size: MAX_TEXTURE_SIZE,
     max_frames: 256,
     encodings: &[Encoding::Bc1, Encoding::Bc3],
     check_pass: |pass| check_filter(pass).and(check_pass(pass)),
@@ -64,6 +66,8 @@ pub static THPS4: Target = Target {
 };
 pub static THUG1: Target = Target { name: "thug1", title: "Tony Hawk's Underground", ..STOCK };
 pub static THUG2: Target = STOCK;
+/// How some graphics cards draw it.
+pub static CLAMPING: Target = Target { clamps_passes: true, ..STOCK };
 pub static THAW: Target = Target { name: "thaw", title: "Tony Hawk's American Wasteland", ..STOCK };
 pub static RETHAWED: Target = Target {
     name: "rethawed",
@@ -134,6 +138,8 @@ fn check_filter(pass: &Pass) -> Result<(), String> {
 fn check_pass(pass: &Pass) -> Result<(), String> {
     let is_sum = matches!(pass.combine, Combine::AddAlpha | Combine::Subtract);
     let scales_alpha = pass.opacity != 1.0 && (pass.reads_texture_alpha() || pass.alpha.is_some());
+    let is_stored = |side: u32| side.is_power_of_two() && side <= MAX_TEXTURE_SIZE;
+    let has_odd_size = |image: &PassImage| !(is_stored(image.pixels.size().0) && is_stored(image.pixels.size().1));
     let cause = if pass.color.is_some() {
         "the colour of a pass cannot change here, except by a `VertexColorWibble` on the whole material"
     } else if !matches!(pass.alpha, None | Some(Generator::Template { .. })) {
@@ -142,6 +148,8 @@ fn check_pass(pass: &Pass) -> Result<(), String> {
         "a texture cannot be mirrored here"
     } else if scales_alpha && !is_sum && matches!(pass.map, Map::Image(_)) {
         "a constant opacity has to be baked into the texture's alpha here"
+    } else if matches!(&pass.map, Map::Image(image) if image.source.is_some() && has_odd_size(image)) {
+        "a texture has to be resized to a power of two here"
     } else {
         return Mapping::of(&pass.coords).map(drop);
     };
@@ -193,9 +201,6 @@ fn check_surface(surface: &Surface) -> SurfaceVerdict {
 }
 
 fn check_thps4_surface(surface: &Surface) -> SurfaceVerdict {
-    if surface.double_sided && surface.blend == BlendState::OPAQUE {
-        return Err(("double_sided", "in THPS4 only a blended material can be double-sided".into()));
-    }
     check_surface(surface)?;
     Ok(Vec::from_iter((surface.z_bias > 0).then(|| "THPS4 has no `z_bias`".to_owned())))
 }

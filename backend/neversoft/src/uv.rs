@@ -11,6 +11,13 @@ pub fn flip([u, v]: [f32; 2]) -> [f32; 2] {
     [u, 1.0 - v]
 }
 
+/// The box round a game's UVs, as a graph's `uv_range`. `None` if it has no area.
+pub fn range(uvs: impl Iterator<Item = [f32; 2]>) -> Option<[f64; 4]> {
+    let points = uvs.map(|uv| Vec2::from(flip(uv)).as_dvec2()).filter(|uv| uv.is_finite());
+    let (low, high) = points.map(|uv| (uv, uv)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+    low.cmplt(high).all().then_some([low.x, low.y, high.x, high.y])
+}
+
 /// A mesh that lacks a set shows its first, as the preview does.
 pub fn set_or_first(sets: &[UvSet], set: usize) -> &[[f32; 2]] {
     sets.get(set).or(sets.first()).map_or(&[], Vec::as_slice)

@@ -203,7 +203,7 @@ impl<'a> Painter<'a> {
 
 impl Stack {
     /// What `target` draws with these passes. A range that starts late is drawn on its own, and opaque.
-    pub(crate) fn material(&self, target: &Target, range: Range<usize>) -> Material {
+    pub fn material(&self, target: &Target, range: Range<usize>) -> Material {
         let ir = Builder::new();
         let mut painter = Painter { ir: &ir, textures: Vec::new() };
         let fragments: Vec<_> = self.passes.iter().map(|pass| painter.fragment(pass)).collect();

@@ -20,6 +20,11 @@ pub trait Game: Sync {
         material.clone()
     }
 
+    /// The box round the UVs of the meshes that `--into` would put this material on.
+    fn uv_range(&self, _name: &str, _document: &Document, _options: &ExportOptions) -> Option<[f64; 4]> {
+        None
+    }
+
     /// Lays out a batch. One material that fails does not stop the others.
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written;
 
@@ -74,6 +79,8 @@ pub struct ExportOptions {
     pub mesh: Option<Arc<Mesh>>,
     /// One stem for the file that holds the whole batch, in formats that can; else a file for each material.
     pub bundle: Option<String>,
+    /// The user named several materials, though the jobs may be fewer: some failed, or are unchanged.
+    pub is_batch: bool,
     /// The folder given as `--game`.
     pub game: Option<PathBuf>,
 }

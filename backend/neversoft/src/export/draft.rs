@@ -7,8 +7,9 @@ use fourpass_graph::surface::DepthWrite;
 use fourpass_graph::{Diagnostic, Value};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_nodes::games::neversoft::{SECTION, Terrain};
-use fourpass_passes::{Job, Outcome, Pass, Stack};
+use fourpass_passes::{Combine, FitOptions, Job, Outcome, Pass, Stack, prove_written};
 
+use super::aside::Aside;
 use super::passes::{Lowering, placements, stored_passes};
 use super::settings::Stated;
 use super::textures::{Alpha, Textures, Wanted};
@@ -18,6 +19,7 @@ use crate::format::Format;
 use crate::format::record::{PassRecord, Record, flag, mode};
 use crate::names::id_of;
 use crate::origin::Origin;
+use crate::target::{CLAMPING, THUG2};
 use crate::uv::{Placement, Placements};
 
 pub struct Draft {
@@ -96,7 +98,7 @@ impl Draft {
             (Some(stack), origin) => {
                 draft.lower(game.format, job, stack, (origin, old), textures)?;
                 draft.find_unknown(game, job);
-                draft.warn_of_quirks(game.format, job, textures);
+                draft.warn_of_quirks(game.format, job, stack);
             }
             (None, Some(origin)) if origin.format == game.format => draft.restore(job, origin, old, textures)?,
             (None, _) => return Err(Halt::NeedsFit),
@@ -153,9 +155,11 @@ impl Draft {
         let (surface, old_passes) = (&stack.surface, old.map_or(&[][..], |old| &old.passes));
         self.passes = stored_passes(stack);
         let lowered =
-            Lowering { format, surface, old: old_passes, textures, notes: &mut self.notes }.lower(&self.passes)?;
+            Lowering { format, document: &job.document, surface, old: old_passes, textures, notes: &mut self.notes }
+                .lower(&self.passes)?;
         let record = &mut self.record;
         *record = Record { id, passes: lowered.records, ..old.cloned().unwrap_or_default() };
+        Aside::of(&job.material, format).restore(&mut record.passes[0]);
         (record.sequences, self.wibble) = wibble::sequences(&job.document, format)?;
         record.passes[0].set(flag::COLOR_WIBBLE, !record.sequences.is_empty());
 
@@ -163,8 +167,8 @@ impl Draft {
         let first = &record.passes[0];
         let is_opaque = first.has(flag::IGNORE_VERTEX_ALPHA) && first.textures().all(|id| textures.is_opaque(id));
         stated.cutoff(record, lowered.has_true_alpha, is_opaque);
-        stated.render_state(record);
         stated.flags(record);
+        stated.render_state(record);
         stated.layers(record, &self.passes, &mut self.notes);
         stated.specular(record, &job.material.program);
         Ok(())
@@ -183,7 +187,7 @@ impl Draft {
         self.unknown = settings.into_iter().filter(|setting| setting.1).map(|setting| setting.0).collect();
     }
 
-    fn warn_of_quirks(&mut self, format: Format, job: &Job, textures: &Textures) {
+    fn warn_of_quirks(&mut self, format: Format, job: &Job, stack: &Stack) {
         let section = job.material.surface.section(&SECTION);
         let is_thaw = format == Format::Thaw;
         let slides_off =
@@ -210,35 +214,21 @@ impl Draft {
                 "the game wraps a scroll into -8..8, so a clamped image that slides away comes back",
             ),
             (
-                overflows(&self.record, textures),
-                "the colour may pass 1 before the last pass, and graphics cards differ in whether they cut it off there",
+                self.record.passes.iter().any(|pass| pass.fixed_alpha > 128) || depends_on_overflow(stack),
+                "the colour passes 1 before the last pass, and graphics cards differ in whether they cut it off there",
             ),
         ];
         self.notes.extend(quirks.into_iter().filter(|quirk| quirk.0).map(|quirk| Diagnostic::warning(quirk.1)));
     }
 }
 
-/// Whether a colour above 1 could meet a pass that lowers it, judging by each texture's brightest texel.
-fn overflows(record: &Record, textures: &Textures) -> bool {
-    let (mut highest, mut overflows) = (0.0_f32, false);
-    for (index, pass) in record.passes.iter().enumerate() {
-        let pictures = pass.textures().filter_map(|id| textures.pictures.get(&id));
-        let peak = pictures.map(|picture| picture.brightest()).reduce(|a, b| [0, 1, 2].map(|i| a[i].max(b[i])));
-        let own =
-            (0..3).map(|i| 2.0 * pass.color[i] * f32::from(peak.unwrap_or([255; 3])[i]) / 255.0).fold(0.0, f32::max);
-        let fixed = pass.fixed_alpha as f32 / 128.0;
-        let (next, lowers) = match pass.mode {
-            _ if index == 0 => (own, false),
-            mode::OPAQUE => (highest, false),
-            mode::ADD => (highest + own, false),
-            mode::ADD_FIXED => (highest + own * fixed, false),
-            mode::BRIGHTEN => (highest * 2.0, false),
-            mode::BRIGHTEN_FIXED => (highest * (1.0 + fixed), false),
-            mode::BLEND | mode::BLEND_FIXED | mode::PREVIOUS_MASK => (highest.max(own), true),
-            _ => (highest, true),
-        };
-        overflows |= lowers && highest.max(next) > 1.01 || fixed > 1.0;
-        highest = next;
+/// Whether it would look different on a card that cuts the colour off at 1 after every pass.
+fn depends_on_overflow(stack: &Stack) -> bool {
+    use Combine::*;
+    let raises = |pass: &Pass| matches!(pass.combine, Add | AddAlpha | BrightenByAlpha | Modulate2x);
+    let raised = stack.passes.iter().position(|pass| raises(pass) || pass.tint.iter().any(|&part| part > 1.0));
+    raised.is_some_and(|index| !stack.passes[index + 1..].iter().all(raises)) && {
+        let [free, cut] = [&THUG2, &CLAMPING].map(|target| stack.material(target, 0..stack.passes.len()));
+        prove_written(&free, None, &cut, &THUG2, &FitOptions::default()).refusal.is_some()
     }
-    overflows
 }

@@ -38,7 +38,7 @@ pub fn write(game: Neversoft, jobs: &[Job], options: &ExportOptions) -> Result<W
     let format = game.format;
     let stem = match (&options.bundle, jobs) {
         (Some(stem), _) => stem.split('.').map(file_stem).collect::<Vec<_>>().join("."),
-        (None, [only]) => file_stem(only.document.stem()),
+        (None, [only]) if !options.is_batch => file_stem(only.document.stem()),
         (None, _) => BATCH.to_owned(),
     };
     let scene_file = scene_name(&stem, format);
@@ -47,7 +47,7 @@ pub fn write(game: Neversoft, jobs: &[Job], options: &ExportOptions) -> Result<W
     if shapes.is_empty() {
         return Err(Diagnostic::error("the mesh has no triangles"));
     }
-    let is_shared = options.bundle.is_some() || jobs.len() > 1;
+    let is_shared = options.bundle.is_some() || options.is_batch || jobs.len() > 1;
     let earlier = is_shared.then(|| Package::open(&options.destination.join(&scene_file), format).ok()).flatten();
     let mut items = earlier.as_ref().and_then(|package| own_items(package, format)).unwrap_or_default();
     let mut places: BTreeMap<_, _> = items.iter().enumerate().map(|(place, item)| (item.record.id, place)).collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, Document};
 use fourpass_passes::Job;
 
 use super::draft::Draft;
@@ -13,7 +13,7 @@ use crate::format::shape::{Shape, UvSet};
 use crate::import::common_wibble;
 use crate::names::hex;
 use crate::origin::Origin;
-use crate::uv::{self, Placement, Signature, flip, same_set, set_or_first};
+use crate::uv::{self, Placement, Signature, same_set, set_or_first};
 
 /// The changes to one scene.
 pub struct Mender<'a> {
@@ -49,6 +49,30 @@ impl<'a> Mender<'a> {
         Diagnostic::error(format_args!("its mesh in sector {} {cause}", hex(self.scene.sectors[sector].id)))
     }
 
+    fn read_meshes(&mut self, material: u32) -> Result<Vec<MeshIndex>, Diagnostic> {
+        let mut meshes = self.users.get(&material).cloned().unwrap_or_default();
+        for &(sector, _) in &meshes {
+            if let Entry::Vacant(vacant) = self.sectors.entry(sector) {
+                vacant.insert(self.scene.shapes(sector)?);
+            }
+        }
+        meshes.retain(|&mesh| !self.shape(mesh).positions.is_empty());
+        Ok(meshes)
+    }
+
+    fn sets(&self, meshes: &[MeshIndex]) -> MeshSets {
+        meshes.iter().map(|&mesh| self.shape(mesh).uvs.clone()).collect()
+    }
+
+    /// The box round the UVs that a graph for this material speaks of.
+    pub fn uv_range(&mut self, material: u32, document: &Document, history: &History) -> Option<[f64; 4]> {
+        let meshes = self.read_meshes(material).ok()?;
+        let current = self.sets(&meshes);
+        let kept = history.original(material, &current);
+        let sets = imported_sets(Origin::of(document).as_ref(), &current, kept).or(kept).unwrap_or(&current);
+        uv::range(sets.iter().flatten().flatten().copied())
+    }
+
     /// Replaces the record at `place`, and returns whether anything changed.
     pub fn replace(
         &mut self,
@@ -63,13 +87,7 @@ impl<'a> Mender<'a> {
         if is_untouched && !history.has(id) {
             return Ok(false);
         }
-        let mut meshes = self.users.get(&id).cloned().unwrap_or_default();
-        for &(sector, _) in &meshes {
-            if let Entry::Vacant(vacant) = self.sectors.entry(sector) {
-                vacant.insert(self.scene.shapes(sector)?);
-            }
-        }
-        meshes.retain(|&mesh| !self.shape(mesh).positions.is_empty());
+        let meshes = self.read_meshes(id)?;
         self.place_uvs(&meshes, job, draft, history)?;
         if !is_untouched {
             self.point_wibbles(&meshes, draft)?;
@@ -91,7 +109,7 @@ impl<'a> Mender<'a> {
         history: &mut History,
     ) -> Result<(), Diagnostic> {
         let id = draft.record.id;
-        let current: MeshSets = meshes.iter().map(|&mesh| self.shape(mesh).uvs.clone()).collect();
+        let current = self.sets(meshes);
         let Some(original) = graph_sets(job, draft, &current, history.original(id, &current))?.cloned() else {
             return Ok(());
         };
@@ -114,7 +132,6 @@ impl<'a> Mender<'a> {
         if let Some(set) = highest.filter(|&set| original.iter().any(|sets| sets.len() <= set)) {
             draft.notes.push(Diagnostic::warning(format_args!("a mesh has no UV set {set}, so its set 0 is used")));
         }
-        warn_of_range(job, draft, &original);
         // A graph that was imported from the patched scene, and moves nothing, leaves the record of older ones.
         if is_lossy || written.iter().zip(&current).any(|(new, now)| !same_sets(new, now)) {
             let narrowest = written.iter().map(Vec::len).min().unwrap_or(0) as u32;
@@ -177,6 +194,16 @@ impl<'a> Mender<'a> {
     }
 }
 
+/// Whichever of these the graph was imported with.
+fn imported_sets<'a>(
+    origin: Option<&Origin>,
+    current: &'a MeshSets,
+    kept: Option<&'a MeshSets>,
+) -> Option<&'a MeshSets> {
+    let imported = origin?.signature;
+    kept.into_iter().chain([current]).find(|sets| imported.becomes(&[], &signature(sets)))
+}
+
 /// The UV sets that the graph speaks of. `None` if they are lost, but the meshes already have what it needs.
 fn graph_sets<'a>(
     job: &Job,
@@ -184,12 +211,11 @@ fn graph_sets<'a>(
     current: &'a MeshSets,
     kept: Option<&'a MeshSets>,
 ) -> Result<Option<&'a MeshSets>, Diagnostic> {
-    let now = signature(current);
-    let Some(imported) = Origin::of(&job.document).map(|it| it.signature).filter(|it| it.vertices == now.vertices)
-    else {
+    let (origin, now) = (Origin::of(&job.document), signature(current));
+    let Some(imported) = origin.as_ref().map(|it| it.signature).filter(|it| it.vertices == now.vertices) else {
         return Ok(kept.or(Some(current)));
     };
-    if let Some(sets) = kept.into_iter().chain([current]).find(|sets| imported.becomes(&[], &signature(sets))) {
+    if let Some(sets) = imported_sets(origin.as_ref(), current, kept) {
         return Ok(Some(sets));
     }
     if imported.becomes(&draft.placements, &now) && current.iter().all(|sets| sets.len() >= draft.placements.len()) {
@@ -202,14 +228,4 @@ fn graph_sets<'a>(
     }
     draft.notes.push(Diagnostic::warning(cause));
     Ok(kept.or(Some(current)))
-}
-
-fn warn_of_range(job: &Job, draft: &mut Draft, meshes: &MeshSets) {
-    let Some([left, top, right, bottom]) = job.material.surface.uv_range else { return };
-    let sets =
-        draft.placements.iter().flatten().flat_map(|it| meshes.iter().map(|sets| set_or_first(sets, it.set.into())));
-    let is_outside = |[u, v]: [f64; 2]| (left - u).max(u - right).max(top - v).max(v - bottom) > 1e-3;
-    if sets.flatten().any(|&uv| is_outside(flip(uv).map(f64::from))) {
-        draft.notes.push(Diagnostic::warning("its meshes have UVs outside `uv_range`, where the match is not proved"));
-    }
 }

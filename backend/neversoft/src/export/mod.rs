@@ -18,7 +18,8 @@ use std::collections::BTreeMap;
 use fourpass_graph::Diagnostic;
 use fourpass_passes::{ExportOptions, Job, Outcome, Written};
 
-pub use self::aside::set_aside;
+pub use self::aside::Aside;
+pub use self::patch::uv_range;
 pub use self::read_back::read_back;
 use crate::Neversoft;
 use crate::names::hex;

@@ -4,11 +4,12 @@ use std::sync::LazyLock;
 
 use fourpass_graph::ir::Wrap;
 use fourpass_graph::surface::BlendState;
-use fourpass_graph::{Diagnostic, Surface};
+use fourpass_graph::{Diagnostic, Document, Surface};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_passes::{Combine, Map, Pass, PassImage, Stack, Timeline};
 use image::RgbaImage;
 
+use super::aside::loops;
 use super::textures::{Alpha, Textures, Wanted};
 use crate::format::Format;
 use crate::format::record::{Animation, PassRecord, flag, mode};
@@ -119,6 +120,7 @@ pub struct Lowered {
 
 pub struct Lowering<'a> {
     pub format: Format,
+    pub document: &'a Document,
     pub surface: &'a Surface,
     /// The passes that are being replaced. What we do not understand in them is kept.
     pub old: &'a [PassRecord],
@@ -143,7 +145,9 @@ impl Lowering<'_> {
     fn record(&mut self, index: usize, pass: &Pass, blending: &Blending) -> Result<PassRecord, Diagnostic> {
         let ids = self.place(pass, blending.alpha);
         let animation = match &pass.map {
-            Map::Image(PassImage { timeline: Some(timeline), .. }) => animation(timeline, &ids),
+            Map::Image(PassImage { timeline: Some(timeline), .. }) => {
+                animation(timeline, loops(self.document, pass), &ids)
+            }
             _ => Animation::default(),
         };
         let texture = animation.keys.first().map_or(ids[0], |key| key[1]);
@@ -152,7 +156,7 @@ impl Lowering<'_> {
         record.set(flag::IGNORE_VERTEX_ALPHA, pass.alpha.is_none());
         record.set(flag::ANIMATED, !animation.keys.is_empty());
         (record.texture, record.animation, record.mode) = (texture, animation, blending.mode);
-        record.fixed_alpha = blending.fixed.map_or(0, |amount| u32::from((amount * 128.0).round() as u8));
+        record.set_amount(blending.fixed.unwrap_or(0.0));
         record.color = pass.tint.map(|part| (part * blending.gain / 2.0) as f32);
         record.has_color |= u8::from(record.color != [0.5; 3]);
         record.addressing =
@@ -202,11 +206,11 @@ impl Lowering<'_> {
 }
 
 /// Keys are whole milliseconds, so a loop that is not is stored several times over, and does not drift.
-fn animation(timeline: &Timeline, ids: &[u32]) -> Animation {
+fn animation(timeline: &Timeline, iterations: i32, ids: &[u32]) -> Animation {
     const MAX_KEYS: usize = 1024;
     let period = timeline.period * 1000.0;
     let drift = |loops: usize| (period * loops as f64 - (period * loops as f64).round()).abs() / loops as f64;
-    let choices = 1..=(MAX_KEYS / timeline.steps.len().max(1)).clamp(1, 60);
+    let choices = 1..=(MAX_KEYS / timeline.steps.len().max(1)).clamp(1, if iterations == 0 { 60 } else { 1 });
     let exact = choices.clone().find(|&loops| drift(loops) < 1e-6);
     let loops = exact.or(choices.min_by(|&a, &b| drift(a).total_cmp(&drift(b)))).unwrap_or(1);
     let span = (period * loops as f64).round().max(1.0) as u32;
@@ -217,5 +221,5 @@ fn animation(timeline: &Timeline, ids: &[u32]) -> Animation {
         (0..loops).flat_map(|round| timeline.steps.iter().map(move |step| key(round, step))).collect();
     // The last key is never shown: it only ends the loop.
     keys.extend(keys.first().map(|&[_, id]| [span, id]));
-    Animation { period: span as i32, keys, ..Animation::default() }
+    Animation { period: span as i32, iterations, phase: 0, keys }
 }

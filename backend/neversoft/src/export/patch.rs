@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, Document};
 use fourpass_nodes::games::neversoft::SECTION;
 use fourpass_passes::{ExportOptions, Job, Outcome, Written};
 
@@ -18,9 +18,16 @@ use crate::format::scene::Scene;
 use crate::origin::Origin;
 use crate::package::{Index, Level, Package, RecordIndex, dictionary_name, file_name};
 
-pub fn find(index: &Index, job: &Job) -> Result<RecordIndex, Diagnostic> {
-    let scene = job.material.surface.section(&SECTION).text("scene");
-    index.find(&job.name, scene, Origin::of(&job.document).is_some())
+pub fn find(index: &Index, name: &str, document: &Document) -> Result<RecordIndex, Diagnostic> {
+    index.find(name, document.surface().section(&SECTION).text("scene"), Origin::of(document).is_some())
+}
+
+/// The box round the UVs of the meshes that `--into` would put a material on.
+pub fn uv_range(game: Neversoft, name: &str, document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {
+    let Start { package, history, .. } = Start::new(game, options.into.as_ref()?, &options.destination).ok()?;
+    let (level, place) = find(&package.index(), name, document).ok()?;
+    let scene = &package.levels[level].scene;
+    Mender::new(scene).uv_range(scene.records[place].record.id, document, &history)
 }
 
 fn hash(package: &Package) -> u64 {
@@ -81,7 +88,7 @@ struct Replaced {
 
 impl<'a> Patch<'a> {
     fn replace(&mut self, job: &'a Job) -> Result<Replaced, Halt> {
-        let (at, place) = find(&self.index, job)?;
+        let (at, place) = find(&self.index, &job.name, &job.document)?;
         let (package, level) = (self.package, &self.package.levels[at]);
         let (scene, file) = (&level.scene, package.member_path(level.member));
         if scene.format != self.game.format {

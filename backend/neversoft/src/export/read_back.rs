@@ -27,8 +27,8 @@ pub fn read_back(game: Neversoft, jobs: &[Job], written: &Written) -> Vec<Result
         Err(error) => return vec![Err(error); jobs.len()],
     };
     let (index, users) = (package.index(), Vec::from_iter(package.levels.iter().map(|level| level.scene.users())));
-    let read = |job| {
-        let (level, place) = find(&index, job)?;
+    let read = |job: &Job| {
+        let (level, place) = find(&index, &job.name, &job.document)?;
         let record = &package.levels[level].scene.records[place].record;
         let meshes = users[level].get(&record.id).map_or(&[][..], Vec::as_slice);
         material(job, record, meshes, &package.levels[level], &package)

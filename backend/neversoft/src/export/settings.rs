@@ -47,12 +47,7 @@ impl Stated<'_> {
         let (surface, is_blended) = (self.surface, record.passes[0].mode != mode::OPAQUE);
         let two_sided =
             if self.states("double_sided") { surface.double_sided } else { self.old.is_some_and(Record::is_two_sided) };
-        if record.is_two_sided() != two_sided {
-            record.no_cull = u8::from(two_sided && self.format != Format::Thps4);
-            record.single_sided = u8::from(!two_sided && is_blended);
-        }
-        // Other tools read the one flag alone.
-        record.no_cull |= u8::from(two_sided && self.old.is_none() && self.format != Format::Thps4);
+        self.sides(record, two_sided);
         if self.states("z_bias") && record.z_bias.clamp(0, 255) != i32::from(surface.z_bias) {
             record.z_bias = surface.z_bias.min(MAX_Z_BIAS).into();
         }
@@ -61,6 +56,21 @@ impl Stated<'_> {
             record.draw_order = surface.draw_order.map_or(usual, |order| order as f32);
         }
         record.sorted = self.flag("sorted", |old| old.sorted != 0).into();
+    }
+
+    /// Tools read the two flags by narrower rules than the game, so a new record satisfies them all.
+    fn sides(&self, record: &mut Record, two_sided: bool) {
+        let (is_thps4, is_blended) = (self.format == Format::Thps4, record.passes[0].mode != mode::OPAQUE);
+        if record.is_two_sided() == two_sided && self.old.is_some() {
+            return;
+        }
+        record.no_cull = u8::from(two_sided && !is_thps4);
+        record.single_sided = u8::from(!two_sided && (is_blended || is_thps4));
+        if two_sided && is_thps4 && !is_blended {
+            // There only a blended material has two sides, and this blend covers what lies behind.
+            record.passes[0].mode = mode::BLEND_FIXED;
+            record.passes[0].set_amount(1.0);
+        }
     }
 
     /// `has_true_alpha`: the first pass's alpha is the graph's. `is_opaque`: it is never 0.

@@ -63,14 +63,6 @@ impl Picture {
         Self { stem, image: at_least_a_block(image, wrap), alpha, entry: OnceLock::new() }
     }
 
-    /// The highest red, green and blue.
-    pub fn brightest(&self) -> [u8; 3] {
-        let [red, green, blue] = [0, 1, 2];
-        self.image
-            .pixels()
-            .fold([0; 3], |peak, it| [peak[0].max(it[red]), peak[1].max(it[green]), peak[2].max(it[blue])])
-    }
-
     fn entry(&self, id: u32, format: Format) -> &[u8] {
         self.entry.get_or_init(|| {
             let mut levels = game_mipmaps(&self.image, self.alpha);

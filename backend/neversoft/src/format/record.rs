@@ -172,6 +172,11 @@ impl PassRecord {
         self.flags = if is_on { self.flags | flags } else { self.flags & !flags };
     }
 
+    /// The amount of a Fixed mode, where 1 is all.
+    pub fn set_amount(&mut self, amount: f64) {
+        self.fixed_alpha = ((amount * 128.0).round() as u8).into();
+    }
+
     /// Every texture id that it holds.
     pub fn textures(&self) -> impl Iterator<Item = u32> {
         std::iter::once(self.texture).chain(self.animation.keys.iter().map(|key| key[1])).filter(|&id| id != 0)
