@@ -1,8 +1,10 @@
 //! What the end-to-end tests and benchmarks share.
 
 pub mod corpus;
+pub mod cost;
 pub mod dtx;
 pub mod ioquake3;
+pub mod workloads;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

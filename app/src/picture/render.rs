@@ -22,6 +22,7 @@ const DEFAULT_FRAMES: u32 = 50;
 
 /// Write the preview's picture, still or animated
 #[derive(clap::Args)]
+#[command(mut_group("Fitting", |options| options.requires("game")))]
 #[command(after_help = "Examples:\n  fourpass render water.mat.ron -o water.png --mesh quad --time 1.5\n  \
     fourpass render flag.mat.ron -o flag.gif --mesh pole.glb --frames 40 --smooth")]
 pub struct Render {

@@ -1,6 +1,16 @@
 //! Draws materials on the GPU or the CPU, whichever is asked for or quicker.
 //!
 //! The GPU is a headless wgpu device of our own, so compiling a pipeline never stalls a window.
+//!
+//! ```
+//! use fourpass_gpu::{Device, Renderer};
+//! use fourpass_render::{Backdrop, Material, Scene, Shape};
+//!
+//! let scene = Scene { backdrop: Backdrop::Color([0, 0, 255]), ..Scene::of(Shape::Sphere) };
+//! let picture = Renderer::new(Device::Auto)?.render(&Material::default(), &scene, 64, 64)?;
+//! assert_eq!([picture[(0, 0)].0, picture[(32, 32)].0], [[0, 0, 255, 255], [0, 0, 0, 255]]);
+//! # Ok::<(), fourpass_graph::Diagnostic>(())
+//! ```
 
 mod auto;
 mod draw;

@@ -2,6 +2,16 @@
 //!
 //! [`shade`] adds lighting to a material's program, [`lower`] turns that into steps on single numbers, and
 //! [`cpu`] runs them. The GPU renderer runs the same steps.
+//!
+//! ```
+//! use fourpass_graph::ir::{Builder, Input, Output};
+//! use fourpass_render::{Material, Scene, cpu};
+//!
+//! let ir = Builder::new();
+//! ir.set_output(Output::Color, ir.input(Input::Uv(0)).join(1.0));
+//! let material = Material { program: ir.finish(), ..Material::default() };
+//! assert_eq!(cpu::bake(&material, &Scene::default(), 2, 2)[(1, 0)].0, [191, 64, 255, 255]);
+//! ```
 
 pub mod cpu;
 mod files;

@@ -65,7 +65,7 @@ impl Scene {
             Shape::Cube => (32.0, 24.0, 110.0),
             Shape::Cylinder => (0.0, 22.0, 90.0),
             Shape::Torus => (0.0, 42.0, 67.0),
-            Shape::Terrain => (15.0, 42.0, 86.0),
+            Shape::Terrain => (15.0, 42.0, 95.0),
         };
         Self::new(shape.mesh(), Camera { yaw, pitch, ..Camera::framing([0.0; 3], radius) })
     }

@@ -2,6 +2,18 @@
 //!
 //! A [`Shader`] is for people and their engines: readable, named after the nodes, and in five languages.
 //! [`Preview`] is what Fourpass's own GPU renderer runs.
+//!
+//! ```
+//! use fourpass_graph::Surface;
+//! use fourpass_graph::ir::{Builder, Input, Output};
+//! use fourpass_shader::Language;
+//!
+//! let ir = Builder::new();
+//! ir.set_output(Output::Color, ir.input(Input::Time).fract().splat(3));
+//! let hlsl = fourpass_shader::text(&ir.finish(), &Surface::default(), Language::Hlsl)?;
+//! assert!(hlsl.contains("frac("));
+//! # Ok::<(), fourpass_graph::Diagnostic>(())
+//! ```
 
 mod describe;
 mod interface;

@@ -2,7 +2,7 @@
 
 use std::io::BufReader;
 
-use fourpass_tests::{Folder, Run, fourpass};
+use fourpass_tests::{Folder, Run, difference, fourpass};
 use image::AnimationDecoder;
 use image::codecs::{gif::GifDecoder, png::PngDecoder};
 use serde_json::{Value, json};
@@ -50,6 +50,23 @@ fn render_blends_over_the_background() {
     let picture = folder.picture("b.png");
     assert_eq!((picture.dimensions(), picture[(3, 8)].0), ((32, 16), [1, 2, 3, 255]));
     assert!(picture[(16, 8)][2] > 20);
+}
+
+#[test]
+fn render_as_a_game_shows_what_its_textures_lose() {
+    let folder = Folder::default();
+    let image = folder.image("a.png", 64, |x, y| [x as u8 * 4, y as u8 * 4, 130, 255]);
+    folder.material("a.mat.ron", r#""rock": Texmap(image: "a.png")"#, r#"output: (color: "rock")"#);
+    let error = |target| {
+        folder.run(&format!("render a.mat.ron -o b.png --mesh quad --size 64 --as {target}")).ok();
+        difference(&folder.picture("b.png"), &image).0
+    };
+    assert_eq!(error("quake3"), 0.0);
+    assert!((0.5..4.0).contains(&error("thug2")), "THUG2's textures are compressed");
+    folder.material("rim.mat.ron", r#""rim": Fresnel()"#, r#"output: (color: "rim")"#);
+    folder.run("render rim.mat.ron -o c.png --as thug2").fails_with(&["rim"]);
+    assert!(!folder.path("c.png").exists());
+    assert_eq!(folder.run("render rim.mat.ron -o c.png --approximate").code, Some(2));
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x4, f32x16, i32x16};
+use fourpass_tests::workloads::tint;
 use image::RgbaImage;
-
-use crate::materials::tint;
 
 fn by_rows(size: u32, draw: impl Fn(usize, &mut [u8]) + Sync) -> RgbaImage {
     let mut picture = RgbaImage::new(size, size);
