@@ -22,7 +22,7 @@ const DEFAULT_FRAMES: u32 = 50;
 
 /// Write the preview's picture, still or animated
 #[derive(clap::Args)]
-#[command(mut_group("Fitting", |options| options.requires("game")))]
+#[command(mut_group("Fitting", |options| options.requires("target")))]
 #[command(after_help = "Examples:\n  fourpass render water.mat.ron -o water.png --mesh quad --time 1.5\n  \
     fourpass render flag.mat.ron -o flag.gif --mesh pole.glb --frames 40 --smooth")]
 pub struct Render {
@@ -55,7 +55,7 @@ pub struct Render {
     smooth: bool,
     /// Draw the export as this game would
     #[arg(long = "as", value_name = "TARGET", value_parser = target_parser(), conflicts_with = "node")]
-    game: Option<&'static dyn Game>,
+    target: Option<&'static dyn Game>,
     #[command(flatten)]
     fitting: Fitting,
     #[command(flatten)]
@@ -77,8 +77,8 @@ impl Render {
         }
         let frames = frames.unwrap_or(if matches!(&*format, "gif" | "apng") { DEFAULT_FRAMES } else { 1 });
         self.drawing.run(&self.output, |session, renderer, document, material| {
-            let scene = self.scene(session, document.settings().text("name").unwrap_or_default())?;
-            let material = self.game.map_or(Ok(material), |game| self.as_drawn_by(game, document, session))?;
+            let scene = self.scene(session, document.settings().text("name").unwrap_or(document.stem()))?;
+            let material = self.target.map_or(Ok(material), |game| self.as_drawn_by(game, document, session))?;
             let mut pictures = (0..frames).map(|frame| self.picture(renderer, &material, &scene, frame, frames));
             match &*format {
                 "gif" => animation::gif(self.size, self.drawing.fps, &mut pictures),
