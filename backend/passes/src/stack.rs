@@ -44,7 +44,7 @@ pub enum Combine {
     Invert,
     /// `R`. It lends its alpha `m`, and its colour `M`, to the next pass.
     Mask,
-    /// `mix(R, L, m)`, straight after a `Mask`.
+    /// `mix(R, L, m)`, straight after a `Mask`; or, in a slot that repeats, after any other kind of pass, whose `a` is `m`.
     MaskedAlpha,
     /// `R + L M`, straight after a `Mask`.
     MaskedAdd,

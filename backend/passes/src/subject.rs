@@ -171,24 +171,10 @@ impl Framing {
             (color, alpha) = reblended(color, alpha, &surface, blend);
             (surface.blend, surface.alpha_cutoff) = (blend.state().unwrap_or(BlendState::OPAQUE), 0.0);
         }
-        let mut cutoff = surface.alpha_cutoff;
-        let nearest = target.cutoffs.iter().copied().min_by(|a, b| (a - cutoff).abs().total_cmp(&(b - cutoff).abs()));
-        let mut tested = alpha;
-        match nearest.filter(|_| cutoff > 0.0) {
-            Some(nearest) if (nearest - cutoff).abs() < 0.6 / 255.0 => (surface.alpha_cutoff, cutoff) = (nearest, 0.0),
-            // Alpha only decides what is cut out, so it can be stretched to cross the game's cutoff instead.
-            Some(_) if surface.blend == BlendState::OPAQUE => {
-                let middle = target
-                    .cutoffs
-                    .iter()
-                    .copied()
-                    .min_by(|a, b| (a - 0.5).abs().total_cmp(&(b - 0.5).abs()))
-                    .unwrap_or(0.5);
-                let slope = (middle / cutoff).min((1.0 - middle) / (1.0 - cutoff).max(0.0));
-                (tested, surface.alpha_cutoff, cutoff) = ((alpha - cutoff) * slope + middle, middle, 0.0);
-            }
-            Some(_) => surface.alpha_cutoff = 0.0,
-            None => cutoff = 0.0,
+        let (mut cutoff, mut tested) = (std::mem::take(&mut surface.alpha_cutoff), alpha);
+        // An opaque surface's alpha only decides what is cut out, so it can be stretched to cross the game's cutoff.
+        if cutoff > 0.0 && (target.own_cutoff(cutoff).is_some() || surface.blend == BlendState::OPAQUE) {
+            (tested, surface.alpha_cutoff) = target.at_cutoff(alpha, std::mem::take(&mut cutoff));
         }
         if target.alpha == AlphaRule::Stages {
             color = over_backdrop(color, alpha, &Surface { alpha_cutoff: cutoff, ..surface.clone() });

@@ -49,6 +49,28 @@ pub struct Target {
     pub check_surface: fn(&Surface) -> SurfaceVerdict,
 }
 
+impl Target {
+    /// A value and one of the target's cutoffs, which it reaches where `alpha` reaches `cutoff`. It is `alpha` itself
+    /// if the target has that cutoff, and else `alpha` stretched to cross the one in the middle.
+    pub(crate) fn at_cutoff<'a>(&self, alpha: Expr<'a>, cutoff: f64) -> (Expr<'a>, f64) {
+        if let Some(own) = self.own_cutoff(cutoff) {
+            return (alpha, own);
+        }
+        let middle = self.nearest_cutoff(0.5);
+        let slope = (middle / cutoff).min((1.0 - middle) / (1.0 - cutoff).max(0.0));
+        ((alpha - cutoff) * slope + middle, middle)
+    }
+
+    /// The target's cutoff that no stored alpha can tell from this one.
+    pub(crate) fn own_cutoff(&self, cutoff: f64) -> Option<f64> {
+        Some(self.nearest_cutoff(cutoff)).filter(|nearest| (nearest - cutoff).abs() < 0.6 / 255.0)
+    }
+
+    fn nearest_cutoff(&self, to: f64) -> f64 {
+        self.cutoffs.iter().copied().min_by(|a, b| (a - to).abs().total_cmp(&(b - to).abs())).unwrap_or(to)
+    }
+}
+
 /// Notes on settings that are lost without changing the picture; or the field of `surface` that would change it,
 /// and why.
 pub type SurfaceVerdict = Result<Vec<String>, (&'static str, String)>;

@@ -64,7 +64,7 @@ impl<'a> Search<'a> {
             None => self.frame(&field, &cell, size, time, unbaked.alpha),
         });
         let pixels = Arc::new(Texture::new(frames.collect::<Vec<_>>()));
-        let label = field.textures().next().map_or("baked".into(), |id| self.label(id));
+        let label = field.textures().next().map_or("pattern".into(), |id| self.label(id));
         pass.map = Map::Image(PassImage {
             game_paths: vec![None; pixels.layers()],
             pixels,

@@ -25,6 +25,12 @@ pub struct Part<'a> {
     pub generators: Vec<(Group, Expr<'a>)>,
 }
 
+impl<'a> Part<'a> {
+    pub fn whole(&self) -> Expr<'a> {
+        self.generators.iter().fold(self.texture, |product, it| product * it.1)
+    }
+}
+
 /// What to put in a texture.
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe<'a> {

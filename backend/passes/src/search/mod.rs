@@ -10,6 +10,7 @@ mod bake;
 mod cell;
 mod chain;
 mod coords;
+mod cutout;
 mod draft;
 mod field;
 mod fold;

@@ -23,7 +23,7 @@ impl<'a> Search<'a> {
         if let Some(known) = self.known_steps.borrow().get(&key) {
             return known.clone();
         }
-        let mut choices = self.single(gain, bias);
+        let mut choices = [self.cut_out(gain, bias), self.single(gain, bias)].concat();
         let (zero, one) = (Poly::default(), Poly::one());
         // A target with fixed slots may have no place for the single pass.
         if choices.is_empty()
@@ -56,7 +56,7 @@ impl<'a> Search<'a> {
         (least < 0.0 && most > 0.0).then(|| (side(texture.max(0.0), 1.0), side((-texture).max(0.0), -1.0)))
     }
 
-    fn single(&self, gain: &Poly<'a>, bias: &Poly<'a>) -> Vec<Choice<'a>> {
+    pub fn single(&self, gain: &Poly<'a>, bias: &Poly<'a>) -> Vec<Choice<'a>> {
         let mut combines = Vec::new();
         for &combine in self.target.slots.iter().flat_map(|slot| slot.combines) {
             combines.extend(Some(combine).filter(|it| !combines.contains(it)));

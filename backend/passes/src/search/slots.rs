@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use fourpass_graph::ir::{Expr, SiteId};
 use fourpass_graph::surface::BlendState;
+use fourpass_image::AlphaUse;
 
 use super::Search;
 use super::draft::{Draft, Part};
@@ -76,7 +77,31 @@ impl<'a> Search<'a> {
         let place = |routes: Vec<Route<'a>>, draft: &Rc<Draft<'a>>| {
             routes.iter().flat_map(|route| self.placed(route, draft, stage)).collect()
         };
-        openings.iter().flat_map(|drafts| drafts.iter().fold(vec![start.clone()], place)).collect()
+        let routes = openings.iter().flat_map(|drafts| drafts.iter().fold(vec![start.clone()], place));
+        routes.flat_map(|route| self.without_mask(&route).into_iter().chain([route])).collect()
+    }
+
+    /// A masked pass reads the alpha of whichever pass is before it, so that pass may stand in for the mask.
+    fn without_mask(&self, route: &Route<'a>) -> Option<Route<'a>> {
+        let [earlier @ .., lender, mask, masked] = &*route.passes else { return None };
+        let is_spare = masked.draft.pass.combine == Combine::MaskedAlpha && self.target.slots[mask.slot].repeats;
+        let alpha = mask.draft.parts.1.as_ref().filter(|_| is_spare)?;
+        let lending = match (lender.draft.pass.combine, &lender.draft.parts) {
+            (Combine::MaskedAlpha, _) => return None,
+            (_, (_, Some(own))) => {
+                let is_same = self.probes.are_equal(own.whole(), alpha.whole()) && lender.draft.pass.opacity == 1.0;
+                is_same.then(|| Draft::clone(&lender.draft))?
+            }
+            (combine, (color, None)) => {
+                let mut draft = self.draft(combine, color.clone(), Some(alpha.clone()))?;
+                if let Map::Image(image) = &mut draft.pass.map {
+                    image.alpha = AlphaUse::Data;
+                }
+                Some(draft).filter(|it| it.slots >> lender.slot & 1 == 1 && it.pass.opacity == 1.0)?
+            }
+        };
+        let lender = Placed { draft: Rc::new(lending), ..lender.clone() };
+        Some(Route { passes: [earlier, &[lender, masked.clone()]].concat(), cost: route.cost - 1.0, ..*route })
     }
 
     fn placed(&self, route: &Route<'a>, draft: &Rc<Draft<'a>>, stage: &Stage<'a>) -> Vec<Route<'a>> {
@@ -106,10 +131,9 @@ impl<'a> Search<'a> {
             return vec![choice.clone()];
         };
         let (combine, (color, own_alpha)) = (first.pass.combine, &first.parts);
-        let whole = |part: &Part<'a>| part.generators.iter().fold(part.texture, |product, it| product * it.1);
         let opening = |alpha: &Part<'a>| -> Option<Vec<Draft<'a>>> {
             let shared = match own_alpha {
-                Some(own) => self.probes.are_equal(whole(own), whole(alpha)).then(|| Draft::clone(first)),
+                Some(own) => self.probes.are_equal(own.whole(), alpha.whole()).then(|| Draft::clone(first)),
                 None => self.draft(combine, color.clone(), Some(alpha.clone())),
             };
             shared.map(|draft| vec![draft]).or_else(|| {
@@ -143,9 +167,12 @@ impl<'a> Search<'a> {
             let mut mask = Fragment { color: 1.0, alpha: 1.0 };
             for Placed { draft, .. } in &route.passes {
                 let own = Fragment { color: draft.color[c][i], alpha: draft.alpha[i] };
-                color = draft.pass.combine.apply(color, own, std::mem::replace(&mut mask, own), |it| it);
+                let drawn = draft.pass.combine.apply(color, own, std::mem::replace(&mut mask, own), |it| it);
+                if draft.pass.cutoff.is_some_and(|cutoff| f64::from(own.alpha) < cutoff) {
+                    continue;
+                }
                 // Past 1, what a card's registers hold differs from one card to the next, but is rarely less than 2.
-                color = color.clamp(low, if self.target.clamps_passes { high } else { 2.0 });
+                color = drawn.clamp(low, if self.target.clamps_passes { high } else { 2.0 });
             }
             (color.clamp(0.0, 1.0) - wanted[c][i]).abs()
         };
