@@ -75,6 +75,7 @@ const SHARED: Target = Target {
     cutoffs: &[],
     clamps_passes: true,
     max_tint: 1.0,
+    has_fixed_alpha: false,
     templates: TEMPLATES,
     adjusts_texels: false,
     multiplies_vertex_color: false,

@@ -29,6 +29,7 @@ pub static TARGET: Target = Target {
     cutoffs: &[],
     clamps_passes: false,
     max_tint: 1.0,
+    has_fixed_alpha: false,
     templates: &[Template {
         name: "shade",
         is_alpha: false,

@@ -42,6 +42,7 @@ const STOCK: Target = Target {
     cutoffs: &[],
     clamps_passes: false,
     max_tint: 2.0,
+    has_fixed_alpha: true,
     templates: &[VERTEX_ALPHA],
     adjusts_texels: false,
     multiplies_vertex_color: true,

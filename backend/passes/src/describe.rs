@@ -12,7 +12,7 @@ fn short(number: f64) -> f64 {
 impl Display for Combine {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Replace => "opaque",
+            Self::Replace => "base",
             Self::Alpha => "blend",
             Self::Add => "add",
             Self::AddAlpha => "add by alpha",
@@ -27,6 +27,7 @@ impl Display for Combine {
             Self::Screen => "screen",
             Self::AddAndModulate => "add and multiply",
             Self::Invert => "invert",
+            Self::Factors(blend) => return write!(f, "blend {:?} {:?}", blend.source, blend.destination),
             Self::Mask => "mask",
             Self::MaskedAlpha => "blend by mask",
             Self::MaskedAdd => "add by mask",

@@ -9,6 +9,7 @@ use fourpass_graph::surface::BlendState;
 use fourpass_image::Texture;
 use fourpass_render::Material;
 
+use crate::search::factors::Weights;
 use crate::subject::from_stored;
 use crate::{
     Adjust, AlphaRule, Combine, Coords, Generator, Map, Motion, Pass, Signal, Source, Stack, Target, Timeline, Wave,
@@ -44,6 +45,12 @@ impl Combine {
             Self::Screen => color + below - below * color,
             Self::AddAndModulate => color + below * color,
             Self::Invert => color - below * color,
+            Self::Factors(blend) => {
+                let [source, destination] = [blend.source, blend.destination].map(Weights::from).map(|it| {
+                    number(it.constant) + color * number(it.color) + alpha * number(it.alpha) + below * number(it.below)
+                });
+                color * source + below * destination
+            }
             Self::Mask => below,
             Self::MaskedAlpha => below + (color - below) * mask.alpha,
             Self::MaskedAdd => below + color * mask.color,

@@ -62,7 +62,10 @@ impl Fit {
 
 /// Finds the fewest passes that draw `material` in `target`, and proves them. `name` is what the game calls it.
 pub fn fit(material: &Material, name: &str, target: &'static Target, options: &FitOptions) -> Result<Fit, Refusal> {
-    let material = Material { program: material.program.specialised(false), ..material.clone() };
+    let mut material = Material { program: material.program.specialised(false), ..material.clone() };
+    if material.surface.lighting == Lighting::Unlit && misses_light(&material.program, target) {
+        material.surface.lighting = Lighting::Scene;
+    }
     let program = tidied(&idealised(&localised(&material, target)), &material.textures);
     let exact = FitOptions { approximate: false, ..options.clone() };
     let attempt = Attempt { material: &material, name, target, options: &exact };
@@ -83,6 +86,11 @@ pub fn fit(material: &Material, name: &str, target: &'static Target, options: &F
     };
     fit.notes.splice(0..0, notes);
     Ok(fit)
+}
+
+/// Whether the graph reads a light that the target's passes cannot.
+fn misses_light(program: &Program, target: &Target) -> bool {
+    [Input::Lightmap, Input::VertexLight].iter().any(|light| reads(program, *light) && !target.lights.contains(light))
 }
 
 #[derive(Clone, Copy)]
@@ -133,8 +141,7 @@ impl Attempt<'_> {
                 notes.push(Diagnostic::note(why).on_node(OUTPUT).on_field(name));
             }
         }
-        let is_missed = |&light: &Input| reads(&self.material.program, light) && !target.lights.contains(&light);
-        if [Input::Lightmap, Input::VertexLight].iter().any(is_missed) {
+        if misses_light(&self.material.program, target) {
             notes.push(Diagnostic::note(
                 "passes cannot read the scene's light here, so the game lights the whole surface in its own way",
             ));

@@ -96,11 +96,11 @@ pub fn prove_written(
 fn uncompressed(stored: &Arc<Texture>, stack: Option<&Stack>) -> Arc<Texture> {
     // Block compression keeps the mean of each block of 4x4 texels.
     let level = (stored.levels() - 1).min(2);
-    let distance = |original: &Texture, channels: usize| {
+    let distance = |original: &Texture, channels: std::ops::Range<usize>| {
         let pairs = (0..stored.layers())
             .flat_map(|layer| stored.image(layer, level).pixels().zip(original.image(layer, level).pixels()));
         let (sum, count) = pairs.fold((0, 0), |(sum, count), (a, b)| {
-            (sum + (0..channels).map(|i| u64::from(a[i].abs_diff(b[i]))).sum::<u64>(), count + channels)
+            (sum + channels.clone().map(|i| u64::from(a[i].abs_diff(b[i]))).sum::<u64>(), count + channels.len())
         });
         sum as f64 / count as f64
     };
@@ -109,10 +109,11 @@ fn uncompressed(stored: &Arc<Texture>, stack: Option<&Stack>) -> Arc<Texture> {
         .flat_map(Stack::images)
         .filter(|it| (it.pixels.size(), it.pixels.layers()) == (stored.size(), stored.layers()));
     let ignores_alpha = |image: &crate::PassImage| image.alpha == fourpass_image::AlphaUse::None;
-    let nearest = originals
-        .map(|it| (distance(&it.pixels, if ignores_alpha(it) { 3 } else { 4 }), it))
-        .min_by(|a, b| a.0.total_cmp(&b.0));
-    match nearest.filter(|&(distance, _)| distance < 8.0) {
+    // Alpha that a pass ignores may have been written as anything, so it only breaks ties.
+    let alpha_miss = |it: &crate::PassImage| distance(&it.pixels, 3..4).min(if ignores_alpha(it) { 2.0 } else { 255.0 });
+    let nearest =
+        originals.map(|it| (distance(&it.pixels, 0..3) + alpha_miss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0));
+    match nearest.filter(|&(distance, _)| distance < 10.0) {
         // Alpha that the pass ignores stays as the writer left it, since the game may not ignore it.
         Some((_, image)) if ignores_alpha(image) && image.pixels.facts().least[3] < 255 => {
             Arc::new(Texture::new((0..stored.layers()).map(|layer| {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fourpass_graph::Surface;
 use fourpass_graph::ir::{Output, Sampler, TextureId};
+use fourpass_graph::surface::BlendState;
 use fourpass_image::{AlphaUse, Texture};
 use image::RgbaImage;
 
@@ -42,9 +43,11 @@ pub enum Combine {
     AddAndModulate,
     /// `L (1 - R)`
     Invert,
+    /// `L source + R destination`, for pairs that have no name above. It is tried only where those fail.
+    Factors(BlendState),
     /// `R`. It lends its alpha `m`, and its colour `M`, to the next pass.
     Mask,
-    /// `mix(R, L, m)`, straight after a `Mask`; or, in a slot that repeats, after any other kind of pass, whose `a` is `m`.
+    /// `mix(R, L, m)`, straight after a `Mask`; or, if all later slots repeat, after any other kind of pass.
     MaskedAlpha,
     /// `R + L M`, straight after a `Mask`.
     MaskedAdd,

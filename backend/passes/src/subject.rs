@@ -181,7 +181,8 @@ impl Framing {
         } else if cutoff > 0.0 {
             tested = alpha * (1.0 - alpha.less(cutoff));
         }
-        ir.set_output(Output::Color, color.rgb().saturate());
+        // Where a tint can pass 1, the screen's own clamp must not be baked into a texture.
+        ir.set_output(Output::Color, if target.max_tint > 1.0 { color.rgb() } else { color.rgb().saturate() });
         if surface.alpha_cutoff > 0.0 || target.alpha != AlphaRule::Stages && reads_alpha(surface.blend) {
             ir.set_output(Output::Alpha, tested);
         }

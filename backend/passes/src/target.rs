@@ -22,6 +22,8 @@ pub struct Target {
     pub clamps_passes: bool,
     /// The largest [`Pass::tint`].
     pub max_tint: f64,
+    /// Whether a pass of constant opacity can ignore its texture's alpha.
+    pub has_fixed_alpha: bool,
     pub templates: &'static [Template],
     /// Whether a pass can have an [`Adjust`](crate::Adjust).
     pub adjusts_texels: bool,

@@ -70,6 +70,7 @@ pub static TARGET: Target = Target {
     cutoffs: &[],
     clamps_passes: false,
     max_tint: 64.0,
+    has_fixed_alpha: false,
     templates: &[
         plain(VERTEX_COLOR, false, |ir, _| ir.input(Input::VertexColor).rgb()),
         plain(VERTEX_ALPHA, true, |ir, _| ir.input(Input::VertexColor).a()),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::ir::{Builder, Expr, Input, Op, Program, Sampler, Val, Wrap};
+use fourpass_graph::ir::{Builder, Expr, Input, Op, Program, Sampler, TextureId, Val, Wrap};
 use fourpass_image::{AlphaUse, Texture, bleed};
 use fourpass_render::cpu::Grid;
 use fourpass_render::{Scene, texture};
@@ -24,7 +24,19 @@ const CHECKS: u32 = 1024;
 /// Texels evaluated at once, which bounds the memory that a large bake needs.
 const BAND: u32 = 1 << 18;
 
+/// A readable stem for the file of a texture.
+fn stem(name: &str) -> String {
+    let stem: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(20).collect();
+    if stem.is_empty() { "image".into() } else { stem.to_lowercase() }
+}
+
 impl<'a> Search<'a> {
+    pub fn label(&self, id: TextureId) -> String {
+        let image = self.program.textures[id.0 as usize].0.images.first();
+        let path = image.and_then(|it| it.file.as_deref().or(it.game_path.as_ref().map(AsRef::as_ref)));
+        stem(&path.and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy())
+    }
+
     /// The pass with its texture.
     pub fn baked(&self, pass: &Pass, recipe: Recipe<'a>) -> Result<Pass, Obstacle> {
         let Map::Image(unbaked) = &pass.map else { return Ok(pass.clone()) };
@@ -64,7 +76,8 @@ impl<'a> Search<'a> {
             None => self.frame(&field, &cell, size, time, unbaked.alpha),
         });
         let pixels = Arc::new(Texture::new(frames.collect::<Vec<_>>()));
-        let label = field.textures().next().map_or("pattern".into(), |id| self.label(id));
+        let by_node = || stem(pass.nodes.last().map_or("plain", |id| id));
+        let label = field.textures().next().map_or_else(by_node, |id| self.label(id));
         pass.map = Map::Image(PassImage {
             game_paths: vec![None; pixels.layers()],
             pixels,
@@ -249,7 +262,7 @@ pub fn frame_reads(
     program: &Program,
     behind: &[Val],
     textures: &[Arc<Texture>],
-) -> Vec<(Val, fourpass_graph::ir::TextureId)> {
+) -> Vec<(Val, TextureId)> {
     let read = |&val: &Val| match program[val].op {
         Op::Sample(id, _) if texture(textures, id).layers() > 1 => Some((program[val].args[1], id)),
         _ => None,

@@ -158,15 +158,13 @@ impl<'a> Search<'a> {
     }
 
     pub fn grey_parts(&self, poly: &Poly<'a>) -> Vec<Part<'a>> {
-        let grey = |part: Part<'a>| {
-            let generators = part
-                .generators
-                .iter()
-                .map(|&(group, it)| Some((group, self.probes.grey(it)?)))
-                .collect::<Option<_>>()?;
-            Some(Part { texture: self.probes.grey(part.texture)?, generators, ..part })
-        };
-        self.parts(poly).into_iter().filter_map(grey).collect()
+        self.parts(poly).into_iter().filter_map(|part| self.grey_part(part)).collect()
+    }
+
+    pub fn grey_part(&self, part: Part<'a>) -> Option<Part<'a>> {
+        let grey = |&(group, factor): &(Group, Expr<'a>)| Some((group, self.probes.grey(factor)?));
+        let generators = part.generators.iter().map(grey).collect::<Option<_>>()?;
+        Some(Part { texture: self.probes.grey(part.texture)?, generators, ..part })
     }
 
     /// The texture's share of a part, once its generator has been matched.

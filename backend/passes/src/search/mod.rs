@@ -12,6 +12,7 @@ mod chain;
 mod coords;
 mod cutout;
 mod draft;
+pub mod factors;
 mod field;
 mod fold;
 mod forms;

@@ -1,5 +1,6 @@
 //! Taking a polynomial apart into passes, last pass first.
 
+use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::Search;
@@ -50,7 +51,12 @@ impl<'a> Search<'a> {
         if let Some(known) = self.known_plans.borrow().get(&key) {
             return known.clone();
         }
-        let maps: Vec<_> = whole.groups().into_iter().filter(|group| group.is_map()).collect();
+        let mut maps: Vec<_> = whole.groups().into_iter().filter(|group| group.is_map()).collect();
+        // Of equal plans the first is taken, so what the artist drew last is peeled first.
+        maps.sort_by_key(|&map| match map {
+            Group::Stream(index) => self.tags.streams.all[index].readers.iter().min().copied().map(Reverse),
+            _ => None,
+        });
         if self.effort.get() == 0 || depth > MOST_MAPS || maps.len() > MOST_MAPS || whole.terms.len() > MOST_TERMS {
             return Rc::default();
         }
@@ -133,6 +139,16 @@ impl<'a> Search<'a> {
                 let splits = std::iter::once(rest.separated(is_local, self.ir, self.probes))
                     .chain(singles.map(|group| self.common_factor(&rest, group)));
                 for (gain, below) in splits.flatten() {
+                    // A generator that scales the whole gain may belong to an earlier pass.
+                    for (shared, gain) in generators.iter().filter_map(|&group| self.common_factor(&gain, group)) {
+                        offer(below.times(&shared, self.probes), &gain, &bias);
+                    }
+                    let brightest = f64::from(self.probes.range(below.expr(self.ir)).1);
+                    if brightest > 1.01 {
+                        for share in [2.0, brightest] {
+                            offer(below.scaled([1.0 / share; 3]), &gain.scaled([share; 3]), &bias);
+                        }
+                    }
                     let most = f64::from(self.probes.range(gain.expr(self.ir)).1);
                     if most > 1.01 {
                         offer(below.scaled([most; 3]), &gain.scaled([1.0 / most; 3]), &bias);

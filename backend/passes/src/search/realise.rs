@@ -17,6 +17,9 @@ use crate::draw::Fragment;
 /// How far, as a mean, a pass may be from the layer that it stands for. Ranges that clip cause this.
 const SLACK: f32 = 0.5 / 255.0;
 
+/// A pass's colour and alpha. One that is missing does not matter.
+pub type Solution<'a> = (Option<Part<'a>>, Option<Part<'a>>);
+
 impl<'a> Search<'a> {
     pub fn realise(&self, gain: &Poly<'a>, bias: &Poly<'a>) -> Step<'a> {
         let key = (self.fingerprint(gain), self.fingerprint(bias));
@@ -61,14 +64,19 @@ impl<'a> Search<'a> {
         for &combine in self.target.slots.iter().flat_map(|slot| slot.combines) {
             combines.extend(Some(combine).filter(|it| !combines.contains(it)));
         }
-        let found = combines.into_iter().filter_map(|combine| {
+        let (pairs, named): (Vec<_>, Vec<_>) = combines.into_iter().partition(|it| matches!(it, Combine::Factors(_)));
+        let solved = |combine| {
             let mut drafts = self
                 .solutions(combine, gain, bias)
                 .into_iter()
                 .filter_map(|(color, alpha)| self.draft(combine, color, alpha));
             drafts.find(|draft| self.does(draft, gain, bias))
-        });
-        found.map(|draft| vec![Rc::new(draft)]).collect()
+        };
+        let mut found: Vec<_> = named.into_iter().filter_map(solved).collect();
+        if found.is_empty() && !gain.is_zero() {
+            found.extend(pairs.into_iter().find_map(solved));
+        }
+        found.into_iter().map(|draft| vec![Rc::new(draft)]).collect()
     }
 
     /// The colours and alphas with which `combine` may give this gain and bias.
@@ -77,7 +85,7 @@ impl<'a> Search<'a> {
         combine: Combine,
         gain: &Poly<'a>,
         bias: &Poly<'a>,
-    ) -> Vec<(Option<Part<'a>>, Option<Part<'a>>)> {
+    ) -> Vec<Solution<'a>> {
         use Combine::*;
         let one = Poly::one();
         let less = |a: &Poly<'a>, b: &Poly<'a>| a.plus(b, -1.0, self.probes);
@@ -116,12 +124,13 @@ impl<'a> Search<'a> {
                     .flat_map(|color| covers.iter().map(|cover| (Some(color.clone()), Some(cover.clone()))))
                     .collect()
             }
+            Factors(blend) => self.by_factors(blend, gain, bias),
             _ => Vec::new(),
         }
     }
 
     /// The colours that give `premultiplied` when multiplied by `cover`.
-    fn uncovered(&self, premultiplied: &Poly<'a>, cover: &Part<'a>) -> Vec<Part<'a>> {
+    pub fn uncovered(&self, premultiplied: &Poly<'a>, cover: &Part<'a>) -> Vec<Part<'a>> {
         let without_generators =
             cover.generators.iter().try_fold(premultiplied.clone(), |poly, &(group, generator)| {
                 let divided =
@@ -143,7 +152,7 @@ impl<'a> Search<'a> {
     }
 
     /// A value as a colour times an alpha: with the graph's own alpha where it has one, and then without.
-    fn weighted(&self, value: &Poly<'a>) -> Vec<(Option<Part<'a>>, Option<Part<'a>>)> {
+    fn weighted(&self, value: &Poly<'a>) -> Vec<Solution<'a>> {
         let mut ways = Vec::new();
         for whole in self.parts(value) {
             let (scale, factors) = factorised(whole.texture);

@@ -2,26 +2,15 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::ir::{Expr, Op, TextureId, Val};
+use fourpass_graph::ir::{Expr, Op, Val};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_render::texture;
 
 use super::operands::{factorised, is_texture_read, walk};
 use super::poly::product;
 use super::probes::affine;
-use super::{Search, Study};
+use super::Search;
 use crate::{Adjust, Combine, Map, Pass, PassImage};
-
-impl Study<'_> {
-    /// A readable stem for the file of a texture.
-    pub fn label(&self, id: TextureId) -> String {
-        let image = self.program.textures[id.0 as usize].0.images.first();
-        let path = image.and_then(|it| it.file.as_deref().or(it.game_path.as_ref().map(AsRef::as_ref)));
-        let stem = path.and_then(|path| path.file_stem()).unwrap_or_default().to_string_lossy().to_lowercase();
-        let label: String = stem.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).take(20).collect();
-        if label.is_empty() { "image".into() } else { label }
-    }
-}
 
 impl<'a> Search<'a> {
     pub fn reusing(
@@ -50,7 +39,7 @@ impl<'a> Search<'a> {
                 .map_or(Some([1.0; 3]), |it| self.probes.constant(it).or_else(|| self.probes.ratio(it, texel.a())))?;
             let tidy = |number: f64| (number * 1e6).round() / 1e6;
             Some(Pass { tint: tint.map(tidy), opacity: tidy(opacity[0]), ..pass.clone() })
-                .filter(|_| !hides_alpha || base.combine == Combine::Replace)
+                .filter(|_| !hides_alpha || base.combine == Combine::Replace || self.target.has_fixed_alpha)
         };
         let adjusted = self.target.adjusts_texels.then(|| self.adjusted(&pass, texel, color, alpha)).flatten();
         // A constant that comes after a clamp cannot go into the adjustment.

@@ -84,7 +84,8 @@ impl<'a> Search<'a> {
     /// A masked pass reads the alpha of whichever pass is before it, so that pass may stand in for the mask.
     fn without_mask(&self, route: &Route<'a>) -> Option<Route<'a>> {
         let [earlier @ .., lender, mask, masked] = &*route.passes else { return None };
-        let is_spare = masked.draft.pass.combine == Combine::MaskedAlpha && self.target.slots[mask.slot].repeats;
+        let are_alike = self.target.slots[1..].iter().all(|slot| slot.repeats);
+        let is_spare = are_alike && masked.draft.pass.combine == Combine::MaskedAlpha;
         let alpha = mask.draft.parts.1.as_ref().filter(|_| is_spare)?;
         let lending = match (lender.draft.pass.combine, &lender.draft.parts) {
             (Combine::MaskedAlpha, _) => return None,
@@ -174,7 +175,7 @@ impl<'a> Search<'a> {
                 // Past 1, what a card's registers hold differs from one card to the next, but is rarely less than 2.
                 color = drawn.clamp(low, if self.target.clamps_passes { high } else { 2.0 });
             }
-            (color.clamp(0.0, 1.0) - wanted[c][i]).abs()
+            (color.clamp(0.0, 1.0) - wanted[c][i].clamp(0.0, 1.0)).abs()
         };
         f64::from(mean((0..3 * POINTS).map(|i| miss(i % 3, i / 3)))) * 255.0
     }

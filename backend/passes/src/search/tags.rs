@@ -15,6 +15,8 @@ pub enum Group {
     Color(Input),
     Alpha(Input),
     View,
+    /// The outcome of comparing a mixed value with a constant, which a stage's alpha test may give.
+    Test(Val),
     /// What earlier passes drew, or the backdrop.
     Below,
 }
@@ -122,6 +124,9 @@ impl Tags {
                     .map(|(arg, i)| tags[arg.index()][i])
                     .fold(Tag::Constant, Tag::meet)
                 {
+                    Tag::Timed(_) | Tag::Mixed if !grouping.flipbooks && study.is_alpha_test(val) => {
+                        Tag::Only(Group::Test(val))
+                    }
                     Tag::Timed(set) if grouping.flipbooks && !is_polynomial(op) => Tag::Streams(set),
                     // Nothing can be baked from these, so sums of them are taken apart like any mix.
                     Tag::Only(Group::Below | Group::Lightmap) if !matches!(op, Op::Swizzle(_)) => Tag::Mixed,

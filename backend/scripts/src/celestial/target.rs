@@ -31,6 +31,7 @@ pub static TARGET: Target = Target {
     cutoffs: &[],
     clamps_passes: true,
     max_tint: 1.0,
+    has_fixed_alpha: false,
     templates: &[
         template("BASE", false, |ir, _| ir.input(Input::VertexColor).rgb()),
         template("BASE", true, |ir, _| ir.input(Input::VertexColor).a()),

@@ -16,7 +16,7 @@ use crate::statements::{TcGen, Wave, even_frames, is_clamped};
 use crate::textures::{MAX_PATH, Textures, has_alpha, image};
 use crate::tokens::look_up;
 
-pub const COMBINES: [(Combine, BlendState); 12] = [
+pub const COMBINES: [(Combine, BlendState); 27] = [
     (Combine::Replace, BlendState::OPAQUE),
     (Combine::Alpha, ALPHA),
     (Combine::Add, ADD),
@@ -29,7 +29,27 @@ pub const COMBINES: [(Combine, BlendState); 12] = [
     (Combine::Screen, BlendState::new(Factor::One, Factor::OneMinusSrcColor)),
     (Combine::AddAndModulate, BlendState::new(Factor::One, Factor::SrcColor)),
     (Combine::Invert, BlendState::new(Factor::OneMinusDstColor, Factor::Zero)),
+    factors(Factor::Zero, Factor::OneMinusSrcColor),
+    factors(Factor::Zero, Factor::OneMinusSrcAlpha),
+    factors(Factor::DstColor, Factor::SrcAlpha),
+    factors(Factor::DstColor, Factor::OneMinusSrcAlpha),
+    factors(Factor::One, Factor::SrcAlpha),
+    factors(Factor::OneMinusDstColor, Factor::OneMinusSrcColor),
+    factors(Factor::OneMinusDstColor, Factor::SrcAlpha),
+    factors(Factor::OneMinusDstColor, Factor::OneMinusSrcAlpha),
+    factors(Factor::OneMinusSrcAlpha, Factor::SrcAlpha),
+    factors(Factor::SrcAlpha, Factor::SrcAlpha),
+    factors(Factor::OneMinusSrcAlpha, Factor::OneMinusSrcAlpha),
+    factors(Factor::SrcAlpha, Factor::SrcColor),
+    factors(Factor::SrcAlpha, Factor::OneMinusSrcColor),
+    factors(Factor::OneMinusSrcAlpha, Factor::SrcColor),
+    factors(Factor::OneMinusSrcAlpha, Factor::OneMinusSrcColor),
 ];
+
+const fn factors(source: Factor, destination: Factor) -> (Combine, BlendState) {
+    let blend = BlendState::new(source, destination);
+    (Combine::Factors(blend), blend)
+}
 
 /// A colour times its alpha, over nothing.
 const WEIGHTED: BlendState = BlendState::new(Factor::SrcAlpha, Factor::Zero);

@@ -23,6 +23,7 @@ pub static TARGET: Target = Target {
     cutoffs: &[ANY_ALPHA, 0.5],
     clamps_passes: true,
     max_tint: 1.0,
+    has_fixed_alpha: false,
     templates: &[
         template("vertex", false, |ir, _| ir.input(Input::VertexColor).rgb()),
         template("oneMinusVertex", false, |ir, _| 1.0 - ir.input(Input::VertexColor).rgb()),
