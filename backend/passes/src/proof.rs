@@ -110,7 +110,8 @@ fn uncompressed(stored: &Arc<Texture>, stack: Option<&Stack>) -> Arc<Texture> {
         .filter(|it| (it.pixels.size(), it.pixels.layers()) == (stored.size(), stored.layers()));
     let ignores_alpha = |image: &crate::PassImage| image.alpha == fourpass_image::AlphaUse::None;
     // Alpha that a pass ignores may have been written as anything, so it only breaks ties.
-    let alpha_miss = |it: &crate::PassImage| distance(&it.pixels, 3..4).min(if ignores_alpha(it) { 2.0 } else { 255.0 });
+    let alpha_miss =
+        |it: &crate::PassImage| distance(&it.pixels, 3..4).min(if ignores_alpha(it) { 2.0 } else { 255.0 });
     let nearest =
         originals.map(|it| (distance(&it.pixels, 0..3) + alpha_miss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0));
     match nearest.filter(|&(distance, _)| distance < 10.0) {

@@ -75,7 +75,9 @@ fn main() {
         let (text, output) = layers(nodes, 4, true);
         folder.material("b.mat.ron", &text, &output);
         row(label, nodes, &|target| {
-            median_ms(5, |run| _ = folder.run(&format!("export b.mat.ron --target {target} -o {target}{nodes}_{run}")).ok())
+            median_ms(5, |run| {
+                _ = folder.run(&format!("export b.mat.ron --target {target} -o {target}{nodes}_{run}")).ok()
+            })
         });
     }
 }

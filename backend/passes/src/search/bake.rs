@@ -258,11 +258,7 @@ fn straying(frame: &RgbaImage, wrap: [Wrap; 2], truth: &[Vec<f32>], alpha: Alpha
 }
 
 /// The layer operand of each read of a texture that has frames.
-pub fn frame_reads(
-    program: &Program,
-    behind: &[Val],
-    textures: &[Arc<Texture>],
-) -> Vec<(Val, TextureId)> {
+pub fn frame_reads(program: &Program, behind: &[Val], textures: &[Arc<Texture>]) -> Vec<(Val, TextureId)> {
     let read = |&val: &Val| match program[val].op {
         Op::Sample(id, _) if texture(textures, id).layers() > 1 => Some((program[val].args[1], id)),
         _ => None,

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use fourpass_graph::ir::{Binary, Expr, Op, Val};
 use fourpass_image::AlphaUse;
 
-use super::{Search, Study};
 use super::draft::{Draft, Part};
 use super::operands::{is_texture_read, walk};
 use super::peel::Choice;
 use super::poly::{Poly, Term};
 use super::tags::Group;
+use super::{Search, Study};
 use crate::{AlphaRule, Map};
 
 /// Instructions looked through for a test.
@@ -39,7 +39,9 @@ impl<'a> Search<'a> {
         for &(group, factor) in gain.terms.iter().chain(&bias.terms).flat_map(|term| &term.factors) {
             let behind = match group {
                 Group::Test(test) => vec![test],
-                Group::Stream(_) => walk(&self.ir.program(), [factor.val()], REACH, is_texture_read).unwrap_or_default(),
+                Group::Stream(_) => {
+                    walk(&self.ir.program(), [factor.val()], REACH, is_texture_read).unwrap_or_default()
+                }
                 _ => Vec::new(),
             };
             tests.extend(behind.into_iter().filter(|&val| self.is_alpha_test(val)).map(|val| (val, group)));

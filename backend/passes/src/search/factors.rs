@@ -43,10 +43,12 @@ impl<'a> Search<'a> {
         }
         let rest = gain.plus(&Poly::one(), -f64::from(destination.constant), self.probes);
         // What `rest` leaves for one of colour and alpha, once the other is known.
-        let left = |known: &Poly<'a>, weight: f64, own: f64| rest.plus(known, -weight, self.probes).scaled([1.0 / own; 3]);
+        let left =
+            |known: &Poly<'a>, weight: f64, own: f64| rest.plus(known, -weight, self.probes).scaled([1.0 / own; 3]);
         let pairs = |color: &Poly<'a>, alpha: &Poly<'a>| {
             let (colors, alphas) = (self.parts(color), self.grey_parts(alpha));
-            let with = |color: &_| alphas.iter().map(|it| (Some(Clone::clone(color)), Some(it.clone()))).collect::<Vec<_>>();
+            let with =
+                |color: &_| alphas.iter().map(|it| (Some(Clone::clone(color)), Some(it.clone()))).collect::<Vec<_>>();
             colors.iter().flat_map(with).collect::<Vec<_>>()
         };
         let colored = |color: &Poly<'a>| self.parts(color).into_iter().map(|it| (Some(it), None)).collect();

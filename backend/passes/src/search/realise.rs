@@ -80,12 +80,7 @@ impl<'a> Search<'a> {
     }
 
     /// The colours and alphas with which `combine` may give this gain and bias.
-    fn solutions(
-        &self,
-        combine: Combine,
-        gain: &Poly<'a>,
-        bias: &Poly<'a>,
-    ) -> Vec<Solution<'a>> {
+    fn solutions(&self, combine: Combine, gain: &Poly<'a>, bias: &Poly<'a>) -> Vec<Solution<'a>> {
         use Combine::*;
         let one = Poly::one();
         let less = |a: &Poly<'a>, b: &Poly<'a>| a.plus(b, -1.0, self.probes);

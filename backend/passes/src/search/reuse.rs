@@ -6,10 +6,10 @@ use fourpass_graph::ir::{Expr, Op, Val};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_render::texture;
 
+use super::Search;
 use super::operands::{factorised, is_texture_read, walk};
 use super::poly::product;
 use super::probes::affine;
-use super::Search;
 use crate::{Adjust, Combine, Map, Pass, PassImage};
 
 impl<'a> Search<'a> {

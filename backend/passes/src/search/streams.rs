@@ -199,7 +199,8 @@ impl<'a> Study<'a> {
         };
         // The less that goes into frames, the fewer of them it takes: the smallest sway may be enough.
         let sways = pair.iter().flat_map(|form| &form.terms).filter(|term| self.forms.kind(term.0) == Kind::Time);
-        let smallest = sways.filter(|it| self.forms.clock(it.0).is_none()).min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
+        let smallest =
+            sways.filter(|it| self.forms.clock(it.0).is_none()).min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
         let calmer = smallest.map(|sway| pair.each_ref().map(|form| form.keeping(|id| id != sway.0)));
         let mut frozen = calmer.into_iter().chain([steady, still]).chain(bare).map(|pair| stream(pair, true));
         frozen.find(|stream| stream.coords.is_ok()).unwrap_or(moving)

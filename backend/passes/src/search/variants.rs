@@ -225,7 +225,9 @@ impl<'a> Search<'a> {
                 Group::View => {
                     "it depends on the angle of view, and the game's lookups cannot tell the rim from the centre"
                 }
-                Group::Test(_) => "it compares things that move or tile differently, and a pass can test only its own alpha",
+                Group::Test(_) => {
+                    "it compares things that move or tile differently, and a pass can test only its own alpha"
+                }
                 Group::Time => "it changes with time in a way that never repeats",
                 Group::Color(Input::VertexColor) | Group::Alpha(Input::VertexColor) => {
                     "the game cannot use the vertex colour like this"
