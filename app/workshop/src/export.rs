@@ -153,7 +153,7 @@ fn prepare(loader: &Loader, document: Document, settings: &ExportSettings, is_wa
     let graph = loaded.material().filter(|_| !loaded.has_errors());
     exported.graph = graph.map(|graph| Material { program: graph.program.specialised(false), ..graph });
     (exported.diagnostics, exported.inputs) = (loaded.diagnostics, loaded.files);
-    let is_unedited = origin::is_unedited(&exported.document, &loaded.compiled.program, settings.game.target().name);
+    let is_unedited = origin::is_unedited(&exported.document, &loaded.compiled.program, settings.game);
     if !is_unedited || settings.fit.max_passes.is_some() {
         exported.fit(settings);
     }

@@ -60,6 +60,10 @@ impl Game for Neversoft {
         stem.to_owned()
     }
 
+    fn takes_origin(&self, target: &str) -> bool {
+        target == self.target.name || target == self.format.name()
+    }
+
     fn to_fit(&self, material: &Material) -> Material {
         export::Aside::of(material, self.format).material
     }

@@ -32,28 +32,40 @@ pub fn file_stem(name: &str) -> String {
 
 /// A `--names` list: a name on each line, which may follow its checksum.
 #[derive(Default)]
-pub struct Names(FxHashMap<u32, Vec<String>>);
+pub struct Names {
+    by_checksum: FxHashMap<u32, Vec<String>>,
+    /// What the list calls an id, though that is not the name that it was made from.
+    labels: FxHashMap<u32, String>,
+}
 
 impl Names {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
         let mut names = Self::default();
         for line in fs::read_text(path, MAX_LIST_BYTES)?.split(['\r', '\n']).map(str::trim) {
-            let listed = line.split_once(char::is_whitespace).filter(|(first, _)| parse_hex(first).is_some());
+            let listed = line.split_once(char::is_whitespace).and_then(|(id, name)| Some((parse_hex(id)?, name)));
             let name = listed.map_or(line, |(_, name)| name.trim()).trim_matches('"');
-            if !name.is_empty() && parse_hex(name).is_none() {
-                let known = names.0.entry(checksum(name)).or_default();
-                let spelling = |name: &str| name.to_ascii_lowercase().replace('/', "\\");
-                if !known.iter().any(|other| spelling(other) == spelling(name)) {
-                    known.push(name.to_owned());
-                }
+            if name.is_empty() || parse_hex(name).is_some() {
+                continue;
+            }
+            names.labels.extend(listed.filter(|it| it.0 != checksum(name)).map(|(id, _)| (id, name.to_owned())));
+            let known = names.by_checksum.entry(checksum(name)).or_default();
+            let spelling = |name: &str| name.to_ascii_lowercase().replace('/', "\\");
+            if !known.iter().any(|other| spelling(other) == spelling(name)) {
+                known.push(name.to_owned());
             }
         }
         Ok(names)
     }
 
     /// Its name, if the list has exactly one.
-    pub fn get(&self, id: u32) -> Option<&str> {
-        self.0.get(&id).filter(|names| names.len() == 1).map(|names| names[0].as_str())
+    fn get(&self, id: u32) -> Option<&str> {
+        self.by_checksum.get(&id).filter(|names| names.len() == 1).map(|names| names[0].as_str())
+    }
+
+    /// What to call the file of something that has these ids.
+    pub fn label<const N: usize>(&self, ids: [u32; N]) -> String {
+        let label = |id| self.labels.get(&id).map(String::as_str).or(self.get(id));
+        ids.into_iter().find_map(label).map_or_else(|| hex(ids[0]), str::to_owned)
     }
 
     /// Text that [`id_of`] turns back into `id`.
@@ -62,7 +74,7 @@ impl Names {
     }
 
     pub fn collision(&self, id: u32) -> Option<Diagnostic> {
-        let names = self.0.get(&id).filter(|names| names.len() > 1)?;
+        let names = self.by_checksum.get(&id).filter(|names| names.len() > 1)?;
         Some(Diagnostic::warning(format_args!(
             "the names {names:?} all have the checksum {}, so none is used",
             hex(id)

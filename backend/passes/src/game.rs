@@ -15,6 +15,11 @@ pub trait Game: Sync {
     /// The name of a material that has none, from its file's stem.
     fn default_name(&self, stem: &str) -> String;
 
+    /// Whether the record of an import from this target can be written as it is.
+    fn takes_origin(&self, target: &str) -> bool {
+        target == self.target().name
+    }
+
     /// What is left for the search, once the parts that the writer takes from the graph itself are taken out.
     fn to_fit(&self, material: &Material) -> Material {
         material.clone()

@@ -53,12 +53,16 @@ fn main() {
     let textures: Vec<_> = (1..=TEXTURES).map(texture).collect();
     let textures = Dictionary::empty(Format::Thug2).extended(&Vec::from_iter(textures.iter().map(Vec::as_slice)));
     let textures = textures.expect("a dictionary of this game has no limit");
-    println!("{MATERIALS} materials in {} kB, {TEXTURES} textures in {} kB", scene.len() / 1000, textures.len() / 1000);
+    let (scene_mb, textures_mb) = (scene.len() as f64 / 1e6, textures.len() as f64 / 1e6);
+    println!(
+        "| THUG2: {MATERIALS} materials in {scene_mb:.0} MB, {TEXTURES} textures in {textures_mb:.0} MB | ms | Goal |"
+    );
+    println!("|---|--:|--:|");
     folder.write("level.scn.xbx", scene);
     folder.write("level.tex.xbx", textures);
 
-    let row = |label: &str, milliseconds: f64| println!("{label:<48}{milliseconds:>9.0} ms");
-    row("import", median_ms(3, |run| _ = folder.run(&format!("import level.scn.xbx -o in{run}")).ok()));
+    let row = |label: &str, goal: u32, milliseconds: f64| println!("| {label} | {milliseconds:.0} | {goal} |");
+    row("Import", 2000, median_ms(3, |run| _ = folder.run(&format!("import level.scn.xbx -o in{run}")).ok()));
     folder.image("foam.png", 256, |x, y| [255, 255, 255, (x ^ y) as u8]);
     let nodes = r#"
         "old": Texmap(image: "in0/level/textures/0x00000005.png", game_path: "0x00000005"),
@@ -66,8 +70,17 @@ fn main() {
         "foam": Texmap(image: "foam.png", uv: "flow"),
         "both": Blend(base: "old", layer: "foam"),"#;
     folder.material("new.mat.ron", nodes, r#"name: "0x00000004", output: (color: "both")"#);
-    let replace =
-        |run| _ = folder.run(&format!("export new.mat.ron --target thug2 --into level.scn.xbx -o out{run}")).ok();
-    row("replace one, adding a pass and a 256 px texture", median_ms(5, replace));
-    row("the same again, continuing from that copy", median_ms(5, replace));
+    let replace = |file: &str, out: String| {
+        folder.run(&format!("export {file} --target thug2 --into level.scn.xbx -o {out}")).ok();
+    };
+    let richer = median_ms(5, |run| replace("new.mat.ron", format!("out{run}")));
+    row("Replace one, adding a pass and a 256 px texture", 300, richer);
+    let four_passes = "in0/level/0x00000003.mat.ron";
+    let text = std::fs::read_to_string(folder.path(four_passes)).expect("it was imported");
+    folder.write(four_passes, text.replacen("Texmap(", "Texmap(multiply: 0.5, ", 1));
+    row(
+        "Then tint one of four passes, in that copy",
+        300,
+        median_ms(5, |run| replace(four_passes, format!("out{run}"))),
+    );
 }

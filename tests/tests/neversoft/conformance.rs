@@ -1,12 +1,10 @@
 //! Files that io_thps_scene and SceneConv wrote, with the values that they were given.
 
-use std::path::Path;
-
 use fourpass_neversoft::format::Format;
 use fourpass_neversoft::format::record::{ColorKey, Wibble};
 use fourpass_tests::{Folder, shared};
 
-use crate::{assert_same_look, dictionary, edit, material, read, scene, studio};
+use crate::{assert_same_look, dictionary, material, read, remove_origin, scene, studio};
 
 /// Each scene, its dictionary and its target.
 const FILES: [(&str, Option<&str>, &str); 5] = [
@@ -81,18 +79,13 @@ fn the_four_pass_material_has_its_values_in_every_game() {
 #[test]
 #[ignore = "conformance"]
 fn unedited_imports_go_back_byte_for_byte() {
-    for (scn, tex, target) in FILES {
+    for (scn, tex, target) in FILES.into_iter().chain([(FILES[3].0, FILES[3].1, "rethawed")]) {
         let (folder, files) = imported(scn, tex);
         folder.run(&format!("export {} --target {target} --into {scn} -o out", files.join(" "))).ok();
         for name in tex.into_iter().chain([scn]) {
             assert!(read(&folder.path(&format!("out/{name}"))) == read(&folder.path(name)), "{name}");
         }
     }
-}
-
-fn remove_origin(path: &Path) {
-    let text = String::from_utf8(read(path)).unwrap();
-    edit(path, text.lines().find(|line| line.trim_start().starts_with("origin:")).unwrap(), "");
 }
 
 #[test]

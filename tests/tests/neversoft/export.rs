@@ -220,9 +220,63 @@ fn what_only_rethawed_has_goes_on_the_sheet_alone() {
 }
 
 #[test]
+fn thps4_gets_two_opaque_sides_from_a_blend_that_covers() {
+    let folder = studio();
+    for (surface, expected) in [("double_sided: true", (6, 128, 0)), ("", (0, 0, 1))] {
+        folder.material("it.mat.ron", BASE, &format!(r#"output: (color: "base"), surface: ({surface})"#));
+        folder.run("export it.mat.ron --target thps4 -o out").ok();
+        let (record, _) = material(&scene(&folder.path("out/itscn.dat")), "it");
+        assert_eq!((record.passes[0].mode, record.passes[0].fixed_alpha, record.single_sided), expected);
+        assert_eq!((record.passes[0].flags, record.draw_order), (0x1024, 0.0));
+    }
+}
+
+#[test]
+fn a_named_image_of_an_odd_size_becomes_a_power_of_two() {
+    let folder = studio();
+    folder.image("odd.png", 24, |x, _| [x.abs_diff(12) as u8 * 20, 0, 0, 255]);
+    let (record, _) =
+        export(&folder, r#""it": Texmap(image: "odd.png", game_path: "odd"),"#, r#"output: (color: "it")"#);
+    let textures = dictionary(&folder.path("out/it.tex.xbx"));
+    let stored = textures.decode(textures.get(record.passes[0].texture).unwrap()).unwrap();
+    assert!(stored.width().is_power_of_two() && stored.height().is_power_of_two());
+}
+
+#[test]
+fn a_colour_over_one_is_warned_of_only_where_cards_would_differ() {
+    let folder = studio();
+    for (image, differs) in [("base", true), ("decal", false)] {
+        let nodes = format!(
+            r#"{BASE} "left": UvScroll(velocity: (0.0, 0.1)), "right": UvScroll(velocity: (0.1, 0.0)),
+            "glow": Texmap(image: "{image}.png", uv: "left", channel: Rgb), "veil": Texmap(image: "decal.png", uv: "right"),
+            "sum": Add(a: "base", b: "glow"), "it": Blend(base: "sum", layer: "veil"),"#
+        );
+        folder.material("it.mat.ron", &nodes, r#"output: (color: "it")"#);
+        let run = folder.run("check it.mat.ron --target thug2").ok();
+        assert_eq!(run.stderr.contains("graphics cards differ"), differs, "{}", run.stderr);
+    }
+}
+
+#[test]
+fn render_as_draws_what_was_stored() {
+    let folder = studio();
+    folder.image("grey.png", 16, |x, _| if x < 8 { [100, 100, 100, 255] } else { [0, 0, 0, 255] });
+    let nodes = r#""it": Texmap(image: "grey.png"),"#;
+    folder.material("it.mat.ron", nodes, r#"output: (color: "it")"#);
+    for (target, scn, _) in TARGETS {
+        folder.run(&format!("export it.mat.ron --target {target} -o {target}")).ok();
+        let [drawn, stored] = [format!("it.mat.ron --as {target}"), format!("{target}/it{scn}")].map(|what| {
+            folder.run(&format!("render {what} --mesh quad --size 16 --device cpu -o look.png")).ok();
+            folder.picture("look.png")
+        });
+        assert!(drawn == stored && drawn[(4, 8)][0].abs_diff(100) <= 3, "{target}");
+    }
+}
+
+#[test]
 fn what_a_game_cannot_hold_is_named() {
     let folder = studio();
-    folder.material("it.mat.ron", BASE, r#"output: (color: "base"), surface: (double_sided: true)"#);
-    folder.run("export it.mat.ron --target thps4 -o out").fails_with(&["double-sided"]);
+    folder.material("it.mat.ron", BASE, r#"output: (color: "base"), surface: (inside_out: true)"#);
+    folder.run("export it.mat.ron --target thps4 -o out").fails_with(&["inside_out", "flip the mesh"]);
     assert!(!folder.path("out/itscn.dat").exists());
 }

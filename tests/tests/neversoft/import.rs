@@ -106,6 +106,16 @@ fn a_list_gives_names_unless_two_share_a_checksum() {
 }
 
 #[test]
+fn a_list_can_label_an_id_whose_name_is_lost() {
+    let folder = Folder::default();
+    write_scene(&folder, [(5, vec![pass(1, 0)])]);
+    folder.write("names.txt", "0x5 north wall\n0x00000001\tbricks\n");
+    let material = &folder.run("import it.scn.xbx --names names.txt -o in --json").ok().json()["materials"][0];
+    assert_eq!(material["name"], "0x00000005");
+    assert_eq!(material["files"], serde_json::json!(["it/north_wall.mat.ron", "it/textures/bricks.png"]));
+}
+
+#[test]
 fn a_missing_dictionary_is_only_a_warning() {
     let folder = Folder::default();
     write_scene(&folder, [(5, vec![pass(1, 0)])]);

@@ -71,7 +71,7 @@ fn a_richer_material_mends_its_mesh_and_disturbs_nothing_else() {
         "decal": Texmap(image: "decal.png", uv: "flow"),
         "it": Blend(base: "base", layer: "decal"),"#;
     for level in TARGETS.map(Level::new) {
-        level.folder.material("wall.mat.ron", nodes, r#"output: (color: "it")"#);
+        level.folder.material("wall.mat.ron", nodes, r#"name: "wall", output: (color: "it")"#);
         level.export("wall.mat.ron", "game", "out").ok();
         let (record, shape) = level.material("out", "wall");
         assert_eq!((record.passes.len(), record.draw_order, record.sorted), (2, 30.0, 1), "{}", level.target);
@@ -96,10 +96,10 @@ fn a_richer_material_mends_its_mesh_and_disturbs_nothing_else() {
 #[test]
 fn tiling_always_starts_from_the_original_uvs() {
     let level = Level::thug2();
-    for (tiling, from) in [(2.0, "game"), (3.0, "game"), (0.0, "out"), (4.0, "out")] {
+    for (tiling, from) in [(2.0, "game"), (3.0, "game"), (4.0, "out")] {
         level.tile_wall(tiling);
         level.export(WALL, from, "out").ok();
-        assert!(tiling == 0.0 || level.wall_tiling("out") == tiling);
+        assert_eq!(level.wall_tiling("out"), tiling);
     }
     level.folder.run(&format!("import game/{} --names names.txt -o edit --force", level.scn)).ok();
     level.export(WALL, "game", "out").ok();
@@ -162,12 +162,31 @@ fn a_setting_taken_out_of_an_import_is_turned_off() {
 #[test]
 fn a_repainted_texture_is_added_beside_the_shared_one() {
     let level = Level::thug2();
-    let painted = level.folder.image("edit/level/textures/base.png", 16, |_, _| [0, 255, 0, 255]);
+    let painted =
+        level.folder.image("edit/level/textures/base.png", 16, |x, _| [0, 255, if x < 8 { 255 } else { 0 }, 255]);
     level.export(WALL, "game", "out").ok();
     let textures = dictionary(&level.folder.path("out/level.tex.xbx"));
     let picture =
         |name| textures.decode(textures.get(level.material("out", name).0.passes[0].texture).unwrap()).unwrap();
-    assert_eq!([picture("wall"), picture("floor")], [painted, level.folder.picture("base.png")]);
+    assert!([picture("wall"), picture("floor")] == [painted, level.folder.picture("base.png")]);
+}
+
+#[test]
+fn a_clamped_decal_is_baked_over_the_uvs_that_the_mesh_has() {
+    let level = Level::thug2();
+    level.folder.write("wide.obj", "v 0 0 0\nv 8 0 0\nv 0 8 0\nvt 0 0\nvt 3 0\nvt 0 2\nf 1/1 2/2 3/3\n");
+    level.folder.run("export wall.mat.ron --target thug2 --bundle level --mesh wide.obj -o game").ok();
+    let nodes = r#""base": Texmap(image: "base.png"), "it": Multiply(a: "base", b: "dirt"),
+        "dirt": Texmap(image: "bars.png", wrap_u: Clamp, wrap_v: Clamp, add: (0.2, 0.4, 0.6)),"#;
+    for surface in ["", "uv_range: (0, 0, 1, 1)"] {
+        let rest = format!(r#"name: "wall", output: (color: "it"), surface: ({surface})"#);
+        level.folder.material("dirty.mat.ron", nodes, &rest);
+        level.export("dirty.mat.ron", "game", "out").ok();
+        let patched = format!("out/level.scn.xbx#{:#010x} --mesh out/level.scn.xbx", checksum("wall"));
+        assert_same_look(&level.folder, "dirty.mat.ron --mesh game/level.scn.xbx", &patched);
+        level.export("dirty.mat.ron", "out", "again").ok();
+        assert!(level.files("again") == level.files("out"));
+    }
 }
 
 #[test]
@@ -222,7 +241,7 @@ fn import_and_into_work_through_an_archive() {
         "AU.scn.xbx",
         "AU_net.scn.xbx",
     ]);
-    folder.image("in/AU/textures/base.png", 16, |_, _| [0, 255, 0, 255]);
+    folder.image("in/AU/textures/base.png", 16, |x, _| [0, 255, if x < 8 { 255 } else { 0 }, 255]);
     folder.run("export in/AU/wall.mat.ron --target thug2 --into au.prx -o out").ok();
     let patched = Archive::parse(read(&folder.path("out/au.prx"))).unwrap();
     assert_eq!([patched.read(2).unwrap(), patched.read(3).unwrap()], [scn, b"script".to_vec()]);

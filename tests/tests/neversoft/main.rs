@@ -4,6 +4,7 @@ mod conformance;
 mod export;
 mod import;
 mod into;
+mod round_trips;
 
 use std::path::Path;
 
@@ -55,6 +56,11 @@ fn edit(path: &Path, from: &str, to: &str) {
     let text = std::fs::read_to_string(path).unwrap();
     assert!(text.contains(from), "no {from:?} in {text}");
     std::fs::write(path, text.replacen(from, to, 1)).unwrap();
+}
+
+fn remove_origin(path: &Path) {
+    let text = std::fs::read_to_string(path).unwrap();
+    edit(path, text.lines().find(|line| line.trim_start().starts_with("origin:")).unwrap(), "");
 }
 
 /// Renders two things, each a file with its options, at two times.

@@ -1,9 +1,9 @@
 //! What the writer takes from the graph itself, so that no pass has to draw it.
 
+use fourpass_graph::Surface;
 use fourpass_graph::ir::{Binary, Builder, Expr, Input, Op, Output, Program};
 use fourpass_graph::surface::{BlendState, Factor};
-use fourpass_graph::{Document, Surface};
-use fourpass_passes::Pass;
+use fourpass_passes::{Job, Map, Pass};
 use fourpass_render::Material;
 
 use super::settings::constant;
@@ -54,9 +54,13 @@ impl Aside {
 }
 
 /// How often a pass's frames play, or 0 for ever.
-pub fn loops(document: &Document, pass: &Pass) -> i32 {
-    let mut nodes = pass.nodes.iter().filter_map(|id| document.node(id)).filter(|node| node.kind == ANIMATED_NODE);
-    nodes.find_map(|node| node.fields.get("loops")?.as_vector()).map_or(0, |loops| loops.at(0) as i32)
+pub fn loops(job: &Job, pass: &Pass) -> i32 {
+    let (program, Map::Image(image)) = (&job.material.program, &pass.map) else { return 0 };
+    let is_shown = |op| matches!(op, Op::Sample(id, _) if image.source.is_none_or(|source| source == id));
+    let sites = program.live().filter(|(_, inst)| is_shown(inst.op)).filter_map(|(_, inst)| program.site(inst.site));
+    let mut own = sites.filter(|site| site.kind == ANIMATED_NODE && pass.nodes.contains(&site.id));
+    let loops = own.find_map(|site| job.document.node(&site.id)?.fields.get("loops")?.as_vector());
+    loops.map_or(0, |loops| loops.at(0) as i32)
 }
 
 fn output(ir: &Builder, output: Output) -> Option<Expr<'_>> {

@@ -67,12 +67,15 @@ pub fn job_placements(job: &Job) -> Placements {
 
 /// Each image of the graph that has a name in the game, by its id.
 pub fn named_images(job: &Job) -> BTreeMap<u32, (&str, &Texture, usize)> {
-    let mut images = BTreeMap::new();
+    let mut images = BTreeMap::<_, (_, &Texture, _)>::new();
     for (id, (texture, _)) in (0..).zip(job.material.program.textures.iter()) {
         let pixels = &**fourpass_render::texture(&job.material.textures, TextureId(id));
         for (layer, name) in texture.images.iter().enumerate().filter_map(|(i, it)| Some((i, it.game_path.as_deref()?)))
         {
-            images.entry(id_of(name)).or_insert((name, pixels, layer.min(pixels.layers() - 1)));
+            // One missing frame makes placeholders of them all, though another node may have the image.
+            if images.get(&id_of(name)).is_none_or(|(_, known, _)| known.is_placeholder()) {
+                images.insert(id_of(name), (name, pixels, layer.min(pixels.layers() - 1)));
+            }
         }
     }
     images
@@ -155,8 +158,7 @@ impl Draft {
         let (surface, old_passes) = (&stack.surface, old.map_or(&[][..], |old| &old.passes));
         self.passes = stored_passes(stack);
         let lowered =
-            Lowering { format, document: &job.document, surface, old: old_passes, textures, notes: &mut self.notes }
-                .lower(&self.passes)?;
+            Lowering { format, job, surface, old: old_passes, textures, notes: &mut self.notes }.lower(&self.passes)?;
         let record = &mut self.record;
         *record = Record { id, passes: lowered.records, ..old.cloned().unwrap_or_default() };
         Aside::of(&job.material, format).restore(&mut record.passes[0]);

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use fourpass_graph::ir::Wrap;
 use fourpass_graph::surface::BlendState;
-use fourpass_graph::{Diagnostic, Document, Surface};
+use fourpass_graph::{Diagnostic, Surface};
 use fourpass_image::{AlphaUse, Texture};
-use fourpass_passes::{Combine, Map, Pass, PassImage, Stack, Timeline};
+use fourpass_passes::{Combine, Job, Map, Pass, PassImage, Stack, Timeline};
 use image::RgbaImage;
 
 use super::aside::loops;
@@ -120,7 +120,7 @@ pub struct Lowered {
 
 pub struct Lowering<'a> {
     pub format: Format,
-    pub document: &'a Document,
+    pub job: &'a Job,
     pub surface: &'a Surface,
     /// The passes that are being replaced. What we do not understand in them is kept.
     pub old: &'a [PassRecord],
@@ -145,9 +145,7 @@ impl Lowering<'_> {
     fn record(&mut self, index: usize, pass: &Pass, blending: &Blending) -> Result<PassRecord, Diagnostic> {
         let ids = self.place(pass, blending.alpha);
         let animation = match &pass.map {
-            Map::Image(PassImage { timeline: Some(timeline), .. }) => {
-                animation(timeline, loops(self.document, pass), &ids)
-            }
+            Map::Image(PassImage { timeline: Some(timeline), .. }) => animation(timeline, loops(self.job, pass), &ids),
             _ => Animation::default(),
         };
         let texture = animation.keys.first().map_or(ids[0], |key| key[1]);

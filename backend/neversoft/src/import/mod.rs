@@ -85,7 +85,7 @@ impl Importer {
         for entry in &dictionary.entries {
             paths.entry(entry.id).or_insert_with(|| {
                 self.import.diagnostics.extend(self.names.collision(entry.id));
-                let path = format!("textures/{}.png", stems.claim(&self.names.spell(entry.id)));
+                let path = format!("textures/{}.png", stems.claim(&self.names.label([entry.id])));
                 let (dictionary, entry, file) = (dictionary.clone(), entry.clone(), file.to_owned());
                 let pixels = move || dictionary.decode(&entry).map_err(|error| error.in_file(&file));
                 self.import.assets.insert(format!("{folder}/{path}"), Asset::Pixels(Arc::new(pixels)));
@@ -115,8 +115,7 @@ impl Importer {
         for Stored { record, range } in &scene.records {
             let first = *first_at.entry(record.id).or_insert(range.start);
             if first == range.start {
-                let label = self.names.get(record.id).or(self.names.get(record.name));
-                wanted.push((record, stems.claim(label.unwrap_or(&hex(record.id)))));
+                wanted.push((record, stems.claim(&self.names.label([record.id, record.name]))));
             } else {
                 let (id, at) = (hex(record.id), range.start);
                 warnings
