@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use fourpass_graph::Document;
 use fourpass_passes::Game;
+use fourpass_workshop::{Loader, Receipt, Scope};
 use rayon::prelude::*;
 
-use crate::export::{Batch, Fitting, target_parser};
-use crate::session::{Inputs, print};
+use crate::export::{Fitting, export_all, target_parser};
+use crate::session::{Inputs, print, progress_bar};
 use crate::summary;
 
 /// Report every error, and with a target whether each material fits
@@ -16,7 +19,7 @@ use crate::summary;
     after_help = "Examples:\n  fourpass check water.mat.ron\n  fourpass check water.mat.ron --target thug2 --json"
 )]
 pub struct Check {
-    /// Materials or game files
+    /// Materials, folders of them, or game files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The game to fit them to
@@ -34,34 +37,29 @@ pub struct Check {
 impl Check {
     pub fn run(&self) -> ExitCode {
         self.inputs.run(|session| {
-            if let Some(game) = self.target {
-                let settings = self.fitting.settings(game, session);
-                Batch::plan(session, &self.files, &settings).print(self.json, false);
-                return Ok(());
-            }
-            let (documents, loader) = (session.open_all(&self.files), session.loader);
-            let load = |document| (document, loader.load(document));
-            let results: Vec<_> = (documents.par_iter())
-                .map(|document| document.as_ref().map(load).map(|(document, it)| (document, it.diagnostics, it.files)))
-                .collect();
-            let mut entries = Vec::new();
-            for result in results {
-                entries.push(result.map_or_else(summary::unopened, |(document, diagnostics, files)| {
-                    session.say(&diagnostics);
-                    session.inputs.extend(files);
-                    summary::entry(document.settings().text("name").unwrap_or(document.stem()), &[], &diagnostics)
-                }));
-            }
-            if self.json {
-                summary::print_json(entries);
-            } else {
-                print(format_args!(
-                    "{} of {} materials are sound",
-                    entries.iter().filter(|it| it["ok"] == true).count(),
-                    entries.len()
-                ));
+            let loader = session.loader;
+            let receipts = match self.target {
+                Some(game) => export_all(session, &self.files, self.fitting.settings(game, session), Scope::Check),
+                None => session.process(&self.files, |documents, _| load_all(loader, documents)),
+            };
+            match (self.json, self.target) {
+                (true, target) => summary::print_json(&receipts, &[], target.is_some()),
+                (false, Some(_)) => summary::print_passes(&receipts),
+                (false, None) => print(format_args!("{} are sound", summary::tally(&receipts))),
             }
             Ok(())
         })
     }
+}
+
+fn load_all(loader: &Loader, documents: &[Document]) -> Vec<Receipt> {
+    let (progress, done) = (progress_bar(), AtomicUsize::new(1));
+    let load = |document: &Document| {
+        let mut loaded = loader.load(document);
+        loaded.diagnostics.iter_mut().for_each(|said| loader.relocate(said));
+        progress(done.fetch_add(1, Ordering::Relaxed), documents.len());
+        let name = document.settings().text("name").unwrap_or(document.stem());
+        Receipt { inputs: loaded.files, ..Receipt::new(name, Vec::new(), loaded.diagnostics) }
+    };
+    documents.par_iter().map(load).collect()
 }

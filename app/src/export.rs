@@ -1,16 +1,17 @@
 //! `fourpass export` and `fourpass convert`
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use fourpass_graph::{Diagnostic, fs};
+use fourpass_graph::fs;
 use fourpass_passes::{ExportOptions, FitOptions, Game};
-use fourpass_workshop::{ExportSettings, Plan, games, plan_export, report};
+use fourpass_workshop::{ExportSettings, Receipt, Scope, export, games, report};
 
 use crate::mesh::MeshChoice;
 use crate::session::{Inputs, Session, progress_bar};
-use crate::summary;
+use crate::{depfile, summary};
 
 pub fn target_parser() -> impl TypedValueParser<Value = &'static dyn Game> {
     PossibleValuesParser::new(games().map(|game| PossibleValue::new(game.target().name).help(game.target().title)))
@@ -29,6 +30,11 @@ pub struct Fitting {
     /// The most memory for a flipbook: bytes, or with K, M or G [default: 8M]
     #[arg(long, value_name = "BYTES", value_parser = byte_count)]
     texture_budget: Option<usize>,
+}
+
+/// The value is optional, so a material that follows `--report` would be taken for it.
+fn page_path() -> impl TypedValueParser<Value = PathBuf> {
+    crate::session::path_ending_in(&["html", "htm"])
 }
 
 fn byte_count(text: &str) -> Result<usize, String> {
@@ -63,7 +69,7 @@ impl Fitting {
 #[command(after_help = "Examples:\n  fourpass export water.mat.ron --target quake3 -o baseq3\n  \
                         fourpass export water.mat.ron --target thug2 --into level.scn.xbx -o patched")]
 pub struct Export {
-    /// Materials or game files
+    /// Materials, folders of them, or game files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The game to write for
@@ -82,11 +88,14 @@ pub struct Export {
     #[arg(long, value_name = "M", conflicts_with = "into")]
     mesh: Option<MeshChoice>,
     /// Write a page that shows graph, game and difference side by side [default: report.html in DIR]
-    #[arg(long, value_name = "FILE.html", num_args = 0..=1)]
+    #[arg(long, value_name = "FILE.html", num_args = 0..=1, value_parser = page_path())]
     report: Option<Option<PathBuf>>,
     /// Write which files the export depends on, for make or ninja
-    #[arg(long, value_name = "FILE.d")]
+    #[arg(long, value_name = "FILE.d", value_parser = depfile::path())]
     depfile: Option<PathBuf>,
+    /// Also redo the materials that have not changed since the last export
+    #[arg(long)]
+    force: bool,
     #[command(flatten)]
     fitting: Fitting,
     /// Print the results as JSON
@@ -121,33 +130,51 @@ impl Export {
             let options = &mut settings.options;
             (options.destination, options.into, options.bundle) =
                 (self.out.clone(), self.into.clone(), self.bundle.clone());
-            let mut batch = Batch::plan(session, &self.files, &settings);
-            if let Err(error) = batch.plan.commit() {
-                session.say([&error]);
-                batch.plan.materials.iter_mut().for_each(|material| material.diagnostics.push(error.clone()));
+            let scope = match (&self.report, self.force) {
+                (Some(_), _) => Scope::AllWithReport,
+                (None, true) => Scope::All,
+                (None, false) => Scope::Changed,
+            };
+            let folder = settings.folder().to_owned();
+            let receipts = export_all(session, &self.files, settings, scope);
+            if self.json {
+                summary::print_json(&receipts, &[], true)
+            } else {
+                summary::print_passes(&receipts)
             }
-            batch.print(self.json, true);
+
+            let outputs: BTreeSet<_> = receipts.iter().flat_map(|it| &it.files).map(|it| folder.join(it)).collect();
+            session.inputs.extend(self.into.iter().flat_map(|into| originals(into, &outputs)));
             if let Some(path) = &self.report {
-                let page = report(&batch.plan.materials, self.target.target().title);
-                fs::write(&path.clone().unwrap_or_else(|| batch.plan.path("report.html")), page.as_bytes())?;
+                let page = report(&receipts, self.target.target().title);
+                fs::write(&path.clone().unwrap_or_else(|| folder.join("report.html")), page.as_bytes())?;
             }
-            self.depfile
-                .iter()
-                .try_for_each(|depfile| fs::write(depfile, self.dependencies(&batch.plan, session).as_bytes()))
+            // After a failure the outputs must stay out of date.
+            let depfile = self.depfile.as_ref().filter(|_| receipts.iter().all(Receipt::is_ok));
+            depfile.map_or(Ok(()), |path| depfile::write(path, &outputs, &session.inputs))
         })
     }
+}
 
-    fn dependencies(&self, plan: &Plan, session: &Session) -> String {
-        let escaped =
-            |path: &PathBuf| path.to_string_lossy().replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ");
-        let outputs: std::collections::BTreeSet<_> =
-            plan.materials.iter().flat_map(|it| &it.files).map(|it| plan.path(it)).collect();
-        let inputs =
-            session.inputs.iter().chain(&self.into).filter(|input| input.exists() && !outputs.contains(*input));
-        let (outputs, inputs): (Vec<_>, Vec<_>) =
-            (outputs.iter().map(escaped).collect(), inputs.map(escaped).collect());
-        format!("{}: {}\n", outputs.join(" "), inputs.join(" "))
-    }
+/// Exports the materials in `files`. Messages have been printed.
+pub fn export_all(
+    session: &mut Session,
+    files: &[PathBuf],
+    mut settings: ExportSettings,
+    scope: Scope,
+) -> Vec<Receipt> {
+    let loader = session.loader;
+    session.process(files, |documents, count| {
+        settings.options.is_batch = count > 1;
+        export(loader, documents, &settings, scope, &progress_bar())
+    })
+}
+
+/// The game file of `--into` and those paired with it, but not any that was patched in place.
+fn originals(into: &Path, outputs: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+    let paired = outputs.iter().filter_map(|it| Some(into.with_file_name(it.file_name()?))).filter(|it| it.exists());
+    let written: BTreeSet<_> = outputs.iter().flat_map(|output| output.canonicalize()).collect();
+    paired.chain([into.to_owned()]).filter(|file| !file.canonicalize().is_ok_and(|it| written.contains(&it))).collect()
 }
 
 /// The box round all of a mesh's UV sets.
@@ -155,37 +182,4 @@ fn uv_range(mesh: &fourpass_render::Mesh) -> Option<[f64; 4]> {
     let corners = mesh.uvs.iter().flatten().map(|&[u, v]| [u, v, u, v].map(f64::from));
     let range = corners.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]);
     range.filter(|[left, top, right, bottom]| left < right && top < bottom)
-}
-
-/// The plan for some files, and the errors of those that did not open, each with its place in the batch.
-pub struct Batch {
-    pub plan: Plan,
-    unopened: Vec<(usize, Diagnostic)>,
-}
-
-impl Batch {
-    /// Prints every message, and writes nothing.
-    pub fn plan(session: &mut Session, files: &[PathBuf], settings: &ExportSettings) -> Self {
-        let (mut documents, mut unopened) = (Vec::new(), Vec::new());
-        for (place, document) in session.open_all(files).into_iter().enumerate() {
-            document.map_or_else(|error| unopened.push((place, error)), |document| documents.push(document));
-        }
-        let plan = plan_export(session.loader, documents, settings, &progress_bar());
-        for material in &plan.materials {
-            session.say(&material.diagnostics);
-            session.inputs.extend(material.inputs.iter().cloned());
-        }
-        Self { plan, unopened }
-    }
-
-    pub fn print(&self, as_json: bool, is_written: bool) {
-        let materials = self.plan.materials.iter();
-        if !as_json {
-            return materials.filter(|material| material.is_ok()).for_each(summary::print_passes);
-        }
-        let mut entries: Vec<_> =
-            materials.map(|it| summary::exported(it, if is_written { &it.files } else { &[] })).collect();
-        self.unopened.iter().for_each(|(place, error)| entries.insert(*place, summary::unopened(error)));
-        summary::print_json(entries);
-    }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use fourpass_passes::ImportOptions;
+use fourpass_workshop::Receipt;
 
 use crate::session::{Inputs, print, progress_bar};
 use crate::summary;
@@ -53,17 +54,12 @@ impl Import {
         inputs.run(|session| {
             let report = fourpass_workshop::import(&self.paths, &self.out, &options, self.force, &progress_bar());
             session.say(report.diagnostics.iter().chain(report.materials.iter().flat_map(|it| &it.diagnostics)));
+            let receipts: Vec<_> =
+                report.materials.into_iter().map(|it| Receipt::new(&it.name, it.files, it.diagnostics)).collect();
             if self.json {
-                summary::print_json(
-                    report.materials.iter().map(|it| summary::entry(&it.name, &it.files, &it.diagnostics)).collect(),
-                );
+                summary::print_json(&receipts, &report.diagnostics, false);
             } else {
-                let imported = report.materials.iter().filter(|material| material.document.is_some()).count();
-                print(format_args!(
-                    "imported {imported} of {} materials into {}",
-                    report.materials.len(),
-                    self.out.display()
-                ));
+                print(format_args!("imported {} into {}", summary::tally(&receipts), self.out.display()));
             }
             Ok(())
         })

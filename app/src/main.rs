@@ -1,6 +1,7 @@
 //! The `fourpass` program: the editor, and the command line over the same library calls.
 
 mod check;
+mod depfile;
 mod export;
 mod import;
 mod mesh;
@@ -12,7 +13,9 @@ mod summary;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
+use fourpass_graph::Diagnostic;
 
 /// A node-graph material editor for classic games. With no command, it opens the editor.
 #[derive(Parser)]
@@ -50,7 +53,8 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let arguments = Arguments::parse();
+    // The shells of Windows leave `*.mat.ron` to the program.
+    let arguments = Arguments::parse_from(wild::args_os());
     match arguments.command {
         Some(Command::Check(command)) => command.run(),
         Some(Command::Shader(command)) => command.run(),
@@ -61,10 +65,23 @@ fn main() -> ExitCode {
         Some(Command::Import(command)) => command.run(),
         Some(Command::New(command)) => command.run(),
         Some(Command::Completions { shell }) => {
-            clap_complete::generate(shell, &mut Arguments::command(), "fourpass", &mut std::io::stdout());
-            ExitCode::SUCCESS
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "fourpass", &mut script);
+            session::exit_code(session::write_out(&script))
         }
-        None => fourpass_editor::run(arguments.files, arguments.game)
-            .map_or_else(|error| session::fail(&error), |()| ExitCode::SUCCESS),
+        None => {
+            refuse_misspelt_command(&arguments.files);
+            session::exit_code(fourpass_editor::run(arguments.files, arguments.game))
+        }
     }
+}
+
+/// Any first word could be a file to edit, so clap cannot tell.
+fn refuse_misspelt_command(files: &[PathBuf]) {
+    let word = files.first().filter(|first| !first.exists()).and_then(|first| first.to_str());
+    let Some(word) = word.filter(|word| !word.contains(['.', '/', '\\'])) else { return };
+    let mut program = Arguments::command();
+    let commands: Vec<_> = program.get_subcommands().map(|command| command.get_name()).collect();
+    let help = Diagnostic::error("").suggesting(word, commands).help.clone().unwrap_or_default();
+    program.error(ErrorKind::InvalidSubcommand, format!("there is no command or file `{word}`; {help}")).exit()
 }

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use fourpass_graph::{Diagnostic, fs};
 use fourpass_workshop::Loader;
 
-use crate::session::{fail, print};
+use crate::session::{exit_code, print};
 
 /// Start a material from a built-in sample, with the images that it uses
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ fn samples() -> PossibleValuesParser {
 
 impl New {
     pub fn run(&self) -> ExitCode {
-        self.copy().map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
+        exit_code(self.copy())
     }
 
     fn copy(&self) -> Result<(), Diagnostic> {
@@ -38,7 +38,9 @@ impl New {
         let mut document = loader.open(&scratch.path().join(format!("{}.mat.ron", self.sample)))?.document;
         // Left to default, the name follows the new file and cannot clash with the sample's.
         document.header.remove("name");
-        let mut files = vec![(self.file.clone(), document.to_text().into_bytes())];
+        let file =
+            if self.file.extension().is_none() { self.file.with_extension("mat.ron") } else { self.file.clone() };
+        let mut files = vec![(file, document.to_text().into_bytes())];
         for used in loader.load(&document).files {
             let relative = used.strip_prefix(scratch.path()).unwrap_or(&used);
             files.push((

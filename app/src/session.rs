@@ -1,13 +1,14 @@
 //! What every command on materials shares: `--set`, `--game`, `--watch`, messages and the exit code.
 
 use std::collections::BTreeSet;
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::SystemTime;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use fourpass_graph::{Body, Diagnostic, Document, Value, Vector};
-use fourpass_workshop::{Loaded, Loader, Opened, Watcher};
+use fourpass_workshop::{Loaded, Loader, Opened, Receipt, Watcher, materials_in};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct Inputs {
@@ -28,6 +29,15 @@ fn assignment(text: &str) -> Result<(String, Vector), String> {
     let parts: Option<Vec<f64>> = parts.map(|part| part.trim().parse().ok().filter(|n: &f64| n.is_finite())).collect();
     let parts = parts.filter(|parts| parts.len() <= 4).ok_or("a value is one to four numbers, with commas between")?;
     Ok((name.trim().to_owned(), Vector::new(&parts)))
+}
+
+pub fn path_ending_in(endings: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(move |path| {
+        match path.extension().is_some_and(|own| endings.iter().any(|it| own.eq_ignore_ascii_case(it))) {
+            true => Ok(path),
+            false => Err(format!("the name must end in .{}", endings.join(", ."))),
+        }
+    })
 }
 
 /// One run of a command.
@@ -51,6 +61,7 @@ impl Inputs {
             Ok(watcher) => watcher,
             Err(error) => return fail(&error),
         };
+        let home = std::env::current_dir();
         loop {
             let started = SystemTime::now();
             let mut session =
@@ -59,22 +70,48 @@ impl Inputs {
             session.say(result.as_ref().err());
             let Some(watcher) = &watcher else { return ExitCode::from(u8::from(session.failed)) };
             watcher.watch(session.inputs.into_iter().collect(), started);
-            eprintln!("{}; watching for changes", if session.failed { "failed" } else { "done" });
+            tell(format_args!("{}; watching for changes", if session.failed { "failed" } else { "done" }));
             for files in changed.recv().into_iter().chain(changed.try_iter()) {
                 loader.forget(&files);
             }
+            // The working folder itself may have been replaced.
+            _ = home.as_ref().map(std::env::set_current_dir);
         }
     }
 }
 
 pub fn fail(error: &Diagnostic) -> ExitCode {
-    eprintln!("{error}");
+    tell(error);
     ExitCode::FAILURE
 }
 
-/// Prints a line of results. A reader that has gone, such as `head`, is no fault.
+pub fn exit_code(result: Result<(), Diagnostic>) -> ExitCode {
+    result.map_or_else(|error| fail(&error), |()| ExitCode::SUCCESS)
+}
+
+/// Prints a message. A reader that has gone, such as `head`, is no fault.
+fn tell(message: impl std::fmt::Display) {
+    _ = std::io::stderr().write_all(as_text(message).as_bytes());
+}
+
+/// Prints a line of results.
 pub fn print(line: impl std::fmt::Display) {
-    _ = writeln!(std::io::stdout(), "{line}");
+    _ = write_out(as_text(line).as_bytes());
+}
+
+/// Writes a command's product to standard output.
+pub fn write_out(bytes: &[u8]) -> Result<(), Diagnostic> {
+    match std::io::stdout().write_all(bytes).and_then(|()| std::io::stdout().flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Diagnostic::error(format_args!("cannot write to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Names come from other people's files, and must not give orders to the terminal.
+fn as_text(line: impl std::fmt::Display) -> String {
+    format!("{line}\n").replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{FFFD}")
 }
 
 impl Session<'_> {
@@ -82,31 +119,62 @@ impl Session<'_> {
     pub fn say<'d>(&mut self, diagnostics: impl IntoIterator<Item = &'d Diagnostic>) {
         for diagnostic in diagnostics {
             self.failed |= diagnostic.is_error();
-            eprintln!("{diagnostic}");
+            let mut said = diagnostic.clone();
+            self.loader.relocate(&mut said);
+            tell(said);
         }
     }
 
     /// Opens and loads one material. `None` if it has errors, which have been printed.
     pub fn load(&mut self, path: &Path) -> Option<(Document, Loaded)> {
         self.inputs.insert(Loader::source_of(path));
-        let document = self.accept(vec![self.loader.open(path)]).pop()?.ok().filter(|_| !self.failed)?;
+        let document = self.accept(vec![self.loader.open(path)]).pop()?.ok()?;
         let loaded = self.loader.load(&document);
         self.inputs.extend(loaded.files.iter().cloned());
         self.say(&loaded.diagnostics);
         (!loaded.has_errors()).then_some((document, loaded))
     }
 
-    /// Opens every material in these files. Errors have been printed.
+    /// Opens every material in these files and folders, each once. Errors have been printed.
     pub fn open_all(&mut self, paths: &[PathBuf]) -> Vec<Result<Document, Diagnostic>> {
         use rayon::prelude::*;
-        self.inputs.extend(paths.iter().map(|path| Loader::source_of(path)));
+        let mut seen = BTreeSet::new();
+        let mut files: Vec<_> = paths.iter().flat_map(|path| materials_in(path)).collect();
+        files.retain(|file| file.as_ref().map_or(true, |file| seen.insert(file.clone())));
+        self.inputs.extend(paths.iter().chain(&seen).map(|path| Loader::source_of(path)));
         let loader = self.loader;
-        self.accept(paths.par_iter().flat_map(|path| loader.open_all(path)).collect())
+        let open = |file: Result<PathBuf, _>| file.map_or_else(|error| vec![Err(error)], |file| loader.open_all(&file));
+        self.accept(files.into_par_iter().flat_map(open).collect())
+    }
+
+    /// Opens materials, and has `work` give a receipt for each that opened. It is also told how many there are in
+    /// all. Returns the receipts of all, in order. Errors have been printed.
+    pub fn process(
+        &mut self,
+        paths: &[PathBuf],
+        work: impl FnOnce(&[Document], usize) -> Vec<Receipt>,
+    ) -> Vec<Receipt> {
+        let (mut documents, mut failures) = (Vec::new(), Vec::new());
+        for opened in self.open_all(paths) {
+            failures.push(opened.map(|document| documents.push(document)).err());
+        }
+        let receipts = work(&documents, failures.len());
+        for receipt in &receipts {
+            self.say(&receipt.diagnostics);
+            self.inputs.extend(receipt.inputs.iter().cloned());
+        }
+        let unopened = |error: Diagnostic| {
+            let file = error.file.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+            Receipt::new(file.trim_end_matches(".mat.ron"), Vec::new(), vec![error.clone()])
+        };
+        let mut receipts = receipts.into_iter();
+        failures.into_iter().filter_map(|failure| failure.map(unopened).or_else(|| receipts.next())).collect()
     }
 
     fn accept(&mut self, opened: Vec<Result<Opened, Diagnostic>>) -> Vec<Result<Document, Diagnostic>> {
         opened.iter().for_each(|it| self.say(it.as_ref().map_or_else(std::slice::from_ref, |it| &it.diagnostics)));
-        let mut documents: Vec<_> = opened.into_iter().map(|opened| Ok(opened?.document)).collect();
+        let sound = |it: Opened| it.diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(it.document), Err);
+        let mut documents: Vec<_> = opened.into_iter().map(|opened| opened.and_then(sound)).collect();
         for (name, value) in self.assignments {
             let mut is_used = false;
             for document in documents.iter_mut().flatten() {
@@ -132,11 +200,11 @@ fn parameters(document: &Document) -> impl Iterator<Item = &str> {
     document.nodes().filter(is_parameter).map(|node| &*node.id)
 }
 
-/// A bar on standard error, drawn only on a terminal and only for long batches.
+/// A bar on standard error, drawn only on a terminal.
 pub fn progress_bar() -> impl Fn(usize, usize) -> bool + Sync {
     let bar = indicatif::ProgressBar::new(0).with_finish(indicatif::ProgressFinish::AndClear);
     move |done, count| {
-        if count > 8 {
+        if count > 1 {
             bar.set_length(count as u64);
             bar.set_position(done as u64);
         }

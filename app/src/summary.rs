@@ -1,57 +1,55 @@
 //! What `check`, `export` and `import` print on standard output.
 
-use fourpass_graph::{Diagnostic, Severity};
-use fourpass_passes::Mismatch;
-use fourpass_workshop::Exported;
+use fourpass_graph::Diagnostic;
+use fourpass_workshop::Receipt;
 use serde_json::{Value, json};
 
-use crate::session::print;
+use crate::session::{print, write_out};
 
-/// One entry of `--json`.
-pub fn entry(name: &str, files: &[String], diagnostics: &[Diagnostic]) -> Value {
+fn messages(diagnostics: &[Diagnostic]) -> Value {
     let message = |said: &Diagnostic| {
-        let severity = match said.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
         let file = said.file.as_ref().map(|file| file.to_string_lossy());
-        json!({"severity": severity, "file": file, "line": said.line, "node": said.node, "message": said.message, "help": said.help})
+        json!({"severity": said.severity, "file": file, "line": said.line, "node": said.node, "message": said.message, "help": said.help})
     };
-    let is_ok = !diagnostics.iter().any(Diagnostic::is_error);
-    let files = if is_ok { files } else { &[] };
-    json!({"name": name, "ok": is_ok, "files": files, "messages": diagnostics.iter().map(message).collect::<Vec<_>>()})
+    diagnostics.iter().map(message).collect()
 }
 
-/// The entry of a file that could not be opened.
-pub fn unopened(error: &Diagnostic) -> Value {
-    let file = error.file.as_deref().and_then(|file| file.file_name()).unwrap_or_default().to_string_lossy();
-    entry(file.trim_end_matches(".mat.ron"), &[], std::slice::from_ref(error))
-}
-
-pub fn exported(material: &Exported, files: &[String]) -> Value {
-    let round = |steps: f64| (steps * 1000.0).round() / 1000.0;
-    let error = |error: Option<Mismatch>| error.map(|it| json!({"mean": round(it.mean), "max": round(it.max)}));
-    let mut entry = entry(&material.name, files, &material.diagnostics);
-    entry["passes"] = json!(material.passes);
-    entry["error"] = json!(error(material.error));
-    entry["game_error"] = json!(error(material.game_error));
-    entry["texture_bytes"] = json!(material.fit.as_ref().map(|fit| fit.texture_bytes));
-    entry
-}
-
-pub fn print_json(entries: Vec<Value>) {
-    print(json!({"materials": entries}));
-}
-
-/// The passes of a material that fits, and its error.
-pub fn print_passes(material: &Exported) {
-    print(format_args!("{}: {}", material.name, material.verdict()));
-    let rows = material.table();
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    for row in &rows {
-        let cells: String =
-            row.iter().enumerate().map(|(column, cell)| format!("  {cell:0$}", width(column))).collect();
-        print(cells.trim_end());
+/// `general` is what concerns no single material.
+pub fn print_json(receipts: &[Receipt], general: &[Diagnostic], has_target: bool) {
+    let entry = |it: &Receipt| {
+        let mut entry =
+            json!({"name": it.name, "ok": it.is_ok(), "files": it.files, "messages": messages(&it.diagnostics)});
+        if has_target {
+            (entry["passes"], entry["texture_bytes"]) = (json!(it.passes), json!(it.texture_bytes));
+            (entry["error"], entry["game_error"]) = (json!(it.error), json!(it.game_error));
+            entry["unchanged"] = it.is_unchanged.into();
+        }
+        entry
+    };
+    let mut all = json!({"materials": receipts.iter().map(entry).collect::<Value>()});
+    if !general.is_empty() {
+        all["messages"] = messages(general);
     }
+    _ = write_out(format!("{all}\n").as_bytes());
+}
+
+/// The passes of each material that fits, and its error.
+pub fn print_passes(receipts: &[Receipt]) {
+    for Receipt { name, verdict, table, is_unchanged, .. } in receipts.iter().filter(|receipt| receipt.is_ok()) {
+        if *is_unchanged {
+            print(format_args!("{name}: unchanged; {verdict}"));
+            continue;
+        }
+        print(format_args!("{name}: {verdict}"));
+        let width = |column: usize| table.iter().map(|row| row[column].chars().count().min(200)).max().unwrap_or(0);
+        for row in table {
+            let cells: String = row.iter().enumerate().map(|(at, cell)| format!("  {cell:0$}", width(at))).collect();
+            print(cells.trim_end());
+        }
+    }
+}
+
+/// As in "2 of 3 materials".
+pub fn tally(receipts: &[Receipt]) -> String {
+    format!("{} of {} materials", receipts.iter().filter(|receipt| receipt.is_ok()).count(), receipts.len())
 }

@@ -111,8 +111,9 @@ impl Document {
     /// The file's name without `.mat.ron`.
     pub fn stem(&self) -> &str {
         let name = self.path.as_deref().and_then(Path::file_name).and_then(|name| name.to_str()).unwrap_or("untitled");
-        let name = name.strip_suffix(".ron").unwrap_or(name);
-        name.strip_suffix(".mat").unwrap_or(name)
+        ["ron", "mat"].iter().fold(name, |name, ending| {
+            name.rsplit_once('.').filter(|(_, own)| own.eq_ignore_ascii_case(ending)).map_or(name, |(stem, _)| stem)
+        })
     }
 
     /// `name`, `surface` and `origin`, typed.

@@ -37,8 +37,11 @@ pub fn read_text(path: &Path, max_bytes: u64) -> Result<String, Diagnostic> {
     Ok(text.into_owned())
 }
 
-/// Replaces one file atomically, making its folder if need be.
+/// Replaces one file atomically, making its folder if need be. A pipe or a device is simply written to.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    if path.metadata().is_ok_and(|old| !old.is_file() && !old.is_dir()) {
+        return std::fs::write(path, bytes).map_err(|cause| cannot_write(path, cause));
+    }
     Staged::new(path, bytes)?.commit()
 }
 
@@ -51,6 +54,16 @@ pub struct Staged {
 
 impl Staged {
     pub fn new(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        // Waiting for the disk is slow, and only worth it when there is something to lose.
+        Self::stage(path, bytes, path.exists())
+    }
+
+    /// For bytes that will be nowhere else, such as a backup: they are on the disk when this returns.
+    pub fn durable(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostic> {
+        Self::stage(path, bytes, true)
+    }
+
+    fn stage(path: &Path, bytes: &[u8], is_durable: bool) -> Result<Self, Diagnostic> {
         // Through a symbolic link, it is the linked file that the user means.
         let destination = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let stage = || -> io::Result<TempPath> {
@@ -59,13 +72,18 @@ impl Staged {
             let mut file = tempfile::Builder::new()
                 .prefix(".fourpass-")
                 .make_in(folder, |name| std::fs::File::create_new(name))?;
-            file.write_all(bytes)?;
+            file.as_file_mut().write_all(bytes)?;
             if let Ok(old) = std::fs::metadata(&destination) {
                 if !old.is_file() {
                     return Err(io::Error::other("it exists and is not an ordinary file"));
                 }
+                // A running game's open file would fail at the rename, when others of its set are already replaced.
+                if cfg!(windows) {
+                    std::fs::File::options().write(true).open(&destination)?;
+                }
                 file.as_file().set_permissions(old.permissions())?;
-                // Waiting for the disk is slow, and only worth it when there is something to lose.
+            }
+            if is_durable {
                 file.as_file().sync_data()?;
             }
             Ok(file.into_temp_path())

@@ -2,6 +2,17 @@
 //!
 //! A [`Document`] is what people edit and save. [`compile()`] evaluates it in topological order into an
 //! [`ir::Program`], which is all that renderers and exporters see. A [`NodeDef`] connects the two.
+//!
+//! ```
+//! use fourpass_graph::{Disk, Document, compile};
+//!
+//! let text = r#"Material(version: 1, nodes: { "glow": Wave(frequency: 2) }, output: (color: "glow"))"#;
+//! let mut document = Document::parse(text, None, fourpass_nodes::library())?;
+//! document.set("glow", "frequency", 3.0)?;
+//! assert_eq!(document.to_text(), text.replace("frequency: 2", "frequency: 3"));
+//! assert!(compile(&document, &Disk).has_picture());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod build;
 mod choice;
@@ -22,7 +33,7 @@ mod vector;
 
 pub use build::{Build, Built, Fault, componentwise};
 pub use choice::Choice;
-pub use compile::{Compiled, Disk, Files, MAX_NESTING, MAX_NODES, NodePorts, compile};
+pub use compile::{Compiled, Disk, Files, MAX_NESTING, MAX_NODES, MAX_OPERATIONS, NodePorts, compile};
 pub use definition::{Body, Fallback, Field, Kind, NodeDef, PathKind, Port, PortType};
 pub use diagnostic::{Diagnostic, Severity, nearest};
 pub use document::{Document, EditError, Node, OUTPUT};

@@ -4,6 +4,7 @@ pub mod corpus;
 pub mod cost;
 pub mod dtx;
 pub mod ioquake3;
+pub mod watching;
 pub mod workloads;
 
 use std::ffi::OsStr;
@@ -20,9 +21,14 @@ pub fn root() -> &'static Path {
 
 /// The `fourpass` program of this build profile. `tests/run` and `tests/bench` build it first.
 pub fn fourpass() -> Command {
+    let mut command = Command::new(programs().join("fourpass"));
+    command.env("XDG_CACHE_HOME", programs().join("cache"));
+    command
+}
+
+fn programs() -> PathBuf {
     let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
-    let target = std::env::var_os("CARGO_TARGET_DIR").map_or(root().join("target"), PathBuf::from);
-    Command::new(target.join(profile).join("fourpass"))
+    std::env::var_os("CARGO_TARGET_DIR").map_or(root().join("target"), PathBuf::from).join(profile)
 }
 
 /// Reference material that lies beside the repository. Only conformance tests, marked `#[ignore]`, use it.
@@ -108,6 +114,14 @@ impl Folder {
 
     pub fn run_with(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Run {
         Run::of(fourpass().args(arguments).current_dir(self.0.path()))
+    }
+
+    /// Runs a bash script here, with `fourpass` on its path. It stops at the first command that fails.
+    pub fn shell(&self, script: &str) -> Run {
+        let path = format!("{}:{}", programs().display(), std::env::var("PATH").unwrap_or_default());
+        let mut bash = Command::new("bash");
+        bash.envs(fourpass().get_envs().filter_map(|(name, value)| Some((name, value?)))).env("PATH", path);
+        Run::of(bash.args(["-ec", script]).current_dir(self.0.path()))
     }
 }
 

@@ -11,7 +11,8 @@ use fourpass_passes::{ExportOptions, Fit, FitOptions, Game, Job, Mismatch, Outco
 use fourpass_render::Material;
 use rayon::prelude::*;
 
-use crate::ledger::{Ledger, Occupant, hash};
+use crate::hashes::{hash, hash_shown};
+use crate::ledger::{Claims, Ledger, Occupant};
 use crate::{Loader, Progress, origin};
 
 #[derive(Clone)]
@@ -19,6 +20,19 @@ pub struct ExportSettings {
     pub game: &'static dyn Game,
     pub fit: FitOptions,
     pub options: ExportOptions,
+}
+
+impl ExportSettings {
+    /// Where the files go: the destination, or its folder if it is an archive.
+    pub fn folder(&self) -> &Path {
+        let destination = &self.options.destination;
+        let is_archive = destination.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pk3"));
+        if is_archive { destination.parent().unwrap_or(Path::new("")) } else { destination }
+    }
+
+    pub(crate) fn name_of(&self, document: &Document) -> String {
+        document.settings().text("name").map_or_else(|| self.game.default_name(document.stem()), str::to_owned)
+    }
 }
 
 /// What became of one material.
@@ -43,6 +57,8 @@ pub struct Exported {
     pub graph: Option<Material>,
     /// What the game draws from the written bytes.
     pub drawn: Option<Material>,
+    /// A hash of the files that `drawn` was read from.
+    proved: Option<u64>,
 }
 
 impl Exported {
@@ -111,29 +127,20 @@ impl Exported {
 pub struct Plan {
     pub materials: Vec<Exported>,
     folder: PathBuf,
-    files: BTreeMap<String, Vec<u8>>,
+    pub(crate) files: BTreeMap<String, Vec<u8>>,
 }
 
 pub fn plan_export(loader: &Loader, documents: Vec<Document>, settings: &ExportSettings, progress: Progress) -> Plan {
     let (done, count) = (AtomicUsize::new(0), documents.len());
-    let mut materials: Vec<_> = (documents.into_par_iter())
-        .map(|document| prepare(loader, document, settings, progress(done.fetch_add(1, Ordering::Relaxed), count)))
-        .collect();
-    refuse_repeated_names(&mut materials);
-    // Materials share files, so the batch is laid out again whenever one of them drops out.
-    let files =
-        std::iter::repeat_with(|| write_and_prove(&mut materials, settings)).flatten().next().unwrap_or_default();
-    let destination = &settings.options.destination;
-    let is_archive = destination.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("pk3"));
-    let folder = if is_archive { destination.parent().unwrap_or(Path::new("")) } else { destination };
-    Plan { materials, folder: folder.to_owned(), files }
+    let materials = (documents.into_par_iter())
+        .map(|document| prepare(loader, document, settings, progress(done.fetch_add(1, Ordering::Relaxed), count)));
+    Plan::new(materials.collect(), settings)
 }
 
-fn prepare(loader: &Loader, document: Document, settings: &ExportSettings, is_wanted: bool) -> Exported {
-    let name =
-        document.settings().text("name").map_or_else(|| settings.game.default_name(document.stem()), str::to_owned);
+/// Loads and fits one material.
+pub(crate) fn prepare(loader: &Loader, document: Document, settings: &ExportSettings, is_wanted: bool) -> Exported {
     let mut exported = Exported {
-        name,
+        name: settings.name_of(&document),
         document: Arc::new(document),
         diagnostics: Vec::new(),
         files: Vec::new(),
@@ -144,6 +151,7 @@ fn prepare(loader: &Loader, document: Document, settings: &ExportSettings, is_wa
         game_error: None,
         graph: None,
         drawn: None,
+        proved: None,
     };
     if !is_wanted {
         exported.say([Diagnostic::error("the export was cancelled")]);
@@ -179,7 +187,17 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     if jobs.is_empty() {
         return Some(BTreeMap::new());
     }
-    let written = settings.game.write(&jobs, &settings.options);
+    let mut written = settings.game.write(&jobs, &settings.options);
+    let hashes: HashMap<_, _> = written.files.par_iter().map(|(name, bytes)| (name.clone(), hash(bytes))).collect();
+    let mut claims = Claims::default();
+    for outcome in &mut written.outcomes {
+        let Outcome::Done { files, .. } = outcome else { continue };
+        if let Err(error) =
+            files.iter().try_for_each(|name| hashes.get(name).map_or(Ok(()), |&it| claims.claim(name, it)))
+        {
+            *outcome = Outcome::Failed(error);
+        }
+    }
     if !written.outcomes.iter().all(|outcome| matches!(outcome, Outcome::Done { .. })) {
         pending.par_iter_mut().zip(written.outcomes).for_each(|(material, outcome)| match outcome {
             Outcome::NeedsFit if material.fit.is_none() => material.fit(settings),
@@ -192,7 +210,9 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     let drawn = settings.game.read_back(&jobs, &written);
     let Written { files, outcomes } = written;
     let prove = |((material, drawn), outcome): ((&mut &mut Exported, _), &Outcome)| {
-        matches!(outcome, Outcome::Done { is_sheet_only: true, .. }) || material.prove(drawn, settings)
+        let Outcome::Done { is_sheet_only: false, files, .. } = outcome else { return true };
+        let contents = hash_shown(&files.iter().map(|name| hashes.get(name)).collect::<Vec<_>>());
+        material.proved.replace(contents) == Some(contents) || material.prove(drawn, settings)
     };
     if pending.par_iter_mut().zip(drawn).zip(&outcomes).map(prove).filter(|holds| !holds).count() > 0 {
         return None;
@@ -207,6 +227,14 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
 }
 
 impl Plan {
+    pub(crate) fn new(mut materials: Vec<Exported>, settings: &ExportSettings) -> Self {
+        refuse_repeated_names(&mut materials);
+        // Materials share files, so the batch is laid out again whenever one of them drops out.
+        let files =
+            std::iter::repeat_with(|| write_and_prove(&mut materials, settings)).flatten().next().unwrap_or_default();
+        Self { materials, folder: settings.folder().to_owned(), files }
+    }
+
     /// Where a name in [`Exported::files`] goes.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name)
@@ -225,10 +253,9 @@ impl Plan {
             Ok(Some((backup, Staged::new(&ledger.path(name)?, bytes)?, name.clone(), hash(bytes))))
         };
         let staged: Vec<_> = self.files.par_iter().map(stage).collect::<Result<_, Diagnostic>>()?;
-        for (backup, file, name, hash) in staged.into_iter().flatten() {
-            backup.into_iter().chain([file]).try_for_each(Staged::commit)?;
-            ledger.record(&name, hash);
-        }
-        ledger.save()
+        let committed = staged.into_iter().flatten().try_for_each(|(backup, file, name, hash)| {
+            backup.into_iter().chain([file]).try_for_each(Staged::commit).map(|()| ledger.record(&name, hash))
+        });
+        committed.and(ledger.save())
     }
 }

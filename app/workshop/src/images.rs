@@ -1,24 +1,26 @@
 //! Finding, decoding and remembering images.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Instant, SystemTime};
 
 use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
 use fourpass_graph::{Diagnostic, fs};
-use fourpass_image::{MAX_IMAGE_BYTES, Texture, decode, decode_video};
+use fourpass_image::{MAX_IMAGE_BYTES, Texture, check_layers, decode, decode_video};
 use fourpass_passes::GameData;
 use image::RgbaImage;
+
+use crate::hashes::{FileHashes, hash};
 
 /// Textures that nothing uses any more are kept up to this many texels.
 const CACHED_TEXELS: u64 = 128 << 20;
 
-/// Where one image's bytes are. A file's size and date are part of it, so a changed file is another source.
+/// Where one image's bytes are. A changed image is another source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Source {
     File { path: PathBuf, size: u64, modified: Option<SystemTime> },
-    Game(String),
+    Game { path: String, hash: u64 },
 }
 
 type Slot = Arc<OnceLock<Result<Arc<Texture>, Diagnostic>>>;
@@ -64,8 +66,25 @@ impl Images {
         Fetched { texture: texture.unwrap_or_else(|| Arc::new(Texture::placeholder(layers))), diagnostics, files }
     }
 
+    /// Without decoding anything, the name and the contents of each of a texture's images.
+    pub fn fingerprint(
+        &self,
+        wanted: &TextureRef,
+        folder: &Path,
+        hashes: &FileHashes,
+        files: &mut Vec<PathBuf>,
+    ) -> Vec<Option<(PathBuf, Option<u64>)>> {
+        let sources = wanted.images.iter().map(|image| self.locate(image, folder, &mut Vec::new(), files));
+        let contents = |source| match source {
+            Source::File { path, .. } => (path.clone(), hashes.of(&path)),
+            Source::Game { path, hash } => (path.into(), Some(hash)),
+        };
+        sources.map(|source| source.map(contents)).collect()
+    }
+
     /// Drops what came from these files, whose size and date may not have changed with their contents.
     pub fn forget(&self, files: &[PathBuf]) {
+        let files: HashSet<_> = files.iter().collect();
         let is_stale = |source: &Source| matches!(source, Source::File { path, .. } if files.contains(path));
         self.cache.lock().unwrap_or_else(PoisonError::into_inner).slots.retain(|key, _| !key.1.iter().any(is_stale));
     }
@@ -100,10 +119,13 @@ impl Images {
             let size = metadata.as_ref().map_or(0, |it| it.len());
             return Some(Source::File { path, size, modified: metadata.and_then(|it| it.modified().ok()) });
         }
+        if let Some((path, (found, bytes))) = image.game_path.as_ref().and_then(|it| Some((it, self.game_image(it)?))) {
+            // A loose file of the game can be watched like any other.
+            let loose = self.game.iter().flat_map(|game| [game.join(&found), found.clone()]);
+            files.extend(loose.filter(|file| self.game.iter().any(|game| file.starts_with(game)) && file.is_file()));
+            return Some(Source::Game { path: path.clone(), hash: hash(&bytes) });
+        }
         match (&image.file, &image.game_path) {
-            (_, Some(game_path)) if self.game_image(game_path).is_some() => {
-                return Some(Source::Game(game_path.clone()));
-            }
             (Some(file), _) => said.push(Diagnostic::error(format_args!("the image {} is missing", file.display()))),
             (None, Some(game_path)) if self.game.is_some() => {
                 said.push(Diagnostic::warning(format_args!(
@@ -148,7 +170,7 @@ impl Images {
         for source in sources {
             let name = match source {
                 Source::File { path, .. } => path.as_path(),
-                Source::Game(game_path) => Path::new(game_path),
+                Source::Game { path, .. } => Path::new(path),
             };
             let decoded = self.decode(kind, source).map_err(|mut error| {
                 error.message = format!("{}: {}", name.display(), error.message);
@@ -158,7 +180,9 @@ impl Images {
             if kind == TextureKind::Cube && sources.len() == 1 && decoded.len() != 6 {
                 return Err(Diagnostic::error(format_args!("{} is not a cube map", name.display())));
             }
-            layers.extend(decoded.into_iter().take(if kind == TextureKind::Flat { 1 } else { usize::MAX }));
+            let count = if kind == TextureKind::Flat { 1 } else { decoded.len() };
+            check_layers(decoded[0].dimensions(), count * sources.len())?;
+            layers.extend(decoded.into_iter().take(count));
         }
         Ok(Arc::new(Texture::new(layers)))
     }
@@ -167,8 +191,8 @@ impl Images {
         match source {
             Source::File { path, .. } if kind == TextureKind::Video => decode_video(path),
             Source::File { path, .. } => decode(&fs::read(path, MAX_IMAGE_BYTES)?, path),
-            Source::Game(game_path) => {
-                let (name, bytes) = self.game_image(game_path).ok_or_else(|| Diagnostic::error("it has gone"))?;
+            Source::Game { path, .. } => {
+                let (name, bytes) = self.game_image(path).ok_or_else(|| Diagnostic::error("it has gone"))?;
                 decode(&bytes, &name)
             }
         }

@@ -3,13 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use fourpass_graph::ir::Program;
 use fourpass_graph::{Diagnostic, Disk, Document, compile, fs};
 use fourpass_passes::{Asset, Import, ImportOptions, Imported};
 use rayon::prelude::*;
 
-use crate::ledger::{Ledger, Occupant, hash};
+use crate::hashes::hash;
+use crate::ledger::{Claims, Ledger, Occupant};
 use crate::{Progress, origin};
 
 #[derive(Debug, Default)]
@@ -62,11 +64,12 @@ pub fn import(
             report.diagnostics.push(Diagnostic::error(cause).in_file(path));
         }
     }
+    let claims = Mutex::default();
     for game in crate::games() {
         let own: Vec<_> = files.iter().filter(|file| game.imports(file)).cloned().collect();
         // A key list names its own files, and only the game that has keys acts on it.
         if !own.is_empty() || options.keys.is_some() {
-            let saved = save(game.import(&own, &roots, options), folder, force, true, progress);
+            let saved = save(game.import(&own, &roots, options), folder, &claims, force, true, progress);
             report.materials.extend(saved.materials);
             report.diagnostics.extend(saved.diagnostics);
         }
@@ -82,7 +85,14 @@ struct Saved {
 }
 
 /// Writes the materials, and either every asset or only those that they use.
-pub(crate) fn save(import: Import, folder: &Path, force: bool, all_assets: bool, progress: Progress) -> ImportReport {
+pub(crate) fn save(
+    import: Import,
+    folder: &Path,
+    claims: &Mutex<Claims>,
+    force: bool,
+    all_assets: bool,
+    progress: Progress,
+) -> ImportReport {
     let Import { materials, assets, mut diagnostics } = import;
     let mut ledger = Ledger::open(folder);
     let programs: Vec<_> =
@@ -97,12 +107,14 @@ pub(crate) fn save(import: Import, folder: &Path, force: bool, all_assets: bool,
             return Err(Diagnostic::error("the import was cancelled"));
         }
         let bytes = bytes()?;
+        let hash = hash(&bytes);
+        claims.lock().unwrap_or_else(PoisonError::into_inner).claim(name, hash)?;
         let occupant = ledger.occupant(name, &bytes)?;
         let is_kept = matches!(occupant, Occupant::Foreign(_)) && !force;
         if occupant != Occupant::Same && !is_kept {
             fs::write(&ledger.path(name)?, &bytes)?;
         }
-        Ok(Saved { hash: hash(&bytes), is_kept })
+        Ok(Saved { hash, is_kept })
     };
     let saved_assets: HashMap<_, _> = (assets.par_iter())
         .map(|(name, asset)| match asset {

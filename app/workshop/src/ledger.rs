@@ -1,15 +1,40 @@
 //! Remembers what we wrote in a folder, so that anybody else's file is never simply replaced.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use fourpass_graph::fs::{self, Staged};
-use fourpass_graph::{Diagnostic, MAX_FILE_BYTES};
+use fourpass_graph::{Diagnostic, MAX_FILE_BYTES, portable_name};
+
+use crate::hashes::hash;
 
 const FILE_NAME: &str = ".fourpass-written";
 
-pub fn hash(bytes: &[u8]) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(bytes)
+/// Names come from game files and materials, so one that leads outside the folder is refused.
+pub fn check_name(name: &str) -> Result<(), Diagnostic> {
+    let is_plain = |part: &str| match cfg!(windows) {
+        true => part == portable_name(part),
+        false => !matches!(part, "" | "." | "..") && !part.contains(char::is_control),
+    };
+    match name.split('/').all(is_plain) {
+        true => Ok(()),
+        false => Err(Diagnostic::error(format_args!("{name:?} cannot be a file in the output folder"))),
+    }
+}
+
+/// The files of one run, by their names in lower case, since most players' systems tell no cases apart.
+#[derive(Default)]
+pub struct Claims(HashMap<String, u64>);
+
+impl Claims {
+    /// Refuses a second file of the same name with other contents.
+    pub fn claim(&mut self, name: &str, hash: u64) -> Result<(), Diagnostic> {
+        check_name(name)?;
+        match *self.0.entry(name.to_lowercase()).or_insert(hash) == hash {
+            true => Ok(()),
+            false => Err(Diagnostic::error(format_args!("two different files would both be called {name:?}"))),
+        }
+    }
 }
 
 pub struct Ledger {
@@ -39,13 +64,8 @@ impl Ledger {
         Self { folder: folder.to_owned(), hashes: text.lines().filter_map(entry).collect(), is_changed: false }
     }
 
-    /// Where `name` goes. Names come from game files, so one that leads outside is refused.
     pub fn path(&self, name: &str) -> Result<PathBuf, Diagnostic> {
-        let is_plain = Path::new(name).components().all(|part| matches!(part, std::path::Component::Normal(_)));
-        if name.is_empty() || !is_plain || name.contains(char::is_control) {
-            return Err(Diagnostic::error(format_args!("{name:?} is not a path inside the output folder")));
-        }
-        Ok(self.folder.join(name))
+        check_name(name).map(|()| self.folder.join(name))
     }
 
     pub fn occupant(&self, name: &str, bytes: &[u8]) -> Result<Occupant, Diagnostic> {
@@ -64,8 +84,8 @@ impl Ledger {
     pub fn back_up(&self, name: &str, old: &[u8]) -> Result<Option<Staged>, Diagnostic> {
         for number in 1.. {
             let path = self.path(&if number == 1 { format!("{name}.bak") } else { format!("{name}.{number}.bak") })?;
-            if !path.exists() {
-                return Staged::new(&path, old).map(Some);
+            if path.symlink_metadata().is_err() {
+                return Staged::durable(&path, old).map(Some);
             }
             if std::fs::read(&path).is_ok_and(|backup| backup == old) {
                 break;

@@ -1,7 +1,8 @@
 //! From a path to something that can be drawn.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fourpass_graph::{Compiled, Diagnostic, Document, Files, Library, Surface, compile, fs};
 use fourpass_image::Texture;
@@ -11,6 +12,7 @@ use fourpass_render::Material;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
+use crate::hashes::{FileHashes, hash_shown};
 use crate::images::Images;
 
 /// Opens materials and loads their images. It remembers images, so keep one and share it between threads.
@@ -19,6 +21,8 @@ pub struct Loader {
     images: Images,
     /// Where game files that are opened directly are imported to.
     scratch: OnceLock<std::io::Result<TempDir>>,
+    /// For each material in there, `FILE#NAME`.
+    origins: Mutex<HashMap<PathBuf, PathBuf>>,
 }
 
 /// A material, and the file that it came from.
@@ -48,7 +52,7 @@ pub struct Loaded {
 impl Loader {
     /// `game` is the folder of an installed game, where images are sought by their `game_path`.
     pub fn new(game: Option<PathBuf>) -> Self {
-        Self { images: Images::new(game), scratch: OnceLock::new() }
+        Self { images: Images::new(game), ..Self::default() }
     }
 
     pub fn game_folder(&self) -> Option<&Path> {
@@ -83,7 +87,7 @@ impl Loader {
         let source = texture.as_deref().unwrap_or(file);
         let mut import = game.import(&[file.to_owned()], &[], &options);
         let names: Vec<_> = import.materials.iter().map(|material| material.name.clone()).collect();
-        import.materials.retain(|material| name.is_none_or(|name| material.name.eq_ignore_ascii_case(name)));
+        import.materials.retain(|material| name.is_none_or(|name| goes_by(&material.name, name)));
         import.materials.truncate(if only_first { 1 } else { usize::MAX });
         if import.materials.is_empty() {
             let wanted = name.map(|name| format!(" called {name:?}")).unwrap_or_default();
@@ -93,23 +97,57 @@ impl Loader {
         }
         let scratch = match self.scratch.get_or_init(tempfile::tempdir) {
             // A folder for each game file, since two may hold images of the same name.
-            Ok(scratch) => {
-                scratch.path().join(format!("{:x}", crate::ledger::hash(file.as_os_str().as_encoded_bytes())))
-            }
+            Ok(scratch) => scratch.path().join(format!("{:x}", hash_shown(&file))),
             Err(cause) => return vec![Err(Diagnostic::error(format_args!("cannot make a temporary folder: {cause}")))],
         };
-        let opened =
-            crate::import::save(import, &scratch, true, false, &|_, _| true).materials.into_iter().map(|saved| {
-                match saved.document {
-                    Some(document) => {
-                        Ok(Opened { document, source: source.to_owned(), diagnostics: saved.diagnostics })
-                    }
-                    None => Err((saved.diagnostics.into_iter().find(Diagnostic::is_error)).unwrap_or_else(|| {
-                        Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file)
-                    })),
-                }
-            });
-        opened.collect()
+        let saved = crate::import::save(import, &scratch, &Mutex::default(), true, false, &|_, _| true);
+        // A damaged part of the file may have held more materials, but not the one that was asked for.
+        let faults = saved.diagnostics.into_iter().filter(|said| said.is_error() && name.is_none() && !only_first);
+        let opened = saved.materials.into_iter().map(|saved| {
+            let Some(document) = saved.document else {
+                let unread = || Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file);
+                return Err(saved.diagnostics.into_iter().find(Diagnostic::is_error).unwrap_or_else(unread));
+            };
+            let origin = if is_key { file.into() } else { format!("{}#{}", file.display(), saved.name).into() };
+            self.origins.lock().unwrap_or_else(PoisonError::into_inner).extend(document.path.clone().zip(Some(origin)));
+            Ok(Opened { document, source: source.to_owned(), diagnostics: saved.diagnostics })
+        });
+        opened.chain(faults.map(Err)).collect()
+    }
+
+    fn origin(&self, path: &Path) -> Option<PathBuf> {
+        self.origins.lock().unwrap_or_else(PoisonError::into_inner).get(path).cloned()
+    }
+
+    /// Makes a message about the passing copy of a game's material name the game file instead.
+    pub fn relocate(&self, said: &mut Diagnostic) {
+        if let Some(origin) = said.file.as_deref().and_then(|file| self.origin(file)) {
+            (said.file, said.line) = (Some(origin), None);
+        }
+    }
+
+    /// A hash of a document and all that it uses, and [`Loaded::files`]. No image is decoded.
+    pub(crate) fn fingerprint(&self, document: &Document, hashes: &FileHashes) -> (u64, Vec<PathBuf>) {
+        let compiled = compile(document, self);
+        let mut files = subgraph_files(&compiled);
+        let mut contents: Vec<_> = files.iter().map(|file| Some((file.clone(), hashes.of(file)))).collect();
+        for (texture, _) in compiled.program.textures.iter() {
+            contents.extend(self.images.fingerprint(texture, document.folder(), hashes, &mut files));
+        }
+        contents.iter_mut().flatten().filter(|(file, _)| self.is_passing(file)).for_each(|(file, _)| file.clear());
+        let path = document.path.as_deref().map(|path| self.origin(path).unwrap_or_else(|| path.to_owned()));
+        (hash_shown(&(path, document.to_text(), contents)), self.lasting(files))
+    }
+
+    fn is_passing(&self, file: &Path) -> bool {
+        self.scratch.get().into_iter().flatten().any(|scratch| file.starts_with(scratch))
+    }
+
+    fn lasting(&self, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+        files.retain(|file| !self.is_passing(file));
+        files.sort();
+        files.dedup();
+        files
     }
 
     /// Compiles a document and loads its images. It never fails: see [`Loaded::diagnostics`].
@@ -118,7 +156,7 @@ impl Loader {
         let program = &compiled.program;
         let fetched: Vec<_> =
             program.textures.par_iter().map(|(texture, _)| self.images.fetch(texture, document.folder())).collect();
-        let (mut diagnostics, mut files) = (compiled.diagnostics.clone(), compiled.subgraphs.clone());
+        let (mut diagnostics, mut files) = (compiled.diagnostics.clone(), subgraph_files(&compiled));
         let (mut textures, mut failed_textures) = (Vec::new(), Vec::new());
         for (fetched, (_, site)) in fetched.into_iter().zip(program.textures.iter()) {
             if fetched.diagnostics.iter().any(Diagnostic::is_error) {
@@ -131,9 +169,7 @@ impl Loader {
             files.extend(fetched.files);
             textures.push(fetched.texture);
         }
-        files.sort();
-        files.dedup();
-        Loaded { compiled, textures, diagnostics, files, failed_textures }
+        Loaded { compiled, textures, diagnostics, files: self.lasting(files), failed_textures }
     }
 
     /// Call with what a [`Watcher`](crate::Watcher) reports, before loading again.
@@ -146,6 +182,16 @@ impl Files for Loader {
     fn document(&self, path: &Path, library: &'static Library) -> Result<Arc<Document>, Diagnostic> {
         Document::open(fs::find_ignoring_case(path).as_deref().unwrap_or(path), library).map(Arc::new)
     }
+}
+
+/// Neversoft's files hold only the checksum of a name.
+fn goes_by(known: &str, typed: &str) -> bool {
+    known.eq_ignore_ascii_case(typed) || known == format!("{:#010x}", fourpass_neversoft::format::checksum(typed))
+}
+
+/// Each as it was written, and as it was found.
+fn subgraph_files(compiled: &Compiled) -> Vec<PathBuf> {
+    compiled.subgraphs.iter().flat_map(|file| [Some(file.clone()), fs::find_ignoring_case(file)]).flatten().collect()
 }
 
 /// The game that reads this path, its file, and what follows a `#`.

@@ -6,7 +6,7 @@ use std::path::Path;
 use fourpass_graph::ir::Program;
 use fourpass_graph::{Document, Fields, Value, fs};
 
-use crate::ledger::hash;
+use crate::hashes::hash;
 
 /// Covers all that the game would see: not layout, comments or order. `file_hash` hashes an image file.
 pub fn fingerprint(document: &Document, program: &Program, file_hash: impl Fn(&Path) -> Option<u64>) -> String {

@@ -6,9 +6,8 @@ use base64::Engine;
 use fourpass_render::{Backdrop, Material, Scene, Shape, cpu};
 use html_escape::encode_text;
 use image::RgbaImage;
-use rayon::prelude::*;
 
-use crate::Exported;
+use crate::{Exported, Receipt};
 
 const SIZE: u32 = 256;
 /// Differences are this many times brighter than they are.
@@ -23,18 +22,18 @@ pub fn difference(a: &RgbaImage, b: &RgbaImage) -> RgbaImage {
     RgbaImage::from_fn(a.width(), a.height(), |x, y| image::Rgba([step(x, y, 0), step(x, y, 1), step(x, y, 2), 255]))
 }
 
-pub fn report(materials: &[Exported], game: &str) -> String {
+pub fn report(receipts: &[Receipt], game: &str) -> String {
     let title = format!("Export to {}", encode_text(game));
-    let sections: String = materials.par_iter().map(section).collect();
+    let sections: String = receipts.iter().map(|receipt| receipt.section.as_str()).collect();
     format!(
         "<!doctype html>\n<meta charset=\"utf-8\">\n<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n{sections}"
     )
 }
 
-fn section(material: &Exported) -> String {
+pub(crate) fn section(material: &Exported, receipt: &Receipt) -> String {
     let mut page = format!("<h2>{}</h2>\n", encode_text(&material.name));
-    if material.is_ok() {
-        _ = writeln!(page, "<p>{}</p>", encode_text(&material.verdict()));
+    if receipt.is_ok() {
+        _ = writeln!(page, "<p>{}</p>", encode_text(&receipt.verdict));
     }
     for shape in [Shape::Quad, Shape::Sphere] {
         let scene = Scene { backdrop: Backdrop::Chequer, ..Scene::of(shape).at(1.0) };
@@ -61,8 +60,8 @@ fn section(material: &Exported) -> String {
             row.iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(cell))).collect::<String>()
         )
     };
-    _ = writeln!(page, "<table>\n{}</table>", material.table().iter().enumerate().map(row).collect::<String>());
-    material.diagnostics.iter().for_each(|said| _ = writeln!(page, "<pre>{}</pre>", encode_text(&said.to_string())));
+    _ = writeln!(page, "<table>\n{}</table>", receipt.table.iter().enumerate().map(row).collect::<String>());
+    receipt.diagnostics.iter().for_each(|said| _ = writeln!(page, "<pre>{}</pre>", encode_text(&said.to_string())));
     page
 }
 

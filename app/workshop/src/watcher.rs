@@ -6,15 +6,17 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant, SystemTime};
 
 use fourpass_graph::Diagnostic;
-use notify::event::{AccessKind, AccessMode};
+use notify::event::{AccessKind, AccessMode, ModifyKind};
 use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use crate::paths::{in_real_folder, is_material};
 
 /// A save is several events; this much quiet ends it.
 const QUIET: Duration = Duration::from_millis(12);
 /// A file that never stops changing is still reported this often.
 const PATIENCE: Duration = Duration::from_millis(500);
 /// Folders watched above each file, so that replacing one is noticed.
-const DEPTH: usize = 3;
+const DEPTH: usize = 4;
 
 /// Watches folders rather than files, because a watch on a file dies when it is saved by renaming.
 pub struct Watcher {
@@ -36,14 +38,21 @@ impl Watcher {
             Ok(event) if is_change(event.kind) => _ = events.send(Message::Event(event)),
             _ => {}
         });
-        let system = system.map_err(|cause| Diagnostic::error(format_args!("cannot watch files: {cause}")))?;
-        let state = State { system, files: BTreeMap::new(), folders: BTreeSet::new(), changed: BTreeSet::new() };
+        let state = State {
+            system: system.map_err(|cause| Diagnostic::error(format_args!("cannot watch files: {cause}")))?,
+            home: std::env::current_dir().unwrap_or_default(),
+            files: BTreeSet::new(),
+            places: BTreeMap::new(),
+            folders: BTreeSet::new(),
+            stale_folders: BTreeSet::new(),
+            changed: BTreeSet::new(),
+        };
         std::thread::spawn(move || state.run(&inbox, changed));
         Ok(Self { messages })
     }
 
-    /// Replaces the watched files, which need not exist. `read_at` is when reading them began: a file that is
-    /// new to the list and has changed since then is reported at once.
+    /// Replaces the watched files, which need not exist. A folder stands for the materials in it. `read_at` is
+    /// when reading them began: a file that is new to the list and has changed since then is reported at once.
     pub fn watch(&self, files: Vec<PathBuf>, read_at: SystemTime) {
         let (done, wait) = channel();
         _ = self.messages.send(Message::Watch(files, read_at, done));
@@ -63,9 +72,14 @@ fn is_change(kind: EventKind) -> bool {
 
 struct State {
     system: RecommendedWatcher,
-    /// Each file as given, with the real paths that it goes by.
-    files: BTreeMap<PathBuf, [PathBuf; 2]>,
+    /// What relative paths start from. The working folder itself may be moved away and replaced.
+    home: PathBuf,
+    files: BTreeSet<PathBuf>,
+    /// For each real path, [`folded`], the files that are read through it.
+    places: BTreeMap<PathBuf, Vec<PathBuf>>,
     folders: BTreeSet<PathBuf>,
+    /// Those that have been moved, removed or made since they were watched, [`folded`].
+    stale_folders: BTreeSet<PathBuf>,
     changed: BTreeSet<PathBuf>,
 }
 
@@ -75,8 +89,7 @@ impl State {
         loop {
             let due = first.map(|first: Instant| (last + QUIET).min(first + PATIENCE));
             if due.is_some_and(|due| due <= Instant::now()) {
-                // Folders may have been replaced, and their watches with them.
-                self.follow(self.files.keys().cloned().collect(), true);
+                self.follow();
                 report(std::mem::take(&mut self.changed).into_iter().collect());
                 first = None;
                 continue;
@@ -86,13 +99,12 @@ impl State {
                 Ok(Message::Stop) => return,
                 Ok(Message::Event(event)) => self.touched_by(&event),
                 Ok(Message::Watch(files, read_at, _done)) => {
-                    // File dates come from a coarser clock.
-                    let is_late = |file: &PathBuf| {
-                        file.metadata().and_then(|it| it.modified()).is_ok_and(|at| at + QUIET > read_at)
-                    };
-                    let new: Vec<_> = files.iter().filter(|file| !self.files.contains_key(*file)).cloned().collect();
-                    self.follow(files, false);
-                    new.into_iter().filter(is_late).collect()
+                    let before = std::mem::replace(&mut self.files, files.into_iter().collect());
+                    if before != self.files {
+                        self.follow();
+                    }
+                    let new = self.files.difference(&before);
+                    new.filter(|file| has_changed_since(&self.home.join(file), read_at)).cloned().collect()
                 }
                 Err(_) => Vec::new(),
             };
@@ -104,41 +116,76 @@ impl State {
         }
     }
 
-    fn touched_by(&self, event: &notify::Event) -> Vec<PathBuf> {
-        // A file with the wrong letter case is found too.
-        let folded = |path: &Path| PathBuf::from(path.to_string_lossy().to_lowercase());
-        let moves_folders = !matches!(
-            event.kind,
-            EventKind::Modify(notify::event::ModifyKind::Metadata(_) | notify::event::ModifyKind::Any)
-        );
-        let paths: Vec<_> = event.paths.iter().map(|path| folded(path)).collect();
-        let hits = |real: &PathBuf| {
-            let real = folded(real);
-            paths.iter().any(|path| real == *path || moves_folders && real.starts_with(path))
-        };
-        let touched = self.files.iter().filter(|(_, real)| event.need_rescan() || real.iter().any(hits));
-        touched.map(|(file, _)| file.clone()).collect()
+    fn touched_by(&mut self, event: &notify::Event) -> Vec<PathBuf> {
+        if event.need_rescan() {
+            self.stale_folders.insert(PathBuf::new());
+            return self.files.iter().cloned().collect();
+        }
+        let moves = !matches!(event.kind, EventKind::Modify(ModifyKind::Metadata(_) | ModifyKind::Any));
+        let mut touched = Vec::new();
+        for path in event.paths.iter().map(|path| folded(path)) {
+            let within = self.places.range(path.clone()..).take_while(|(place, _)| place.starts_with(&path));
+            for (place, files) in within.filter(|(place, _)| moves || **place == path) {
+                touched.extend(files.iter().cloned());
+                if *place != path {
+                    self.stale_folders.insert(path.clone());
+                }
+            }
+            let around = path.ancestors().skip(1).filter(|_| is_material(&path));
+            touched.extend(around.filter_map(|folder| self.places.get(folder)).flatten().cloned());
+        }
+        touched
     }
 
-    fn follow(&mut self, files: Vec<PathBuf>, renew: bool) {
-        self.files = files.into_iter().map(|file| (file.clone(), real_paths(&file))).collect();
-        let above = |file| Path::ancestors(file).skip(1).filter(|folder| folder.is_dir()).take(DEPTH);
-        let wanted: BTreeSet<_> =
-            self.files.values().flatten().flat_map(|file| above(file)).map(Path::to_owned).collect();
-        // A folder can vanish at any moment; the watch above it then says so.
-        self.folders.difference(&wanted).for_each(|folder| _ = self.system.unwatch(folder));
-        for folder in wanted.iter().filter(|folder| renew || !self.folders.contains(*folder)) {
-            _ = self.system.watch(folder, RecursiveMode::NonRecursive);
+    /// Watches the folders that the files are in now.
+    fn follow(&mut self) {
+        let stale = std::mem::take(&mut self.stale_folders);
+        let is_stale = |folder: &PathBuf| stale.iter().any(|stale| folded(folder).starts_with(stale));
+        self.folders.extract_if(.., is_stale).for_each(|folder| _ = self.system.unwatch(&folder));
+        // A folder made inside another, just before that one was watched, is only found by looking again.
+        loop {
+            self.places.clear();
+            let mut parents = BTreeSet::new();
+            for file in &self.files {
+                for place in places(&self.home.join(file)) {
+                    self.places.entry(folded(&place)).or_default().push(file.clone());
+                    parents.extend(place.parent().map(Path::to_owned));
+                }
+            }
+            let above = |parent| Path::ancestors(parent).filter(|folder| folder.is_dir()).take(DEPTH);
+            let wanted: BTreeSet<_> = parents.iter().flat_map(|parent| above(parent)).map(Path::to_owned).collect();
+            if wanted == self.folders {
+                return;
+            }
+            // A folder can vanish at any moment; the watch above it then says so.
+            self.folders.difference(&wanted).for_each(|folder| _ = self.system.unwatch(folder));
+            wanted.difference(&self.folders).for_each(|it| _ = self.system.watch(it, RecursiveMode::NonRecursive));
+            self.folders = wanted;
         }
-        self.folders = wanted;
     }
 }
 
-/// The file's place in its real folder, and where it leads if it is a link.
-fn real_paths(file: &Path) -> [PathBuf; 2] {
-    let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
-    let in_real_folder = (absolute.ancestors().skip(1))
-        .find_map(|folder| Some(folder.canonicalize().ok()?.join(absolute.strip_prefix(folder).ok()?)))
-        .unwrap_or(absolute);
-    [in_real_folder.canonicalize().unwrap_or_else(|_| in_real_folder.clone()), in_real_folder]
+/// A file with the wrong letter case is found too.
+fn folded(path: &Path) -> PathBuf {
+    path.to_string_lossy().to_lowercase().into()
+}
+
+/// Where the file really is, and each link on the way to it.
+fn places(file: &Path) -> Vec<PathBuf> {
+    let links = file.ancestors().filter(|part| part.is_symlink()).map(in_real_folder);
+    links.chain([file.canonicalize().unwrap_or_else(|_| in_real_folder(file))]).collect()
+}
+
+fn has_changed_since(file: &Path, moment: SystemTime) -> bool {
+    let Some(metadata) = file.metadata().ok().filter(|it| it.is_file()) else { return false };
+    // A file that is moved into place keeps its date, but not this one.
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        Some(SystemTime::UNIX_EPOCH + Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32))
+    };
+    #[cfg(not(unix))]
+    let changed = metadata.modified().ok();
+    // File dates come from a coarser clock.
+    changed.is_some_and(|at| at + QUIET > moment)
 }

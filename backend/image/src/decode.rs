@@ -8,6 +8,8 @@ use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
 /// The longest side of an image.
 pub const MAX_SIZE: u32 = 16_384;
+/// The most texels in all the frames and faces of one texture.
+const MAX_TEXELS: u64 = MAX_SIZE as u64 * MAX_SIZE as u64;
 /// The largest image file.
 pub const MAX_IMAGE_BYTES: u64 = 2 << 30;
 
@@ -18,6 +20,36 @@ pub fn check_size(width: u32, height: u32) -> Result<(), Diagnostic> {
         (_, ..=MAX_SIZE) => Ok(()),
         _ => Err(Diagnostic::error(format_args!("the image is {width}x{height}, past the limit of {MAX_SIZE} px"))),
     }
+}
+
+/// Refuses frames or faces that together are past the limit.
+pub fn check_layers((width, height): (u32, u32), layers: usize) -> Result<(), Diagnostic> {
+    if u64::from(width) * u64::from(height) * layers as u64 <= MAX_TEXELS {
+        return Ok(());
+    }
+    let limit = format_args!("the limit of as many pixels as one {MAX_SIZE}x{MAX_SIZE} image");
+    Err(Diagnostic::error(format_args!("{layers} frames or faces of {width}x{height} are past {limit}")))
+}
+
+/// Refuses a header that claims more than the file could hold at its format's best compression.
+fn check_claim(width: u32, height: u32, file: &[u8], texels_per_byte: u64) -> Result<(), Diagnostic> {
+    // A small claim costs little to try, and some formats may leave pixels out.
+    const HARMLESS: u64 = 1 << 22;
+    check_size(width, height)?;
+    match u64::from(width) * u64::from(height) <= HARMLESS.max(file.len() as u64 * texels_per_byte) {
+        true => Ok(()),
+        false => Err(damaged(format_args!("{} bytes are too few for {width}x{height} texels", file.len()))),
+    }
+}
+
+/// The decoder paints the missing part of a half-written JPEG grey, and says nothing.
+fn is_whole_jpeg(file: &[u8]) -> bool {
+    // A segment before the first scan may hold a whole thumbnail.
+    let mut rest = file.get(2..).unwrap_or_default();
+    while let &[0xFF, 0xC0..=0xD9 | 0xDB..=0xFE, high, low, ..] = rest {
+        rest = rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..).unwrap_or_default();
+    }
+    rest.windows(2).rev().any(|marker| marker == [0xFF, 0xD9])
 }
 
 /// The top level of each layer: one image, or the six faces of a cube map. `name` tells formats that have no
@@ -36,7 +68,16 @@ pub fn decode(bytes: &[u8], name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     reader.no_limits();
     let decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
-    check_size(width, height)?;
+    let texels_per_byte = match format {
+        ImageFormat::Tga => 64,
+        ImageFormat::Jpeg => 1024,
+        // Deflate packs 1,032 bytes into one at best, and a byte holds eight texels at most.
+        _ => 1032 * 8,
+    };
+    check_claim(width, height, bytes, texels_per_byte)?;
+    if format == ImageFormat::Jpeg && !is_whole_jpeg(bytes) {
+        return Err(damaged("it stops before the end of the picture"));
+    }
     Ok(vec![DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8()])
 }
 
@@ -48,8 +89,9 @@ fn decode_dds(bytes: &[u8]) -> Result<Vec<RgbaImage>, Diagnostic> {
     let options = dds::header::ParseOptions::new_permissive(Some(bytes.len() as u64));
     let mut decoder = dds::Decoder::new_with_options(Cursor::new(bytes), &options).map_err(damaged)?;
     let size = decoder.main_size();
-    check_size(size.width, size.height)?;
+    check_claim(size.width, size.height, bytes, 9)?;
     let faces = if decoder.header().is_cube_map() { 6 } else { 1 };
+    check_layers((size.width, size.height), faces)?;
     (0..faces)
         .map(|_| {
             let mut image = RgbaImage::new(size.width, size.height);

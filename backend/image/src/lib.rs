@@ -1,4 +1,13 @@
 //! Textures for Fourpass: decoding, mipmaps and game encodings.
+//!
+//! ```
+//! use fourpass_image::{Texture, decode, tga_file};
+//!
+//! let file = tga_file(&image::RgbaImage::from_pixel(8, 4, image::Rgba([200, 100, 50, 255])));
+//! let texture = Texture::new(decode(&file, "wall.tga".as_ref())?);
+//! assert_eq!((texture.size(), texture.levels()), ((8, 4), 4));
+//! # Ok::<(), fourpass_graph::Diagnostic>(())
+//! ```
 
 mod blocks;
 mod decode;
@@ -9,7 +18,7 @@ mod texture;
 mod video;
 
 pub use blocks::Encoding;
-pub use decode::{MAX_IMAGE_BYTES, MAX_SIZE, check_size, decode};
+pub use decode::{MAX_IMAGE_BYTES, MAX_SIZE, check_layers, check_size, decode};
 pub use encode::{dds_file, png_file, tga_file};
 pub use mipmaps::{AlphaUse, bleed, game_mipmaps};
 pub use texture::{Facts, Texture, halve};

@@ -1,17 +1,16 @@
 //! Video frames, through the `ffmpeg` program.
 
 use std::ffi::OsString;
-use std::io::Read;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fourpass_graph::Diagnostic;
 use image::RgbaImage;
 
-use crate::decode::{check_size, damaged};
+use crate::decode::{check_layers, check_size, damaged};
 
 pub const MAX_VIDEO_FRAMES: usize = 2048;
-const MAX_VIDEO_BYTES: u64 = 1 << 30;
 
 /// Every frame of a video file.
 pub fn decode_video(path: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
@@ -31,32 +30,28 @@ pub fn decode_video(path: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
             Diagnostic::error(format_args!("video needs the `ffmpeg` program, which could not be run: {cause}"))
                 .with_help("install ffmpeg and put it on the PATH")
         })?;
-    let mut bytes = Vec::new();
-    let read = child.stdout.take().map(|pipe| pipe.take(MAX_VIDEO_BYTES + 1).read_to_end(&mut bytes));
+    let frames = read_frames(BufReader::new(child.stdout.take().expect("its output is piped")));
     // Its pipe is closed now, so it ends even if it had more to say.
     let status = child.wait().map_err(damaged)?;
-    read.transpose().map_err(damaged)?;
-    let too_long = || {
-        let gib = MAX_VIDEO_BYTES >> 30;
-        Diagnostic::error(format_args!(
-            "the video is past the limit of {MAX_VIDEO_FRAMES} frames or {gib} GiB of pixels"
-        ))
-    };
-    if bytes.len() as u64 > MAX_VIDEO_BYTES {
-        return Err(too_long());
-    }
-    let frames = split_frames(&bytes).filter(|_| status.success()).ok_or_else(|| damaged("ffmpeg cannot read it"))?;
-    check_size(frames[0].width(), frames[0].height())?;
-    if frames.len() > MAX_VIDEO_FRAMES { Err(too_long()) } else { Ok(frames) }
+    Some(frames?)
+        .filter(|frames| status.success() && !frames.is_empty())
+        .ok_or_else(|| damaged("ffmpeg cannot read it"))
 }
 
-/// Each frame comes after the same short text header.
-fn split_frames(bytes: &[u8]) -> Option<Vec<RgbaImage>> {
-    const END: &[u8] = b"ENDHDR\n";
-    let header_size = bytes.windows(END.len()).position(|window| window == END)? + END.len();
-    let header = std::str::from_utf8(&bytes[..header_size]).ok()?;
-    let number = |key| header.lines().find_map(|line| line.strip_prefix(key))?.parse::<u32>().ok();
-    let (width, height) = (number("WIDTH ")?, number("HEIGHT ")?);
-    let frames = bytes.chunks(header_size + width as usize * height as usize * 4);
-    frames.map(|frame| RgbaImage::from_raw(width, height, frame.get(header_size..)?.to_vec())).collect()
+/// Each frame comes after a short text header.
+fn read_frames(mut pipe: impl BufRead) -> Result<Vec<RgbaImage>, Diagnostic> {
+    let mut frames = Vec::new();
+    loop {
+        let header: Vec<_> = pipe.by_ref().lines().map_while(Result::ok).take_while(|line| line != "ENDHDR").collect();
+        let number = |key| header.iter().find_map(|line| line.strip_prefix(key))?.parse::<u32>().ok();
+        let Some((width, height)) = number("WIDTH ").zip(number("HEIGHT ")) else { return Ok(frames) };
+        if frames.len() == MAX_VIDEO_FRAMES {
+            return Err(Diagnostic::error(format_args!("the video is past the limit of {MAX_VIDEO_FRAMES} frames")));
+        }
+        check_size(width, height)?;
+        check_layers((width, height), frames.len() + 1)?;
+        let mut frame = RgbaImage::new(width, height);
+        pipe.read_exact(&mut frame).map_err(damaged)?;
+        frames.push(frame);
+    }
 }

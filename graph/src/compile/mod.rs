@@ -15,6 +15,8 @@ use crate::{Diagnostic, Document, Library, OUTPUT, PortType, Surface, Vector};
 
 /// The most nodes in a material, counting each use of a subgraph in full.
 pub const MAX_NODES: usize = 250_000;
+/// The most operations that its nodes may come to.
+pub const MAX_OPERATIONS: usize = 4_000_000;
 /// How deep subgraphs may nest.
 pub const MAX_NESTING: usize = 32;
 
@@ -91,14 +93,25 @@ struct Context<'a> {
     opened: indexmap::IndexMap<PathBuf, Result<Arc<Document>, Diagnostic>>,
     /// The files being evaluated, outermost first.
     chain: Vec<PathBuf>,
-    nodes_built: usize,
+    /// Those of every file that has been entered, once for each use.
+    nodes_counted: usize,
+}
+
+impl Context<'_> {
+    /// The limit that the material has outgrown. Nothing is built after that.
+    fn outgrown(&self) -> Option<Diagnostic> {
+        let sizes = [(self.nodes_counted, MAX_NODES, "nodes"), (self.ir.operations(), MAX_OPERATIONS, "operations")];
+        let (_, limit, unit) = sizes.into_iter().find(|(size, limit, _)| size > limit)?;
+        Some(Diagnostic::error(format_args!("the material comes to more than the limit of {limit} {unit}")))
+    }
 }
 
 /// Builds every node that can be built, and reports every fault.
 pub fn compile(document: &Document, files: &dyn Files) -> Compiled {
     let ir = Builder::new();
     let chain = vec![document.path.clone().unwrap_or_default()];
-    let mut context = Context { ir: &ir, files, opened: Default::default(), chain, nodes_built: 0 };
+    let nodes_counted = document.nodes().len() - 1;
+    let mut context = Context { ir: &ir, files, opened: Default::default(), chain, nodes_counted };
     let (ports, diagnostics) = scope::evaluate(&mut context, document, None);
     let nodes =
         document.ids.iter().zip(scope::in_file_order(document, ports)).map(|((id, _), it)| (id.clone(), it)).collect();

@@ -40,7 +40,14 @@ pub fn evaluate<'a>(
         let node = &document.graph[index];
         let reported = scope.errors.len();
         scope.ports[index.index()] = Some(scope.node(node));
+        let outgrown = scope.context.outgrown();
+        if let Some(error) = &outgrown {
+            scope.errors.splice(reported.., [error.clone()]);
+        }
         scope.errors[reported..].iter_mut().for_each(|error| error.node = Some(node.id.to_string()));
+        if outgrown.is_some() {
+            break;
+        }
     }
     if scope.met_cycle {
         scope.errors.extend(order::cycles(document));
@@ -56,7 +63,6 @@ pub fn in_file_order(document: &Document, mut ports: Evaluated) -> impl Iterator
 
 impl<'a> Scope<'_, 'a> {
     fn node(&mut self, node: &Node) -> NodePorts {
-        self.context.nodes_built += 1;
         if self.arguments.is_none() {
             self.context.ir.enter(Site { id: node.id.clone(), kind: node.definition.map_or("", |it| it.name) });
         }

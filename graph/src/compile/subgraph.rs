@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::scope::{self, Arguments, Scope};
-use super::{Context, MAX_NESTING, MAX_NODES, NodePorts};
+use super::{Context, MAX_NESTING, NodePorts};
 use crate::{Body, Diagnostic, Document, Node, OUTPUT, PortType, Settings, Value, Vector};
 
 pub fn evaluate(scope: &mut Scope, node: &Node, settings: Settings) -> NodePorts {
@@ -65,9 +65,7 @@ fn open(context: &mut Context, user: &Document, file: &str) -> Result<(PathBuf, 
     let files = context.files;
     let inner = context.opened.entry(written.clone()).or_insert_with(|| files.document(&written, user.library));
     let inner = inner.clone().map_err(nested)?;
-    if context.nodes_built + inner.nodes().len() > MAX_NODES {
-        return Err(Diagnostic::error(format_args!("the subgraphs come to more than the limit of {MAX_NODES} nodes")));
-    }
+    context.nodes_counted += inner.nodes().len() - 1;
     // Comparing names first spares the disk a look-up for every use.
     let real = |path: &Path| std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let is_same = |outer: &PathBuf| outer.file_name() == written.file_name() && real(outer) == real(&written);

@@ -18,6 +18,7 @@ pub struct Builder {
     known: RefCell<FxHashMap<Key, Val>>,
     known_textures: RefCell<FxHashMap<TextureRef, TextureId>>,
     site: Cell<Option<SiteId>>,
+    operations: Cell<usize>,
 }
 
 impl Builder {
@@ -38,6 +39,11 @@ impl Builder {
     /// What has been built so far. Let go of it before building more.
     pub fn program(&self) -> Ref<'_, Program> {
         self.program.borrow()
+    }
+
+    /// How many operations have been asked for, merged ones included.
+    pub(crate) fn operations(&self) -> usize {
+        self.operations.get() + self.program().params.len()
     }
 
     pub fn set_output(&self, output: Output, value: Expr) {
@@ -131,6 +137,7 @@ impl Builder {
         if matches!(op, Op::Binary(Binary::Add | Binary::Mul) | Op::Dot) {
             args.sort_unstable();
         }
+        self.operations.update(|count| count + 1);
         let width = width as u8;
         let mut known = self.known.borrow_mut();
         let val = *known.entry((op, args.clone(), width)).or_insert_with(|| self.push(op, args, width).val());

@@ -128,5 +128,5 @@ fn nest(depth: usize, uses: usize) -> String {
 fn nesting_and_total_size_have_limits() {
     assert_eq!(nest(31, 1), "");
     assert!(nest(32, 1).ends_with("subgraphs nest deeper than the limit of 32"));
-    assert!(nest(30, 2).ends_with("the subgraphs come to more than the limit of 250000 nodes"));
+    assert!(nest(30, 2).ends_with("the material comes to more than the limit of 250000 nodes"));
 }

@@ -1,0 +1,35 @@
+//! Questions about paths.
+
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::Diagnostic;
+
+pub fn is_material(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    // Editors and archivers keep hidden files of their own beside a material, under nearly its name.
+    name.ends_with(".mat.ron") && !name.starts_with('.')
+}
+
+/// The material files in a folder and below it, in order. Any other path stands for itself.
+pub fn materials_in(path: &Path) -> Vec<Result<PathBuf, Diagnostic>> {
+    if !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let entries = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
+    let found: Vec<_> = entries
+        .map(|entry| entry.map(walkdir::DirEntry::into_path).map_err(Diagnostic::error))
+        .filter(|file| file.as_ref().map_or(true, |file| is_material(file)))
+        .collect();
+    if found.is_empty() {
+        vec![Err(Diagnostic::error("this folder holds no .mat.ron file").in_file(path))]
+    } else {
+        found
+    }
+}
+
+/// The file's place in its real folder, neither of which need exist. A link is not followed.
+pub fn in_real_folder(file: &Path) -> PathBuf {
+    let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let through = |folder: &Path| Some(folder.canonicalize().ok()?.join(absolute.strip_prefix(folder).ok()?));
+    absolute.ancestors().skip(1).find_map(through).unwrap_or_else(|| absolute.clone())
+}

@@ -1,0 +1,65 @@
+//! What is left to tell of a material once its textures have been let go.
+
+use std::path::PathBuf;
+
+use fourpass_graph::Diagnostic;
+use fourpass_passes::Mismatch;
+use serde::{Deserialize, Serialize};
+
+use crate::Exported;
+
+/// The fields are those of [`Exported`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Receipt {
+    pub name: String,
+    pub files: Vec<String>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub passes: Option<usize>,
+    pub error: Option<Steps>,
+    pub game_error: Option<Steps>,
+    pub texture_bytes: Option<usize>,
+    pub verdict: String,
+    pub table: Vec<[String; 5]>,
+    #[serde(skip)]
+    pub inputs: Vec<PathBuf>,
+    /// Its files were there already, from an export of the very same inputs.
+    #[serde(skip)]
+    pub is_unchanged: bool,
+    /// Its part of the [`report`](crate::report()), if one was asked for.
+    #[serde(skip)]
+    pub section: String,
+}
+
+/// An error in steps of 1/255.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Steps {
+    pub mean: f64,
+    pub max: f64,
+}
+
+impl Receipt {
+    pub fn new(name: &str, files: Vec<String>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { name: name.to_owned(), files, diagnostics, ..Self::default() }
+    }
+
+    pub fn is_ok(&self) -> bool {
+        !self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+impl From<&Exported> for Receipt {
+    fn from(material: &Exported) -> Self {
+        let round = |steps: f64| (steps * 1000.0).round() / 1000.0;
+        let steps = |error: Mismatch| Steps { mean: round(error.mean), max: round(error.max) };
+        Self {
+            passes: material.passes,
+            error: material.error.map(steps),
+            game_error: material.game_error.map(steps),
+            texture_bytes: material.fit.as_ref().map(|fit| fit.texture_bytes),
+            verdict: material.verdict(),
+            table: material.table(),
+            inputs: material.inputs.clone(),
+            ..Self::new(&material.name, material.files.clone(), material.diagnostics.clone())
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! A full disk, or a kill, while files are being replaced.
+
+use fourpass_tests::Folder;
+
+use crate::{Scratch, showing};
+
+/// A write past 4 KiB fails as on a full disk; without the `trap`, it kills the program there and then.
+const SMALL_DISK: &str = "ulimit -c 0 -f 4;";
+
+#[test]
+fn the_old_files_stay_whole() {
+    let folder = Folder::default();
+    let noise = |seed| {
+        let random = std::cell::RefCell::new(fastrand::Rng::with_seed(seed));
+        folder.image("a.png", 64, |_, _| random.borrow_mut().u32(..).to_le_bytes());
+    };
+    folder.write("a.mat.ron", showing("a.png"));
+    for command in [
+        "bake a.mat.ron -o out/b.png --size 64",
+        "render a.mat.ron -o out/r.png --size 64 --mesh quad",
+        "export a.mat.ron --target thug2 -o out",
+        "export a.mat.ron --target quake3 -o out",
+        "export a.mat.ron --target quake3 -o out/mod.pk3",
+    ] {
+        noise(1);
+        folder.run(command).ok();
+        let before = folder.snapshot("out");
+        noise(2);
+        folder.shell(&format!("{SMALL_DISK} trap '' XFSZ; fourpass {command}")).fails_with(&["out/", "cannot write"]);
+        assert!(folder.snapshot("out") == before, "{command}");
+        assert_eq!(folder.shell("find out -name '.fourpass-??????'").ok().stdout, "", "{command}");
+
+        assert_eq!(folder.shell(&format!("{SMALL_DISK} exec fourpass {command}")).code, None, "{command}");
+        assert!(folder.snapshot("out") == before, "{command}");
+        folder.run(command).ok();
+        let after = folder.snapshot("out");
+        assert!(after != before && !after.keys().any(|name| name.ends_with(".bak")), "{command}");
+        folder.shell("rm -r out").ok();
+    }
+}
+
+#[test]
+fn a_failed_write_is_not_ok_in_the_json() {
+    let folder = Folder::default();
+    folder.plain("a", crate::RED);
+    folder.write("out/a.tex.xbx/in the way", "");
+    let json = folder.run("export a.mat.ron --target thug2 -o out --json").fails_with(&["a.tex.xbx"]).json();
+    assert!(json["materials"][0]["ok"] == false && crate::files(&json, 0).is_empty());
+    assert!(!folder.path("out/a.scn.xbx").exists());
+}
+
+#[test]
+fn an_export_needs_no_cache_folder() {
+    let folder = Folder::default();
+    folder.plain("a", crate::RED);
+    folder.shell("XDG_CACHE_HOME=$PWD/a.png fourpass export a.mat.ron --target sc2 -o out").ok();
+    assert_eq!(folder.color_of("out/a.m3"), crate::RED);
+}

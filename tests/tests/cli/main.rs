@@ -1,0 +1,105 @@
+//! The command line, as users and scripts meet it.
+
+mod bad_input;
+mod batches;
+mod docs;
+mod faults;
+mod limits;
+mod outputs;
+mod results;
+mod saved_files;
+mod text;
+mod usage;
+mod watch;
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use fourpass_tests::Folder;
+
+const RED: [u8; 4] = [255, 0, 0, 255];
+const GREEN: [u8; 4] = [0, 255, 0, 255];
+const BLUE: [u8; 4] = [0, 0, 255, 255];
+
+const TARGETS: [&str; 12] = [
+    "thps4",
+    "thug1",
+    "thug2",
+    "thaw",
+    "rethawed",
+    "celestial",
+    "quake3",
+    "morrowind",
+    "gamebryo",
+    "oblivion",
+    "sc2",
+    "lithtech",
+];
+
+/// The text of a material that shows one image. Its node is on line 4.
+fn showing(image: &str) -> String {
+    format!(
+        "Material(\n    version: 1,\n    nodes: {{\n        \"map\": Texmap(image: \"{image}\"),\n    }},\n    \
+         output: (color: \"map\"),\n    surface: (lighting: Unlit),\n)\n"
+    )
+}
+
+/// The same with a `name`, which is given as RON.
+fn named(name: &str, image: &str) -> String {
+    showing(image).replace("version: 1,", &format!("version: 1, name: {name},"))
+}
+
+trait Scratch {
+    fn fill(&self, image: &str, color: [u8; 4]);
+    /// Writes `STEM.mat.ron` and `STEM.png`.
+    fn plain(&self, stem: &str, color: [u8; 4]);
+    /// The colour that a material, or one of a game file, bakes to.
+    fn color_of(&self, material: &str) -> [u8; 4];
+    /// The bytes and date of every file under a folder, but for the hidden ones.
+    fn snapshot(&self, folder: &str) -> BTreeMap<String, (Vec<u8>, SystemTime)>;
+    fn text(&self, name: &str) -> String;
+}
+
+impl Scratch for Folder {
+    fn fill(&self, image: &str, color: [u8; 4]) {
+        self.write(image, png(color));
+    }
+
+    fn plain(&self, stem: &str, color: [u8; 4]) {
+        self.fill(&format!("{stem}.png"), color);
+        self.write(&format!("{stem}.mat.ron"), showing(&format!("{}.png", stem.rsplit('/').next().unwrap())));
+    }
+
+    fn color_of(&self, material: &str) -> [u8; 4] {
+        self.run_with(["bake", material, "-o", ".baked.png", "--size", "2"]).ok();
+        self.picture(".baked.png").get_pixel(0, 0).0
+    }
+
+    fn snapshot(&self, folder: &str) -> BTreeMap<String, (Vec<u8>, SystemTime)> {
+        let files = walkdir::WalkDir::new(self.path(folder)).into_iter().flatten();
+        let files = files.filter(|it| it.file_type().is_file() && !it.file_name().to_string_lossy().starts_with('.'));
+        let entry = |file: walkdir::DirEntry| {
+            let name = file.path().strip_prefix(self.path(folder)).unwrap().to_string_lossy().into_owned();
+            (name, (std::fs::read(file.path()).unwrap(), file.metadata().unwrap().modified().unwrap()))
+        };
+        files.map(entry).collect()
+    }
+
+    fn text(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+}
+
+fn png(color: [u8; 4]) -> Vec<u8> {
+    fourpass_image::png_file(&image::RgbaImage::from_pixel(8, 8, image::Rgba(color)))
+}
+
+/// One field of every material in the output of `--json`.
+fn column(json: &serde_json::Value, field: &str) -> Vec<serde_json::Value> {
+    json["materials"].as_array().unwrap().iter().map(|entry| entry[field].clone()).collect()
+}
+
+/// The `files` of one material in the output of `--json`.
+fn files(json: &serde_json::Value, material: usize) -> Vec<String> {
+    serde_json::from_value(json["materials"][material]["files"].clone()).unwrap()
+}
