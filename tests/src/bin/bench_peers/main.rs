@@ -69,10 +69,9 @@ impl Bench {
         heading("Graph to shader text", "MaterialX");
         let sizes = [20, 200, 1000];
         let plain = self.peers.shader_text(Chain::Plain, &sizes);
-        // MaterialX takes time that is exponential in the number of diamonds.
-        let diamonds = self.peers.shader_text(Chain::Diamond, &[65]);
+        let diamonds = self.peers.shader_text(Chain::Diamond, &[335]);
         let cases = sizes.map(|nodes| (nodes, Chain::Plain, &plain)).into_iter();
-        for (nodes, chain, peer) in cases.chain([(1000, Chain::AllDifferent, &plain), (65, Chain::Diamond, &diamonds)])
+        for (nodes, chain, peer) in cases.chain([(1000, Chain::AllDifferent, &plain), (335, Chain::Diamond, &diamonds)])
         {
             let document = self.chain(nodes, chain);
             let ms = median_ms(101, |_| {
