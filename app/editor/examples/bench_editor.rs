@@ -1,4 +1,4 @@
-//! Times the real window: the start, a rewire, and panning a large graph.
+//! Times the real window: the start, a rewire, and every action on graphs of 1,000 and 10,000 nodes.
 //!
 //! `xvfb-run -a -s '-screen 0 1280x720x24' cargo run --release -p fourpass-editor --example bench_editor`
 
@@ -9,11 +9,15 @@ use fourpass_editor::{Editor, Folders, Message};
 use fourpass_graph::{Document, Fields, OUTPUT, Value};
 use iced::{Subscription, Task, Vector, window};
 
-const REWIRES: usize = 15;
-const FRAMES: usize = 80;
+const REWIRES: usize = 11;
+const FRAMES: usize = 60;
+
+fn file(folder: &Path, nodes: usize) -> PathBuf {
+    folder.join(format!("chain{nodes}.mat.ron"))
+}
 
 /// Four shifted images under a chain of blends, in rows of 40.
-fn material(folder: &Path, nodes: usize) -> PathBuf {
+fn material(folder: &Path, nodes: usize) {
     let mut document = Document::new(fourpass_nodes::library());
     let mut ids = Vec::new();
     for layer in 0..4u32 {
@@ -39,18 +43,76 @@ fn material(folder: &Path, nodes: usize) -> PathBuf {
     for (place, id) in ids.iter().map(String::as_str).chain([OUTPUT]).enumerate() {
         document.place(id, [(place % 40) as f64 * 224.0, (place / 40) as f64 * 180.0]).expect("the node was added");
     }
-    let file = folder.join(format!("chain{nodes}.mat.ron"));
-    document.save(&file).expect("a writable folder");
-    file
+    document.save(&file(folder, nodes)).expect("a writable folder");
 }
 
 enum Step {
     Send(Message),
     /// Lets the workers finish.
     Rest(u64),
-    /// Sends the message, if any, and waits until the picture that follows is on the screen.
-    Picture(&'static str, Option<Message>),
-    Pan(&'static str, Option<f32>),
+    /// Lasts from the messages until the first frame is on the screen in which the editor has done. With no name,
+    /// it is only a wait.
+    Time(String, Box<dyn Fn(&Editor) -> Vec<Message>>, Box<dyn Fn(&Editor) -> bool>),
+    Pan(String, Option<f32>),
+}
+
+fn timed(name: &str, messages: Vec<Message>, is_done: impl Fn(&Editor) -> bool + 'static) -> Step {
+    Step::Time(name.to_owned(), Box::new(move |_| messages.clone()), Box::new(is_done))
+}
+
+fn has_picture(editor: &Editor) -> bool {
+    editor.current_picture().is_some()
+}
+
+/// Every action on a graph of this size, which is closed at the end.
+fn actions(file: &Path, nodes: usize) -> Vec<Step> {
+    let name = |action: &str| format!("{action}, {nodes} nodes");
+    let keys = |chords: &str| chords.split(' ').map(Message::key).collect::<Vec<_>>();
+    let has = |count: usize| move |editor: &Editor| editor.node_count() == count + 1;
+    let drag = |editor: &Editor| editor.drag(Vector::new(30.0, 10.0)).into_iter().collect();
+    let edits = [
+        timed(&name("Select all"), keys("Ctrl+A"), |_| true),
+        Step::Time(name("Drag all"), Box::new(drag), Box::new(|_| true)),
+        timed(&name("Copy and paste all"), keys("Ctrl+C Ctrl+V"), has(2 * nodes)),
+        timed(&name("Delete the copy"), keys("Delete"), has(nodes)),
+        timed(&name("Undo"), keys("Ctrl+Z"), has(2 * nodes)),
+        timed(&name("Redo"), keys("Ctrl+Y"), has(nodes)),
+        timed(&name("Arrange"), keys("L"), |_| true),
+        timed(&name("Find"), vec![Message::key("Ctrl+F"), Message::search("blend77")], |_| true),
+        Step::Send(Message::key("Enter")),
+        timed(&name("Change a value, to the picture"), vec![Message::set("blend9", "opacity", 0.7)], has_picture),
+        timed(&name("Save"), keys("Ctrl+S"), Editor::is_saved),
+    ];
+    let mut steps = vec![
+        timed(&name("Open, to the graph"), vec![Message::open(file.to_owned())], has(nodes)),
+        timed(&name("Then to the picture"), Vec::new(), has_picture),
+        Step::Rest(500),
+        Step::Pan(name("Pan, all in view"), None),
+        Step::Pan(name("Pan at zoom 0.5"), Some(0.5)),
+        Step::Pan(name("Pan at zoom 1"), Some(1.0)),
+    ];
+    let settled = || timed("", Vec::new(), has_picture);
+    steps.extend(edits.into_iter().flat_map(|step| [settled(), Step::Rest(300), step]));
+    // The file goes back to its first layout, for the rewires.
+    steps.extend(keys(&"Ctrl+Z ".repeat(6)).into_iter().map(Step::Send));
+    steps.extend([timed("", keys("Ctrl+S"), Editor::is_saved), Step::Send(Message::key("Ctrl+W"))]);
+    steps
+}
+
+fn script(folder: &Path) -> Vec<Step> {
+    let mut steps = vec![timed("Start to first preview", Vec::new(), has_picture), Step::Send(Message::key("P"))];
+    steps.extend([1000, 10_000].into_iter().flat_map(|nodes| actions(&file(folder, nodes), nodes)));
+    steps.extend(Message::square_preview(512.0).map(Step::Send));
+    for nodes in [1000, 20] {
+        steps.extend([Step::Send(Message::open(file(folder, nodes))), Step::Rest(1500)]);
+        for round in 0..REWIRES {
+            let wire = Message::set("blend9", "layer", if round % 2 == 0 { "image2" } else { "image1" });
+            let is_shown = |editor: &Editor| editor.current_picture() == Some([512, 512]);
+            steps.extend([timed(&format!("Rewire, to 512 px, {nodes} nodes"), vec![wire], is_shown), Step::Rest(700)]);
+        }
+    }
+    steps.reverse();
+    steps
 }
 
 #[derive(Clone, Debug)]
@@ -65,34 +127,17 @@ struct Bench {
     /// The next is last.
     steps: Vec<Step>,
     since: Instant,
-    is_drawn: bool,
+    is_done: bool,
     frames: usize,
     /// Each measure, and its times in milliseconds.
     results: Vec<(String, Vec<f64>)>,
 }
 
-fn script(small: &Path, large: &Path) -> Vec<Step> {
-    let open = |file: &Path| [Step::Send(Message::open(file.to_owned())), Step::Rest(1500)];
-    let mut steps = vec![Step::Picture("start to first preview", None), Step::Send(Message::key("P"))];
-    steps.extend(open(large));
-    steps.push(Step::Pan("pan 1,000 nodes, all in view", None));
-    steps.push(Step::Pan("pan 1,000 nodes, zoom 0.5", Some(0.5)));
-    steps.push(Step::Pan("pan 1,000 nodes, zoom 1", Some(1.0)));
-    steps.extend(Message::square_preview(512.0).map(Step::Send));
-    for (name, file) in [("rewire, 1,000 nodes", large), ("rewire, 20 nodes", small)] {
-        steps.extend(open(file));
-        for round in 0..REWIRES {
-            let wire = Message::wire("blend9", "layer", if round % 2 == 0 { "image2" } else { "image1" });
-            steps.extend([Step::Picture(name, Some(wire)), Step::Rest(700)]);
-        }
-    }
-    steps.reverse();
-    steps
-}
-
 impl Bench {
-    fn send(&mut self, message: Option<Message>) -> Task<Event> {
-        message.map_or_else(Task::none, |message| self.editor.update(message).map(Event::Editor))
+    fn send(&mut self, messages: impl IntoIterator<Item = Message>) -> Task<Event> {
+        let tasks: Vec<_> = messages.into_iter().map(|message| self.editor.update(message)).collect();
+        self.is_done = matches!(self.steps.last(), Some(Step::Time(_, _, is_done)) if is_done(&self.editor));
+        Task::batch(tasks).map(Event::Editor)
     }
 
     fn record(&mut self, name: String) {
@@ -105,16 +150,17 @@ impl Bench {
 
     fn next_step(&mut self) -> Task<Event> {
         self.steps.pop();
-        (self.since, self.is_drawn, self.frames) = (Instant::now(), false, 0);
+        (self.since, self.is_done, self.frames) = (Instant::now(), false, 0);
         match self.steps.last() {
-            Some(Step::Send(message)) => Task::batch([self.send(Some(message.clone())), self.next_step()]),
-            Some(Step::Picture(_, message)) => self.send(message.clone()),
+            Some(Step::Send(message)) => Task::batch([self.send([message.clone()]), self.next_step()]),
+            Some(Step::Time(_, messages, _)) => self.send(messages(&self.editor)),
             Some(Step::Rest(_) | Step::Pan(..)) => Task::none(),
             None => {
-                println!("{:<56}{:>10}{:>10}", "", "median ms", "worst ms");
-                for (name, times) in &mut self.results {
+                println!("| Until it is on the screen | Runs | Median ms | Worst ms |\n|---|---:|---:|---:|");
+                for (name, times) in self.results.iter_mut().filter(|(name, _)| !name.is_empty()) {
                     times.sort_by(f64::total_cmp);
-                    println!("{name:<56}{:>10.1}{:>10.1}", times[times.len() / 2], times[times.len() - 1]);
+                    let runs = times.len();
+                    println!("| {name} | {runs} | {:.1} | {:.1} |", times[runs / 2], times[runs - 1]);
                 }
                 iced::exit()
             }
@@ -123,22 +169,13 @@ impl Bench {
 
     fn update(&mut self, event: Event) -> Task<Event> {
         match (event, self.steps.last()) {
-            (Event::Editor(message), _) => {
-                let task = self.send(Some(message));
-                if let (Some(&Step::Picture(name, _)), false, Some([width, height])) =
-                    (self.steps.last(), self.is_drawn, self.editor.current_picture())
-                {
-                    self.record(format!("{name}: {width} x {height} picture received"));
-                    self.is_drawn = true;
-                }
-                task
-            }
-            (Event::Presented, Some(&Step::Picture(name, _))) if self.is_drawn => {
-                self.record(format!("{name}: on the screen"));
+            (Event::Editor(message), _) => self.send([message]),
+            (Event::Presented, Some(Step::Time(name, ..))) if self.is_done => {
+                self.record(name.clone());
                 self.next_step()
             }
-            (Event::Presented, Some(&Step::Pan(name, zoom))) => {
-                self.record(name.to_owned());
+            (Event::Presented, Some(&Step::Pan(ref name, zoom))) => {
+                self.record(name.clone());
                 (self.since, self.frames) = (Instant::now(), self.frames + 1);
                 let by = Vector::new(if self.frames < FRAMES / 2 { 6.0 } else { -6.0 }, 1.0);
                 if self.frames < FRAMES { self.send(self.editor.pan(by, zoom)) } else { self.next_step() }
@@ -151,13 +188,15 @@ impl Bench {
     fn subscription(&self) -> Subscription<Event> {
         // The event of a frame is handled once that frame has been presented.
         let own = match self.steps.last() {
-            Some(Step::Picture(..)) if self.is_drawn => window::frames().map(|_| Event::Presented),
+            Some(Step::Time(..)) if self.is_done => window::frames().map(|_| Event::Presented),
             Some(Step::Pan(..)) => window::frames().map(|_| Event::Presented),
             Some(&Step::Rest(milliseconds)) => {
                 iced::time::every(Duration::from_millis(milliseconds)).map(|_| Event::Rested)
             }
             _ => Subscription::none(),
         };
+        // A subscription of its own for each step, so that no frame of the last one is taken for its own.
+        let own = own.with(self.steps.len()).map(|(_, event)| event);
         Subscription::batch([own, self.editor.subscription().map(Event::Editor)])
     }
 
@@ -169,12 +208,12 @@ impl Bench {
 fn main() -> iced::Result {
     let home = tempfile::tempdir().expect("a temporary folder");
     let folders = Folders { config: home.path().join("config"), data: home.path().join("data") };
-    let [small, large] = [20, 1000].map(|nodes| material(home.path(), nodes));
-    let since = Instant::now();
+    [20, 1000, 10_000].into_iter().for_each(|nodes| material(home.path(), nodes));
+    let (folder, since) = (home.path().to_owned(), Instant::now());
     let boot = move || {
         let (editor, task) = Editor::new(Vec::new(), None, folders.clone());
-        let steps = script(&small, &large);
-        (Bench { editor, steps, since, is_drawn: false, frames: 0, results: Vec::new() }, task.map(Event::Editor))
+        let steps = script(&folder);
+        (Bench { editor, steps, since, is_done: false, frames: 0, results: Vec::new() }, task.map(Event::Editor))
     };
     fourpass_editor::styled(iced::application(boot, Bench::update, Bench::view).subscription(Bench::subscription)).run()
 }

@@ -44,7 +44,7 @@ commands! {
         Open, Nothing, "Open…", ["Ctrl+O"];
         OpenRecent, Nothing, "Open recent…", ["Ctrl+R"];
         Import, Nothing, "Import from a game…", ["Ctrl+I"];
-        StartPage, Nothing, "Start page", ["Ctrl+H"];
+        StartPage, Nothing, "Start page", ["Ctrl+0", "Ctrl+H"];
     }
     File 1 {
         Save, Material, "Save", ["Ctrl+S"];
@@ -81,6 +81,7 @@ commands! {
     }
     Graph 1 {
         ToOutput, Selection, "Connect to output", ["O"];
+        Layer, Selection, "Blend over the material", ["B"];
         Mute, Selection, "Mute", ["M"];
         Enframe, Selection, "Put in a frame", ["Ctrl+J"];
         Group, Selection, "Group into a subgraph", ["Ctrl+G"];
@@ -155,6 +156,20 @@ impl Command {
     pub fn shortcut(self) -> String {
         spelt(self.row().keys.first().copied().unwrap_or_default())
     }
+}
+
+/// Advice that was written for the command line, with its options turned into the commands that do the same.
+pub fn for_options(advice: &str) -> String {
+    const OPTIONS: [(&str, Command); 4] = [
+        ("`--approximate`", Command::Approximate),
+        ("`--game DIR`", Command::GameFolder),
+        ("`--game`", Command::GameFolder),
+        ("`--into`", Command::ExportInto),
+    ];
+    let advice = advice.replace("`--approximate` writes the nearest fit", "accept the nearest fit");
+    OPTIONS.iter().fold(advice, |advice, (option, command)| {
+        advice.replace(option, &format!("“{}”", command.row().label.trim_end_matches('…')))
+    })
 }
 
 /// Text with its keys named as this system names them.

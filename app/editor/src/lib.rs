@@ -10,6 +10,7 @@ mod command;
 mod drawer;
 mod edit;
 mod inspector;
+mod logo;
 mod popup;
 mod preview;
 mod start;
@@ -51,6 +52,7 @@ pub fn styled<P: Program<Theme = iced::Theme>>(
     let window = window::Settings {
         size: app::WINDOW,
         min_size: Some(Size::new(1000.0, 620.0)),
+        icon: logo::icon(),
         exit_on_close_request: false,
         ..window::Settings::default()
     };

@@ -7,13 +7,13 @@ use fourpass_render::{Backdrop, Scene, Shape, cpu};
 use fourpass_workshop::Loader;
 use iced::advanced::image::Handle;
 use iced::widget::{button, column, container, grid, image, row, space, text, text_input};
-use iced::{Center, Element, Fill, Rectangle};
+use iced::{Center, Element, Fill};
 
 use crate::command::Command;
 use crate::store::material::EXTENSION;
 use crate::theme;
 use crate::widget::control::{Control, Drawing};
-use crate::widget::paint::{Painter, shortened};
+use crate::widget::paint::shortened;
 use crate::widget::{self};
 
 pub const PICTURE_SIDE: f32 = 144.0;
@@ -25,6 +25,30 @@ pub struct Exhibit {
     pub title: String,
     pub about: String,
     pub shape: Shape,
+    /// `None` for a sample.
+    pub source: Option<Source>,
+}
+
+/// One thing that was imported. The default stands for them all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Source {
+    /// Among the imports.
+    pub folder: String,
+}
+
+impl Source {
+    /// The hash keeps them apart, since two games may both have a `pak0.pk3`.
+    pub fn of(path: &Path) -> Self {
+        let hash = xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        Self { folder: format!("{}-{:06x}", fourpass_graph::portable_name(&name.replace('.', "_")), hash >> 40) }
+    }
+}
+
+impl std::fmt::Display for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&shortened(self.folder.rsplit_once('-').map_or("All imports", |(name, _)| name), 20))
+    }
 }
 
 #[derive(Default)]
@@ -34,6 +58,7 @@ pub struct Start {
     /// `None` for a material that cannot be drawn.
     pictures: HashMap<PathBuf, Option<Handle>>,
     shows_imported: bool,
+    source: Source,
     query: String,
     /// The exhibits that match the query.
     matches: Vec<Exhibit>,
@@ -44,6 +69,7 @@ pub struct Start {
 pub enum Message {
     Searched(String),
     Shelf { is_imported: bool },
+    Source(Source),
     Page(usize),
     Listed(Vec<Exhibit>),
     Drawn(PathBuf, Option<Handle>),
@@ -69,12 +95,14 @@ impl Exhibit {
 
 /// Every material under `folder`. For a worker.
 pub fn list_imported(folder: &Path) -> Vec<Exhibit> {
-    let files =
-        walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let sorted = walkdir::WalkDir::new(folder).sort_by_key(|entry| entry.file_name().to_ascii_lowercase());
+    let files = sorted.into_iter().flatten().map(walkdir::DirEntry::into_path);
     let exhibit = |file: PathBuf| {
         let title = file.file_name()?.to_str()?.strip_suffix(EXTENSION)?.to_owned();
-        let about = file.parent()?.strip_prefix(folder).ok()?.to_string_lossy().into_owned();
-        Some(Exhibit { file, title, about, shape: Shape::Quad })
+        let mut parts = file.parent()?.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy());
+        let source = Source { folder: parts.next()?.into_owned() };
+        let about = parts.fold(source.to_string(), |path, part| path + "/" + &part);
+        Some(Exhibit { file, title, about, shape: Shape::Quad, source: Some(source) })
     };
     files.filter_map(exhibit).collect()
 }
@@ -85,6 +113,7 @@ impl Start {
             Message::Searched(query) => (self.query, self.page) = (query, 0),
             Message::Shelf { is_imported } => (self.shows_imported, self.page) = (is_imported, 0),
             Message::Listed(imported) => (self.imported, self.page) = (imported, 0),
+            Message::Source(source) => (self.source, self.page) = (source, 0),
             Message::Page(page) => self.page = page,
             Message::Drawn(file, picture) => {
                 self.pictures.insert(file, picture);
@@ -96,10 +125,16 @@ impl Start {
         let is_match = |exhibit: &&Exhibit| {
             let text = format!("{} {}", exhibit.title, exhibit.about).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
+                && exhibit.source.as_ref().is_none_or(|it| self.source.folder.is_empty() || *it == self.source)
         };
         self.matches =
             if self.shows_imported { &self.imported } else { &self.samples }.iter().filter(is_match).cloned().collect();
         None
+    }
+
+    /// The mesh that its picture is drawn on.
+    pub fn shape_of(&self, file: &Path) -> Option<Shape> {
+        self.samples.iter().chain(&self.imported).find(|exhibit| exhibit.file == file).map(|exhibit| exhibit.shape)
     }
 
     fn shown(&self) -> impl Iterator<Item = &Exhibit> {
@@ -135,9 +170,16 @@ impl Start {
             .spacing(8)
             .align_y(Center)
         });
+        let mut sources: Vec<_> = self.imported.iter().filter_map(|it| it.source.as_ref()).collect();
+        sources.dedup();
+        let sources = (self.shows_imported && sources.len() > 1).then(|| {
+            let all: Vec<_> = [Source::default()].into_iter().chain(sources.into_iter().cloned()).collect();
+            widget::choose(all, Some(self.source.clone()), Message::Source)
+        });
         let bar = row![
             shelf("Samples", self.samples.len(), false),
             shelf("Imported", self.imported.len(), true),
+            sources,
             space().width(Fill),
             pager
         ];
@@ -176,16 +218,6 @@ impl Start {
     }
 }
 
-/// Four sheets, one over another.
-fn logo(painter: &mut Painter, bounds: Rectangle) {
-    for pass in 0..4 {
-        let (side, step) = (bounds.width * 0.61, bounds.width * 0.13 * pass as f32);
-        let sheet =
-            Rectangle { x: bounds.x + step, y: bounds.y + bounds.height - side - step, width: side, height: side };
-        painter.boxed(sheet, theme::pass(pass), iced::border::rounded(6).color(theme::PANEL).width(2));
-    }
-}
-
 fn sidebar(recent: &[PathBuf]) -> Element<'_, Message> {
     let name = column![text("Fourpass").size(24), widget::caption("Materials for classic games")];
     let run = |command: Command| {
@@ -204,7 +236,7 @@ fn sidebar(recent: &[PathBuf]) -> Element<'_, Message> {
         button(lines).width(Fill).padding([4, 12]).clip(true).style(theme::quiet(false)).on_press(open).into()
     });
     let contents = column![
-        row![Drawing(logo).sized(46, 46), name].spacing(12).align_y(Center),
+        row![Drawing(crate::logo::draw).sized(46, 46), name].spacing(12).align_y(Center),
         column([Command::New, Command::Open, Command::Import, Command::Shortcuts].map(run)).spacing(6),
         (!recent.is_empty())
             .then(|| column![container(widget::caption("Recent")).padding([4, 12]), widget::scroll(column(files))]),

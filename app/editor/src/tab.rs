@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Compiled, Diagnostic, Document, EditError, History, Node, Severity};
+use fourpass_passes::{ExportOptions, FitOptions, Game};
+use fourpass_workshop::{ExportSettings, Loader};
 use iced::{Point, Rectangle, Size};
 
 use crate::canvas::camera::Camera;
@@ -143,6 +145,11 @@ impl Tab {
         self.document().node(self.selection.first().filter(|_| self.selection.len() == 1)?)
     }
 
+    /// Its card, if it has an output.
+    pub fn selected_source(&self) -> Option<&Card> {
+        self.diagram.card(&self.selected()?.id).filter(|card| !card.outputs.is_empty())
+    }
+
     /// The document with every node where the canvas shows it.
     pub fn laid_out(&self) -> Document {
         let mut document = self.document().clone();
@@ -150,6 +157,16 @@ impl Tab {
             _ = document.place(&node.id, self.places.get(&node.id).copied().unwrap_or_default());
         }
         document
+    }
+
+    /// For an export that is only looked at, until it is given a destination.
+    pub fn export_settings(&self, game: &'static dyn Game, loader: &Loader) -> ExportSettings {
+        let (into, folder) = (self.export_into.clone(), loader.game_folder().map(Path::to_owned));
+        ExportSettings {
+            game,
+            fit: FitOptions { approximate: self.approximate, ..FitOptions::default() },
+            options: ExportOptions { into, game: folder, ..ExportOptions::nowhere() },
+        }
     }
 
     /// A change that changes nothing leaves no step to undo.
@@ -263,7 +280,10 @@ impl Tab {
 
         self.marks = Marks::default();
         for said in self.problems.iter().rev().filter(|said| said.severity != Severity::Note) {
-            self.marks.problems.extend(said.node.clone().map(|node| (node, (said.severity, prose(&said.message)))));
+            // The meter says that it does not fit; the little room under a node goes to the reason.
+            let misfit = said.message.strip_prefix("does not fit ").and_then(|rest| rest.split_once(": "));
+            let reason = misfit.map_or(&*said.message, |(_, reason)| reason);
+            self.marks.problems.extend(said.node.clone().map(|node| (node, (said.severity, prose(reason)))));
         }
         let passes = self.reading.iter().filter_map(|reading| reading.fit.as_ref()).flat_map(|fit| &fit.stack.passes);
         for (index, pass) in passes.enumerate() {

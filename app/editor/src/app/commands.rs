@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use fourpass_graph::{Body, Diagnostic, Document, EditError, Fields, Link, Node, OUTPUT, PathKind, PortType};
 use iced::widget::operation;
-use iced::{Point, Task, Vector};
+use iced::{Point, Rectangle, Size, Task, Vector};
 
-use super::editing::{self, position};
 use super::saving::{self, Then};
-use super::{Editor, Message, export, files, import};
-use crate::canvas::diagram::HEADER;
+use super::{Editor, Message, editing, export, files, import};
+use crate::canvas::diagram::WIDTH;
 use crate::command::{Command, Needs};
 use crate::drawer::Page;
+use crate::edit::placing::position;
 use crate::edit::wiring::{self, Sink};
-use crate::edit::{clipboard, group, paths};
+use crate::edit::{clipboard, group, paths, placing};
 use crate::popup::Popup;
 use crate::popup::menu::Standing;
 use crate::popup::path::{Question, Wanted};
@@ -23,10 +23,10 @@ use crate::{canvas, inspector, preview, widget};
 
 const OPEN: Question = Question { title: "Open a material", verb: "Open", wanted: Wanted::File, extensions: &["ron"] };
 const MESH: Question = Question {
-    title: "Preview on a mesh",
+    title: "Preview on an OBJ or glTF mesh, or on a game's model",
     verb: "Open",
     wanted: Wanted::File,
-    extensions: &fourpass_render::MESH_EXTENSIONS,
+    extensions: &[],
 };
 const IMPORT: Question = Question {
     title: "Import a game's file, archive or folder",
@@ -54,9 +54,8 @@ impl Editor {
             (Command::Undo, _) => has(|tab| tab.history().can_undo()),
             (Command::Redo, _) => has(|tab| tab.history().can_redo()),
             (Command::Enter, _) => has(|tab| tab.selected().is_some_and(is_subgraph)),
-            (Command::Rename | Command::ToOutput, _) => {
-                has(|tab| tab.selected().is_some_and(|node| &*node.id != OUTPUT))
-            }
+            (Command::Rename, _) => has(|tab| tab.selected().is_some_and(|node| &*node.id != OUTPUT)),
+            (Command::ToOutput | Command::Layer, _) => has(|tab| tab.selected_source().is_some()),
             (_, Needs::Selection) => has(|tab| !tab.selection.is_empty()),
             (_, Needs::Material) => has(|_| true),
             (_, Needs::Nothing) => true,
@@ -113,8 +112,8 @@ impl Editor {
                 if command == Command::Cut {
                     self.change_each(Change::Layout, Document::remove)?;
                 } else {
-                    self.status
-                        .tell(format!("Copied {}.", widget::count(self.tab()?.selection.len(), "node", "nodes")));
+                    let count = self.tab()?.selection.iter().filter(|id| &***id != OUTPUT).count();
+                    self.status.tell(format!("Copied {}.", widget::count(count, "node", "nodes")));
                 }
                 return Some(iced::clipboard::write(text));
             }
@@ -147,12 +146,11 @@ impl Editor {
                 return self.on_edit(editing::Message::Add { kind, at: self.drop_point()?, wire: None });
             }
             Command::ToOutput => {
-                let card =
-                    self.tab()?.diagram.card(&self.tab()?.selected()?.id).filter(|card| !card.outputs.is_empty())?;
-                let (source, sink) =
-                    (card.source(0), Sink { node: OUTPUT.into(), port: "color".to_owned(), ty: PortType::Color });
+                let card = self.tab()?.selected_source()?;
+                let (source, sink) = (card.source(0), Sink::material());
                 return self.on_edit(editing::Message::Connect { source, sink, lifted: None, at: card.output_at(0) });
             }
+            Command::Layer => return self.layer(),
             Command::Mute => {
                 let tab = self.tab()?;
                 let mutes = tab
@@ -168,10 +166,9 @@ impl Editor {
             Command::Group => self.group()?,
             Command::Enter => return self.enter_subgraph(),
             Command::Arrange => {
-                self.edit(Change::Layout, |document| {
-                    fourpass_nodes::layout::arrange(document);
-                    Ok(())
-                })?;
+                let mut arranged = self.tab()?.laid_out();
+                let result = placing::arrange(&mut arranged, &self.tab()?.diagram);
+                self.edit(Change::Layout, |document| result.map(|()| *document = arranged))?;
                 return self.run(Command::FrameAll);
             }
             Command::ReloadImages => {
@@ -196,7 +193,9 @@ impl Editor {
                 return self.on_canvas(canvas::Event::Previewed(id));
             }
             Command::FlatView => self.preview.is_flat ^= true,
-            Command::PreviewMesh => return self.ask_path(MESH, None, "", open),
+            Command::PreviewMesh => {
+                return self.ask_path(MESH, None, "", |file| Message::File(files::Message::Mesh(file)));
+            }
             Command::Play => return self.route(Message::Preview(preview::Message::Played)),
             Command::Rewind => return self.route(Message::Preview(preview::Message::Rewound)),
             Command::Passes => self.drawer.toggle(Page::Passes),
@@ -217,6 +216,7 @@ impl Editor {
                 if self.tab_mut()?.export_into.take().is_none() {
                     return self.ask_path(INTO, start, "", move |file| export::Message::Into(id, file).into());
                 }
+                self.tab_mut()?.invalidate();
             }
             Command::ExportOnSave => {
                 self.settings.export_on_save ^= true;
@@ -226,7 +226,10 @@ impl Editor {
                     "Saving no longer exports."
                 });
             }
-            Command::Approximate => self.tab_mut()?.approximate ^= true,
+            Command::Approximate => {
+                self.tab_mut()?.approximate ^= true;
+                self.tab_mut()?.invalidate();
+            }
 
             Command::Palette => return self.open_palette(),
             Command::Shortcuts => self.popup = Some(Popup::Shortcuts),
@@ -253,12 +256,37 @@ impl Editor {
         self.edit(kind, |document| ids.iter().try_for_each(|id| change(document, id)))
     }
 
+    /// Puts a Blend before the output, with the selected node as its layer. Half opaque, it shows both.
+    fn layer(&mut self) -> Option<Task<Message>> {
+        let tab = self.tab()?;
+        let Some(base) = tab.document().node(OUTPUT)?.fields.get("color").and_then(|it| it.as_text()) else {
+            return self.run(Command::ToOutput);
+        };
+        let (below, layer) = (tab.diagram.card(Link::parse(base).node)?.bounds, tab.selected_source()?);
+        let (source, fields) = (layer.source(0), Fields::new().with("base", base).with("opacity", 0.5));
+        let right = (below.x + below.width).max(layer.bounds.x + WIDTH);
+        let wanted = Point::new(right + placing::GAP, (below.y + layer.bounds.y) / 2.0);
+        let at = placing::free_spot(&tab.diagram, wanted, Size::new(WIDTH, 160.0), Rectangle::INFINITE, |card| {
+            &*card.id != OUTPUT
+        });
+        let output = tab.diagram.card(OUTPUT)?.bounds;
+        let beside = Point::new(output.x.max(at.x + WIDTH + placing::GAP), output.y);
+        let id = self.edit(Change::Layout, |document| {
+            let id = document.add("blend", "Blend", fields);
+            let sink = Sink { node: id.as_str().into(), port: "layer".to_owned(), ty: PortType::Color };
+            wiring::connect(document, &source, &sink)?;
+            document.set(OUTPUT, "color", id.as_str())?;
+            document.place(&id, position(at))?;
+            document.place(OUTPUT, position(beside)).map(|()| id)
+        })?;
+        self.keep_in_view(&id);
+        self.keep_in_view(OUTPUT);
+        self.select([id]).and(None)
+    }
+
     fn enframe(&mut self) -> Option<Task<Message>> {
         let tab = self.tab()?;
-        let area = tab
-            .diagram
-            .extent(|card| tab.selection.contains(&card.id))?
-            .expand(iced::padding::all(20).top(20.0 + HEADER));
+        let area = placing::frame_around(tab.diagram.extent(|card| tab.selection.contains(&card.id))?);
         let id = self.edit(Change::Layout, |document| {
             let id = document.add(
                 "frame",

@@ -3,21 +3,25 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fourpass_graph::{Body, Document, EditError, Field, Fields, Kind, NodeDef, OUTPUT, PathKind, PortType};
+use fourpass_graph::{Body, Document, EditError, Field, Fields, Kind, Link, NodeDef, PathKind, PortType, Value};
 use iced::widget::operation;
 use iced::{Point, Rectangle, Size, Task, Vector};
 
 use super::Editor;
-use crate::canvas::diagram::{self, Card, Shape};
+use crate::canvas::diagram::{self, Card};
 use crate::canvas::{self, Selection};
 use crate::edit::address::Address;
+use crate::edit::placing::position;
 use crate::edit::wiring::{self, End, Refusal, Sink, Source};
-use crate::edit::{self, clipboard, paths};
+use crate::edit::{self, clipboard, paths, placing};
 use crate::inspector;
 use crate::popup::Popup;
 use crate::popup::path::{IMAGES, Question, VIDEOS, Wanted, has_extension};
 use crate::tab::Change;
 use crate::worker::pixels;
+
+/// The field that lists the images of an animation.
+const FRAMES: &str = "frames";
 
 /// Points are in the graph's coordinates.
 #[derive(Clone, Debug)]
@@ -34,10 +38,6 @@ impl From<Message> for super::Message {
     fn from(message: Message) -> Self {
         Self::Edit(message)
     }
-}
-
-pub fn position(point: Point) -> [f64; 2] {
-    [point.x, point.y].map(|part| f64::from(part).round())
 }
 
 pub fn file_question(kind: PathKind) -> Question {
@@ -70,23 +70,25 @@ impl Editor {
         let pointed =
             self.pointer.filter(|&at| self.canvas.contains(at)).map(|at| tab.camera.on(self.canvas).world(at));
         let start = pointed.unwrap_or(tab.camera.centre - Vector::new(diagram::WIDTH, 60.0));
-        let cards = || tab.diagram.cards.iter().filter(|card| card.shape != Shape::Frame);
-        let is_free = |at: &Point| {
-            cards()
-                .all(|card| !card.bounds.expand(8).intersects(&Rectangle::new(*at, Size::new(diagram::WIDTH, 120.0))))
-        };
-        let mut steps: Vec<_> =
-            (-6..=6).flat_map(|x| (-6..=6).map(move |y| Vector::new(x as f32, y as f32) * 36.0)).collect();
-        steps.sort_by_key(|step| step.x.hypot(step.y) as u32);
-        Some(steps.into_iter().map(|step| start + step).find(is_free).unwrap_or(start))
+        Some(placing::free_spot(
+            &tab.diagram,
+            start,
+            Size::new(220.0, 130.0),
+            tab.camera.on(self.canvas).visible(),
+            |_| true,
+        ))
     }
 
     pub(super) fn on_edit(&mut self, message: Message) -> Option<Task<super::Message>> {
         match message {
             Message::Add { kind, at, wire } => {
-                let (id, task) = self.add_node(&edit::id_for(kind.name), kind, Fields::new(), at, wire)?;
+                let (id, task) =
+                    self.add_node(&edit::id_for(kind.name), kind, edit::starting_fields(kind.name), at, wire)?;
                 return task.or_else(|| match kind.fields.first()? {
                     &Field { name, kind: Kind::Path(path), .. } => self.browse(Address::new(Some(id), name), path),
+                    Field { name: FRAMES, .. } => {
+                        self.browse(Address::new(Some(id), FRAMES).item(0).field("image"), PathKind::Image)
+                    }
                     Field { kind: Kind::Text, .. } => Some(operation::focus(inspector::TEXT_ID)),
                     _ => None,
                 });
@@ -141,8 +143,6 @@ impl Editor {
             let is_first = document.nodes().len() == 1;
             let id = document.add(name, kind.name, fields);
             let card = Card::new(document.node(&id).ok_or(EditError::NoSuchNode(id.clone()))?, Point::ORIGIN, None);
-            // The first picture in a material is surely meant to be seen.
-            let output = Sink { node: OUTPUT.into(), port: "color".to_owned(), ty: PortType::Color };
             let (pin_at, pair) = match wire {
                 Some(End::Source(source)) => {
                     card.input_for(source.ty).map(|pin| (card.input_at(pin), Some((source, card.sink(pin)))))
@@ -150,8 +150,9 @@ impl Editor {
                 Some(End::Sink(sink)) => {
                     card.output_for(sink.ty).map(|pin| (card.output_at(pin), Some((card.source(pin), sink))))
                 }
+                // The first picture in a material is surely meant to be seen.
                 None if is_first && matches!(kind.category, "Texture" | "Pattern") => {
-                    Some((Point::ORIGIN, Some((card.source(0), output))))
+                    Some((Point::ORIGIN, Some((card.source(0), Sink::material()))))
                 }
                 None => None,
             }
@@ -165,15 +166,27 @@ impl Editor {
             }
         })?;
         self.select([&*id])?;
-        if kind.outputs.first().is_some_and(|port| port.ty == PortType::Color)
-            && self.tab()?.document().users(&id).next().is_none()
-        {
-            self.status.tell(format!("Press O to connect {id} to the output, or V to preview it."));
+        let is_picture = kind.outputs.first().is_some_and(|port| port.ty == PortType::Color);
+        if is_picture && self.tab()?.document().users(&id).next().is_none() {
+            self.status.tell(format!("B blends {id} over the material, O makes it the material, and V previews it."));
         }
+        self.keep_in_view(&id);
         Some((
             id.into(),
             pending.and_then(|(source, sink)| self.on_edit(Message::Connect { source, sink, lifted: None, at })),
         ))
+    }
+
+    /// Zooms out, if that is what it takes to see the top of this node.
+    pub(super) fn keep_in_view(&mut self, id: &str) -> Option<()> {
+        let (canvas, tab) = (self.canvas, self.tab_mut()?);
+        let (visible, bounds) = (tab.camera.on(canvas).visible(), tab.diagram.card(id)?.bounds);
+        if !(Rectangle { height: bounds.height.min(90.0), ..bounds }).is_within(&visible) {
+            let seen = tab.diagram.extent(|card| &*card.id == id || visible.contains(card.bounds.center()))?;
+            let framing = canvas::camera::Camera::framing(seen, canvas.size());
+            tab.camera = canvas::camera::Camera { zoom: framing.zoom.min(tab.camera.zoom), ..framing };
+        }
+        Some(())
     }
 
     fn browse(&mut self, address: Address, kind: PathKind) -> Option<Task<super::Message>> {
@@ -182,16 +195,24 @@ impl Editor {
         })
     }
 
-    /// A node that still has its first name takes that of its file.
+    /// A node that still has its first name takes that of its file. A first frame brings those numbered after it.
     fn set_file(&mut self, address: &Address, file: &Path) -> Option<()> {
         self.last_folder = file.parent().map(Path::to_owned);
-        let written = paths::written(file, self.tab()?.folder());
         let node = self.tab()?.document().node(address.node.as_ref()?)?;
         let is_unnamed = node.id.trim_end_matches(|letter: char| letter == '_' || letter.is_ascii_digit())
             == edit::id_for(&node.kind);
         let (id, renames) = (node.id.clone(), is_unnamed && node.fields.get(&address.field).is_none());
+        let is_first_frame = address.field == FRAMES && node.fields.get(FRAMES).is_none();
+        let folder = self.tab()?.folder();
+        let frame = |file: PathBuf| Value::from(Fields::new().with("image", paths::written(&file, folder)));
+        let (address, value) = match is_first_frame {
+            true => {
+                (&Address::new(Some(id.clone()), FRAMES), paths::sequence(file).map(frame).collect::<Vec<_>>().into())
+            }
+            false => (address, paths::written(file, folder).into()),
+        };
         let id = self.edit(if renames { Change::Layout } else { Change::Value }, |document| {
-            address.put(document, Some(written.into()))?;
+            address.put(document, Some(value))?;
             let name = if renames { document.unique_id(&stem(file)) } else { id.to_string() };
             if renames { document.rename(&id, &name).map(|()| name) } else { Ok(name) }
         })?;
@@ -262,15 +283,16 @@ impl Editor {
 
     fn move_cards(&mut self, cards: &Selection, by: Vector, onto: Option<(Source, Sink)>) -> Option<()> {
         let diagram = &self.tab()?.diagram;
-        let moved: Vec<_> =
-            cards.iter().filter_map(|id| Some((id, position(diagram.card(id)?.bounds.position() + by)))).collect();
+        let mut moved: Vec<_> =
+            cards.iter().filter_map(|id| Some((id.clone(), diagram.card(id)?.bounds.position() + by))).collect();
         let splice = onto.and_then(|(source, sink)| {
             let card = diagram.card(cards.first()?)?;
             let (input, output) = (card.sink(card.input_for(source.ty)?), card.source(card.output_for(sink.ty)?));
+            moved.extend(placing::making_room(diagram, Link::parse(&source.link).node, card.bounds + by, &sink.node));
             Some([(source, input), (output, sink)])
         });
         self.edit(Change::Layout, |document| {
-            moved.iter().try_for_each(|&(id, at)| document.place(id, at))?;
+            moved.iter().try_for_each(|(id, at)| document.place(id, position(*at)))?;
             splice.iter().flatten().try_for_each(|(source, sink)| wiring::connect(document, source, sink))
         })
     }

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{ExportOptions, FitOptions};
-use fourpass_workshop::{ExportSettings, Loader, plan_export};
+use fourpass_workshop::{Loader, plan_export};
 use iced::Task;
 
-use super::{Editor, find};
+use super::{Editor, find, saving};
 use crate::drawer::Page;
 use crate::popup::path::{Question, Wanted};
 use crate::tab::Tab;
@@ -71,7 +70,9 @@ impl Editor {
                 self.export(id)?;
             }
             Message::Into(id, file) => {
-                find(&mut self.tabs, id)?.export_into = Some(file);
+                let tab = find(&mut self.tabs, id)?;
+                tab.export_into = Some(file);
+                tab.invalidate();
                 return self.on_export(Message::Export(id));
             }
             Message::Finished { tab, summary, said } => {
@@ -83,9 +84,13 @@ impl Editor {
                     }
                     (None, None) => self.status.refuse("The export was cancelled."),
                 }
-                let tab = find(&mut self.tabs, tab)?;
-                tab.export_notes = said;
-                tab.list_problems();
+                let is_quitting =
+                    std::mem::take(&mut self.quits_after_export) && !said.iter().any(Diagnostic::is_error);
+                if let Some(tab) = find(&mut self.tabs, tab) {
+                    tab.export_notes = said;
+                    tab.list_problems();
+                }
+                return is_quitting.then(|| self.on_save(saving::Message::Quit))?;
             }
         }
         None
@@ -96,18 +101,10 @@ impl Editor {
     }
 
     fn export(&mut self, id: u64) -> Option<()> {
-        let (game, destination, loader) = (self.game()?, self.export_folder()?.to_owned(), self.loader.clone());
-        let tab = find(&mut self.tabs, id)?;
-        let settings = ExportSettings {
-            game,
-            fit: FitOptions { approximate: tab.approximate, ..FitOptions::default() },
-            options: ExportOptions {
-                destination,
-                into: tab.export_into.clone(),
-                game: self.settings.game_folder.clone(),
-                ..ExportOptions::default()
-            },
-        };
+        let (game, loader) = (self.game()?, self.loader.clone());
+        let tab = self.tabs.iter().find(|tab| tab.id() == id)?;
+        let mut settings = tab.export_settings(game, &loader);
+        settings.options.destination = self.export_folder()?.to_owned();
         let (document, job) = (Document::clone(&tab.shared), self.status.begin(format!("Exporting {}", tab.title())));
         let (turn, ticket) = (self.export_turn.clone(), std::time::Instant::now());
         self.workers.spawn_job(Some(job.clone()), move || {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Choice, Diagnostic, Document, OUTPUT};
-use fourpass_render::{MESH_EXTENSIONS, Mesh, Scene, Shape};
+use fourpass_render::{MESH_EXTENSIONS, Scene, Shape};
 use fourpass_workshop::Loader;
 use iced::Task;
 
@@ -24,6 +24,8 @@ pub enum Message {
     Booted(Box<Boot>),
     /// A material, an image, a mesh or a game's file.
     Open(PathBuf),
+    /// A mesh file, or a game's file with geometry in it.
+    Mesh(PathBuf),
     Read(PathBuf, Box<Result<Parsed, Diagnostic>>),
     Changed(Vec<PathBuf>),
     /// `known` is what the tab took its file to hold when the reading began.
@@ -59,6 +61,7 @@ impl Boot {
             file: folders.samples().join(sample.file_name()),
             title: crate::inspector::label(sample.name),
             about: sample.description.to_owned(),
+            source: None,
             shape: Shape::ALL
                 .iter()
                 .copied()
@@ -83,6 +86,15 @@ impl Editor {
         match message {
             Message::Booted(boot) => self.finish_boot(*boot),
             Message::Open(path) => return self.open(&paths::tidy(&path)),
+            Message::Mesh(file) => {
+                let name = self.tab()?.document().settings().text("name").unwrap_or_default().to_owned();
+                self.workers.spawn(move || match fourpass_workshop::open_mesh(&file, &name) {
+                    Ok(mesh) => {
+                        super::Message::Preview(preview::Message::Model(Model::File(Arc::new(Scene::around(mesh)))))
+                    }
+                    Err(error) => super::Message::Status(status::Message::Reported(error)),
+                });
+            }
             Message::Read(file, read) => {
                 self.is_starting = false;
                 match *read {
@@ -155,13 +167,10 @@ impl Editor {
             }
             return self.on_edit(editing::Message::AddImage(path.to_owned()));
         } else if has_extension(path, &MESH_EXTENSIONS) {
-            let file = path.to_owned();
-            self.workers.spawn(move || match Mesh::open(&file) {
-                Ok(mesh) => {
-                    super::Message::Preview(preview::Message::Model(Model::File(Arc::new(Scene::around(mesh)))))
-                }
-                Err(error) => super::Message::Status(status::Message::Reported(error)),
-            });
+            if self.front.is_none() {
+                self.new_material();
+            }
+            return self.on_file(Message::Mesh(path.to_owned()));
         } else if path.is_dir() || fourpass_workshop::games().any(|game| game.imports(&source)) {
             return self.on_import(import::Message::Start(path.to_owned()));
         } else {
@@ -183,13 +192,13 @@ impl Editor {
         if let Some(tab) = self.tabs.iter().find(|tab| tab.file.as_ref() == Some(&file)) {
             return self.front = Some(tab.id());
         }
-        let shape = self.start.samples.iter().find(|sample| sample.file == file).map(|sample| sample.shape);
+        let stage = self.start.shape_of(&file).map(Stage::of).unwrap_or_default();
         if file.starts_with(self.folders.samples()) {
-            self.add_tab(document, places).stage = shape.map(Stage::of).unwrap_or_default();
+            self.add_tab(document, places).stage = stage;
         } else {
             self.settings.remember(&file);
             let tab = self.add_tab(document, places);
-            (tab.file, tab.on_disk) = (Some(file), Some(text));
+            (tab.file, tab.on_disk, tab.stage) = (Some(file), Some(text), stage);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Importing a game's files into the editor's own folder, where the start page lists them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use fourpass_passes::ImportOptions;
@@ -8,7 +8,8 @@ use fourpass_workshop::{ImportReport, Loader};
 use iced::Task;
 
 use super::{Editor, files};
-use crate::start::{self, Exhibit};
+use crate::popup::path::has_extension;
+use crate::start::{self, Exhibit, Source};
 use crate::widget;
 
 #[derive(Clone, Debug)]
@@ -16,17 +17,11 @@ pub enum Message {
     /// A file, a folder, or `FILE#NAME`.
     Start(PathBuf),
     Finished {
-        shelf: String,
+        shelf: Source,
         wanted: Option<String>,
         report: Arc<ImportReport>,
         all: Vec<Exhibit>,
     },
-}
-
-/// A folder name of its own for each source, since two games may both have a `pak0.pk3`.
-fn shelf_for(source: &Path) -> String {
-    let hash = xxhash_rust::xxh3::xxh3_64(source.as_os_str().as_encoded_bytes());
-    format!("{}-{:06x}", source.file_name().unwrap_or_default().to_string_lossy().replace([' ', '.'], "_"), hash >> 40)
 }
 
 impl Editor {
@@ -35,14 +30,17 @@ impl Editor {
             Message::Start(path) => {
                 let source = Loader::source_of(&path);
                 let wanted = path.to_string_lossy().strip_prefix(&format!("{}#", source.display())).map(str::to_owned);
-                let (shelf, imports) = (shelf_for(&source), self.folders.imports());
-                let options = ImportOptions { game: self.settings.game_folder.clone(), ..ImportOptions::default() };
+                let (shelf, imports) = (Source::of(&source), self.folders.imports());
+                // A game reads the archives of a folder as one, so the images of this one may lie in any of them.
+                let beside = source.parent().filter(|_| has_extension(&source, &["pk3"])).map(PathBuf::from);
+                let options =
+                    ImportOptions { game: self.settings.game_folder.clone().or(beside), ..ImportOptions::default() };
                 let job = self.status.begin(format!("Importing {}", source.file_name().unwrap_or_default().display()));
                 self.workers.spawn_job(Some(job.clone()), move || {
                     let progress = |done, steps| job.advance(done, steps);
                     let report = Arc::new(fourpass_workshop::import(
                         &[source],
-                        &imports.join(&shelf),
+                        &imports.join(&shelf.folder),
                         &options,
                         false,
                         &progress,
@@ -78,7 +76,8 @@ impl Editor {
                     return self.on_file(files::Message::Open(file.clone()));
                 } else if !good.is_empty() {
                     self.start.update(start::Message::Shelf { is_imported: true });
-                    self.start.update(start::Message::Searched(format!("{shelf} ")));
+                    self.start.update(start::Message::Searched(String::new()));
+                    self.start.update(start::Message::Source(shelf));
                     self.front = None;
                 }
             }

@@ -39,6 +39,7 @@ impl Editor {
             vec![
                 AddNode,
                 ToOutput,
+                Layer,
                 Mute,
                 Enframe,
                 Group,
@@ -150,7 +151,9 @@ impl Editor {
             ..Item::new(target.title, target.name, choose(Some(target.name)))
         });
         let none = self.game().map(|_| Item::new("No game", "", choose(None)));
-        self.search(Search::new("Choose a game", games.chain(none).collect()), None)
+        let chosen =
+            fourpass_workshop::games().position(|it| Some(it.target().name) == self.settings.target.as_deref());
+        self.search(Search::new("Choose a game", games.chain(none).collect()).at(chosen.unwrap_or_default()), None)
     }
 
     /// Starts in `folder`, or beside the open material, or beside the last one.

@@ -67,6 +67,8 @@ pub struct Editor {
     last_folder: Option<PathBuf>,
     /// A save that was asked for during another.
     queued_save: Option<saving::Message>,
+    /// The window stays until the export in progress has ended well.
+    quits_after_export: bool,
     /// Held by the export in progress. It tells when each tab's newest export was asked for.
     export_turn: Arc<Mutex<HashMap<u64, Instant>>>,
 
@@ -144,6 +146,7 @@ impl Editor {
             pointer: None,
             last_folder: None,
             queued_save: None,
+            quits_after_export: false,
             export_turn: Arc::default(),
             loader: Arc::new(Loader::new(settings.game_folder.clone())),
             workers: Workers::new(outbox, &folders),

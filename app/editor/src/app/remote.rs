@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
+use fourpass_graph::Value;
 use iced::{Point, Vector};
 
 use super::view::{self, Split};
 use super::{Editor, Message, WINDOW, files};
 use crate::canvas::Event;
 use crate::edit::address::Address;
-use crate::inspector;
 use crate::widget::keys::Press;
+use crate::{inspector, popup};
 
 impl Message {
     pub fn open(file: PathBuf) -> Self {
@@ -27,8 +28,13 @@ impl Message {
         [Self::Split(Split::Side, corner), Self::Split(Split::Preview, corner)]
     }
 
-    pub fn wire(node: &str, port: &str, link: &str) -> Self {
-        Self::Inspector(inspector::Event::Set(Address::new(Some(node.into()), port), Some(link.into())).into())
+    /// Text for the search that is open.
+    pub fn search(text: &str) -> Self {
+        Self::Popup(popup::Message::Search(popup::search::Message::Typed(text.to_owned())))
+    }
+
+    pub fn set(node: &str, field: &str, value: impl Into<Value>) -> Self {
+        Self::Inspector(inspector::Event::Set(Address::new(Some(node.into()), field), Some(value.into())).into())
     }
 }
 
@@ -38,6 +44,20 @@ impl Editor {
         let camera = self.tab()?.camera;
         let factor = zoom.map_or(1.0, |zoom| zoom / camera.zoom);
         Some(Message::Canvas(Event::Looked(camera.zoomed(factor, camera.centre).panned(by))))
+    }
+
+    /// What dragging the selection by so many units sends.
+    pub fn drag(&self, by: Vector) -> Option<Message> {
+        Some(Message::Canvas(Event::Moved { cards: self.tab()?.selection.clone(), by, onto: None }))
+    }
+
+    /// With the output.
+    pub fn node_count(&self) -> usize {
+        self.tab().map_or(0, |tab| tab.document().nodes().len())
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.tab().is_some_and(|tab| !tab.is_unsaved())
     }
 
     /// The size of the preview's picture, if it shows the material as it is now.

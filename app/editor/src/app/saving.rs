@@ -96,6 +96,13 @@ impl Editor {
                 if let Some(tab) = self.tabs.iter().find(|tab| tab.is_unsaved()) {
                     return self.on_save(Message::Close(tab.id(), Then::Quit));
                 }
+                // Each export holds the turn until its thread ends.
+                if std::sync::Arc::strong_count(&self.export_turn) > 1
+                    && !std::mem::replace(&mut self.quits_after_export, true)
+                {
+                    self.status.tell("The window will close when the export has finished.");
+                    return None;
+                }
                 self.workers.recovery.close();
                 // With the window about to go, there is nobody to tell of a failure.
                 _ = self.settings.write(&self.folders);
@@ -159,8 +166,9 @@ impl Editor {
         if !is_done {
             return None;
         }
-        let export =
-            (self.settings.export_on_save && then != Then::Quit).then(|| self.on_export(export::Message::Export(id)));
+        // A tab that is closing cannot wait for an answer about the folder.
+        let exports = self.settings.export_on_save && (then == Then::Stay || self.export_folder().is_some());
+        let export = exports.then(|| self.on_export(export::Message::Export(id)));
         let next = queued.or((then != Then::Stay).then_some(Message::Close(id, then)));
         Some(Task::batch(export.flatten().into_iter().chain(next.and_then(|message| self.on_save(message)))))
     }

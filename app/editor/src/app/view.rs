@@ -160,6 +160,8 @@ impl Editor {
             images: &tab.images,
             node: tab.selected(),
             selected: tab.selection.len(),
+            has_game_folder: self.settings.game_folder.is_some(),
+            game: self.game(),
         };
         // The stored sizes may come from a larger window.
         let room = self.window.height - BAR - FOOT.0;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use fourpass_graph::Diagnostic;
-use fourpass_passes::FitOptions;
 use fourpass_shader::Language;
 use fourpass_workshop::{Loaded, Loader, Watcher};
 use iced::futures::channel::mpsc::UnboundedSender;
@@ -67,7 +66,7 @@ pub struct Workers {
     thumbnails: Keyed<thumbnails::Wanted, thumbnails::Request>,
     /// The time of the thumbnails that are asked for, which run slower than the preview.
     thumbnail_time: f64,
-    fitter: Keyed<(Stamp, &'static str, bool), fitting::Request>,
+    fitter: Keyed<Stamp, fitting::Request>,
     shader: Keyed<(Stamp, Language), (Arc<Loaded>, Language)>,
     gallery: Keyed<Exhibit, (Exhibit, u32, Arc<Loader>)>,
     watcher: Keyed<Vec<PathBuf>, (Vec<PathBuf>, SystemTime)>,
@@ -189,15 +188,11 @@ impl Editor {
         });
 
         if let Some(game) = game.filter(|_| built.stamp == tab.stamp) {
-            workers.fitter.want((built.stamp, game.target().name, tab.approximate), |_, _| {
-                let options = FitOptions { approximate: tab.approximate, ..FitOptions::default() };
-                fitting::Request {
-                    built: built.clone(),
-                    document: tab.shared.clone(),
-                    loader: loader.clone(),
-                    game,
-                    options,
-                }
+            workers.fitter.want(built.stamp, |_, _| fitting::Request {
+                built: built.clone(),
+                document: tab.shared.clone(),
+                loader: loader.clone(),
+                settings: tab.export_settings(game, loader),
             });
         }
         if self.drawer.page == Some(drawer::Page::Shader) {

@@ -37,7 +37,7 @@ pub fn canvas(canvas: &Canvas, state: &State, painter: &mut Painter, view: View,
         for level in levels(&cards) {
             painter.layer(view.bounds, |painter| level.iter().for_each(|card| card.draw(painter)));
         }
-        painter.layer(view.bounds, |painter| cards.iter().for_each(|card| scene.problem(painter, card)));
+        cards.iter().for_each(|card| scene.problem(painter, card));
     }
     painter.layer(view.bounds, |painter| scene.gesture(painter, cursor));
     if let Some(minimap) = Minimap::of(canvas, view) {
@@ -146,9 +146,11 @@ impl<'a> Scene<'a> {
     fn problem(&self, painter: &mut Painter, placed: &Placed) {
         let problem = self.canvas.marks.problems.get(&*placed.card.id).filter(|_| self.view.camera.zoom > 0.4);
         if let Some((severity, message)) = problem {
-            let corner = placed.bounds.position() + Vector::new(0.0, placed.bounds.height + 6.0);
-            let width = placed.bounds.width.max(170.0);
-            callout(painter, &shortened(message, 110), corner, width, theme::severity(*severity));
+            let message = shortened(message, 150);
+            // A layer each, or the text of one would show through the next.
+            painter.layer(self.view.bounds, |painter| {
+                callout(painter, &message, placed.bounds, self.view.bounds, theme::severity(*severity));
+            });
         }
     }
 
@@ -201,18 +203,21 @@ impl<'a> Scene<'a> {
             self.ring(painter, tip, color);
         }
         if let Some(refusal) = refusal {
-            let right = self.view.bounds.x + self.view.bounds.width;
-            let corner = Point::new((self.state.pointer.x + 14.0).min(right - 240.0), self.state.pointer.y + 18.0);
-            callout(painter, &refusal.to_string(), corner, 230.0, color);
+            callout(painter, &refusal.to_string(), around(self.state.pointer, 12.0), self.view.bounds, color);
         }
     }
 }
 
-fn callout(painter: &mut Painter, message: &str, corner: Point, width: f32, color: Color) {
+/// A message below `subject`, or above it where the canvas ends.
+fn callout(painter: &mut Painter, message: &str, subject: Rectangle, canvas: Rectangle, color: Color) {
+    const WIDTH: f32 = 230.0;
     let look = Type::new(11.5, theme::mix(theme::TEXT, color, 0.35));
-    let lines = (look.width(message) / (width - 20.0)).ceil().max(1.0);
-    let bounds = Rectangle::new(corner, Size::new(width, lines * look.size * 1.3 + 11.0));
+    let size = look.measure(message, WIDTH).expand([14.0, 10.0]);
+    let below = subject.y + subject.height + 6.0;
+    let y = if below + size.height < canvas.y + canvas.height { below } else { subject.y - 6.0 - size.height };
+    let x = subject.x.min(canvas.x + canvas.width - size.width - 4.0).max(subject.x - size.width);
+    let bounds = Rectangle::new(Point::new(x, y), size);
     let edge = border::rounded(theme::RADIUS).color(theme::mix(theme::CANVAS, color, 0.5)).width(1);
     painter.boxed(bounds, theme::mix(theme::CANVAS, color, 0.16), edge);
-    painter.paragraph(message, bounds.shrink([5, 7]), look);
+    painter.paragraph(message, Rectangle { width: WIDTH, ..bounds + Vector::new(7.0, 5.0) }, look);
 }

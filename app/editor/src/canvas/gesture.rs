@@ -1,6 +1,7 @@
 //! What the mouse does on the canvas.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use iced::advanced::Shell;
 use iced::advanced::mouse::click::{Click, Kind};
@@ -14,7 +15,7 @@ use super::hit::Hit;
 use super::minimap::Minimap;
 use super::{Canvas, Event, Selection};
 use crate::edit::wiring::{End, Sink};
-use crate::widget::paint::spanning;
+use crate::widget::paint::{fraction, spanning, within};
 
 /// A press that travels fewer pixels than this is a click.
 const SLACK: f32 = 4.0;
@@ -58,6 +59,8 @@ pub struct State {
     hover: Interaction,
     /// The camera that we last published, until the editor hands it back.
     pending: Option<Camera>,
+    /// When the view last followed a drag past its edge.
+    drifted_at: Option<Instant>,
 }
 
 impl State {
@@ -72,7 +75,10 @@ impl State {
         let view = self.pending.unwrap_or(canvas.camera).on(bounds);
         let is_over = cursor.position().is_some() && bounds.contains(self.pointer);
         let published = match *event {
-            iced::Event::Window(iced::window::Event::RedrawRequested(_)) => return self.pending = None,
+            iced::Event::Window(iced::window::Event::RedrawRequested(now)) => {
+                self.pending = None;
+                return self.drift(canvas.camera.on(bounds), now, shell);
+            }
             iced::Event::Keyboard(keyboard::Event::ModifiersChanged(modifiers)) => return self.modifiers = modifiers,
             iced::Event::Keyboard(keyboard::Event::KeyPressed { key: Key::Named(Named::Escape), .. })
                 if self.button.is_some() =>
@@ -126,6 +132,22 @@ impl State {
         if std::mem::replace(&mut self.hover, hover) != hover || hover == Interaction::Crosshair {
             shell.request_redraw();
         }
+    }
+
+    /// A drag that leaves the canvas pulls the view after it, the faster the further it is.
+    fn drift(&mut self, view: View, now: Instant, shell: &mut Shell<Event>) {
+        let is_dragging = matches!(self.gesture, Gesture::Box | Gesture::Move { .. } | Gesture::Wire { .. });
+        let inner = view.bounds.shrink(6);
+        let beyond = self.pointer - within(inner, fraction(inner, self.pointer));
+        if !is_dragging || !self.has_moved || inner.contains(self.pointer) {
+            return self.drifted_at = None;
+        }
+        let seconds = self.drifted_at.replace(now).map_or(0.0, |last| (now - last).as_secs_f32().min(0.1));
+        let speed = |beyond: f32| (beyond * -60.0).clamp(-900.0, 900.0) * seconds;
+        if seconds > 0.0 {
+            shell.publish(Event::Looked(view.camera.panned(Vector::new(speed(beyond.x), speed(beyond.y)))));
+        }
+        shell.request_redraw();
     }
 
     /// A wheel zooms. A touchpad pans, and zooms with Ctrl.

@@ -2,6 +2,8 @@
 
 mod meter;
 pub mod shader;
+mod strip;
+mod syntax;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -9,6 +11,7 @@ use std::sync::Arc;
 use fourpass_graph::{Diagnostic, Severity};
 use fourpass_passes::Game;
 use fourpass_shader::Language;
+use iced::widget::tooltip::Position::Top;
 use iced::widget::{button, column, container, row, text, text_editor};
 use iced::{Center, Element, Fill};
 
@@ -87,7 +90,7 @@ impl Drawer {
 
     pub fn view<'a>(&'a self, context: Context<'a>, height: f32) -> Element<'a, Message> {
         let page = self.page.map(|page| match page {
-            Page::Passes => meter::strip(context, self.is_cumulative),
+            Page::Passes => strip::strip(context, self.is_cumulative),
             Page::Problems => problems(context.tab),
             Page::Shader => self.listing.view(),
         });
@@ -105,8 +108,10 @@ impl Drawer {
         let problems = button(row![widget::line("Problems"), tally].spacing(6)).padding([3, 8]);
         let problems = problems.style(theme::tab(self.page == Some(Page::Problems))).on_press(run(Command::Problems));
         let title = context.game.map_or("Choose a game", |game| game.target().title);
+        // After a comma come the other games that read the same files.
+        let title = title.split(',').next().unwrap_or(title);
         let game = button(
-            row![widget::line(widget::paint::shortened(title, 28)), Icon::Down.view(theme::DIM)]
+            row![widget::line(widget::paint::shortened(title, 32)), Icon::Down.view(theme::DIM)]
                 .spacing(4)
                 .align_y(Center),
         );
@@ -116,7 +121,11 @@ impl Drawer {
             row![tab(Page::Passes, Command::Passes), problems, tab(Page::Shader, Command::Shader)].spacing(2),
             container(context.game.map(|game| meter::meter(context, game))).align_right(Fill).clip(true),
             game.padding(iced::padding::all(3).left(9)).style(theme::plain).on_press(run(Command::ChooseGame)),
-            context.game.map(|_| widget::hint(export, format!("{} writes to {folder}", Command::Export.shortcut()))),
+            context.game.map(|_| widget::hint_at(
+                Top,
+                export,
+                format!("{} writes to {folder}", Command::Export.shortcut())
+            )),
         ]
         .spacing(10)
         .padding([5, 8])

@@ -8,6 +8,7 @@ use iced::widget::text::Wrapping;
 use iced::widget::{column, row, space, text_editor};
 use iced::{Element, Fill, Font};
 
+use super::syntax::{self, Syntax};
 use super::{Event, Message};
 use crate::{theme, widget};
 
@@ -56,6 +57,6 @@ impl Listing {
             |press| text_editor::Binding::from_key_press(press).filter(|it| matches!(it, text_editor::Binding::Copy));
         let code = text_editor(&self.content).on_action(Message::Read).key_binding(keys).font(Font::MONOSPACE);
         let code = code.size(theme::SMALL).wrapping(Wrapping::None).height(Fill).padding(0).style(theme::code);
-        column![choices, code].spacing(8).padding(8).into()
+        column![choices, code.highlight_with::<Syntax>((), syntax::format)].spacing(8).padding(8).into()
     }
 }

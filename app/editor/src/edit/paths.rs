@@ -13,7 +13,8 @@ pub fn tidy(path: &Path) -> PathBuf {
             continue;
         }
         // Above a symbolic link lies the parent of what it points to.
-        if tidy.is_symlink() {
+        // Windows goes by the letter instead.
+        if cfg!(unix) && tidy.is_symlink() {
             tidy = std::fs::canonicalize(&tidy).unwrap_or(tidy);
         }
         tidy.pop();
@@ -28,6 +29,18 @@ pub fn written(file: &Path, folder: Option<&Path>) -> String {
     let relative =
         folder.and_then(|folder| pathdiff::diff_paths(&file, tidy(folder)).filter(|it| leads_there(folder, it)));
     relative.unwrap_or(file).to_string_lossy().replace('\\', "/")
+}
+
+/// `file`, and those beside it whose names count on from the number that ends its own.
+pub fn sequence(file: &Path) -> impl Iterator<Item = PathBuf> {
+    let stem = file.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+    let (name, digits) = stem.split_at(stem.trim_end_matches(|letter: char| letter.is_ascii_digit()).len());
+    let numbers = digits.parse::<u32>().into_iter().flat_map(|first| u64::from(first) + 1..);
+    let numbered = numbers.map(move |number| {
+        let extension = file.extension().unwrap_or_default().display();
+        file.with_file_name(format!("{name}{number:0width$}.{extension}", width = digits.len()))
+    });
+    std::iter::once(file.to_owned()).chain(numbered.take_while(|file| file.is_file()))
 }
 
 /// Passes each path in the document's nodes through `change`, which is given the file that it leads to.

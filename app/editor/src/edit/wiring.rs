@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use fourpass_graph::{Document, EditError, Link, PortType};
+use fourpass_graph::{Document, EditError, Link, OUTPUT, PortType};
 
 /// An output, as the text of a link to it.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,13 @@ pub struct Sink {
     pub node: Arc<str>,
     pub port: String,
     pub ty: PortType,
+}
+
+impl Sink {
+    /// The output's colour.
+    pub fn material() -> Self {
+        Self { node: OUTPUT.into(), port: "color".to_owned(), ty: PortType::Color }
+    }
 }
 
 /// One end of a wire.

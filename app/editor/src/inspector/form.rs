@@ -36,9 +36,20 @@ pub struct Slot<'a> {
 
 /// `Wrap u` for `wrap_u`.
 pub fn label(name: &str) -> String {
-    let word = |word: &str| if matches!(word, "u" | "v" | "uv" | "id") { word.to_uppercase() } else { word.to_owned() };
+    let word = |word| match word {
+        "u" | "v" | "uv" | "id" => word.to_uppercase(),
+        "quake3" => "Quake III".to_owned(),
+        "sc2" => "StarCraft II".to_owned(),
+        "lithtech" => "LithTech".to_owned(),
+        _ => word.to_owned(),
+    };
     widget::prose(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
 }
+
+/// Fields that few materials set, which would push the others out of sight.
+const RARE: &str = "game_path wrap_u wrap_v filter mip_bias team_color affect_alpha render_target ignore_alpha \
+    alpha_test alpha_reference clamp_position mirror mask translation rotation normalize local inside_out depth_write \
+    depth_test color_write alpha_write draw_order z_bias";
 
 /// Blend factors are read only under the mode `Factors`, and would only confuse elsewhere.
 pub fn matters(field: &Field, fields: Option<&Fields>) -> bool {
@@ -91,7 +102,27 @@ impl<'a> Form<'a> {
     pub fn record(self, address: &Address, definitions: &[Field], value: Option<&'a Value>) -> Column<'a, Message> {
         let slot = |field: &Field| Slot::new(address.field(field.name), field, value.and_then(Value::as_record));
         let shown = definitions.iter().filter(|field| matters(field, value.and_then(Value::as_record)));
-        column(shown.map(|field| self.field(slot(field)))).spacing(SPACING)
+        self.fields(shown.map(slot).collect())
+    }
+
+    /// The usual fields, then the rare ones folded away, then the sections.
+    pub fn fields(self, slots: Vec<Slot<'a>>) -> Column<'a, Message> {
+        let is_rare = |slot: &Slot| RARE.split(' ').any(|name| name == slot.field.name);
+        let folds = slots.iter().filter(|slot| is_rare(slot)).count() > 2;
+        let (rare, rest): (Vec<_>, Vec<_>) = slots.into_iter().partition(|slot| folds && is_rare(slot));
+        let (sections, usual): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|slot| matches!(slot.field.kind, Kind::Record(_)));
+        let set: Vec<_> = rare.iter().filter(|slot| slot.value.is_some()).map(|slot| &*slot.label).collect();
+        let more = Slot {
+            // One address for all, so that it stays open from node to node.
+            address: Address::new(None, "more"),
+            label: if set.is_empty() { "More".to_owned() } else { shortened(&format!("More: {}", set.join(", ")), 48) },
+            field: Field::new("", Kind::Text, "Settings that few materials need."),
+            value: rare.iter().find_map(|slot| slot.value),
+        };
+        let lines = |slots: Vec<Slot<'a>>| slots.into_iter().map(move |slot| self.field(slot));
+        let more = folds.then(|| self.section(&more, false, || column(lines(rare)).spacing(SPACING).into()));
+        column(lines(usual)).push(more).extend(lines(sections)).spacing(SPACING)
     }
 
     pub fn field(self, slot: Slot<'a>) -> Element<'a, Message> {
@@ -149,7 +180,7 @@ impl<'a> Form<'a> {
     fn link(self, slot: &Slot<'a>, ty: PortType, text: &'a str) -> Element<'a, Message> {
         let link = Link::parse(text);
         let (whole, given) = (Link { swizzle: None, ..link }.to_string(), self.subject.diagram.type_of(link));
-        let name = widget::line(shortened(&whole, 18)).color(theme::port(given));
+        let name = widget::line(shortened(&whole, 18)).color(theme::mix(theme::port(given), theme::TEXT, 0.3));
         let source = button(name)
             .width(Fill)
             .padding([3, 7])
@@ -162,7 +193,8 @@ impl<'a> Form<'a> {
         let set = slot.setter();
         let channels = (options.len() > 1).then(|| {
             let pick = move |letters| set(wiring::swizzled(&whole, Some(letters).filter(|&it| it != "all")));
-            widget::hint(
+            widget::hint_at(
+                Left,
                 widget::choose(options, Some(link.swizzle.unwrap_or("all")), pick).width(52).style(theme::quiet_picker),
                 "Which components to read",
             )
@@ -197,7 +229,8 @@ impl<'a> Form<'a> {
                     |i: usize| if i == 3 && vector.width() < 4 { 1.0 } else { vector.at(i.min(vector.width() - 1)) };
                 set(Vector::from_fn(wiring::width(ty).unwrap_or(1), part))
             };
-            widget::hint(
+            widget::hint_at(
+                Left,
                 widget::choose(WIDTHS, Some(WIDTHS[vector.width() - 1]), resize).width(60).style(theme::quiet_picker),
                 "A number, a pair or a colour",
             )

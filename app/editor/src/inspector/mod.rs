@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fourpass_graph::{Compiled, Diagnostic, Document, Field, Fields, Kind, Node, OUTPUT, PathKind, Value};
+use fourpass_passes::Game;
 use iced::widget::tooltip::Position::Left;
 use iced::widget::{Column, column, container, operation, row, space, text};
 use iced::{Center, Element, Fill, Padding, Rectangle, Task};
@@ -92,6 +93,8 @@ pub struct Subject<'a> {
     /// The selected node, if there is just one.
     pub node: Option<&'a Node>,
     pub selected: usize,
+    pub has_game_folder: bool,
+    pub game: Option<&'static dyn Game>,
 }
 
 impl Inspector {
@@ -187,9 +190,17 @@ impl Inspector {
             let slot = Slot { address: address(name), label: name.to_owned(), field, value: Some(value) };
             slot.line(widget::line(widget::paint::shortened(&value.to_string(), 26)).color(theme::ERROR))
         });
-        column![title, help, problems(form.subject, Some(&node.id)), plot]
+        let is_placeholder = node.fields.get("game_path").is_some()
+            && ["image", "video"].iter().all(|name| node.fields.get(name).is_none())
+            && !form.subject.has_game_folder;
+        let advice = is_placeholder.then(|| {
+            let command = crate::command::for_options("`--game`");
+            widget::caption(format!("The chequer stands for an image of the game. To see it, use {command}."))
+                .color(theme::ACCENT)
+        });
+        column![title, help, problems(form.subject, Some(&node.id)), advice, plot]
             .push(space().height(2))
-            .push(column(defined.chain(given).map(|slot| form.field(slot)).chain(unknown)).spacing(SPACING))
+            .push(form.fields(defined.chain(given).collect()).extend(unknown))
     }
 }
 
@@ -212,9 +223,11 @@ fn material(form: Form<'_>) -> Column<'_, Message> {
     let document = form.subject.document;
     let name = Field::find(document.library.header(), "name").map(|field| {
         let slot = Slot::new(Address::new(None, field.name), field, Some(&document.header));
-        slot.line(slot.text_entry().placeholder("from the file's name"))
+        let default = form.subject.game.map(|game| game.default_name(document.stem()));
+        slot.line(slot.text_entry().placeholder(default.unwrap_or("from the file's name".to_owned())))
     });
     let origin = document.settings().record("origin").text("game");
+    let origin = origin.map(|name| fourpass_workshop::game(name).map_or(name, |game| game.target().title));
     let surface =
         form.record(&Address::new(None, "surface"), document.library.surface(), document.header.get("surface"));
     column![

@@ -99,7 +99,9 @@ impl PathDialog {
     /// What is typed, as pasted from a file manager or a shell.
     fn path(&self) -> PathBuf {
         let typed = self.typed.trim().trim_matches(['"', '\'']);
-        let at_home = typed.strip_prefix("~/").or((typed == "~").then_some(""));
+        let at_home = typed
+            .strip_prefix('~')
+            .and_then(|rest| rest.strip_prefix(std::path::is_separator).or(rest.is_empty().then_some("")));
         paths::tidy(
             &at_home.zip(dirs::home_dir()).map_or_else(|| self.start.join(typed), |(rest, home)| home.join(rest)),
         )

@@ -7,7 +7,7 @@ use crate::theme;
 use crate::widget::{self, paint::shortened};
 
 pub const INPUT_ID: &str = "search";
-const ROWS: usize = 10;
+const ROWS: usize = 13;
 const ROW_HEIGHT: f32 = 25.0;
 
 pub struct Item<Action> {
@@ -81,6 +81,12 @@ impl<Action: Clone> Search<Action> {
 
     pub fn heading(self, heading: String) -> Self {
         Self { heading: Some(heading), ..self }
+    }
+
+    /// Starts with the highlight on this item.
+    pub fn at(mut self, item: usize) -> Self {
+        self.update(Message::Stepped(item as isize));
+        self
     }
 
     /// Returns the action that was chosen.

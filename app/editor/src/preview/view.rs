@@ -2,6 +2,7 @@
 
 use fourpass_graph::Choice;
 use iced::mouse::Interaction;
+use iced::widget::tooltip::Position::Left;
 use iced::widget::{column, container, row, space};
 use iced::{Center, Color, Element, Fill, Point, Rectangle};
 
@@ -54,9 +55,13 @@ impl Preview {
             message: fn(C) -> Message,
             help: &'a str,
         ) -> Element<'a, Message> {
-            container(widget::hint(widget::choose(C::ALL, chosen, message).placeholder("File").width(Fill), help))
-                .max_width(110)
-                .into()
+            container(widget::hint_at(
+                Left,
+                widget::choose(C::ALL, chosen, message).placeholder("File").width(Fill),
+                help,
+            ))
+            .max_width(110)
+            .into()
         }
         let views = row![
             widget::segment("3D", !self.is_flat, Message::Flat(false)),
@@ -108,7 +113,7 @@ impl Preview {
             Some(widget::action("Show material", Message::ShowedMaterial).style(theme::primary).into())
         } else {
             let compare = widget::choose(Compare::ALL, Some(self.compare), Message::Compare).width(96);
-            has_game.then(|| widget::hint(compare, "Compare the graph with what the game draws"))
+            has_game.then(|| widget::hint_at(Left, compare, "Compare the graph with what the game draws"))
         };
         row![
             widget::tool(icon, help, Message::Played),

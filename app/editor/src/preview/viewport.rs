@@ -83,11 +83,11 @@ impl Viewport<'_> {
 /// A label on a dark ground, with its corner `across` of the way along the top or the foot.
 fn chip(painter: &mut Painter, bounds: Rectangle, text: &str, color: Color, across: f32, is_top: bool) {
     let look = Type::new(theme::SMALL, color).centred();
-    let size = Size::new((look.width(text) + 12.0).min(bounds.width - 12.0), 20.0);
+    let size = Size::new((look.measure(text, 4096.0).width + 14.0).min(bounds.width - 12.0), 20.0);
     let y = if is_top { bounds.y + 6.0 } else { bounds.y + bounds.height - 26.0 };
     let place = Rectangle::new(Point::new(bounds.x + 6.0 + (bounds.width - 12.0 - size.width) * across, y), size);
     painter.fill(place, theme::LINE, theme::RADIUS);
-    painter.label(text, place, look);
+    painter.label(text, place.expand([0, 40]), look);
 }
 
 impl Control<Message> for Viewport<'_> {

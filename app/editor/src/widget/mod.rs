@@ -30,7 +30,7 @@ pub fn caption<'a>(content: impl IntoFragment<'a>) -> Text<'a> {
 
 /// Help or a message as the window shows it: with a capital, and without the marks around names.
 pub fn prose(help: &str) -> String {
-    let mut prose = help.to_owned();
+    let mut prose = crate::command::for_options(help);
     prose.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
     prose.replace('`', "")
 }

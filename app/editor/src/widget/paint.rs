@@ -9,7 +9,7 @@ use iced::advanced::graphics::geometry::Renderer as _;
 use iced::advanced::graphics::mesh::{Indexed, Mesh, Renderer as _, SolidVertex2D};
 use iced::advanced::image::{Handle, Image, Renderer as _};
 use iced::advanced::renderer::{Quad, Renderer as _};
-use iced::advanced::text::{self, Alignment, Renderer as _};
+use iced::advanced::text::{self, Alignment, Paragraph as _, Renderer as _};
 use iced::widget::canvas::{Frame, Path, Stroke};
 use iced::{Background, Border, Color, Point, Rectangle, Renderer, Size, Transformation, Vector, alignment, border};
 
@@ -49,6 +49,25 @@ impl Type {
 
     pub const fn centred(self) -> Self {
         Self { align: Alignment::Center, ..self }
+    }
+
+    /// The size of `content`, wrapped to `width`.
+    pub fn measure(self, content: &str, width: f32) -> Size {
+        <Renderer as text::Renderer>::Paragraph::with_text(self.text(content, Size::new(width, 4096.0))).min_bounds()
+    }
+
+    fn text<T>(self, content: T, bounds: Size) -> text::Text<T> {
+        text::Text {
+            content,
+            bounds,
+            size: self.size.into(),
+            line_height: text::LineHeight::default(),
+            font: theme::FONT,
+            align_x: self.align,
+            align_y: alignment::Vertical::Top,
+            shaping: text::Shaping::Auto,
+            wrapping: text::Wrapping::Word,
+        }
     }
 
     /// About how wide `text` is, without shaping it.
@@ -131,19 +150,8 @@ impl<'a> Painter<'a> {
 
     fn text(&mut self, content: String, at: Point, room: Size, clip: Rectangle, look: Type) {
         let Some(clip) = clip.intersection(&self.clip) else { return };
-        let text = text::Text {
-            content,
-            bounds: room,
-            size: look.size.into(),
-            line_height: text::LineHeight::default(),
-            font: theme::FONT,
-            align_x: look.align,
-            align_y: alignment::Vertical::Top,
-            shaping: text::Shaping::Auto,
-            wrapping: text::Wrapping::Word,
-        };
         let snap = |value: f32| (value * scale()).round() / scale();
-        self.renderer.fill_text(text, Point::new(snap(at.x), snap(at.y)), look.color, clip);
+        self.renderer.fill_text(look.text(content, room), Point::new(snap(at.x), snap(at.y)), look.color, clip);
     }
 
     /// A smooth line. Its edges fade out, because multisampling is too slow on software adapters.

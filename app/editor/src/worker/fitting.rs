@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{ExportOptions, Fit, FitOptions, Game, Mismatch, fit};
+use fourpass_passes::{Fit, Mismatch, fit};
 use fourpass_render::Material;
 use fourpass_workshop::{ExportSettings, Loader, plan_export};
 use iced::advanced::image::Handle;
@@ -21,8 +21,7 @@ pub struct Request {
     pub built: Built,
     pub document: Arc<Document>,
     pub loader: Arc<Loader>,
-    pub game: &'static dyn Game,
-    pub options: FitOptions,
+    pub settings: ExportSettings,
 }
 
 /// What the pass meter shows.
@@ -72,7 +71,8 @@ impl Fitter {
     }
 }
 
-fn search(Request { built, document, game, options, .. }: &Request) -> Reading {
+fn search(Request { built, document, settings, .. }: &Request) -> Reading {
+    let (game, options) = (settings.game, &settings.fit);
     let unfit = Reading {
         serial: 0,
         stamp: built.stamp,
@@ -108,9 +108,8 @@ fn search(Request { built, document, game, options, .. }: &Request) -> Reading {
 }
 
 /// Writes the game's files in memory and reads them back, so that the meter tells what Export will do.
-fn trial_export(Request { built, document, loader, game, options }: &Request, searched: Reading) -> Reading {
-    let settings = ExportSettings { game: *game, fit: options.clone(), options: ExportOptions::nowhere() };
-    let Some(exported) = plan_export(loader, vec![Document::clone(document)], &settings, &|_, _| true).materials.pop()
+fn trial_export(Request { built, document, loader, settings }: &Request, searched: Reading) -> Reading {
+    let Some(exported) = plan_export(loader, vec![Document::clone(document)], settings, &|_, _| true).materials.pop()
     else {
         return searched;
     };

@@ -93,6 +93,35 @@ fn a_node_dropped_on_a_wire_is_spliced_in_and_dissolves_again() {
 }
 
 #[test]
+fn a_splice_pushes_its_neighbours_apart() {
+    let mut it = Session::on(GRAPH);
+    it.one_step(|it| it.drag(it.screen(it.card("spare").bounds.center()), it.wire("mixed", "base")));
+    let [tint, spare, mixed, output] = ["tint", "spare", "mixed", OUTPUT].map(|id| it.card(id).bounds);
+    assert!(tint.x + tint.width < spare.x && spare.x + spare.width < mixed.x);
+    assert_eq!((output.x - mixed.x, it.card("pulse").bounds.x), (380.0, 0.0));
+}
+
+#[test]
+fn a_node_is_blended_over_the_material_in_free_space() {
+    let mut it = Session::on(GRAPH);
+    it.select(&["tint"]);
+    it.one_step(|it| it.press("B"));
+    assert_eq!((it.link("blend", "base"), it.link("blend", "layer")), (Some("mixed"), Some("tint")));
+    it.shows([153, 77, 51]);
+    let (cards, visible) = (&it.tab().diagram.cards, it.tab().camera.on(it.editor.canvas).visible());
+    assert!(cards.iter().all(|a| cards.iter().all(|b| a.id == b.id || !a.bounds.intersects(&b.bounds))));
+    assert!(it.card(OUTPUT).bounds.is_within(&visible));
+}
+
+#[test]
+fn a_drag_past_the_edge_pulls_the_view() {
+    let mut it = Session::on(GRAPH);
+    let (home, beyond) = (it.tab().camera.centre, Point::new(it.editor.canvas.width + 40.0, 300.0));
+    it.drag(it.header("spare"), beyond + Vector::new(400.0, 0.0));
+    assert!(it.tab().camera.centre.x > home.x && it.tab().camera.centre.y == home.y);
+}
+
+#[test]
 fn a_stroke_cuts_the_wires_that_it_crosses() {
     let mut it = Session::on(GRAPH);
     it.one_step(|it| {
@@ -141,6 +170,9 @@ fn a_frame_carries_its_nodes_and_a_note_resizes() {
     assert_eq!(it.card("frame").title, "Unused");
     it.one_step(|it| it.drag(it.header("frame"), it.header("frame") + Vector::new(0.0, 40.0) * it.tab().camera.zoom));
     assert_eq!(it.document().node("spare").unwrap().position, Some([260.0, 370.0]));
+    it.one_step(|it| it.press("L"));
+    assert!(it.card("spare").bounds.is_within(&it.card("frame").bounds) && it.card("spare").bounds.y != 370.0);
+    it.press("Ctrl+Z Home");
 
     it.point(it.nowhere());
     it.press("N");

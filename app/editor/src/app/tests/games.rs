@@ -67,6 +67,19 @@ fn a_material_that_does_not_fit_is_marked_and_not_exported() {
 }
 
 #[test]
+fn the_nearest_fit_is_accepted_and_closing_waits_for_its_export() {
+    let mut it = with_layers(5, "thug2");
+    it.click_on("Accept the nearest fit");
+    it.until("the meter", |it| it.tab().reading.as_ref().is_some_and(|reading| reading.fits));
+    assert!(it.find("4 of 4 passes").is_some());
+    it.press("Ctrl+E");
+    it.enter(it.path("game"));
+    it.press("Ctrl+Q");
+    it.until("the exit", |it| it.has_exited);
+    assert!(it.path("game/layers.scn.xbx").exists());
+}
+
+#[test]
 fn a_save_exports_and_the_export_imports_again() {
     let mut it = with_layers(2, "quake3");
     let script = |it: &Session| {

@@ -123,11 +123,33 @@ fn frames_are_added_from_files_and_reordered() {
 }
 
 #[test]
+fn a_first_frame_brings_those_numbered_after_it() {
+    let mut it = Session::on(GRAPH);
+    let files =
+        ["fire08", "fire09", "fire10", "fire11", "fire13"].map(|name| it.write_image(&format!("{name}.png"), [9; 3]));
+    it.press("Space");
+    it.enter("animated");
+    it.one_step(|it| it.enter(&files[1]));
+    let frames = it.value("fire09", "frames").unwrap().to_string();
+    assert_eq!(frames, r#"[(image: "fire09.png"), (image: "fire10.png"), (image: "fire11.png")]"#);
+}
+
+#[test]
 fn the_surface_is_edited_with_nothing_selected() {
     let mut it = Session::on(GRAPH);
     let flag = it.field("Double sided");
     it.one_step(|it| it.click(flag));
     assert!(it.document().surface().double_sided);
+}
+
+#[test]
+fn rare_fields_are_folded_under_a_heading_that_names_those_set() {
+    let mut it = with_node("Blend(ignore_alpha: true)");
+    assert!(it.find("Ignore alpha").is_none());
+    it.click_on("More: Ignore alpha");
+    let flag = it.field("Ignore alpha");
+    it.one_step(|it| it.click(flag));
+    assert_eq!(it.value("it", "ignore_alpha"), Some(false.into()));
 }
 
 #[test]
@@ -138,6 +160,8 @@ fn every_node_has_an_inspector() {
         it.editor.popup = None;
         assert!(it.find(kind.name).is_some(), "{}", kind.name);
         it.draw();
+        let fields = &it.tab().selected().unwrap().fields;
+        assert!(fields.iter().all(|(name, _)| kind.field(name).is_some()), "{}", kind.name);
         it.editor.tab_mut().unwrap().undo();
     }
 }

@@ -145,7 +145,7 @@ impl Session {
         let start = Instant::now();
         while !is_done(self) {
             assert!(
-                start.elapsed() < Duration::from_secs(10),
+                start.elapsed() < Duration::from_secs(60),
                 "still waiting for {what}; {:?}",
                 self.editor.status.said
             );

@@ -1,0 +1,112 @@
+//! The pass strip: a card for each pass.
+
+use fourpass_passes::{Map, Pass};
+use iced::advanced::image::Handle;
+use iced::widget::tooltip::Position::Top;
+use iced::widget::{button, column, container, image, row, scrollable};
+use iced::{Center, Color, Element, Fill, border};
+
+use super::{Context, Event, Message};
+use crate::command::Command;
+use crate::widget::paint::shortened;
+use crate::{inspector, theme, widget};
+
+const PICTURE: f32 = 68.0;
+
+pub fn strip(context: Context<'_>, is_cumulative: bool) -> Element<'_, Message> {
+    let (tab, run) = (context.tab, |command| Message::from(Event::Command(command)));
+    let reading = tab.reading.as_deref();
+    let Some((reading, fit)) = reading.and_then(|reading| Some((reading, reading.fit.as_ref()?))) else {
+        return match (context.game, reading) {
+            (None, _) => {
+                let choose = widget::action("Choose a game", run(Command::ChooseGame)).style(theme::primary);
+                let advice = widget::caption("See how a game will draw this material, pass by pass.");
+                container(column![advice, choose].spacing(10).align_x(Center)).center(Fill).into()
+            }
+            (_, None) => super::notice("Measuring…"),
+            (_, Some(reading)) if reading.fits => {
+                super::notice("Unedited, this material is written just as it was imported.")
+            }
+            (_, Some(reading)) => {
+                let accept = (!reading.diagnostics.is_empty() && !tab.approximate)
+                    .then(|| widget::action(Command::Approximate.row().label, run(Command::Approximate)));
+                row![container(super::problems(tab)).width(Fill), accept.map(|it| container(it).padding(8))].into()
+            }
+        };
+    };
+    let modes = column![
+        widget::segment("Alone", !is_cumulative, Message::Cumulative(false)).width(Fill),
+        widget::segment("So far", is_cumulative, Message::Cumulative(true)).width(Fill),
+    ];
+    let passes = fit.stack.passes.iter().zip(&reading.pictures).enumerate().map(|(index, (pass, pictures))| {
+        let is_shown = tab.stage.pass.is_some_and(|(shown, _)| shown == index);
+        let card = Card {
+            title: format!("Pass {}", index + 1),
+            color: theme::pass(index),
+            // The preview has no lightmap to show.
+            picture: Some(&pictures[usize::from(is_cumulative)]).filter(|_| !matches!(pass.map, Map::Lightmap)),
+            is_shown,
+            on_press: Some(Event::ShowedPass((!is_shown).then_some((index, is_cumulative))).into()),
+        };
+        card.view(pass)
+    });
+    let extras = fit.stack.extras.iter().map(|(output, pass)| {
+        let title = inspector::label(output.name());
+        Card { title, color: theme::TEXT, picture: None, is_shown: false, on_press: None }.view(pass)
+    });
+    let cards = scrollable(row(passes.chain(extras)).spacing(6).padding(iced::padding::bottom(10)))
+        .direction(scrollable::Direction::Horizontal(widget::thin_scrollbar()))
+        .style(theme::scroll);
+    row![modes.spacing(2).width(58), cards.width(Fill)].spacing(8).padding(iced::padding::all(8).bottom(0)).into()
+}
+
+struct Card<'a> {
+    title: String,
+    color: Color,
+    picture: Option<&'a Handle>,
+    is_shown: bool,
+    on_press: Option<Message>,
+}
+
+impl<'a> Card<'a> {
+    fn view(self, pass: &Pass) -> Element<'a, Message> {
+        let Self { title, color, picture, is_shown, on_press } = self;
+        let (map, size, is_baked) = match &pass.map {
+            Map::White => ("Plain colour".to_owned(), String::new(), false),
+            Map::Lightmap => ("Lightmap".to_owned(), String::new(), false),
+            Map::Image(image) => {
+                let size = match (image.pixels.size(), image.pixels.layers()) {
+                    _ if image.pixels.is_placeholder() => "The game's".to_owned(),
+                    ((width, height), 1) => format!("{width} × {height}"),
+                    ((width, height), frames) => format!("{width} × {height} × {frames}"),
+                };
+                (shortened(&image.label, 14), size, image.source.is_none() && image.label != "baked")
+            }
+        };
+        let small = |text| widget::line(text).size(theme::SMALL).line_height(iced::Pixels(16.0)).color(theme::DIM);
+        let facts = column![
+            row![
+                widget::line(title).color(color),
+                is_baked.then(|| widget::line("baked").size(11).color(theme::FAINT))
+            ]
+            .spacing(6),
+            widget::line(widget::prose(&pass.combine.to_string())).color(theme::TEXT),
+            small(map),
+            small(size),
+        ];
+        let facts = container(facts).height(PICTURE + 6.0).align_y(Center).padding([0, 2]);
+        let picture = picture.map(|picture| image(picture).width(PICTURE).height(PICTURE).border_radius(3));
+        // Cards of one width where their words allow it.
+        let least = iced::widget::space().width(if picture.is_some() { 82 } else { 0 });
+        let style = move |theme: &_, status| button::Style {
+            background: Some(if status == button::Status::Hovered { theme::FIELD } else { theme::RAISED }.into()),
+            border: border::rounded(6).color(color).width(if is_shown { 2 } else { 0 }),
+            ..theme::plain(theme, status)
+        };
+        let card = button(row![picture, column![facts, least]].spacing(6).align_y(Center)).padding([5, 8]).style(style);
+        let [texture, blend, motion] = pass.summary();
+        let nodes = (!pass.nodes.is_empty()).then(|| format!("\nNodes: {}", shortened(&pass.nodes.join(", "), 200)));
+        let help = format!("Texture: {texture}\nBlend: {blend}\nMotion: {motion}{}", nodes.unwrap_or_default());
+        widget::hint_at(Top, card.on_press_maybe(on_press), help)
+    }
+}
