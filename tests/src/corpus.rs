@@ -1,6 +1,10 @@
 //! OpenArena's shaders, imported and exported again, against the real engine.
 
 use std::collections::{BTreeMap, HashMap};
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
+#[cfg(windows)]
+use std::os::windows::fs::symlink_file as symlink;
 use std::path::{Path, PathBuf};
 
 use fourpass_graph::ir::WaveShape;
@@ -8,7 +12,7 @@ use fourpass_graph::{Diagnostic, Document};
 use fourpass_passes::{ExportOptions, FitOptions, ImportOptions};
 use fourpass_render::{Backdrop, Scene, cpu};
 use fourpass_scripts::quake3::{Gen, Global, Map, Shader, definitions};
-use fourpass_workshop::{ExportSettings, Loader, Plan, plan_export};
+use fourpass_workshop::{ExportSettings, Exported, Loader, Plan, plan_export};
 use image::RgbaImage;
 use rayon::prelude::*;
 
@@ -19,7 +23,19 @@ use crate::ioquake3::{self, Camera, SHEET_CAPACITY};
 pub const OPENARENA: &str = "/usr/share/games/openarena/baseoa";
 /// The largest mean difference that counts as a match, in steps of 1/255.
 pub const TOLERANCE: f64 = 2.0;
-pub const CAMERA: Camera = Camera { size: 128, times: &[0.37, 2.83], background: [40, 90, 140] };
+pub const CAMERA: Camera = Camera { size: 256, times: &[0.37, 2.83], background: [40, 90, 140] };
+
+/// Makes a game in `folder` of the package's own nine archives, without the map pack that it recommends.
+pub fn openarena(folder: &Path) -> PathBuf {
+    let game = folder.join("baseoa");
+    _ = std::fs::remove_dir_all(&game);
+    std::fs::create_dir_all(&game).expect("a writable folder");
+    let installed = Path::new(OPENARENA).read_dir().expect("OpenArena is installed; see .ci/setup/quake3.sh");
+    for archive in installed.flatten().filter(|it| it.file_name().to_string_lossy().starts_with("pak")) {
+        symlink(archive.path(), game.join(archive.file_name())).expect("a writable folder");
+    }
+    game
+}
 
 /// One imported shader.
 #[derive(Clone)]
@@ -86,6 +102,21 @@ pub fn export(members: &[&Member], target: &str, max_passes: Option<usize>, opti
     let game = fourpass_workshop::game(target).unwrap_or_else(|| panic!("there is no target {target}"));
     let settings = ExportSettings { game, fit: FitOptions { max_passes, ..FitOptions::default() }, options };
     plan_export(&Loader::default(), members.iter().map(anonymous).collect(), &settings, &|_, _| true)
+}
+
+pub fn refusal(exported: &Exported) -> Option<String> {
+    (!exported.is_ok()).then(|| format!("refused: {}", first_error(&exported.diagnostics)))
+}
+
+/// How many an export to Quake 3 draws, that of the scene's light included.
+pub fn stages(exported: &Exported) -> usize {
+    exported.fit.iter().filter(|fit| fit.stack.surface.color_write).map(|fit| fit.stack.passes.len()).sum()
+}
+
+/// What is wrong with an export to Quake 3, short of its picture.
+pub fn export_fault(member: &Member, exported: &Exported) -> Option<String> {
+    let (before, after) = (member.shader.stages.len(), stages(exported));
+    refusal(exported).or_else(|| (after > before).then(|| format!("{after} stages for {before}")))
 }
 
 /// Groups that fit on a sheet, within which every image is read in one way.
@@ -200,14 +231,10 @@ fn judge_exports(judged: &[(&Member, Vec<RgbaImage>)], work: &Path, number: usiz
     let drawn = ioquake3::draw(&game, &names.iter().map(String::as_str).collect::<Vec<_>>(), CAMERA);
     let verdicts =
         judged.iter().zip(&plan.materials).zip(drawn).filter_map(|(((member, original), exported), drawn)| {
-            let (before, after) =
-                (member.shader.stages.len(), exported.fit.as_ref().map_or(0, |it| it.stack.passes.len()));
-            let fault = match drawn {
-                _ if !exported.is_ok() => format!("refused: {}", first_error(&exported.diagnostics)),
-                None => "not loaded by the engine".into(),
-                Some(_) if after > before => format!("{after} stages for {before}"),
-                Some(ours) => compare(member, original, &ours, &work.join("exported")).err()?,
-            };
+            let fault = export_fault(member, exported).or_else(|| match drawn {
+                None => Some("not loaded by the engine".into()),
+                Some(ours) => compare(member, original, &ours, &work.join("exported")).err(),
+            })?;
             Some((member.name.clone(), fault))
         });
     verdicts.collect()

@@ -157,7 +157,7 @@ impl<'a> Drawing<'a> {
     }
 
     /// A link, or `None` for the mesh's own UVs.
-    pub fn coordinates(&mut self, generator: TcGen, mods: &[TcMod]) -> Option<String> {
+    pub fn coordinates(&mut self, generator: TcGen, mods: &[TcMod], is_clamped: bool) -> Option<String> {
         let mut uv = match generator {
             TcGen::Base => None,
             TcGen::Lightmap => Some(self.input("uv", "Uv") + ".lightmap"),
@@ -167,8 +167,9 @@ impl<'a> Drawing<'a> {
                 Some(self.node("projection", "UvProject", fields))
             }
         };
-        for step in mods {
-            if let Some((part, kind, fields)) = self.motion(*step) {
+        for (index, step) in mods.iter().enumerate() {
+            let shows_wrap = is_clamped || !mods[index + 1..].iter().all(TcMod::keeps_shifts_whole);
+            if let Some((part, kind, fields)) = self.motion(*step, shows_wrap) {
                 uv = Some(self.node(part, kind, linked(fields, "uv", uv)));
             }
         }
@@ -177,8 +178,8 @@ impl<'a> Drawing<'a> {
         uv.map(|uv| if is_curved { self.per_vertex("uv", uv) } else { uv })
     }
 
-    /// `None` if it does nothing.
-    fn motion(&mut self, step: TcMod) -> Option<(&'static str, &'static str, Fields)> {
+    /// `None` if it does nothing. A scroll wraps only where that would show, since few other games can.
+    fn motion(&mut self, step: TcMod, shows_wrap: bool) -> Option<(&'static str, &'static str, Fields)> {
         let is_quake3 = self.is_quake3;
         Some(match step {
             TcMod::Scroll(DVec2::ZERO) | TcMod::Rotate(0.0) => return None,
@@ -205,7 +206,8 @@ impl<'a> Drawing<'a> {
                 }
             }
             TcMod::Scroll(speed) => {
-                ("scroll", "UvScroll", self.timed("time", fields!(velocity: speed.to_array(), wrap: is_quake3)))
+                let fields = fields!(velocity: speed.to_array(), wrap: is_quake3 && shows_wrap);
+                ("scroll", "UvScroll", self.timed("time", fields))
             }
             TcMod::Slide(axis, wave) => {
                 let sway = self.wave("sway", wave, false);

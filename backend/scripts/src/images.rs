@@ -78,11 +78,9 @@ fn assets(entry: Entry, reading: Reading) -> Result<Vec<(String, Asset)>, String
     }
     let original = |entry: Entry| Asset::Bytes(Arc::new(move || read(&entry, reading)));
     let size = (reading == Reading::Quake3).then(|| size(&entry, &extension)).transpose()?;
-    let Some((width, height)) = size.filter(|(width, height)| !width.is_power_of_two() || !height.is_power_of_two())
-    else {
+    let Some((width, height)) = size.and_then(reduced_size) else {
         return Ok(vec![(key, original(entry))]);
     };
-    let (width, height) = (1 << width.ilog2(), 1 << height.ilog2());
     let (name, source) = (entry.shown(), original(entry));
     let decoded = source.clone();
     let resampled = Asset::Pixels(Arc::new(move || Ok(shrink(&decoded.decode(&name)?[0], width, height))));
@@ -98,6 +96,18 @@ pub fn read(entry: &Entry, reading: Reading) -> Result<Vec<u8>, Diagnostic> {
         *descriptor = if *depth == 32 { 8 } else { 0 };
     }
     Ok(bytes)
+}
+
+/// The pixels that the game has once it has loaded a file.
+pub fn as_loaded(bytes: &[u8], name: &str, reading: Reading) -> Option<RgbaImage> {
+    let image = fourpass_image::decode(bytes, name.as_ref()).ok()?.swap_remove(0);
+    let reduced = reduced_size(image.dimensions()).filter(|_| reading == Reading::Quake3);
+    Some(reduced.map(|(width, height)| shrink(&image, width, height)).unwrap_or(image))
+}
+
+/// `None` if both sides are powers of two already.
+fn reduced_size((width, height): (u32, u32)) -> Option<(u32, u32)> {
+    Some((1 << width.ilog2(), 1 << height.ilog2())).filter(|&reduced| reduced != (width, height))
 }
 
 fn size(entry: &Entry, extension: &str) -> Result<(u32, u32), String> {

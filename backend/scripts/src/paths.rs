@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use fourpass_graph::portable_name;
+
 /// How the game compares paths.
 pub fn key(name: &str) -> String {
     name.replace('\\', "/").trim_start_matches('/').to_ascii_lowercase()
@@ -27,23 +29,8 @@ pub fn label(path: &str) -> &str {
 
 /// A relative path like `name`, with nothing in it that leads elsewhere or that a file system refuses.
 pub fn contained(name: &str) -> String {
-    let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !part.is_empty()).take(32).map(plain_part).collect();
+    let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !part.is_empty()).take(32).map(portable_name).collect();
     if parts.is_empty() { "_".into() } else { parts.join("/") }
-}
-
-fn plain_part(part: &str) -> String {
-    let plain = |letter: char| if letter.is_control() || "<>:\"|?*".contains(letter) { '_' } else { letter };
-    let part: String = part.chars().take(100).map(plain).collect();
-    let stem = part.split('.').next().unwrap_or_default().to_ascii_lowercase();
-    let is_device = matches!(stem.as_str(), "con" | "prn" | "aux" | "nul")
-        || matches!(stem.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
-    if part.ends_with(['.', ' ']) {
-        part.replace(['.', ' '], "_")
-    } else if is_device {
-        format!("_{part}")
-    } else {
-        part
-    }
 }
 
 /// The way from the file at `from` to the file at `to`.

@@ -138,6 +138,17 @@ pub enum TcMod {
     Turbulence(Wave, f64),
 }
 
+impl TcMod {
+    /// Whether coordinates that are whole images apart before it still are after it.
+    pub fn keeps_shifts_whole(&self) -> bool {
+        match self {
+            Self::Affine(affine) => affine.matrix2.to_cols_array().iter().all(|part| part.fract() == 0.0),
+            Self::Scroll(_) | Self::Slide(..) | Self::Turbulence(..) => true,
+            Self::Rotate(_) | Self::Stretch(_) => false,
+        }
+    }
+}
+
 pub const CENTRE: DVec2 = DVec2::splat(0.5);
 
 /// The frames that show over `span` seconds, a whole number of loops, as the fewest steps of equal length.

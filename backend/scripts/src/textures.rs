@@ -12,7 +12,8 @@ use fourpass_render::Material;
 use image::RgbaImage;
 use image::codecs::jpeg::JpegEncoder;
 
-use crate::files::Files;
+use crate::files::{Entry, Files};
+use crate::images::{self, Reading};
 use crate::paths;
 use crate::tokens::check_word;
 
@@ -105,12 +106,17 @@ impl<'a> Textures<'a> {
         if paths::contained(&name) != name.trim_start_matches('/') {
             return Err(Diagnostic::error(format_args!("the image path {name:?} is not inside the game's folder")));
         }
-        let pixels = texture.image(layer, 0);
-        let in_game = self.shared.game.image(&name).and_then(|entry| {
-            let bytes = crate::images::read(&entry, crate::images::Reading::Quake3).ok()?;
-            fourpass_image::decode(&bytes, entry.name.as_ref()).ok()
+        // An animation's later frames have been resampled to the size of its first.
+        let frame = file.filter(|_| layer > 0).and_then(|file| {
+            images::as_loaded(&fs::read(file, MAX_IMAGE_BYTES).ok()?, file.to_str()?, Reading::Standard)
         });
-        if in_game.is_some_and(|layers| layers[0] == *pixels) {
+        let pixels = frame.as_ref().unwrap_or(texture.image(layer, 0));
+        let is_this_image = |entry: Entry| {
+            let Ok(bytes) = images::read(&entry, Reading::Quake3) else { return false };
+            let is_same = |reading| images::as_loaded(&bytes, &entry.name, reading).is_some_and(|it| it == *pixels);
+            file.is_none() || is_same(Reading::Quake3) || is_same(Reading::Standard)
+        };
+        if self.shared.game.image(&name).is_some_and(is_this_image) {
             return Ok(name);
         }
         let (stem, extension) = paths::split_extension(&name);
@@ -154,7 +160,6 @@ impl<'a> Textures<'a> {
                 paths::key(name) == paths::key(game_path) && !texture.is_placeholder() && *layer < texture.layers()
             })
             .map(|(_, file, texture, layer)| (file, texture, layer))
-            // An animation's frames have been resampled to the size of its first.
             .min_by_key(|&(.., layer)| layer)
     }
 
@@ -217,17 +222,25 @@ fn jpeg_file(pixels: &RgbaImage, source: Option<&Path>) -> Vec<u8> {
 }
 
 /// The image files of a batch. Two materials may not give one name different pixels.
-#[derive(Default)]
 pub struct Batch {
+    reading: Reading,
     /// By [`paths::key`]: the name, the bytes, and the material that needed it first.
     files: BTreeMap<String, (String, Bytes, String)>,
 }
 
 impl Batch {
+    pub fn new(reading: Reading) -> Self {
+        Self { reading, files: BTreeMap::new() }
+    }
+
     /// Returns the names that the files go under.
     pub fn admit(&mut self, owner: &str, files: BTreeMap<String, Bytes>) -> Result<Vec<String>, Diagnostic> {
         for (name, bytes) in &files {
-            if let Some((_, _, other)) = self.files.get(&paths::key(name)).filter(|(_, known, _)| known != bytes) {
+            let pixels = |bytes| images::as_loaded(bytes, name, self.reading);
+            if let Some((_, known, other)) = self.files.get(&paths::key(name))
+                && known != bytes
+                && pixels(known) != pixels(bytes)
+            {
                 return Err(Diagnostic::error(format_args!("{other:?} has another image at the game path {name:?}"))
                     .with_help("give each image its own `game_path`, or none"));
             }

@@ -8,16 +8,17 @@ use std::process::ExitCode;
 use clap::{Parser, ValueEnum};
 use fourpass_passes::ExportOptions;
 use fourpass_scripts::quake3::definitions;
-use fourpass_tests::corpus::{self, Member, OPENARENA};
+use fourpass_tests::corpus::{self, Member};
+use fourpass_workshop::Exported;
 
 /// The share of shaders that must match.
 const PASS_MARK: f64 = 0.98;
 
 #[derive(Parser)]
 struct Arguments {
-    /// The folder that holds the game's .pk3 archives
-    #[arg(long, default_value = OPENARENA)]
-    game: PathBuf,
+    /// The folder that holds the game's .pk3 archives [default: those of Debian's openarena package]
+    #[arg(long)]
+    game: Option<PathBuf>,
     /// Gets the imports, the exports and the pictures. The engine's pictures of the originals are reused
     #[arg(long, default_value = "target/quake3-corpus")]
     work: PathBuf,
@@ -39,6 +40,8 @@ enum Check {
     Preview,
     /// Exports without their origin against the engine
     Export,
+    /// How many export without their origin in no more stages; it needs no engine
+    Refit,
     /// How many convert to thug2 and celestial
     Convert,
     /// How many of more than four stages fit in four
@@ -47,6 +50,7 @@ enum Check {
 
 fn main() -> ExitCode {
     let Arguments { game, work, sample, seed, only, checks } = Arguments::parse();
+    let game = game.unwrap_or_else(|| corpus::openarena(&work));
     let (mut members, failed) = corpus::import(std::slice::from_ref(&game), None, &work.join("imported"));
     println!("imported: {} of {} {}", members.len(), members.len() + failed.len(), failed.join(" "));
     let mut passes = failed.is_empty() && !members.is_empty();
@@ -61,13 +65,26 @@ fn main() -> ExitCode {
             passes &= report("exports that match", verdicts.judged, &verdicts.exports) >= PASS_MARK;
         }
     }
+    if checks.contains(&Check::Refit) {
+        count_fits("fit quake3 in no more stages", &members, "quake3", None, corpus::export_fault);
+    }
     if checks.contains(&Check::Convert) {
-        ["thug2", "celestial"].into_iter().for_each(|target| count_fits(&members, target, None));
+        for target in ["thug2", "celestial"] {
+            count_fits(&format!("convert to {target}"), &members, target, None, |_, exported| {
+                corpus::refusal(exported)
+            });
+        }
     }
     if checks.contains(&Check::Shorten) {
         let script = work.join("long/scripts/long.shader");
         fourpass_graph::fs::write(&script, long_definitions(&game).as_bytes()).expect("a writable folder");
-        count_fits(&corpus::import(&[script], Some(&game), &work.join("long/imported")).0, "quake3", Some(4));
+        let (long, _) = corpus::import(&[script], Some(&game), &work.join("long/imported"));
+        // `--max-passes` does not count the stage of the scene's light, but this does.
+        let fault = |_: &Member, exported: &Exported| {
+            let stages = corpus::stages(exported);
+            corpus::refusal(exported).or_else(|| (stages > 4).then(|| format!("{stages} stages")))
+        };
+        count_fits("of more than four stages fit in four", &long, "quake3", Some(4), fault);
     }
     if passes { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
@@ -80,17 +97,21 @@ fn report(title: &str, count: usize, failures: &[(String, String)]) -> f64 {
     share
 }
 
-fn count_fits(members: &[Member], target: &str, max_passes: Option<usize>) {
-    let mut refusals = Vec::new();
+fn count_fits(
+    title: &str,
+    members: &[Member],
+    target: &str,
+    max_passes: Option<usize>,
+    fault: impl Fn(&Member, &Exported) -> Option<String>,
+) {
+    let mut failures = Vec::new();
     // In batches, so that the images of the whole game are never in memory at once.
-    for batch in members.iter().collect::<Vec<_>>().chunks(64) {
-        for exported in corpus::export(batch, target, max_passes, ExportOptions::nowhere()).materials {
-            let error = exported.diagnostics.iter().find(|said| said.is_error());
-            refusals.extend(error.map(|error| (exported.name.clone(), error.message.clone())));
-        }
+    for batch in members.iter().collect::<Vec<_>>().chunks(16) {
+        let plan = corpus::export(batch, target, max_passes, ExportOptions::nowhere());
+        let faults = batch.iter().zip(&plan.materials);
+        failures.extend(faults.filter_map(|(member, exported)| Some((member.name.clone(), fault(member, exported)?))));
     }
-    let limit = max_passes.map(|most| format!(" in {most} stages")).unwrap_or_default();
-    report(&format!("fit {target}{limit}"), members.len(), &refusals);
+    report(title, members.len(), &failures);
 }
 
 /// A script of every definition with more than four stages, those that lose to another of their name included.

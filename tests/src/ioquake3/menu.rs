@@ -41,6 +41,9 @@ const MODEL: usize = 2;
 const SHADER: usize = 28;
 const HALF_SIDE: f32 = 64.0;
 
+/// What the console says once the picture has been saved.
+pub const FINISHED: &str = "sheet_finished";
+
 const SETTINGS: &str = "set r_overBrightBits 0; set r_mapOverBrightBits 0; set r_gamma 1; set r_intensity 1
 set r_ignorehwgamma 1; set r_picmip 0; set r_texturebits 32; set r_colorbits 24; set r_depthbits 24
 set r_ext_compressed_textures 0; set r_vertexLight 0; set r_swapInterval 0; set r_textureMode GL_LINEAR_MIPMAP_LINEAR
@@ -54,7 +57,7 @@ pub fn install(home: &Folder, shaders: &[&str], camera: Camera, side: u32, corne
     home.write("sheet/probe.md3", empty_model());
     home.write("sheet/default.cfg", "\n");
     home.write("sheet/autoexec.cfg", SETTINGS);
-    home.write("sheet/sheet.cfg", "wait 4\nshaderlist\nscreenshot sheet\nwait 2\nquit\n");
+    home.write("sheet/sheet.cfg", format!("wait 4\nshaderlist\nscreenshot sheet\nwait 2\necho {FINISHED}\nquit\n"));
 
     let mut menu = Menu { code: Vec::new(), count: 0, data: vec![0] };
     menu.op(Op::Enter, &[STACK_FRAME]);

@@ -100,6 +100,10 @@ fn run(game: &Path, home: &Folder, side: u32) -> Option<String> {
         if line.starts_with(b"ERROR: ") {
             return None;
         }
+        // Mesa can hang as the engine quits, so that is not waited for.
+        if line.starts_with(menu::FINISHED.as_bytes()) {
+            break;
+        }
         console += &(String::from_utf8_lossy(&line) + "\n");
     }
     Some(console)

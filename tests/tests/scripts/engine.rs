@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use fourpass_tests::corpus::{self, OPENARENA, TOLERANCE};
+use fourpass_tests::corpus::{self, TOLERANCE};
 use fourpass_tests::ioquake3::{self, Camera};
 use fourpass_tests::{Run, shared};
 
@@ -116,9 +116,10 @@ fn an_overriding_archive_wins_beside_the_original_and_changes_nothing_else() {
 #[ignore = "conformance"]
 fn a_sample_of_openarena_previews_and_exports_as_the_engine_draws_it() {
     let folder = Folder::default();
-    let (members, failed) = corpus::import(&[OPENARENA.into()], None, &folder.path("imported"));
+    let game = corpus::openarena(&folder.path(""));
+    let (members, failed) = corpus::import(std::slice::from_ref(&game), None, &folder.path("imported"));
     assert_eq!((members.len(), failed), (1960, Vec::new()));
-    let verdicts = corpus::judge(&corpus::sample(members, 70, 1), OPENARENA.as_ref(), &folder.path(""), true);
+    let verdicts = corpus::judge(&corpus::sample(members, 70, 1), &game, &folder.path(""), true);
     assert!(verdicts.judged >= 50, "{}", verdicts.judged);
     // One in fifty may fail.
     for failures in [verdicts.previews, verdicts.exports] {

@@ -29,6 +29,12 @@ fn light_is_what_mappers_expect() {
     );
 }
 
+#[test]
+fn a_surface_that_writes_only_depth_still_has_a_stage() {
+    let script = exported(&studio(), "quake3", A, r#"output: (color: "a"), surface: (color_write: false)"#);
+    assert_has(&script, &["{ map $whiteimage blendFunc GL_ZERO GL_ONE depthWrite"]);
+}
+
 /// With overbright on, exactly one factor of each term must be one that the engine halves.
 #[test]
 fn tints_and_pulses_are_as_bright_with_overbright_on() {
@@ -139,6 +145,8 @@ fn convert_is_an_import_and_an_export() {
         &["onlyColorMap", "SCROLL 0.1 0.2", "blend ALPHA", "alphaDeform PULSE SIN 0.5 0.5 2 0.25"],
     );
     assert_alike(&folder, "game/scripts/s.shader", "out/wall.material");
+    folder.write("game/scripts/sky.shader", "sky { { map textures/t/a.tga\ntcMod scroll -0.013 0.04\n} }");
+    folder.run("convert game/scripts/sky.shader --target thug2 -o skate").ok();
     folder.run("convert out/wall.material --target quake3 -o back").ok();
     assert_alike(&folder, "game/scripts/s.shader", "back/scripts/fourpass_wall.shader");
 }

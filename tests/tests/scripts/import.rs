@@ -199,3 +199,37 @@ fn a_script_reloads_as_it_is_typed() {
     watcher.kill().and_then(|()| watcher.wait()).unwrap();
     assert!(first && second);
 }
+
+#[test]
+fn a_second_light_leaves_both_in_the_graph() {
+    let folder = studio();
+    let stages = "{ map $lightmap } { map textures/t/a.tga blendFunc add } { map $lightmap blendFunc filter }";
+    folder.write("game/scripts/s.shader", format!("x {{ {stages} }}"));
+    folder.run("import game -o graphs").ok();
+    remove_origin(&folder, "graphs/x.mat.ron");
+    folder.run("export graphs/x.mat.ron --target quake3 -o out").ok();
+    assert_eq!(text(&folder, "out/scripts/fourpass_x.shader").matches("$lightmap").count(), 2);
+}
+
+#[test]
+fn an_image_goes_back_once_and_at_its_size_however_it_is_used() {
+    let folder = studio();
+    folder.write("game/small.tga", solid([9, 99, 199, 255]));
+    folder.write("game/odd.tga", tga(24, |x, y| [ripple(x, 1.0), ripple(y, 1.0), 0, 255]));
+    let script = "hidden { { map odd.tga } { map small.tga } }\nshown { { map odd.tga } }\n\
+                  frames { { animMap 2 textures/t/a.tga small.tga\n} }";
+    folder.write("game/scripts/s.shader", script);
+    folder.run("import game -o graphs").ok();
+    let export = "export graphs/frames.mat.ron graphs/hidden.mat.ron graphs/shown.mat.ron --target quake3";
+    folder.run(&format!("{export} -o out")).ok();
+    assert_eq!(folder.picture("out/small.tga").dimensions(), (4, 4));
+    folder.run(&format!("{export} -o slim --game game")).ok();
+    assert_eq!(
+        std::fs::read_dir(folder.path("slim"))
+            .unwrap()
+            .flatten()
+            .filter(|it| it.path().extension().is_some_and(|it| it == "tga"))
+            .count(),
+        0
+    );
+}

@@ -68,6 +68,7 @@ fn what_the_engine_lets_pass_is_a_warning_and_is_read_as_it_reads_it() {
         ("0.5 1\n", "1,5 abc\n", "tcMod scroll 1 0"),
         ("wave sin", "wave sine", "wave sin 0.5"),
         ("tcMod scroll", "tcMod scale 2\ntcMod scroll", "0 1 }"),
+        ("a.tga", "caf\u{e9}", "map textures/t/caf blendFunc"),
         ("blendFunc add", "roughness 0.5", "roughness 0.5"),
     ];
     for (good, bad, reading) in slips {
@@ -87,6 +88,9 @@ fn the_rest_of_a_faulty_file_imports() {
 
     folder.write("game/scripts/s.shader", CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
     folder.run("import game -o graphs").fails_with(&["s.shader:1", "UTF-16"]);
+    let marked = format!("\u{feff}{CLEAN}");
+    folder.write("game/scripts/s.shader", marked.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>());
+    assert_has(&folder.run("import game -o graphs").ok().stderr, &["warning: the engine cannot read UTF-16"]);
     folder.write("cut.pk3", &pk3(&[("scripts/s.shader", CLEAN.as_bytes())])[..100]);
     folder.run("import cut.pk3 -o graphs").fails_with(&["cut.pk3", "cannot read the archive"]);
 }

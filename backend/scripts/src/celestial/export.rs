@@ -14,6 +14,7 @@ use super::target::TARGET;
 use super::{EXTENSION, lit, parse, travelling};
 use crate::compose::reads_alpha;
 use crate::files::Files;
+use crate::images::Reading;
 use crate::textures::{Batch, Shared, Textures, record};
 use crate::tokens::check_word;
 use crate::{deforms, kept, paths};
@@ -30,7 +31,7 @@ pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
         Ok(text.map(|text| (path, text, textures.files)))
     };
     let prepared: Vec<Result<_, Diagnostic>> = jobs.par_iter().map(prepare).collect();
-    let (mut batch, mut files, mut taken) = (Batch::default(), BTreeMap::new(), HashSet::new());
+    let (mut batch, mut files, mut taken) = (Batch::new(Reading::Standard), BTreeMap::new(), HashSet::new());
     let place = |(job, prepared): (&Job, Result<_, _>)| {
         let Some((path, (text, passes), images)): Option<(String, (String, _), _)> = prepared? else {
             return Ok(Outcome::NeedsFit);

@@ -98,7 +98,7 @@ fn enter(drawing: &mut Drawing, stage: &Stage, maps: &[String]) -> Lookup {
     drawing.label = paths::label(stage.color_maps.first().or(maps.first()).map_or("plain", String::as_str)).into();
     drawing.clock =
         (!stage.has_global_time).then(|| drawing.sketch.add("entity time", "Time", fields!(clock: Clock::Entity)));
-    let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods);
+    let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods, stage.is_clamped);
     Lookup { uv, is_clamped: stage.is_clamped, has_mipmaps: true, frame_rate: maps.len() as f64 / LOOP_SECONDS }
 }
 

@@ -17,10 +17,10 @@ use crate::tokens::spell;
 
 pub const COMBINES: [(Combine, BlendState); 5] = [
     (Combine::Replace, BlendState::OPAQUE),
-    (Combine::Alpha, ALPHA),
     (Combine::Add, ADD),
-    (Combine::AddAlpha, ALPHA_ADD),
     (Combine::Modulate, FILTER),
+    (Combine::Alpha, ALPHA),
+    (Combine::AddAlpha, ALPHA_ADD),
 ];
 
 /// The stage of one pass, still without its light and the names of its images; or why there is none.

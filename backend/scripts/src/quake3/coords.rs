@@ -23,7 +23,8 @@ pub fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> 
     match mods.len() {
         ..=MAX_TC_MODS => Ok(mods),
         count => Err(format!(
-            "its motion takes {count} `tcMod`s, and a stage has {MAX_TC_MODS}; a sway takes two for each frequency and phase"
+            "its motion takes {count} `tcMod`s, and a stage has {MAX_TC_MODS}; a sway takes two for each frequency and \
+             phase, so give both axes the same ones"
         )),
     }
 }

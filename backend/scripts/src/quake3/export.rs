@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use fourpass_graph::Diagnostic;
-use fourpass_graph::surface::Factor;
+use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_nodes::games::quake3::SECTION;
 use fourpass_passes::{ExportOptions, Job, Outcome, Stack, Written};
 use rayon::prelude::*;
@@ -13,6 +13,7 @@ use super::scripts::from_record;
 use super::shader::{self, Global, MAX_DEFORMS, Map, SORT_OPAQUE, Shader, Stage};
 use super::target::TARGET;
 use super::{globals, stages};
+use crate::images::Reading;
 use crate::textures::{Batch, Bytes, MAX_PATH, Shared, Textures, record};
 use crate::tokens::{check_word, quoted};
 use crate::{deforms, kept, paths};
@@ -44,7 +45,7 @@ pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
     };
     let prepared: Vec<_> = jobs.par_iter().map(prepare).collect();
 
-    let mut batch = Batch::default();
+    let mut batch = Batch::new(Reading::Quake3);
     let mut place = |job: &Job, prepared: Prepared| {
         let Prepared { name, body, shader, files, mut notes } = prepared;
         let images = batch.admit(&name, files)?;
@@ -95,12 +96,20 @@ fn fitted(
     let maps: Vec<_> = shader.stages.iter().map(Stage::map_name).collect();
     let restored = kept::restore(surface.section(&SECTION), &maps).map_err(in_section)?;
     shader.stages.iter_mut().zip(restored).for_each(|(stage, lines)| stage.kept = lines);
+    // The search may have put a detail layer first, where the others cannot do without it.
+    if let [first, _, ..] = &mut shader.stages[..] {
+        first.kept.retain(|line| line != "detail");
+    }
+    let is_new = surface.section(&SECTION).fields.is_empty();
+    if is_new && shader.stages.is_empty() {
+        // The engine would draw its placeholder for a shader without stages.
+        let blend = BlendState::new(Factor::Zero, Factor::One);
+        shader.stages.push(Stage { blend, has_depth_write: surface.depth_write, ..Stage::default() });
+    }
     // An import states all that its shader had, so what it no longer states has been taken out.
     match (old, record(job, &TARGET)) {
         (Some(old), None) => _ = shader.globals.splice(..0, globals::unstated(old, surface, &shader.globals)),
-        (None, None) if surface.section(&SECTION).fields.is_empty() => {
-            _ = shader.globals.splice(..0, for_mappers(&name, &shader))
-        }
+        (None, None) if is_new => _ = shader.globals.splice(..0, for_mappers(&name, &shader)),
         _ => {}
     }
     let has = |shader: &Shader, keyword: &str| shader.globals.iter().any(|global| global.keyword() == keyword);

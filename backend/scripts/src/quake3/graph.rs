@@ -79,6 +79,14 @@ fn take_scene_light(name: &str, stages: &mut [Stage], composition: &mut Composit
     let Some(place) = (first..layers.len()).rfind(|&place| is_light(&stages[layers[place].stage])) else {
         return false;
     };
+    // A graph that reads a light itself is not lit again.
+    let reads_light = |layer: &Layer| {
+        let stage = &stages[layer.stage];
+        usize::from(stage.map == Map::Lightmap) + usize::from(stage.color == Gen::LightingDiffuse)
+    };
+    if layers.iter().map(reads_light).sum::<usize>() > 1 {
+        return false;
+    }
     if place == 0 && light == Some(Input::Lightmap) && (layers[0].blend != blend || composition.cutoff.is_some()) {
         return false;
     }
@@ -111,13 +119,13 @@ fn paint(drawing: &mut Drawing, stage: &Stage, needs_alpha: bool) -> String {
             drawing.node("tinted", "Adjust", adjusted.with("color", lightmap))
         }
         Map::Images { names, frame_rate, is_clamped } => {
-            let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods);
+            let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods, *is_clamped);
             let lookup =
                 Lookup { uv, is_clamped: *is_clamped, has_mipmaps: stage.has_mipmaps, frame_rate: *frame_rate };
             drawing.texmap("", names, &lookup, adjusted)
         }
         Map::Video(name) => {
-            let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods);
+            let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods, false);
             drawing.node("", "Texmap", linked(adjusted, "uv", uv).with("game_path", name.as_str()))
         }
     }

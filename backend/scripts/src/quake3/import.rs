@@ -32,6 +32,8 @@ pub fn import(named: &[PathBuf], options: &ImportOptions) -> Import {
     entries.extend(loose_entries);
     let (scripts, mut diagnostics) = Script::read_all(entries);
     diagnostics.append(&mut packed.faults);
+    let blank = scripts.iter().filter(|script| script.definitions.is_empty() && loose.contains(&&script.file));
+    diagnostics.extend(blank.map(|script| Diagnostic::warning("it holds no shader").in_file(&script.file)));
     if scripts.is_empty() {
         diagnostics
             .extend(packed.archives().map(|it| Diagnostic::warning("it has no `scripts/*.shader`").in_file(&it.path)));

@@ -48,6 +48,7 @@ pub fn definitions(text: &str) -> Vec<Definition> {
         }
         let mut diagnostics: Vec<_> = fault.into_iter().map(|fault| fault.with_help(FILE_IS_DROPPED)).collect();
         let body = diagnostics.is_empty().then(|| tokens[at + 1].span.start..tokens[end - 1].span.end);
+        diagnostics.extend(tokens[at..end].iter().find_map(|token| cut_short(token, text)));
         let shader = body.as_ref().and_then(|_| {
             let glued = tokens[at..end].iter().find(|it| it.is_brace() && text[it.span.end..].starts_with('/'));
             diagnostics.extend(glued.map(|it| it.warning("a comment touches this brace").with_help(FILE_IS_DROPPED)));
@@ -58,6 +59,14 @@ pub fn definitions(text: &str) -> Vec<Definition> {
         at = end;
     }
     found
+}
+
+/// A warning, if an accent or the like ends a word that was meant to go on.
+fn cut_short(token: &Token, text: &str) -> Option<Diagnostic> {
+    let after = text[token.span.end..].trim_start_matches(['\u{c2}', '\u{a0}']);
+    (!after.chars().next()?.is_ascii() && !token.is_brace()).then(|| {
+        token.warning(format_args!("the engine ends the word `{}` at a character that is not ASCII", token.text))
+    })
 }
 
 fn is_glued(token: &Token, brace: char) -> bool {

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use encoding_rs::mem::{decode_latin1, encode_latin1_lossy, is_str_latin1};
+use encoding_rs::{Encoding, UTF_8};
 use fourpass_graph::Diagnostic;
 use rayon::prelude::*;
 
@@ -14,6 +15,7 @@ use crate::paths;
 use crate::tokens::quoted;
 
 const MAX_SCRIPT_BYTES: u64 = 16 << 20;
+const SAVE_AS: &str = "save the script as ANSI or UTF-8, not UTF-16";
 
 pub struct Script {
     /// Its path inside the game.
@@ -40,11 +42,17 @@ impl Script {
 
     pub fn read(entry: &Entry) -> Result<Self, Diagnostic> {
         let bytes = entry.read_up_to(MAX_SCRIPT_BYTES)?;
+        if let Some((encoding, _)) = Encoding::for_bom(&bytes).filter(|&(encoding, _)| encoding != UTF_8) {
+            let mut script = Self::new(entry.name.clone(), entry.shown(), encoding.decode(&bytes).0.as_bytes());
+            let warning = Diagnostic::warning("the engine cannot read UTF-16").with_help(SAVE_AS);
+            script.definitions.iter_mut().take(1).for_each(|first| first.diagnostics.push(warning.clone()));
+            return Ok(script);
+        }
         if let Some(at) = bytes.iter().position(|&byte| byte == 0).filter(|&at| bytes[at..].iter().any(|&it| it > b' '))
         {
             let line = bytes[..at].split(|&byte| byte == b'\n').count();
             let error = Diagnostic::error("the engine reads no further than this zero byte").at_line(line);
-            return Err(error.in_file(&entry.shown()).with_help("save the script as ANSI or UTF-8, not UTF-16"));
+            return Err(error.in_file(&entry.shown()).with_help(SAVE_AS));
         }
         Ok(Self::new(entry.name.clone(), entry.shown(), &bytes))
     }

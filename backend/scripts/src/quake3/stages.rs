@@ -16,12 +16,13 @@ use crate::statements::{TcGen, Wave, even_frames, is_clamped};
 use crate::textures::{MAX_PATH, Textures, has_alpha, image};
 use crate::tokens::look_up;
 
+/// Where several give the same picture, the search takes the first.
 pub const COMBINES: [(Combine, BlendState); 27] = [
     (Combine::Replace, BlendState::OPAQUE),
-    (Combine::Alpha, ALPHA),
     (Combine::Add, ADD),
-    (Combine::AddAlpha, ALPHA_ADD),
     (Combine::Modulate, FILTER),
+    (Combine::Alpha, ALPHA),
+    (Combine::AddAlpha, ALPHA_ADD),
     (Combine::Modulate2x, BlendState::new(Factor::DstColor, Factor::SrcColor)),
     (Combine::ScaleByAlpha, BlendState::new(Factor::Zero, Factor::SrcAlpha)),
     (Combine::Brighten, BlendState::new(Factor::DstColor, Factor::One)),
