@@ -9,7 +9,7 @@ use crate::session::progress_bar;
 /// The quantiser learns each frame's palette from one pixel in this many.
 const PALETTE_SAMPLING: i32 = 10;
 
-type Pictures<'a> = &'a mut dyn ExactSizeIterator<Item = Result<RgbaImage, Diagnostic>>;
+type Pictures<'a> = &'a mut (dyn ExactSizeIterator<Item = Result<RgbaImage, Diagnostic>> + Send);
 
 pub fn gif(size: [u32; 2], fps: f64, pictures: Pictures) -> Result<Vec<u8>, Diagnostic> {
     let ([width, height], count, progress) = (size.map(|side| side as u16), pictures.len(), progress_bar());
@@ -44,9 +44,12 @@ pub fn apng([width, height]: [u32; 2], fps: f64, pictures: Pictures) -> Result<V
     let scale = (f64::from(u16::MAX) / fps).min(100.0).floor();
     encoder.set_frame_delay(scale as u16, (fps * scale).round() as u16).map_err(Diagnostic::error)?;
     let mut writer = encoder.write_header().map_err(Diagnostic::error)?;
-    for (index, picture) in pictures.enumerate() {
-        writer.write_image_data(&picture?).map_err(Diagnostic::error)?;
-        progress(index + 1, count);
+    let mut drawn = pictures.next();
+    while let Some(picture) = drawn.transpose()? {
+        let written;
+        (written, drawn) = rayon::join(|| writer.write_image_data(&picture), || pictures.next());
+        written.map_err(Diagnostic::error)?;
+        progress(count - pictures.len(), count);
     }
     writer.finish().map_err(Diagnostic::error)?;
     Ok(bytes)

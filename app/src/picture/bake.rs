@@ -9,7 +9,8 @@ use fourpass_image::{Encoding, MAX_SIZE};
 use fourpass_render::{Material, Scene};
 use image::RgbaImage;
 
-use super::{Drawing, choice, path_ending_in, size, still};
+use super::{Drawing, choice, size, still};
+use crate::session::path_ending_in;
 
 choices! {
     enum Compression { None, Bc1, Bc2, Bc3 }

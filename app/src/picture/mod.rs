@@ -122,13 +122,6 @@ fn word_of<T: Choice>(word: &str) -> Option<T> {
     T::ALL.iter().copied().find(|choice| choice.word().eq_ignore_ascii_case(word))
 }
 
-fn path_ending_in(endings: &'static [&str]) -> impl TypedValueParser<Value = PathBuf> {
-    clap::builder::PathBufValueParser::new().try_map(move |path| match endings.contains(&&*extension(&path)) {
-        true => Ok(path),
-        false => Err(format!("the name must end in .{}", endings.join(", ."))),
-    })
-}
-
 fn finite(text: &str) -> Result<f64, String> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite()).ok_or_else(|| "it must be a number".into())
 }

@@ -12,10 +12,10 @@ use fourpass_render::{Backdrop, Material, Scene};
 use fourpass_workshop::plan_export;
 use image::RgbaImage;
 
-use super::{Drawing, animation, color, extension, finite, path_ending_in, size, still};
+use super::{Drawing, animation, color, extension, finite, size, still};
 use crate::export::{Fitting, target_parser};
 use crate::mesh::MeshChoice;
-use crate::session::{Session, fail};
+use crate::session::{Session, fail, path_ending_in};
 
 /// Frames in a .gif or .apng file unless `--frames` says otherwise.
 const DEFAULT_FRAMES: u32 = 50;
@@ -24,7 +24,7 @@ const DEFAULT_FRAMES: u32 = 50;
 #[derive(clap::Args)]
 #[command(mut_group("Fitting", |options| options.requires("target")))]
 #[command(after_help = "Examples:\n  fourpass render water.mat.ron -o water.png --mesh quad --time 1.5\n  \
-    fourpass render flag.mat.ron -o flag.gif --mesh pole.glb --frames 40 --smooth")]
+    fourpass render flag.mat.ron -o flag.gif --mesh pole.obj --frames 40 --smooth")]
 pub struct Render {
     /// A .png, .tga or .dds file; or for an animation .gif, .apng, or .png with `--frames`
     #[arg(short, long, value_name = "OUT", value_parser = path_ending_in(&["png", "tga", "dds", "gif", "apng"]))]

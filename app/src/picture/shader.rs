@@ -1,7 +1,6 @@
 //! `fourpass shader`
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,7 +12,7 @@ use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::{choice, extension, spare_inputs, write};
-use crate::session::{Inputs, Session, print, progress_bar};
+use crate::session::{Inputs, Session, print, progress_bar, write_out};
 
 /// Write a material's shader; for several, each distinct shader once, with a table of their values
 #[derive(clap::Args)]
@@ -66,8 +65,7 @@ impl Shader {
         self.describe.iter().try_for_each(|path| spare_inputs(session, path))?;
         match &self.output {
             Some(path) => write(session, path, &bytes)?,
-            // A reader that has gone, such as `head`, is no fault.
-            None => _ = std::io::stdout().write_all(&bytes),
+            None => write_out(&bytes)?,
         }
         self.describe.iter().try_for_each(|path| write(session, path, format!("{description:#}\n").as_bytes()))
     }
