@@ -71,7 +71,22 @@ fn main() -> ExitCode {
         }
         None => {
             refuse_misspelt_command(&arguments.files);
+            #[cfg(windows)]
+            close_own_console();
             session::exit_code(fourpass_editor::run(arguments.files, arguments.game))
+        }
+    }
+}
+
+/// Explorer opens a console for any program that has a command line. One that a shell shares stays.
+#[cfg(windows)]
+fn close_own_console() {
+    use windows_sys::Win32::System::Console::{FreeConsole, GetConsoleProcessList};
+    let mut processes = [0; 2];
+    // SAFETY: the list has the length that is given, and nothing holds a handle to the console.
+    unsafe {
+        if GetConsoleProcessList(processes.as_mut_ptr(), processes.len() as u32) == 1 {
+            FreeConsole();
         }
     }
 }

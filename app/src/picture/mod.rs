@@ -131,7 +131,7 @@ fn frame_rate(text: &str) -> Result<f64, String> {
 }
 
 fn color(text: &str) -> Result<[u8; 3], String> {
-    let parts: Option<Vec<u8>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    let parts: Option<Vec<_>> = text.split(',').map(|part| part.trim().parse::<u8>().ok()).collect();
     parts
         .and_then(|parts| parts.try_into().ok())
         .ok_or_else(|| "write three whole numbers in 0..255, as in 40,40,48".into())

@@ -17,7 +17,11 @@ pub fn decode_video(path: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     // With this prefix and protocol list, no file name or playlist can pass for an option or an address.
     let mut input = OsString::from("file:");
     input.push(path);
-    let mut child = Command::new("ffmpeg")
+    let mut ffmpeg = Command::new("ffmpeg");
+    // CREATE_NO_WINDOW: the editor may have no console for it to share.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(&mut ffmpeg, 0x0800_0000);
+    let mut child = ffmpeg
         .args(["-v", "fatal", "-nostdin", "-protocol_whitelist", "file", "-i"])
         .arg(input)
         .args(["-map", "0:v:0", "-frames:v", &(MAX_VIDEO_FRAMES + 1).to_string()])

@@ -128,6 +128,16 @@ fn alpha_that_is_not_wanted_cuts_no_holes() {
 }
 
 #[test]
+fn a_cut_out_keeps_its_faint_alpha_and_the_colour_in_its_holes() {
+    let folder = studio();
+    let leaf = folder.image("leaf.png", 16, |x, _| [255, 255, 255, if x < 15 { 255 * u8::from(x < 8) } else { 20 }]);
+    let rest = r#"output: (color: "it"), surface: (alpha_cutoff: 0.02)"#;
+    let (record, _) = export(&folder, r#""it": Texmap(image: "leaf.png"),"#, rest);
+    let textures = dictionary(&folder.path("out/it.tex.xbx"));
+    assert!(textures.decode(textures.get(record.passes[0].texture).unwrap()).unwrap() == leaf);
+}
+
+#[test]
 fn terrain_is_painted_by_vertex_alpha() {
     let nodes = r#""paint": VertexColor(), "bars": Texmap(image: "bars.png"),
         "it": Blend(base: "base", layer: "bars", opacity: "paint.a"),"#;

@@ -66,6 +66,7 @@ fn what_games_usually_hold_is_fitted_to_the_same_bytes() {
         (100, vec![scrolling(pass(DECAL, 2, 64))]),
         (1, vec![pass(DECAL, 6, 96)]),
         (1, vec![frames(DECAL, 2)]),
+        (0, vec![pass(DECAL, 0, 0), scrolling(pass(BASE, 12, 0))]),
         (1, vec![pass(BASE, 0, 0), scrolling(painted)]),
         (1, vec![pass(BASE, 0, 0), scrolling(pass(DECAL, 6, 32))]),
         (1, vec![pass(BASE, 0, 0), scrolling(pass(DECAL, 7, 0))]),
@@ -86,6 +87,14 @@ fn every_later_mode_comes_back_looking_the_same() {
         let back = file.replacen("in/", "back/", 1);
         assert_same_look(&folder, &format!("{file} --mesh game/it.scn.xbx"), &format!("{back} --mesh out/it.scn.xbx"));
     }
+}
+
+#[test]
+fn masked_modes_never_follow_one_another() {
+    let (folder, files) = imported(&[(0, vec![pass(DECAL, 13, 0), scrolling(pass(BASE, 12, 0))])]);
+    folder.run(&format!("export {} --target thug2 --bundle new -o out", files[0])).ok();
+    let record = scene(&folder.path("out/new.scn.xbx")).records.remove(0).record;
+    assert_eq!(Vec::from_iter(record.passes.iter().map(|pass| pass.mode)), [13, 0, 12]);
 }
 
 #[test]

@@ -12,45 +12,22 @@ use image::RgbaImage;
 use super::aside::loops;
 use super::textures::{Alpha, Textures, Wanted};
 use crate::format::Format;
-use crate::format::record::{Animation, PassRecord, flag, mode};
+use crate::format::record::{Animation, MAX_PASSES, PassRecord, flag, mode};
 use crate::target::{Mapping, frame_modes};
 use crate::uv::Placements;
 
 /// A pass without a texture is drawn at half brightness, so a plain colour gets this one.
 static WHITE: LazyLock<Texture> = LazyLock::new(|| Texture::new([RgbaImage::from_pixel(8, 8, image::Rgba([255; 4]))]));
 
-/// The passes to store. A masked pass reads the alpha of whatever pass is before it, so a mask that repeats that
-/// pass needs none of its own.
+/// The passes to store. Two masked modes in a row crash the game, so a first pass that has one lends its alpha
+/// through a copy.
 pub fn stored_passes(stack: &Stack) -> Vec<Pass> {
-    let mut passes: Vec<Pass> = Vec::new();
-    let is_solid = stack.surface.blend == BlendState::OPAQUE && stack.surface.alpha_cutoff <= 0.0;
-    let is_masked = |pass: &Pass| match pass.combine {
-        Combine::Replace => frame_modes(stack.surface.blend).is_some_and(|it| it.0 == mode::INVERSE_PREVIOUS_MASK),
-        combine => combine == Combine::MaskedAlpha,
-    };
-    for pass in &stack.passes {
-        let before =
-            passes.last_mut().filter(|before| pass.combine == Combine::Mask && reads_same_texels(before, pass));
-        match before {
-            Some(first) if first.combine == Combine::Replace && is_solid && pass.opacity == 1.0 => {
-                (first.map, first.alpha, first.opacity) = (pass.map.clone(), pass.alpha.clone(), 1.0);
-            }
-            // Two masked passes in a row crash the game.
-            Some(before) if !is_masked(before) && has_same_alpha(before, pass) => {}
-            _ => passes.push(pass.clone()),
-        }
+    let mut passes = stack.passes.clone();
+    let is_masked = frame_modes(stack.surface.blend).is_some_and(|it| it.0 == mode::INVERSE_PREVIOUS_MASK);
+    if is_masked && passes.get(1).is_some_and(|second| second.combine == Combine::MaskedAlpha) {
+        passes.insert(1, Pass { combine: Combine::Mask, ..passes[0].clone() });
     }
     passes
-}
-
-fn reads_same_texels(a: &Pass, b: &Pass) -> bool {
-    let (Map::Image(first), Map::Image(second)) = (&a.map, &b.map) else { return false };
-    let key = |image: &PassImage| (image.pixels.fingerprint(), image.game_paths.clone(), image.timeline.clone());
-    (&a.coords, a.sampler, a.mip_bias) == (&b.coords, b.sampler, b.mip_bias) && key(first) == key(second)
-}
-
-fn has_same_alpha(a: &Pass, b: &Pass) -> bool {
-    [a, b].iter().all(|it| it.reads_texture_alpha() && it.opacity == 1.0) && a.alpha.is_some() == b.alpha.is_some()
 }
 
 pub fn placements(passes: &[Pass]) -> Placements {
@@ -130,6 +107,10 @@ pub struct Lowering<'a> {
 
 impl Lowering<'_> {
     pub fn lower(&mut self, passes: &[Pass]) -> Result<Lowered, Diagnostic> {
+        if passes.len() > MAX_PASSES {
+            let cause = "with this `blend`, a second pass that the first one masks would crash the game";
+            return Err(Diagnostic::error(cause).with_help("swap the two blend factors, or remove a layer"));
+        }
         let mut lowered = Lowered { records: Vec::new(), has_true_alpha: false };
         for (index, pass) in passes.iter().enumerate() {
             let is_mask = passes.get(index + 1).is_some_and(|next| next.combine == Combine::MaskedAlpha);

@@ -67,7 +67,8 @@ impl Picture {
         self.entry.get_or_init(|| {
             let mut levels = game_mipmaps(&self.image, self.alpha);
             levels.truncate(levels.iter().filter(|it| it.width().min(it.height()) >= BLOCK).count().max(1));
-            let encoding = Encoding::choose(&self.image, self.alpha, &[Encoding::Bc1, Encoding::Bc3]);
+            // DXT1 cuts alpha off at a half and turns the holes black, which would show round their edges.
+            let encoding = if self.alpha == AlphaUse::None { Encoding::Bc1 } else { Encoding::Bc3 };
             dictionary::entry(format, id, &levels, encoding)
         })
     }
