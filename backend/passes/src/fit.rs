@@ -10,8 +10,8 @@ use fourpass_image::AlphaUse;
 use fourpass_render::Material;
 
 use crate::proof::Judge;
-use crate::refusal::{Failure, does_not_fit, listed, named};
-use crate::search::{Grouping, Problem, Removal};
+use crate::refusal::{Failure, does_not_fit};
+use crate::search::{Grouping, Problem};
 use crate::subject::{Framing, idealised, localised, reads, tidied};
 use crate::{Mismatch, Pass, PassImage, Refusal, Stack, Target};
 
@@ -20,8 +20,6 @@ use crate::{Mismatch, Pass, PassImage, Refusal, Stack, Target};
 const COMFORTABLE: f64 = 0.7;
 /// Candidates that are baked and proved, for each grouping.
 const PROOFS: usize = 3;
-/// Things that an approximation may leave out.
-const MOST_REMOVALS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct FitOptions {
@@ -94,11 +92,11 @@ fn misses_light(program: &Program, target: &Target) -> bool {
 }
 
 #[derive(Clone, Copy)]
-struct Attempt<'a> {
-    material: &'a Material,
+pub(crate) struct Attempt<'a> {
+    pub material: &'a Material,
     name: &'a str,
-    target: &'static Target,
-    options: &'a FitOptions,
+    pub target: &'static Target,
+    pub options: &'a FitOptions,
 }
 
 impl Attempt<'_> {
@@ -161,13 +159,14 @@ impl Attempt<'_> {
             groupings.rotate_right(1);
         }
         if program.is_animated() && (self.target.max_frames > 1 || self.options.approximate) {
-            groupings.extend([joined, apart].map(|it| Grouping { flipbooks: true, ..it }));
+            let frozen = Grouping { freezes_all: true, ..joined };
+            groupings.extend([joined, apart, frozen].map(|it| Grouping { flipbooks: true, ..it }));
         }
         groupings
     }
 
     /// Each way to put the program to the search.
-    fn problems<R>(
+    pub fn problems<R>(
         &self,
         program: &Program,
         mut work: impl FnMut(Problem, Framing, Grouping) -> Option<R>,
@@ -195,7 +194,7 @@ impl Attempt<'_> {
     }
 
     /// The passes that count, or how many it would take if they are too many.
-    fn count<'p>(&self, passes: impl Iterator<Item = &'p Pass>, framing: Framing) -> Result<usize, usize> {
+    pub fn count<'p>(&self, passes: impl Iterator<Item = &'p Pass>, framing: Framing) -> Result<usize, usize> {
         let (all, lights) = passes.fold((0, 0), |(all, lights), pass| {
             (all + 1, lights + usize::from(framing.light.is_some_and(|it| pass.is_light(it))))
         });
@@ -207,7 +206,7 @@ impl Attempt<'_> {
         }
     }
 
-    fn run(&self, program: &Program) -> Result<Fit, Failure> {
+    pub fn run(&self, program: &Program) -> Result<Fit, Failure> {
         let (mut nearest, mut failure) = (None::<Fit>, None::<Failure>);
         let mut fail = |new: Failure| {
             let rank = |it: &Failure| (it.progress, std::cmp::Reverse(it.passes_needed));
@@ -220,13 +219,13 @@ impl Attempt<'_> {
             // A flipbook is dear, so a stack that already passes is not improved on with one.
             if nearest.as_ref().is_some_and(|it| {
                 it.error.load() <= 1.0
-                    && (grouping.flipbooks || framing.light.is_none() && !seen.contains(&(framing, false, Vec::new())))
+                    && (grouping.flipbooks || framing.light.is_none() && !seen.contains(&(framing, [false; 2], Vec::new())))
             }) {
                 return None;
             }
-            seen.push((framing, false, Vec::new()));
+            seen.push((framing, [false; 2], Vec::new()));
             problem.search(grouping, |search| {
-                let outline = (framing, grouping.flipbooks, search.outline());
+                let outline = (framing, [grouping.flipbooks, grouping.freezes_all], search.outline());
                 if seen.contains(&outline) && !outline.2.is_empty() {
                     return None;
                 }
@@ -262,7 +261,7 @@ impl Attempt<'_> {
                     if fit.error.load() <= COMFORTABLE {
                         return Some(fit);
                     }
-                    fail(Failure::too_far(fit.error, fit.passes, self.target));
+                    fail(Failure::too_far(&fit, search.harmful_clamp(), search.program));
                     let is_better = |old: &Fit| {
                         fit.error.load() < old.error.load() * if old.error.load() <= 1.0 { 0.6 } else { 1.0 }
                     };
@@ -330,99 +329,5 @@ impl Attempt<'_> {
         } else {
             level.unwrap_or(width as usize * height as usize * 4) * image.pixels.layers() * 4 / 3
         }
-    }
-
-    /// What could be left out of `program`, the most promising first.
-    fn removals(&self, program: &Program, culprit_node: Option<&str>) -> Vec<Removal> {
-        let (textures, surface) = (&self.material.textures, &self.material.surface);
-        let problem = Problem { program, textures, surface, target: self.target, options: self.options };
-        problem.search(Grouping::default(), |search| {
-            let is_culprit = |inst: &fourpass_graph::ir::Inst| {
-                search.program.site(inst.site).is_some_and(|site| Some(&*site.id) == culprit_node)
-            };
-            search.removals(search.program.insts().rfind(|(_, inst)| is_culprit(inst)).map(|it| it.0))
-        })
-    }
-
-    /// The passes that it seems to take, without baking or proof.
-    fn estimate(&self, program: &Program) -> Option<usize> {
-        self.problems(program, |problem, framing, grouping| {
-            let count = |search: &crate::search::Search| {
-                search
-                    .candidates()
-                    .ok()?
-                    .iter()
-                    .filter(|it| it.estimate < 2.0)
-                    .find_map(|it| self.count(it.passes(), framing).ok())
-            };
-            (grouping == Grouping::default()).then(|| problem.search(grouping, count)).flatten()
-        })
-    }
-
-    fn refusal(&self, program: &Program, failure: Failure) -> Refusal {
-        let Failure { mut reason, passes_needed, .. } = failure;
-        let removals = self.removals(program, reason.node.as_deref());
-        let ids = |removal: &Removal| {
-            removal.sites.iter().filter_map(|&site| Some(&*program.site(Some(site))?.id)).collect::<Vec<_>>()
-        };
-        let cure = removals
-            .iter()
-            .take(3)
-            .filter(|_| reason.help.is_none())
-            .find_map(|removal| Some((removal, self.estimate(&removal.program)?)));
-        if reason.node.is_none() {
-            reason = named(
-                reason,
-                program,
-                cure.map(|it| it.0).or(removals.first()).and_then(|it| it.sites.first().copied()),
-            );
-        }
-        let help = match (reason.help.take(), cure, removals.first()) {
-            (Some(help), ..) => help,
-            (_, Some((removal, passes)), _) if passes_needed.is_some() => format!(
-                "it fits in {passes} if {} moves like a layer next to it, or is removed (a change of {:.1}/255)",
-                listed(ids(removal)),
-                removal.change
-            ),
-            (_, Some((removal, passes)), _) => format!(
-                "it fits in {passes} with a plain value in place of {} (a change of {:.1}/255)",
-                listed(ids(removal)),
-                removal.change
-            ),
-            (_, None, Some(removal)) => {
-                format!("let more layers share a motion; {} would be missed least", listed(ids(removal)))
-            }
-            _ => "simplify the graph".into(),
-        };
-        Refusal {
-            reasons: vec![reason.with_help(format_args!("{help}; or `--approximate` writes the nearest fit"))],
-            passes_needed,
-        }
-    }
-
-    /// Leaves out what is missed least, until the rest fits.
-    fn approximate(&self, program: &Program) -> Option<Fit> {
-        let (mut program, mut notes) = (program.clone(), Vec::new());
-        for _ in 0..MOST_REMOVALS {
-            match self.run(&program) {
-                Ok(mut fit) => {
-                    fit.notes.extend(notes);
-                    fit.notes.push(Diagnostic::warning(format_args!(
-                        "this is an approximation, out by a mean of {:.1}/255",
-                        fit.error.mean
-                    )));
-                    return Some(fit);
-                }
-                Err(failure) => {
-                    let removal = self.removals(&program, failure.reason.node.as_deref()).into_iter().next()?;
-                    let note = |&site| {
-                        named(Diagnostic::warning("a plain value stands in for this node"), &program, Some(site))
-                    };
-                    notes.extend(removal.sites.iter().map(note));
-                    program = removal.program;
-                }
-            }
-        }
-        None
     }
 }

@@ -3,12 +3,14 @@
 //! [`fit`] turns a material into a [`Stack`] of fixed-function passes that a [`Target`] can draw, and measures
 //! how close they come. A [`Game`] writes stacks to its files and reads them back as graphs.
 
+mod cure;
 mod describe;
 mod draw;
 mod fit;
 mod game;
 mod import;
 mod motion;
+mod originals;
 mod proof;
 mod read_back;
 mod refusal;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Builder, Expr, Input, Op, Output, Program};
-use fourpass_image::Texture;
+use fourpass_image::{Encoding, Texture};
 use fourpass_render::cpu::evaluate;
 use fourpass_render::{Material, Scene};
 use rayon::prelude::*;
 
+use crate::originals::uncompressed;
 use crate::scatter::{Scatter, grid};
 use crate::subject::{Outputs, idealised, localised, over_backdrop, to_stored};
 use crate::{Fit, FitOptions, Map, Motion, Source, Stack, Target};
@@ -75,10 +76,15 @@ pub fn prove_written(
     // What was read back may hold only on the mesh that was written with it.
     let options = &FitOptions { uv_range: options.uv_range.or(drawn.surface.uv_range), ..options.clone() };
     let judge = Judge::new(graph, target, options, stack);
-    let ideal =
-        Material { textures: drawn.textures.iter().map(|it| uncompressed(it, stack)).collect(), ..drawn.clone() };
-    let (error, game_error) =
+    let compressed = stack.filter(|_| target.encodings.iter().any(|&it| it != Encoding::Bgra));
+    let original = |stored: &Arc<Texture>| compressed.and_then(|stack| uncompressed(stored, stack)).unwrap_or_else(|| Arc::clone(stored));
+    let ideal = Material { textures: drawn.textures.iter().map(original).collect(), ..drawn.clone() };
+    let (mut error, game_error) =
         rayon::join(|| judge.ideal_error(&ideal, true), || judge.error(&localised(graph, target), drawn, true, false));
+    // A texture that the writer changed on purpose may have been taken for a compressed one.
+    if error.load() > 1.0 && compressed.is_some() {
+        error = std::cmp::min_by(error, judge.ideal_error(drawn, true), |a, b| a.load().total_cmp(&b.load()));
+    }
     // An approximation may be as far out as its passes are, and no further.
     let allowed = fit.map_or(1.0, |fit| if fit.error.load() > 1.0 { fit.error.load() * 1.25 } else { 1.0 });
     let refusal = (error.load() > allowed && !options.approximate).then(|| {
@@ -90,45 +96,6 @@ pub fn prove_written(
         .with_help("`--approximate` writes them all the same")
     });
     Proof { error, game_error, refusal }
-}
-
-/// The stack's texture that `stored` is a compressed copy of, or else `stored` itself.
-fn uncompressed(stored: &Arc<Texture>, stack: Option<&Stack>) -> Arc<Texture> {
-    // Block compression keeps the mean of each block of 4x4 texels.
-    let level = (stored.levels() - 1).min(2);
-    let distance = |original: &Texture, channels: std::ops::Range<usize>| {
-        let pairs = (0..stored.layers())
-            .flat_map(|layer| stored.image(layer, level).pixels().zip(original.image(layer, level).pixels()));
-        let (sum, count) = pairs.fold((0, 0), |(sum, count), (a, b)| {
-            (sum + channels.clone().map(|i| u64::from(a[i].abs_diff(b[i]))).sum::<u64>(), count + channels.len())
-        });
-        sum as f64 / count as f64
-    };
-    let originals = stack
-        .into_iter()
-        .flat_map(Stack::images)
-        .filter(|it| (it.pixels.size(), it.pixels.layers()) == (stored.size(), stored.layers()));
-    let ignores_alpha = |image: &crate::PassImage| image.alpha == fourpass_image::AlphaUse::None;
-    // Alpha that a pass ignores may have been written as anything, so it only breaks ties.
-    let alpha_miss =
-        |it: &crate::PassImage| distance(&it.pixels, 3..4).min(if ignores_alpha(it) { 2.0 } else { 255.0 });
-    let nearest =
-        originals.map(|it| (distance(&it.pixels, 0..3) + alpha_miss(it), it)).min_by(|a, b| a.0.total_cmp(&b.0));
-    match nearest.filter(|&(distance, _)| distance < 10.0) {
-        // Alpha that the pass ignores stays as the writer left it, since the game may not ignore it.
-        Some((_, image)) if ignores_alpha(image) && image.pixels.facts().least[3] < 255 => {
-            Arc::new(Texture::new((0..stored.layers()).map(|layer| {
-                let mut pixels = image.pixels.image(layer, 0).clone();
-                pixels
-                    .pixels_mut()
-                    .zip(stored.image(layer, 0).pixels())
-                    .for_each(|(texel, written)| texel[3] = written[3]);
-                pixels
-            })))
-        }
-        Some((_, image)) => image.pixels.clone(),
-        None => stored.clone(),
-    }
 }
 
 /// Holds pictures against one graph.

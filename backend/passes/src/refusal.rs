@@ -4,7 +4,7 @@ use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Op, Program, SiteId, Val};
 
 use crate::search::Obstacle;
-use crate::{Mismatch, Target};
+use crate::{Fit, Target};
 
 /// Why a material does not fit.
 #[derive(Clone, Debug)]
@@ -30,6 +30,10 @@ pub(crate) fn named(diagnostic: Diagnostic, program: &Program, site: Option<Site
 
 pub(crate) fn does_not_fit(target: &Target, why: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format_args!("does not fit {}: {why}", target.name))
+}
+
+pub(crate) fn counted(passes: usize) -> String {
+    format!("{passes} pass{}", if passes == 1 { "" } else { "es" })
 }
 
 /// Up to four ids, quoted.
@@ -58,7 +62,10 @@ impl Failure {
             }
         };
         let site = (culprit.index() < program.insts().len()).then(|| program[culprit].site).flatten();
-        let mut reason = named(does_not_fit(target, why), program, site);
+        let mut reason = does_not_fit(target, why);
+        if site.is_some() {
+            reason = named(reason, program, site);
+        }
         reason.help = help;
         Self { reason, passes_needed: None, progress }
     }
@@ -68,9 +75,26 @@ impl Failure {
         Self { reason, passes_needed: Some(needed), progress: 4 }
     }
 
-    pub fn too_far(error: Mismatch, passes: usize, target: &Target) -> Self {
-        let reason =
-            does_not_fit(target, format_args!("the nearest stack, of {passes} passes, is out by {}", error.describe()));
-        Self { reason, passes_needed: None, progress: 2 }
+    /// `clamp` is one in `program` that the passes may have left out.
+    pub fn too_far(fit: &Fit, clamp: Option<Val>, program: &Program) -> Self {
+        let (target, error) = (fit.target, fit.error.describe());
+        let flipbook = fit.stack.images().find(|image| image.timeline.is_some() && image.source.is_none());
+        let reason = match (flipbook, clamp) {
+            (Some(image), _) => {
+                let frames = image.pixels.layers();
+                let why = format!("the game has no generator for this motion, and a flipbook of {frames} frames is out by {error}");
+                does_not_fit(target, why)
+            }
+            (None, Some(clamp)) => {
+                let why = format!("the graph clamps to 0..1 here and the passes cannot, so they are out by {error}");
+                named(does_not_fit(target, why), program, program[clamp].site)
+                    .with_help("dim what goes into this node until it stays in range, or turn its clamp off")
+            }
+            (None, None) => {
+                does_not_fit(target, format_args!("the nearest stack, of {}, is out by {error}", counted(fit.passes)))
+            }
+        };
+        // A flipbook that is far out says less than the reason why one was needed.
+        Self { reason, passes_needed: None, progress: if flipbook.is_some() && fit.error.load() > 3.0 { 0 } else { 2 } }
     }
 }

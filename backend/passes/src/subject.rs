@@ -38,6 +38,14 @@ pub fn localised(material: &Material, target: &Target) -> Program {
     })
 }
 
+/// The program with the target's own environment lookup in place of others, if it has any.
+pub fn with_native_lookups(program: &Program, target: &Target) -> Option<Program> {
+    let is_foreign = |op| matches!(op, Op::Environment(lookup) if lookup != target.lookup);
+    program.live().any(|(_, inst)| is_foreign(inst.op)).then(|| {
+        program.rewritten(|ir, val, args| is_foreign(program[val].op).then(|| ir.apply(Op::Environment(target.lookup), args)))
+    })
+}
+
 /// Without what any material suffers in a game: sine tables, and values worked out only at vertices.
 pub fn idealised(program: &Program) -> Program {
     program.rewritten(|ir, val, args| match program[val].op {

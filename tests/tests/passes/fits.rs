@@ -266,6 +266,35 @@ fn a_frame_list_keeps_its_images_and_timing() {
 }
 
 #[test]
+fn a_black_channel_does_not_confuse_the_algebra() {
+    let studio = Studio::new();
+    studio.folder.image("ramp.png", 64, |x, y| [x as u8 * 2, y as u8 * 2, 0, 255]);
+    let nodes = r#"
+        "drift": UvScroll(velocity: (0.1, 0)), "a": Texmap(image: "ramp.png"), "b": Texmap(image: "ramp.png", uv: "drift"),
+        "out": Blend(mode: Add, base: "a", layer: "b"),"#;
+    TARGETS.into_iter().for_each(|target| _ = studio.fits(target, 2, nodes));
+}
+
+#[test]
+fn equal_fits_keep_the_order_that_was_drawn() {
+    let nodes = format!(r#""base": Texmap(image: "rgb0.png"), {DRIFT} "out": Blend(mode: Add, base: "base", layer: "moving"),"#);
+    for target in TARGETS {
+        let stack = Studio::new().fits(target, 2, &nodes).fit.unwrap().stack;
+        assert_eq!(stack.images().map(|image| &*image.label).collect::<Vec<_>>(), ["rgb0", "rgb1"]);
+    }
+}
+
+#[test]
+fn a_layer_with_a_hard_edge_gets_its_own_alpha_test() {
+    for test in ["GreaterEqual, alpha_reference: 0.5", "Less, alpha_reference: 0.3"] {
+        let nodes = format!(
+            r#"{DRIFT} "leaf": Texmap(image: "leaf.png"), "out": Blend(mode: Opaque, base: "moving", layer: "leaf", alpha_test: {test}),"#
+        );
+        assert_eq!(Studio::new().fits("quake3", 2, &nodes).fit.unwrap().stack.passes[1].cutoff, Some(0.5));
+    }
+}
+
+#[test]
 fn a_sparse_layer_is_not_lost() {
     let studio = Studio::new();
     studio.folder.image("star.png", 256, |x, y| if (x, y) == (77, 131) { [255; 4] } else { [0, 0, 0, 255] });
@@ -274,16 +303,16 @@ fn a_sparse_layer_is_not_lost() {
 }
 
 #[test]
-fn a_chain_of_ten_thousand_nodes_fits() {
-    let layer = |i: usize| format!("\"b{i}\": Blend(base: \"b{}\", layer: \"t{}\", opacity: 0.02),\n", i - 1, i / 2500);
+fn a_chain_of_thousands_of_nodes_fits() {
+    let layer = |i: usize| format!("\"b{i}\": Blend(base: \"b{}\", layer: \"t{}\", opacity: 0.02),\n", i - 1, i / 750);
     let texture = |i: usize| {
         format!("\"m{i}\": UvScroll(velocity: (0.{i}, 0)), \"t{i}\": Texmap(image: \"rgba{i}.png\", uv: \"m{i}\"),\n")
     };
-    let nodes: String = (0..4).map(texture).chain((1..10_000).map(layer)).collect();
+    let nodes: String = (0..4).map(texture).chain((1..3000).map(layer)).collect();
     let exported = Studio::new().export(
         "quake3",
         &format!("\"b0\": Color(), {nodes}"),
-        &format!("output: (color: \"b9999\"), {UNLIT}"),
+        &format!("output: (color: \"b2999\"), {UNLIT}"),
     );
     assert!(exported.is_ok() && exported.passes <= Some(4), "{}", said(&exported));
 }

@@ -34,7 +34,7 @@ fn refused(target: &str, nodes: &str, parts: &[&str]) {
 #[test]
 fn a_fifth_motion_names_the_layer_that_is_missed_least() {
     let nodes = five_motions() + r#""out": Reroute(value: "b4"),"#;
-    refused("thug2", &nodes, &["test.mat.ron:9", "node \"t2\"", "takes 5 passes", "it fits in 4 if \"t2\""]);
+    refused("thug2", &nodes, &["test.mat.ron:9", "node \"t2\"", "takes 5 passes", "it fits in 4 passes if \"t2\""]);
     Studio::new().fits("quake3", 5, &nodes);
 }
 
@@ -60,6 +60,16 @@ fn a_curve_on_mixed_motions_is_named() {
         "drift": UvScroll(velocity: (0.1, 0)), "a": Texmap(image: "rgb0.png"), "b": Texmap(image: "rgb1.png", uv: "drift"),
         "sum": Mix(a: "a", b: "b"), "out": Power(a: "sum", b: 3),"#;
     refused("quake3", nodes, &["node \"out\"", "more than add and multiply"]);
+}
+
+#[test]
+fn a_clamp_that_the_game_lacks_is_named() {
+    let nodes = r#"
+        "drift": UvScroll(velocity: (0.1, 0)), "a": Texmap(image: "rgb0.png"), "b": Texmap(image: "rgb1.png", uv: "drift"),
+        "sum": Blend(mode: Add, base: "a", layer: "b"),
+        "other": UvScroll(velocity: (0, 0.1)), "c": Texmap(image: "rgba2.png", uv: "other"), "out": Blend(base: "sum", layer: "c"),"#;
+    refused("thug2", nodes, &["node \"sum\"", "clamps to 0..1 here"]);
+    Studio::new().fits("quake3", 3, nodes);
 }
 
 #[test]

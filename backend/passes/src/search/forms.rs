@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 use fourpass_graph::ir::{Binary, Builder, Expr, Input, Op, Program, Unary, WaveShape};
 use rustc_hash::FxHashMap;
 
-use super::operands::{Scalar, operands};
+use super::operands::{Scalar, operands, since};
 
 const MOST_TERMS: usize = 16;
 /// Coefficients this small, beside those that they came from, are rounding.
@@ -115,7 +115,7 @@ impl<'a> Forms<'a> {
         let mut table = self.table.borrow_mut();
         if table.forms.len() <= val.index() {
             let program = self.ir.program();
-            for (val, inst) in program.insts().skip(table.forms.len()) {
+            for (val, inst) in since(&program, table.forms.len()) {
                 let forms =
                     std::array::from_fn(|i| (i < inst.width.into()).then(|| table.form(&program, (val, i))).flatten());
                 table.forms.push(forms);

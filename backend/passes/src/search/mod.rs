@@ -24,6 +24,7 @@ mod poly;
 mod probes;
 pub mod ranges;
 mod realise;
+mod reasons;
 mod reuse;
 mod slots;
 mod sources;
@@ -57,6 +58,8 @@ pub struct Grouping {
     pub patterns_apart: bool,
     /// Whatever changes with time may be baked into frames.
     pub flipbooks: bool,
+    /// Even motion that the target has goes into those frames, so that things that move differently can be joined.
+    pub freezes_all: bool,
 }
 
 /// Why the search got no further. Each has the value at fault.

@@ -1,7 +1,7 @@
 //! Which numbers each number of a program is made from.
 
 use arrayvec::ArrayVec;
-use fourpass_graph::ir::{Binary, Expr, Op, Program, Val};
+use fourpass_graph::ir::{Binary, Expr, Inst, Op, Program, Val};
 
 /// One component of a value.
 pub type Scalar = (Val, usize);
@@ -18,6 +18,12 @@ pub fn operands(program: &Program, (val, component): Scalar) -> ArrayVec<Scalar,
         }
         _ => all.collect(),
     }
+}
+
+/// The instructions after the first `count`, in time that does not grow with `count`.
+pub fn since(program: &Program, count: usize) -> impl Iterator<Item = (Val, &Inst)> {
+    let newest: Vec<_> = program.insts().rev().take(program.insts().len() - count).collect();
+    newest.into_iter().rev()
 }
 
 /// For each value, which components `roots` need. The operands of a number count only if `look_inside` it.

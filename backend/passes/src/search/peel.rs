@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
+use fourpass_graph::ir::{Binary, Op};
+
 use super::Search;
 use super::draft::Draft;
-use super::operands::factorised;
+use super::operands::{channels, factorised, opened};
 use super::poly::{Poly, Term, product};
 use super::tags::Group;
 
@@ -53,9 +55,9 @@ impl<'a> Search<'a> {
         }
         let mut maps: Vec<_> = whole.groups().into_iter().filter(|group| group.is_map()).collect();
         // Of equal plans the first is taken, so what the artist drew last is peeled first.
-        maps.sort_by_key(|&map| match map {
-            Group::Stream(index) => self.tags.streams.all[index].readers.iter().min().copied().map(Reverse),
-            _ => None,
+        maps.sort_by_cached_key(|&map| {
+            let parts = whole.terms.iter().filter_map(|term| term.factor(map)).flat_map(|it| factorised(it).1);
+            parts.map(|part| channels(part)[0].0).min().filter(|_| map != Group::Lightmap).map(Reverse)
         });
         if self.effort.get() == 0 || depth > MOST_MAPS || maps.len() > MOST_MAPS || whole.terms.len() > MOST_TERMS {
             return Rc::default();
@@ -132,6 +134,7 @@ impl<'a> Search<'a> {
             let (local, _) = whole.partition(is_local);
             let mut biases = vec![local.clone(), Poly::default()];
             biases.extend(local.terms.iter().filter(|_| local.terms.len() > 1).map(|term| term.clone().into()));
+            biases.extend(local.terms.iter().flat_map(|term| self.addends(term)));
             for bias in biases {
                 let rest = whole.plus(&bias, -1.0, self.probes);
                 offer(rest.clone(), &Poly::one(), &bias);
@@ -159,6 +162,18 @@ impl<'a> Search<'a> {
         }
         moves.extend(whole.terms.iter().flat_map(|term| self.masked_moves(whole, term)));
         moves
+    }
+
+    /// Two layers that show one image under different generators were merged into one term. These are its halves.
+    fn addends(&self, term: &Term<'a>) -> Vec<Poly<'a>> {
+        let halves = |&(group, factor): &(Group, _)| {
+            let (op, args) = opened(factor);
+            let others = Poly::from(Term { scale: term.scale, ..term.part(|other| other != group) });
+            let is_sum = op == Op::Binary(Binary::Add) && self.generator(group, factor, false).is_none();
+            let half = move |arg| others.times(&Poly::leaf(group, arg, self.probes), self.probes);
+            args.into_iter().filter(move |_| is_sum).map(half)
+        };
+        term.factors.iter().filter(|it| !it.0.is_map() && it.0 != Group::Below).flat_map(halves).collect()
     }
 
     /// What all the terms are multiplied by in one group, and what is left of them.

@@ -174,6 +174,11 @@ impl<'a> Poly<'a> {
                 break;
             };
             term = merged(self.terms.remove(place), &term, differing, ratio, probes);
+            // What is left may lie only in channels that are black in its images.
+            let is_black = |factor: &(Group, Expr<'a>)| probes.magnitude(term.expr(factor.1.ir())) == 0.0;
+            if term.scale.contains(&0.0) && term.factors.first().is_some_and(is_black) {
+                break;
+            }
         }
         self
     }

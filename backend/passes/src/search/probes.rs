@@ -14,7 +14,7 @@ use fourpass_image::Texture;
 use fourpass_render::{Scene, texture};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::operands::{Scalar, channels, is_texture_read, operands, origin};
+use super::operands::{Scalar, channels, is_texture_read, operands, origin, since};
 use super::ranges::texel_range;
 use crate::scatter::{Scatter, grid, values};
 
@@ -53,7 +53,7 @@ impl<'a> Probes<'a> {
 
     pub fn wild(&self, expr: Expr) -> Wild {
         let (program, mut table) = (self.ir.program(), self.wild.borrow_mut());
-        for (val, inst) in program.insts().skip(table.len()) {
+        for (val, inst) in since(&program, table.len()) {
             let component = |i| {
                 let args: arrayvec::ArrayVec<_, 8> =
                     operands(&program, (val, i)).into_iter().map(|(arg, i)| table[arg.index()][i]).collect();
@@ -158,7 +158,11 @@ impl<'a> Probes<'a> {
             let slack = a[i].iter().fold(0.0, |most, it| it.abs().max(most)) * 1e-6;
             (0..WILD).all(|lane| (a[i][lane] - ratio * b[i][lane]).abs() <= slack).then_some(ratio)
         };
-        Some([channel(0)?, channel(1)?, channel(2)?])
+        let ratios = [channel(0)?, channel(1)?, channel(2)?];
+        // Any ratio holds in a channel that is black in both, so it follows another and keeps a grey ratio grey.
+        let is_free = |i: usize| b[i] == [0.0; WILD];
+        let other = (0..3).find(|&i| !is_free(i)).map_or(0.0, |i| ratios[i]);
+        Some([0, 1, 2].map(|i| if is_free(i) { other } else { ratios[i] }))
     }
 
     pub fn constant(&self, expr: Expr) -> Option<[f64; 3]> {

@@ -119,7 +119,8 @@ impl<'a> Study<'a> {
                 return streams.enrol(Some(index), read.val, 0..4);
             }
             let stream = fresh.get_or_insert_with(|| {
-                self.stream_on(read.pair.clone(), read.sampler, grouping.flipbooks && !self.is_borrowed(expr.op()))
+                let grouping = if self.is_borrowed(expr.op()) { Grouping::default() } else { grouping };
+ self.stream_on(read.pair.clone(), read.sampler, grouping)
             });
             if !stream.is_frozen {
                 break;
@@ -178,13 +179,13 @@ impl<'a> Study<'a> {
         Some((range, self.forms.pair(self.ir.input(input))?))
     }
 
-    fn stream_on(&self, pair: Pair, sampler: Sampler, may_freeze: bool) -> Stream {
+    fn stream_on(&self, pair: Pair, sampler: Sampler, grouping: Grouping) -> Stream {
         let stream = |pair: Pair, is_frozen| {
             let coords = self.coords(&pair).and_then(|coords| self.accepted(coords, sampler));
             Stream { basis: Some(pair), coords, sampler, is_frozen, ..Stream::empty() }
         };
         let moving = stream(pair.clone(), false);
-        if moving.coords.is_ok() || !may_freeze {
+        if moving.coords.is_ok() && !grouping.freezes_all || !grouping.flipbooks {
             return moving;
         }
         let steady =
@@ -202,7 +203,9 @@ impl<'a> Study<'a> {
         let smallest =
             sways.filter(|it| self.forms.clock(it.0).is_none()).min_by(|a, b| a.1.abs().total_cmp(&b.1.abs()));
         let calmer = smallest.map(|sway| pair.each_ref().map(|form| form.keeping(|id| id != sway.0)));
-        let mut frozen = calmer.into_iter().chain([steady, still]).chain(bare).map(|pair| stream(pair, true));
+        let partly = calmer.into_iter().chain([steady]).filter(|_| !grouping.freezes_all);
+        let still = Some(still).filter(|pair| !grouping.freezes_all || self.forms.is_still(pair));
+        let mut frozen = partly.chain(still).chain(bare).map(|pair| stream(pair, true));
         frozen.find(|stream| stream.coords.is_ok()).unwrap_or(moving)
     }
 
@@ -257,7 +260,7 @@ impl<'a> Study<'a> {
                 continue;
             }
             let stream =
-                self.stream_on(pair, Sampler { filter: Filter::Trilinear, ..Sampler::default() }, grouping.flipbooks);
+                self.stream_on(pair, Sampler { filter: Filter::Trilinear, ..Sampler::default() }, grouping);
             let known = stream.basis.as_ref().map_or(0, |basis| homes(streams, &basis[0]) & homes(streams, &basis[1]));
             let is_frozen = stream.is_frozen;
             let index = if known != 0 { Some(known.trailing_zeros() as usize) } else { streams.add(stream) };

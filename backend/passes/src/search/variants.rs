@@ -12,7 +12,6 @@ use super::fold::with_gains_sunk;
 use super::operands::{channels, walk};
 use super::poly::Poly;
 use super::slots::{Placed, Route, Stage};
-use super::tags::Group;
 use super::{Obstacle, Search};
 use crate::{AlphaRule, Combine, Generator, Map, Pass, Stack};
 
@@ -171,84 +170,6 @@ impl<'a> Search<'a> {
                 Some(vec![self.number_pass(&first)?, self.number_pass(&second)?])
             })
         })
-    }
-
-    fn layer_refusal(&self, layer: &Layer<'a>) -> Obstacle {
-        let at_site = |site: &SiteId| self.program.insts().rfind(|(_, inst)| inst.site == Some(*site)).map(|it| it.0);
-        let culprit =
-            layer.sites.iter().filter_map(at_site).min().map_or(self.outputs.color(), |val| self.ir.expr(val));
-        let (gain, bias) = (layer.gain.expr(self.ir), layer.bias.expr(self.ir));
-        let has = |combine| self.target.slots.iter().any(|slot| slot.combines.contains(&combine));
-        let both = Poly { terms: [&*layer.gain.terms, &layer.bias.terms].concat() };
-        let why = match self.refusal(culprit, &both) {
-            specific @ Obstacle::Refused(..) if self.has_refused_part(&both) => return specific,
-            _ if self.probes.grey(gain).is_none() && !has(Combine::Modulate) => {
-                "it multiplies by a colour that moves differently from what lies below, and the game can only multiply by grey"
-            }
-            _ if self.probes.range(bias).0 < -0.01 && !has(Combine::Subtract) => {
-                "it subtracts a layer that moves differently from what lies below, and the game cannot subtract"
-            }
-            _ if self.probes.range(gain).1 > 2.01 => "it more than doubles what lies below, which no pass can",
-            other => return other,
-        };
-        Obstacle::Refused(culprit.val(), why.into())
-    }
-
-    fn has_refused_part(&self, poly: &Poly<'a>) -> bool {
-        let is_refused = |group| matches!(group, Group::Stream(index) if self.tags.streams.all[index].coords.is_err());
-        poly.groups().into_iter().any(is_refused)
-            || poly.terms.iter().any(|term| term.factors.iter().filter(|it| it.0.is_map()).count() > 1)
-    }
-
-    /// Why no pass draws `poly`, which is part of `value`.
-    fn refusal(&self, value: Expr<'a>, poly: &Poly<'a>) -> Obstacle {
-        let at = channels(value)[0].0;
-        for &(group, factor) in poly.terms.iter().flat_map(|term| &term.factors) {
-            let own = || {
-                walk(&self.ir.program(), [factor.val()], usize::MAX, |_| false)?
-                    .into_iter()
-                    .rfind(|val| val.index() < self.program.insts().len() && self.program[*val].site.is_some())
-            };
-            let what = match group {
-                Group::Stream(index) => match &self.tags.streams.all[index] {
-                    super::streams::Stream { coords: Err(why), readers, .. } => {
-                        return Obstacle::Refused(readers.first().copied().unwrap_or(at), why.clone());
-                    }
-                    _ => continue,
-                },
-                _ if group.is_map()
-                    || group == Group::Below
-                    || [false, true].iter().any(|&is_alpha| self.generator(group, factor, is_alpha).is_some()) =>
-                {
-                    continue;
-                }
-                Group::View => {
-                    "it depends on the angle of view, and the game's lookups cannot tell the rim from the centre"
-                }
-                Group::Test(_) => {
-                    "it compares things that move or tile differently, and a pass can test only its own alpha"
-                }
-                Group::Time => "it changes with time in a way that never repeats",
-                Group::Color(Input::VertexColor) | Group::Alpha(Input::VertexColor) => {
-                    "the game cannot use the vertex colour like this"
-                }
-                _ => "the game has no such input",
-            };
-            return Obstacle::Refused(own().unwrap_or(at), what.into());
-        }
-        let is_product = poly.groups().into_iter().filter(|group| group.is_map()).count() > 1;
-        let is_borrowed = |group| matches!(group, Group::Stream(i) if self.tags.streams.all[i].readers.iter().any(|&val| self.is_borrowed(self.program[val].op)));
-        let why = match self.complaint.take() {
-            _ if is_product => {
-                "it combines two textures that move or tile differently, before laying them on, and a pass has only one"
-                    .into()
-            }
-            _ if poly.groups().into_iter().any(is_borrowed) => {
-                "it changes an image that only the game has, and a placeholder is never baked".into()
-            }
-            complaint => complaint.unwrap_or_else(|| "none of the game's blends does this".into()),
-        };
-        Obstacle::Refused(at, why)
     }
 
     /// Bakes a candidate's textures.
