@@ -18,9 +18,8 @@ impl Attempt<'_> {
         let (textures, surface) = (&self.material.textures, &self.material.surface);
         let problem = Problem { program, textures, surface, target: self.target, options: self.options };
         problem.search(Grouping::default(), |search| {
-            let is_culprit = |inst: &Inst| {
-                search.program.site(inst.site).is_some_and(|site| Some(&*site.id) == culprit_node)
-            };
+            let is_culprit =
+                |inst: &Inst| search.program.site(inst.site).is_some_and(|site| Some(&*site.id) == culprit_node);
             search.removals(search.program.insts().rfind(|(_, inst)| is_culprit(inst)).map(|it| it.0))
         })
     }
@@ -43,7 +42,9 @@ impl Attempt<'_> {
     pub fn refusal(&self, program: &Program, failure: Failure) -> Refusal {
         let Failure { mut reason, passes_needed, .. } = failure;
         if let Some(passes) = with_native_lookups(program, self.target).and_then(|it| self.estimate(&it)) {
-            reason.help.get_or_insert(format!("it fits in {} with `lookup: Native` on `UvEnvironment`", counted(passes)));
+            reason
+                .help
+                .get_or_insert(format!("it fits in {} with `lookup: Native` on `UvEnvironment`", counted(passes)));
         }
         let removals = self.removals(program, reason.node.as_deref());
         let ids = |removal: &Removal| {
@@ -65,13 +66,13 @@ impl Attempt<'_> {
             (Some(help), ..) => help,
             (_, Some((removal, passes)), _) if passes_needed.is_some() => format!(
                 "it fits in {} if {} moves like a layer next to it, or is removed (a change of {:.1}/255)",
-counted(passes),
+                counted(passes),
                 listed(ids(removal)),
                 removal.change
             ),
             (_, Some((removal, passes)), _) => format!(
                 "it fits in {} with a plain value in place of {} (a change of {:.1}/255)",
-counted(passes),
+                counted(passes),
                 listed(ids(removal)),
                 removal.change
             ),
@@ -79,7 +80,10 @@ counted(passes),
                 format!("let more layers share a motion; {} would be missed least", listed(ids(removal)))
             }
             (_, None, Some(removal)) => {
-                format!("start with a plain value in place of {}, though more will have to change", listed(ids(removal)))
+                format!(
+                    "start with a plain value in place of {}, though more will have to change",
+                    listed(ids(removal))
+                )
             }
             _ => "simplify the graph".into(),
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fourpass_graph::ir::{Input, Output, Program};
 use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Diagnostic, OUTPUT, Surface};
-use fourpass_image::AlphaUse;
+use fourpass_image::{AlphaUse, Encoding};
 use fourpass_render::Material;
 
 use crate::proof::Judge;
@@ -219,7 +219,8 @@ impl Attempt<'_> {
             // A flipbook is dear, so a stack that already passes is not improved on with one.
             if nearest.as_ref().is_some_and(|it| {
                 it.error.load() <= 1.0
-                    && (grouping.flipbooks || framing.light.is_none() && !seen.contains(&(framing, [false; 2], Vec::new())))
+                    && (grouping.flipbooks
+                        || framing.light.is_none() && !seen.contains(&(framing, [false; 2], Vec::new())))
             }) {
                 return None;
             }
@@ -230,6 +231,10 @@ impl Attempt<'_> {
                     return None;
                 }
                 seen.push(outline);
+                // Frames stand in for motion that the game lacks, never for a lack of passes.
+                if grouping.freezes_all && !search.has_distortion() {
+                    return None;
+                }
                 let obstructed = |obstacle| Failure::of(obstacle, search.program, self.target);
                 let mut candidates = search.candidates().map_err(|obstacle| fail(obstructed(obstacle))).ok()?;
                 let is_near = |estimate: f64| estimate < 2.5;
@@ -320,9 +325,7 @@ impl Attempt<'_> {
     /// The memory that a texture takes, with its mipmaps.
     fn bytes(&self, image: &PassImage) -> usize {
         let (width, height) = image.pixels.size();
-        let has_room = |encoding: &&fourpass_image::Encoding| {
-            **encoding != fourpass_image::Encoding::Bc1 || matches!(image.alpha, AlphaUse::None | AlphaUse::Cutout(_))
-        };
+        let has_room = |&&encoding: &&Encoding| encoding != Encoding::Bc1 || image.alpha == AlphaUse::None;
         let level = self.target.encodings.iter().filter(has_room).map(|it| it.size(width, height)).min();
         if image.pixels.is_placeholder() {
             0

@@ -99,9 +99,13 @@ impl Default for Coords {
 
 impl Wave {
     pub fn at(&self, time: f64) -> f64 {
-        let ir = Builder::new();
-        let shape = ir.constant(self.frequency * time + self.phase).wave(self.shape).as_constant();
-        self.amplitude * shape.map_or(0.0, |shape| shape.at(0))
+        let turns = self.frequency * time + self.phase;
+        // Hours of keys call this for sines, where a builder each time would take seconds.
+        let shape = match self.shape {
+            WaveShape::Sin => (turns * std::f64::consts::TAU).sin(),
+            shape => Builder::new().constant(turns).wave(shape).as_constant().map_or(0.0, |it| it.at(0)),
+        };
+        self.amplitude * shape
     }
 }
 

@@ -77,7 +77,9 @@ pub fn prove_written(
     let options = &FitOptions { uv_range: options.uv_range.or(drawn.surface.uv_range), ..options.clone() };
     let judge = Judge::new(graph, target, options, stack);
     let compressed = stack.filter(|_| target.encodings.iter().any(|&it| it != Encoding::Bgra));
-    let original = |stored: &Arc<Texture>| compressed.and_then(|stack| uncompressed(stored, stack)).unwrap_or_else(|| Arc::clone(stored));
+    let original = |stored: &Arc<Texture>| {
+        compressed.and_then(|stack| uncompressed(stored, stack)).unwrap_or_else(|| Arc::clone(stored))
+    };
     let ideal = Material { textures: drawn.textures.iter().map(original).collect(), ..drawn.clone() };
     let (mut error, game_error) =
         rayon::join(|| judge.ideal_error(&ideal, true), || judge.error(&localised(graph, target), drawn, true, false));

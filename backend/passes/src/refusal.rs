@@ -82,7 +82,9 @@ impl Failure {
         let reason = match (flipbook, clamp) {
             (Some(image), _) => {
                 let frames = image.pixels.layers();
-                let why = format!("the game has no generator for this motion, and a flipbook of {frames} frames is out by {error}");
+                let why = format!(
+                    "the game has no generator for this motion, and a flipbook of {frames} frames is out by {error}"
+                );
                 does_not_fit(target, why)
             }
             (None, Some(clamp)) => {

@@ -42,7 +42,9 @@ pub fn localised(material: &Material, target: &Target) -> Program {
 pub fn with_native_lookups(program: &Program, target: &Target) -> Option<Program> {
     let is_foreign = |op| matches!(op, Op::Environment(lookup) if lookup != target.lookup);
     program.live().any(|(_, inst)| is_foreign(inst.op)).then(|| {
-        program.rewritten(|ir, val, args| is_foreign(program[val].op).then(|| ir.apply(Op::Environment(target.lookup), args)))
+        program.rewritten(|ir, val, args| {
+            is_foreign(program[val].op).then(|| ir.apply(Op::Environment(target.lookup), args))
+        })
     })
 }
 

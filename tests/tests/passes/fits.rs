@@ -277,7 +277,9 @@ fn a_black_channel_does_not_confuse_the_algebra() {
 
 #[test]
 fn equal_fits_keep_the_order_that_was_drawn() {
-    let nodes = format!(r#""base": Texmap(image: "rgb0.png"), {DRIFT} "out": Blend(mode: Add, base: "base", layer: "moving"),"#);
+    let nodes = format!(
+        r#""base": Texmap(image: "rgb0.png"), {DRIFT} "out": Blend(mode: Add, base: "base", layer: "moving"),"#
+    );
     for target in TARGETS {
         let stack = Studio::new().fits(target, 2, &nodes).fit.unwrap().stack;
         assert_eq!(stack.images().map(|image| &*image.label).collect::<Vec<_>>(), ["rgb0", "rgb1"]);

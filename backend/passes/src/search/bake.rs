@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::ir::{Builder, Expr, Input, Op, Program, Sampler, TextureId, Val, Wrap};
+use fourpass_graph::ir::{Builder, Expr, Input, Op, Output, Program, Sampler, TextureId, Val, Wrap};
 use fourpass_image::{AlphaUse, Texture, bleed};
-use fourpass_render::cpu::Grid;
-use fourpass_render::{Scene, texture};
+use fourpass_render::{Material, Scene, cpu, texture};
 use glam::DVec2;
 use image::RgbaImage;
-use rayon::prelude::*;
 
 use super::cell::{Cell, Extent};
 use super::draft::{Layout, Recipe, strip_coords};
@@ -21,8 +19,6 @@ use crate::{Map, Pass, PassImage, Timeline};
 const PATTERN_SIZES: (u32, u32) = (128, 1024);
 const STRIP_WIDTH: u32 = 1024;
 const CHECKS: u32 = 1024;
-/// Texels evaluated at once, which bounds the memory that a large bake needs.
-const BAND: u32 = 1 << 18;
 
 /// A readable stem for the file of a texture.
 fn stem(name: &str) -> String {
@@ -142,23 +138,11 @@ impl<'a> Search<'a> {
 
     fn frame(&self, field: &Field, cell: &Cell, [width, height]: [u32; 2], time: f64, alpha: AlphaUse) -> RgbaImage {
         let ir = Builder::like(field.program);
-        let texel = field.in_cell(&ir, cell, ir.input(Input::Uv(0)), ir.constant(time)).val();
-        let (program, textures, scene) = (ir.finish(), self.textures, Scene::default());
-        let mut image = RgbaImage::new(width, height);
-        let rows = (BAND / width).clamp(1, height.div_ceil(2).max(64).min(height));
-        image.par_chunks_mut((rows * width * 4) as usize).enumerate().for_each(|(band, bytes)| {
-            let [top, bottom] = [band, band + 1].map(|edge| edge as f64 * f64::from(rows) / f64::from(height));
-            let planes = fourpass_render::cpu::evaluate(
-                &program,
-                &[texel],
-                textures,
-                &scene,
-                Grid { uv: [0.0, top, 1.0, bottom], width, height: rows },
-            );
-            for (i, texel) in bytes.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-                *texel = [0, 1, 2, 3].map(|channel| (planes[channel][i] * 255.0 + 0.5) as u8);
-            }
-        });
+        let texel = field.in_cell(&ir, cell, ir.input(Input::Uv(0)), ir.constant(time));
+        ir.set_output(Output::Color, texel.rgb());
+        ir.set_output(Output::Alpha, texel.a());
+        let material = Material { program: ir.finish(), textures: self.textures.to_vec(), ..Material::default() };
+        let mut image = cpu::bake(&material, &Scene::default(), width, height);
         if alpha == AlphaUse::Opacity && field.divides {
             bleed(&mut image);
         }

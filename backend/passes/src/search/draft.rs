@@ -189,6 +189,9 @@ impl<'a> Search<'a> {
             return None;
         }
         let is_timed = parts().any(|part| part.is_timed);
+        if is_timed && map.is_some() && !self.grouping.flipbooks {
+            return None;
+        }
         let ((color_texture, color_generator), (alpha_texture, alpha_generator)) =
             (self.matched(color.as_ref(), false)?, self.matched(alpha.as_ref(), true)?);
         let base = Pass {

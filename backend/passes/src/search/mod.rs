@@ -58,7 +58,7 @@ pub struct Grouping {
     pub patterns_apart: bool,
     /// Whatever changes with time may be baked into frames.
     pub flipbooks: bool,
-    /// Even motion that the target has goes into those frames, so that things that move differently can be joined.
+    /// Even motion that the target has goes into those frames, so that a distortion can be baked with its image.
     pub freezes_all: bool,
 }
 

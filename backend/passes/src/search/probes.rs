@@ -82,6 +82,8 @@ impl<'a> Probes<'a> {
             _ if is_texture_read(op) => {
                 let is_grey = component < 3 && op.textures().all(|id| texture(self.textures, id).facts().is_grey);
                 let (least, most) = texel_range(op, component, self.textures);
+                // An opaque image's alpha is 1, but a plain colour is still read from its image.
+                let (least, most) = if component < 3 && least == most { (0.0, 1.0) } else { (least, most) };
                 least + (most - least) * free(if is_grey { 0 } else { component })
             }
             _ => free(if op.is_componentwise() { 0 } else { component }),

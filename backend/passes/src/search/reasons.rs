@@ -89,7 +89,10 @@ impl<'a> Search<'a> {
     /// The clamp between streams that cuts off most, of those that passes may leave out.
     pub fn harmful_clamp(&self) -> Option<Val> {
         let clamps = self.program.live().filter(|&(val, inst)| {
-            inst.op == Op::Clamp && inst.site.is_some() && self.tags.of(self.ir.expr(val).rgb()).is_mixed()
+            inst.op == Op::Clamp
+                && inst.width != 2
+                && inst.site.is_some()
+                && self.tags.of(self.ir.expr(val).rgb()).is_mixed()
         });
         let clamps: Vec<_> = clamps.map(|(val, _)| self.ir.expr(val)).take(64).collect();
         // The screen clamps the last of them.

@@ -62,6 +62,11 @@ impl<'a> Study<'a> {
         Some(Read { val, pair: self.forms.pair(read.arg(0))?, sampler, size: DVec2::new(width.into(), height.into()) })
     }
 
+    /// Whether an image is read at coordinates that are no motion of the whole.
+    pub fn has_distortion(&self) -> bool {
+        self.program.live().any(|(val, inst)| matches!(inst.op, Op::Sample(..)) && self.read(val).is_none())
+    }
+
     /// These reads with the least tiled first, since that one's coordinates suit them all best.
     pub fn coarsest_first(&self, vals: impl IntoIterator<Item = Val>) -> Vec<Read> {
         let mut reads: Vec<_> = vals.into_iter().filter_map(|val| self.read(val)).collect();
@@ -120,7 +125,7 @@ impl<'a> Study<'a> {
             }
             let stream = fresh.get_or_insert_with(|| {
                 let grouping = if self.is_borrowed(expr.op()) { Grouping::default() } else { grouping };
- self.stream_on(read.pair.clone(), read.sampler, grouping)
+                self.stream_on(read.pair.clone(), read.sampler, grouping)
             });
             if !stream.is_frozen {
                 break;
@@ -259,8 +264,7 @@ impl<'a> Study<'a> {
             if homes(streams, &pair[0]) & homes(streams, &pair[1]) != 0 {
                 continue;
             }
-            let stream =
-                self.stream_on(pair, Sampler { filter: Filter::Trilinear, ..Sampler::default() }, grouping);
+            let stream = self.stream_on(pair, Sampler { filter: Filter::Trilinear, ..Sampler::default() }, grouping);
             let known = stream.basis.as_ref().map_or(0, |basis| homes(streams, &basis[0]) & homes(streams, &basis[1]));
             let is_frozen = stream.is_frozen;
             let index = if known != 0 { Some(known.trailing_zeros() as usize) } else { streams.add(stream) };
