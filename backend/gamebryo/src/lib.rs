@@ -3,6 +3,15 @@
 //! A material is a look: the properties, effects and controllers that reach a shape. Importing lifts looks out of
 //! a model and draws them as graphs. Exporting builds a look from passes and puts it on a shape, of a new model or
 //! of the user's.
+//!
+//! ```no_run
+//! use fourpass_passes::ImportOptions;
+//!
+//! let import = fourpass_gamebryo::GAMES[0].import(&["ex_pool.nif".into()], &[], &ImportOptions::default());
+//! for material in &import.materials {
+//!     println!("{}", material.name);
+//! }
+//! ```
 
 mod catalog;
 mod copy;

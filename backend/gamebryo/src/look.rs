@@ -74,7 +74,8 @@ impl Look {
     /// Equal for equal looks: a NIF file in Base64, with a node for each layer.
     pub fn record(&self) -> String {
         let mut nif = self.nif.clone();
-        for layer in &self.layers {
+        // One that was read from a record has its nodes already.
+        for layer in &self.layers[nif.roots.len()..] {
             let mut object = Object::named(layer.recipe.to_string().into());
             object.properties.clone_from(&layer.properties);
             object.named.controller = layer.controllers.first().copied().unwrap_or_default();

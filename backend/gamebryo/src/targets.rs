@@ -16,6 +16,8 @@ const fn slot(name: &'static str, combines: &'static [Combine]) -> Slot {
 }
 
 const BASE: Slot = slot("base", &[Combine::Replace]);
+/// A sphere map on a black surface.
+const CHROME: Slot = Slot { is_unlit: true, ..slot("chrome", &[Combine::Replace]) };
 const DARK: Slot = slot("dark", &[Combine::Modulate]);
 const DETAIL: Slot = slot("detail", &[Combine::Modulate2x]);
 const DECAL: Slot = slot("decal", &[Combine::Alpha]);
@@ -45,9 +47,9 @@ const OVERLAY: Slot = {
     Slot { repeats: true, is_unlit: true, ..slot("overlay", combines) }
 };
 
-const OPENMW_SLOTS: &[Slot] = &[BASE, DARK, DETAIL, DECAL, LIGHT, GLOSS, ENVIRONMENT, GLOW, OVERLAY];
+const OPENMW_SLOTS: &[Slot] = &[BASE, CHROME, DARK, DETAIL, DECAL, LIGHT, GLOSS, ENVIRONMENT, GLOW, OVERLAY];
 const GAMEBRYO_SLOTS: &[Slot] =
-    &[BASE, DARK, DETAIL, SHADOW, LIGHT, DECAL, DECAL, DECAL, DECAL, GLOSS, ENVIRONMENT, GLOW, OVERLAY];
+    &[BASE, CHROME, DARK, DETAIL, SHADOW, LIGHT, DECAL, DECAL, DECAL, DECAL, GLOSS, ENVIRONMENT, GLOW, OVERLAY];
 
 const TEMPLATES: &[Template] = &[
     Template {
@@ -130,6 +132,7 @@ fn check_pass(pass: &Pass, layout: Layout) -> Result<(), String> {
         return Err(format!("the {slot} map cannot be tinted"));
     }
     let image = match &pass.map {
+        Map::White if slot == CHROME.name => return refuse("a sphere map needs a texture"),
         Map::White => return Ok(()),
         Map::Lightmap => return refuse("it has no lightmaps"),
         Map::Image(_) if slot == LIGHT.name => return refuse("the material's colour takes no texture"),
@@ -143,14 +146,14 @@ fn check_pass(pass: &Pass, layout: Layout) -> Result<(), String> {
     }
     let is_plain = image.timeline.is_none() && pass.color.is_none() && !pass.reads_texture_alpha();
     match &pass.coords {
-        Coords { source: Source::Uv(_), .. } if [ENVIRONMENT.name, SHADOW.name].contains(&slot) => {
+        Coords { source: Source::Uv(_), .. } if [CHROME.name, ENVIRONMENT.name, SHADOW.name].contains(&slot) => {
             Err(format!("the {slot} map cannot follow the mesh's UVs"))
         }
         Coords { source: Source::Uv(_), .. } => placement::Placement::of(pass, layout).map(drop),
         Coords { source: Source::Environment(Lookup::SphereMap), motions } => match () {
             _ if !motions.is_empty() => refuse("a sphere map cannot be moved or tiled"),
             _ if !is_plain => refuse("a sphere map is one still image, without alpha"),
-            _ if pass.combine == Combine::Mask || ![BASE.name, ENVIRONMENT.name, OVERLAY.name].contains(&slot) => {
+            _ if pass.combine == Combine::Mask || ![CHROME.name, ENVIRONMENT.name, OVERLAY.name].contains(&slot) => {
                 Err(format!("the {slot} map cannot be a sphere map"))
             }
             _ => Ok(()),

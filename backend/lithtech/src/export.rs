@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use fourpass_graph::ir::{self, ImageRef};
+use fourpass_graph::ir::{self, ImageRef, Op, Sampler};
 use fourpass_graph::{Diagnostic, Fields, MAX_FILE_BYTES, Settings, Value, fs};
 use fourpass_image::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
 use fourpass_image::{AlphaUse, MAX_IMAGE_BYTES, Texture};
@@ -276,7 +276,18 @@ pub fn read_back(jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagno
             Some(Found { header: Header::read(bytes, bytes.len() as u64).ok()?, image })
         };
         let import = Import { assets: written.assets(files), ..Import::default() };
-        Ok(job.with_unwritten_images(import.material(&graph::build(&key, None, find))?))
+        let mut drawn = job.with_unwritten_images(import.material(&graph::build(&key, None, find))?);
+        // No file says how an environment map wraps, which shows only in its outermost half texel.
+        if let Some(pass) = job.stack.iter().flat_map(|it| &it.passes).find(|it| it.slot == target::ENVIRONMENT) {
+            let program = &drawn.program;
+            drawn.program = program.rewritten(|ir, val, args| match program[val].op {
+                Op::Sample(id, sampler) if matches!(args[0].op(), Op::Environment(_)) => {
+                    Some(ir.apply(Op::Sample(id, Sampler { wrap: pass.sampler.wrap, ..sampler }), args))
+                }
+                _ => None,
+            });
+        }
+        Ok(drawn)
     };
     jobs.par_iter().zip(&written.outcomes).map(read).collect()
 }

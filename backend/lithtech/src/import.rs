@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fourpass_graph::{Diagnostic, Fields, Value, fs};
+use fourpass_graph::{Diagnostic, Fields, Value, fs, portable_name};
 use fourpass_image::MAX_IMAGE_BYTES;
 use fourpass_image::dtx::{self, Header, PREFER_4444};
 use fourpass_passes::{Asset, Import, ImportOptions, Imported};
@@ -156,7 +156,7 @@ fn key_of(typed: &Path, folders: &[PathBuf]) -> Result<(Key, Option<PathBuf>), D
 
 /// Where a texture is copied to.
 fn texture_path(canonical: &str) -> String {
-    canonical.to_ascii_lowercase()
+    canonical.to_ascii_lowercase().split_terminator('/').map(portable_name).collect::<Vec<_>>().join("/")
 }
 
 /// Beside its texture, with the options in its name.

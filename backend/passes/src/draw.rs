@@ -155,7 +155,8 @@ impl Adjust {
 
     pub(crate) fn apply<'a>(&self, texel: Expr<'a>) -> Expr<'a> {
         let picked = self.picked(texel);
-        let scaled = if self.invert { 1.0 - picked } else { picked } * self.multiply + self.add;
+        let scaled =
+            if self.invert { 1.0 - picked } else { picked } * self.multiply.now(texel.ir()) + self.add.now(texel.ir());
         if self.clamp { scaled.saturate() } else { scaled }
     }
 }
@@ -194,7 +195,7 @@ impl<'a> Painter<'a> {
                 )
             }
         };
-        let texel = pass.adjust.map_or(texel, |adjust| adjust.apply(texel));
+        let texel = pass.adjust.as_ref().map_or(texel, |adjust| adjust.apply(texel));
         if pass.reads_texture_alpha() { texel } else { texel.with_alpha(1.0) }
     }
 

@@ -26,8 +26,8 @@ pub trait Game: Sync {
     }
 
     /// The box round the UVs of the meshes that `--into` would put this material on.
-    fn uv_range(&self, _name: &str, _document: &Document, _options: &ExportOptions) -> Option<[f64; 4]> {
-        None
+    fn uv_range(&self, name: &str, _document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {
+        self.mesh(options.into.as_ref()?, name).ok()?.uv_range()
     }
 
     /// Lays out a batch. One material that fails does not stop the others.

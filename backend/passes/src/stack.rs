@@ -85,13 +85,13 @@ impl PassImage {
 
 /// What a texel goes through first, for targets with [`adjusts_texels`](crate::Target::adjusts_texels):
 /// `texel * multiply + add` on all four channels, after picking one.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Adjust {
     /// 0 to 3: the channel that is copied to all four.
     pub channel: Option<usize>,
     pub invert: bool,
-    pub multiply: f64,
-    pub add: f64,
+    pub multiply: Signal,
+    pub add: Signal,
     pub clamp: bool,
     /// Before inverting, the colour becomes `mix(team colour, picked, texel.a)` with alpha 1.
     pub team_color: bool,

@@ -25,6 +25,13 @@ impl Mesh {
         self.indices.as_chunks().0.iter().copied().filter(move |corners: &[u32; 3]| corners.iter().all(is_sound))
     }
 
+    /// The box round all of its UV sets, as left, top, right and bottom, if that has an area.
+    pub fn uv_range(&self) -> Option<[f64; 4]> {
+        let corners = self.uvs.iter().flatten().map(|&[u, v]| [u, v, u, v].map(f64::from));
+        let range = corners.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]);
+        range.filter(|[left, top, right, bottom]| left < right && top < bottom)
+    }
+
     /// One component of a vertex input.
     #[inline]
     pub fn attribute(&self, input: Input, component: usize, vertex: usize) -> f32 {

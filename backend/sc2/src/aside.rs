@@ -24,17 +24,25 @@ fn unscaled(value: Expr<'_>) -> Option<(Expr<'_>, f64)> {
     Some((picks.map_or(rest, |picks| rest.swizzle(&picks[..value.width()])), factor))
 }
 
-/// The program with its specular multiplier taken out, and that multiplier.
-pub fn without_specular_multiplier(program: &Program) -> (Program, f64) {
-    let (ir, mut multiplier) = (Builder::like(program), 1.0);
+/// The program without the multipliers that no pass could hold, and those: of `specular`, then of `shininess`.
+pub fn without_multipliers(program: &Program) -> (Program, [f64; 2]) {
+    const MOST_SHININESS: f64 = 255.0;
+    let (ir, mut strength, mut sharpness) = (Builder::like(program), 1.0, 1.0);
     let (outputs, roots): (Vec<_>, Vec<_>) = program.outputs().unzip();
     for (output, mut value) in outputs.into_iter().zip(ir.copy(program, &roots, |_, _| None)) {
-        if output == Output::Specular {
-            (value, multiplier) = unscaled(value).unwrap_or((value, 1.0));
+        let constant = value.as_constant().map(|it| (ir.constant(1.0), it.at(0)));
+        match (output, unscaled(value), constant) {
+            (Output::Specular, Some(parts), _) => (value, strength) = parts,
+            (Output::Shininess, Some((rest, peak)), _) | (Output::Shininess, _, Some((rest, peak)))
+                if peak > MOST_SHININESS =>
+            {
+                (value, sharpness) = (rest * MOST_SHININESS, peak / MOST_SHININESS);
+            }
+            _ => {}
         }
         ir.set_output(output, value);
     }
-    (ir.finish(), multiplier)
+    (ir.finish(), [strength, sharpness])
 }
 
 pub fn to_fit(material: &Material) -> Material {
@@ -46,6 +54,6 @@ pub fn to_fit(material: &Material) -> Material {
             *pixels = Arc::new(Texture::placeholder(1));
         }
     }
-    material.program = with_plain_rims(&without_specular_multiplier(&material.program.specialised(false)).0);
+    material.program = with_plain_rims(&without_multipliers(&material.program.specialised(false)).0);
     material
 }

@@ -145,7 +145,7 @@ fn fresh(name: &str, standard: &Standard, options: &ExportOptions) -> Result<Vec
     let needs = vertex_needs(standard);
     let format = VertexFormat {
         uv_sets: needs.uv_sets.max(mesh.uvs.iter().rposition(|set| !set.is_empty()).unwrap_or(0) + 1),
-        has_color: needs.has_color || !mesh.colors.is_empty(),
+        has_color: needs.has_color || mesh.colors.iter().any(|&color| color != [1.0; 4]),
     };
     // Version 18 is the one that every reader knows.
     let factors = material::ENVIRONMENT_FACTORS..material::ENVIRONMENT_FACTORS + 12;
@@ -237,13 +237,8 @@ fn read_one(job: &Job, files: &[String], written: &Written) -> Result<Material, 
     }
     // Frames in a grid cannot repeat, so they are judged on the mesh that was written.
     if job.stack.as_ref().is_some_and(|stack| stack.images().any(|image| image.timeline.is_some())) {
-        let uvs = model.mesh(Some(index)).map(|mesh| mesh.uvs.concat()).unwrap_or_default();
-        let ends = |axis: usize| {
-            [f32::min, f32::max].map(|pick| f64::from(uvs.iter().map(|uv| uv[axis]).reduce(pick).unwrap_or(0.0)))
-        };
-        let ([left, right], [top, bottom]) = (ends(0), ends(1));
-        drawn.surface.uv_range =
-            Some(if left < right && top < bottom { [left, top, right, bottom] } else { [0.0, 0.0, 1.0, 1.0] });
+        let range = model.mesh(Some(index)).ok().and_then(|mesh| mesh.uv_range());
+        drawn.surface.uv_range = range.or(Some([0.0, 0.0, 1.0, 1.0]));
     }
     Ok(drawn)
 }

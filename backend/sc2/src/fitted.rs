@@ -9,7 +9,7 @@ use fourpass_image::AlphaUse;
 use fourpass_nodes::games::sc2::{LayerSlot, SECTION};
 use fourpass_passes::{Job, Map, Pass, PassImage, Stack};
 
-use crate::aside::without_specular_multiplier;
+use crate::aside::without_multipliers;
 use crate::equation::Equation;
 use crate::graph::{BLENDS, is_only_named};
 use crate::m3::file::Record;
@@ -106,7 +106,7 @@ impl<'a> Writer<'a> {
             ));
         }
         for (slot, value) in &equation.layers {
-            let shows_team = value.pass.adjust.is_some_and(|adjust| adjust.team_color);
+            let shows_team = value.pass.adjust.as_ref().is_some_and(|adjust| adjust.team_color);
             let hides_alpha = *slot == LayerSlot::Diffuse && value.channel != channel::RGB && !shows_team;
             self.layer(*slot, value, if hides_alpha { Conversion::Opaque } else { Conversion::None })?;
         }
@@ -136,9 +136,10 @@ impl<'a> Writer<'a> {
             )?;
         }
         let Some(specular) = of(Output::Specular).next() else { return Ok(()) };
+        let (_, [strength, sharpness]) = without_multipliers(&self.job.material.program);
         let mut exponent = USUAL_SHININESS;
         if let Some(pass) = of(Output::Shininess).next() {
-            exponent = pass.opacity * 255.0;
+            exponent = pass.opacity * 255.0 * sharpness;
             if pass.reads_texture_alpha() {
                 let pass = &Pass { opacity: 1.0, ..with_plain_pixels(&Pass { opacity: 1.0, ..pass.clone() }) };
                 self.layer(
@@ -150,8 +151,7 @@ impl<'a> Writer<'a> {
         }
         self.standard.bytes.put_floats(material::SPECULAR_EXPONENT, &[((exponent * 1e3).round() / 1e3) as f32]);
         let gain = if matches!(specular.map, Map::White) { 1.0 } else { specular.tint[0].max(1e-6) };
-        let multiplier =
-            gain * without_specular_multiplier(&self.job.material.program).1 / self.standard.specular_energy();
+        let multiplier = gain * strength / self.standard.specular_energy();
         self.standard.bytes.put_floats(material::SPECULAR_MULTIPLIER, &[((multiplier * 1e4).round() / 1e4) as f32]);
         self.standard.bytes.put_u32(material::SPECULAR_MODE, 0);
         self.layer(LayerSlot::Specular, &value(specular, LayerSlot::Specular, Need::Color, gain)?, Conversion::None)
@@ -201,7 +201,7 @@ impl<'a> Writer<'a> {
     /// One file serves every pass that has these pixels, so it keeps alpha if any needs it.
     fn alpha_use(&self, image: &PassImage) -> AlphaUse {
         let uses = self.stack.all_passes().filter_map(|pass| match &pass.map {
-            Map::Image(other) if Arc::ptr_eq(&other.pixels, &image.pixels) => Some(match pass.adjust {
+            Map::Image(other) if Arc::ptr_eq(&other.pixels, &image.pixels) => Some(match &pass.adjust {
                 Some(adjust) if adjust.team_color || adjust.channel == Some(3) => AlphaUse::Data,
                 Some(adjust) if adjust.channel.is_some() => AlphaUse::None,
                 _ => other.alpha,
@@ -295,11 +295,11 @@ impl<'a> Writer<'a> {
 /// The pass with its tint and adjustments worked into its pixels.
 fn with_plain_pixels(pass: &Pass) -> Pass {
     let mut plain = Pass { adjust: None, tint: [1.0; 3], ..pass.clone() };
+    let adjust = pass.adjust.clone().unwrap_or_default();
     let finish = |texel: [u8; 4]| {
         let channel = |i: usize| {
-            let picked = f64::from(texel[pass.adjust.and_then(|it| it.channel).unwrap_or(i)]) / 255.0;
-            let adjusted =
-                pass.adjust.map_or(picked, |it| if it.invert { 1.0 - picked } else { picked } * it.multiply + it.add);
+            let picked = f64::from(texel[adjust.channel.unwrap_or(i)]) / 255.0;
+            let adjusted = if adjust.invert { 1.0 - picked } else { picked } * adjust.multiply.base + adjust.add.base;
             (adjusted * pass.tint.get(i).unwrap_or(&1.0) * 255.0).round() as u8
         };
         image::Rgba([0, 1, 2, 3].map(channel))

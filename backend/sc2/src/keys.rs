@@ -8,7 +8,12 @@ use crate::m3::layer::{Anim, Layer};
 use crate::m3::sequences::MAX_KEYS;
 use crate::m3::track::Track;
 
-pub const NO_LOOP: &str = "its motion never comes back to where it began, and an animation has to loop";
+/// The loop of motions that have no common period, in seconds.
+const LONG_LOOP: f64 = 4000.0;
+/// The time, at its end, in which they are brought back into step.
+const CATCHING_UP: f64 = 200.0;
+
+const NO_LOOP: &str = "its motion never comes back to where it began, and an animation has to loop";
 
 /// A signal's value. Keys spread a jump over the millisecond around it, and here it is a jump again.
 pub fn value_at(signal: &Signal, time: f64) -> f64 {
@@ -34,12 +39,24 @@ pub struct Loop {
 impl Loop {
     /// A time that holds a whole number of each period. It is repeated until rounding it drifts by little in an hour.
     pub fn of(periods: &[f64]) -> Result<Self, String> {
-        let period = common_period(periods).ok_or(NO_LOOP)?;
+        if periods.iter().any(|&period| period > LONG_LOOP && (periods.len() == 1 || period.is_infinite())) {
+            return Err(NO_LOOP.into());
+        }
+        let period = common_period(periods).unwrap_or(LONG_LOOP);
         let drift = |seconds: &f64| (seconds * 1000.0 - (seconds * 1000.0).round()).abs() * 3600.0 / seconds;
         let totals = || (1..=256).map(|times| period * f64::from(times)).filter(|&it| it == period || it < 120.0);
         let least = || totals().min_by(|a, b| drift(a).total_cmp(&drift(b)));
         let seconds = totals().find(|total| drift(total) < 1.0).or_else(least).unwrap_or(period);
         Ok(Self { milliseconds: ((seconds * 1000.0).round() as u32).max(1), seconds })
+    }
+
+    /// Makes a signal end this loop where it began, or a whole number of `wraps_every` from there.
+    pub fn close(self, signal: &mut Signal, wraps_every: Option<f64>) {
+        let rise = signal.at(self.seconds) - signal.at(0.0);
+        let gap = rise - wraps_every.map_or(0.0, |step| (rise / step).round() * step);
+        if self.seconds == LONG_LOOP && gap.abs() > 1e-6 {
+            signal.keys.push(Keys(vec![(0.0, 0.0), (LONG_LOOP - CATCHING_UP, 0.0), (LONG_LOOP, -gap)]));
+        }
     }
 
     /// The end is taken just early, so that a jump there belongs to the next loop; any other time just late.
@@ -57,7 +74,11 @@ impl Loop {
             .map(|key| key.0 / self.seconds);
         let shares = bends.chain((0..=even.max(1)).map(|i| f64::from(i) / f64::from(even.max(1))));
         let around = |share: f64| [(share * length).floor(), (share * length).ceil()].map(|it| it.min(length) as u32);
-        shares.flat_map(around).collect::<BTreeSet<_>>().into_iter().collect()
+        let mut moments: BTreeSet<_> = shares.flat_map(around).collect();
+        // A jump lies somewhere between two keys that are close together.
+        let gaps = moments.iter().zip(moments.iter().skip(1)).filter(|&(from, to)| to - from <= 3);
+        moments.extend(gaps.flat_map(|(&from, &to)| from..to).collect::<Vec<_>>());
+        moments.into_iter().collect()
     }
 
     /// Gives a field `values` at `moments`, with as few keys as stay within `tolerance`.

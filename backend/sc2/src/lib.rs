@@ -1,4 +1,13 @@
 //! StarCraft II models for Fourpass: the standard materials of `.m3` files, as graphs and back.
+//!
+//! ```no_run
+//! use fourpass_passes::{Game, ImportOptions};
+//!
+//! let import = fourpass_sc2::StarCraft2.import(&["Marine.m3".into()], &[], &ImportOptions::default());
+//! for material in &import.materials {
+//!     println!("{}", material.name);
+//! }
+//! ```
 
 mod aside;
 mod equation;
@@ -17,7 +26,7 @@ mod value;
 
 use std::path::{Path, PathBuf};
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, portable_name};
 use fourpass_passes::{ExportOptions, Game, Import, ImportOptions, Job, Target, Written};
 use fourpass_render::{Material, Mesh};
 
@@ -73,5 +82,5 @@ fn base_name(path: &str) -> String {
 fn file_stem(name: &str) -> String {
     let safe = |letter: char| if letter.is_alphanumeric() || "-_.()".contains(letter) { letter } else { '_' };
     let stem: String = name.chars().take(100).map(safe).collect();
-    if stem.starts_with('.') || stem.is_empty() { format!("_{stem}") } else { stem }
+    portable_name(&if stem.starts_with('.') { format!("_{stem}") } else { stem })
 }

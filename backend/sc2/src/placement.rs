@@ -7,7 +7,7 @@ use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_passes::{Map, Motion, Pass, Signal, Source, Timeline};
 use glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
-use crate::keys::{Loop, NO_LOOP, value_at};
+use crate::keys::{Loop, value_at};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, flag, mapping};
 use crate::m3::track::Track;
@@ -20,6 +20,8 @@ pub struct Placement<'a> {
     mapping: u32,
     /// From the game's coordinates to the pass's source.
     start: DAffine2,
+    /// The pass's, made to close with the loop.
+    motions: Vec<Motion>,
     motion: Loop,
 }
 
@@ -38,12 +40,19 @@ fn planar(position: Input, u: DVec3, v: DVec3) -> Result<(u32, DAffine2), String
     Ok((codes[axis], DAffine2::from_cols(a, -b, b)))
 }
 
-fn signals(motion: &Motion) -> Vec<&Signal> {
-    match motion {
-        Motion::Offset(pair) | Motion::Scale(pair) | Motion::Stretch(pair) => pair.iter().collect(),
-        Motion::Rotate(turns) => vec![turns],
-        Motion::Affine(_) | Motion::Turbulence { .. } => Vec::new(),
+/// Each signal, and the rise in it that cannot be seen: a whole turn, or a whole tile.
+fn signals(motions: &mut [Motion], wrap: [Wrap; 2]) -> Vec<(&mut Signal, Option<f64>)> {
+    let (count, mut signals) = (motions.len(), Vec::new());
+    for (place, motion) in motions.iter_mut().enumerate() {
+        let tiles = wrap.map(|wrap| (place + 1 == count && wrap == Wrap::Repeat).then_some(1.0));
+        match motion {
+            Motion::Offset(pair) => signals.extend(pair.iter_mut().zip(tiles)),
+            Motion::Scale(pair) | Motion::Stretch(pair) => signals.extend(pair.iter_mut().zip([None; 2])),
+            Motion::Rotate(turns) => signals.push((turns, Some(1.0))),
+            Motion::Affine(_) | Motion::Turbulence { .. } => {}
+        }
     }
+    signals
 }
 
 /// The angle and tiling of a matrix, with the angle as close to `near` as half turns allow. `None` if it skews.
@@ -90,22 +99,14 @@ impl<'a> Placement<'a> {
         if pass.sampler.wrap.iter().any(|wrap| !matches!(wrap, Wrap::Repeat | Wrap::Clamp)) {
             return Err("a layer either repeats or clamps".into());
         }
-        let motions = &pass.coords.motions;
-        let mut periods = Vec::new();
-        for (place, motion) in motions.iter().enumerate() {
-            if matches!(motion, Motion::Turbulence { .. }) {
-                return Err("a layer moves as a whole, so it cannot churn".into());
-            }
-            for (axis, signal) in signals(motion).into_iter().enumerate() {
-                let repeats = place + 1 == motions.len() && pass.sampler.wrap[axis] == Wrap::Repeat;
-                let wraps = matches!(motion, Motion::Rotate(_)) || matches!(motion, Motion::Offset(_)) && repeats;
-                periods.extend(signal.periods(wraps.then_some(1.0)));
-            }
+        let mut motions = pass.coords.motions.clone();
+        if motions.iter().any(|motion| matches!(motion, Motion::Turbulence { .. })) {
+            return Err("a layer moves as a whole, so it cannot churn".into());
         }
-        if periods.iter().any(|period| !period.is_finite()) {
-            return Err(NO_LOOP.into());
-        }
-        let placement = Self { pass, mapping, start, motion: Loop::of(&periods)? };
+        let signals = signals(&mut motions, pass.sampler.wrap);
+        let motion = Loop::of(&signals.iter().flat_map(|(signal, wraps)| signal.periods(*wraps)).collect::<Vec<_>>())?;
+        signals.into_iter().for_each(|(signal, wraps)| motion.close(signal, wraps));
+        let placement = Self { pass, mapping, start, motions, motion };
         let is_sound =
             |share: f64| turned_and_tiled(placement.at(share * placement.motion.seconds).matrix2, 0.0).is_some();
         if ![0.0, 0.137, 0.618].into_iter().all(is_sound) {
@@ -116,7 +117,7 @@ impl<'a> Placement<'a> {
 
     fn at(&self, time: f64) -> DAffine2 {
         let pair = |pair: &[Signal; 2]| dvec2(value_at(&pair[0], time), value_at(&pair[1], time));
-        self.pass.coords.motions.iter().fold(self.start, |so_far, motion| {
+        self.motions.iter().fold(self.start, |so_far, motion| {
             let step = match motion {
                 Motion::Affine(affine) => *affine,
                 Motion::Offset(offset) => DAffine2::from_translation(pair(offset)),
@@ -142,10 +143,12 @@ impl<'a> Placement<'a> {
             layer.set(layer::TRIPLANAR_OFFSET, &before_scale.as_vec3().to_array(), None);
             layer.set(layer::TRIPLANAR_SCALE, &scale.as_vec3().to_array(), None);
         }
-        let motions = &self.pass.coords.motions;
-        let signals: Vec<_> = motions.iter().flat_map(signals).collect();
+        let mut own = self.motions.clone();
+        let signals: Vec<_> =
+            signals(&mut own, self.pass.sampler.wrap).into_iter().map(|(signal, _)| &*signal).collect();
         // Turning and scaling bend the path of the offset between the signals' own bends.
-        let bends = motions.iter().any(|it| matches!(it, Motion::Rotate(_) | Motion::Scale(_) | Motion::Stretch(_)));
+        let bends =
+            self.motions.iter().any(|it| matches!(it, Motion::Rotate(_) | Motion::Scale(_) | Motion::Stretch(_)));
         let quickest = signals.iter().flat_map(|it| it.periods(Some(1.0))).fold(self.motion.seconds, f64::min);
         let even = if bends { ((self.motion.seconds / quickest * 256.0) as u32).min(1 << 17) } else { 1 };
         let moments = self.motion.moments(&signals, TOLERANCE / 2.0, even);

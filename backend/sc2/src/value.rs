@@ -14,7 +14,6 @@ use crate::sight::{Rim, Sight};
 use crate::target::{FRESNEL, TEAM_COLOR, VERTEX_ALPHA};
 
 const TOLERANCE: f64 = 1.0 / 512.0;
-const PLAIN: Adjust = Adjust { channel: None, invert: false, multiply: 1.0, add: 0.0, clamp: false, team_color: false };
 
 /// What the game reads of a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,7 +89,7 @@ impl<'a> Value<'a> {
 
     /// `gain` is a factor that the material applies after the layer. Says why, if no layer can do it.
     pub fn of(pass: &'a Pass, slot: LayerSlot, need: Need, gain: f64) -> Result<Self, String> {
-        let (adjust, is_constant) = (pass.adjust.unwrap_or(PLAIN), matches!(pass.map, Map::White));
+        let (adjust, is_constant) = (pass.adjust.clone().unwrap_or_default(), matches!(pass.map, Map::White));
         let uses_color = need != Need::Alpha;
         let uses_alpha = need == Need::Alpha || matches!(pass.combine, Combine::Alpha | Combine::AddAlpha);
         let (color, alpha) =
@@ -137,6 +136,7 @@ impl<'a> Value<'a> {
         };
         let signals = [signal_of(color).filter(|_| color_signals.is_none()), signal_of(alpha)];
         let moving = signals.into_iter().flatten().chain(color_signals.into_iter().flatten());
+        let moving = moving.chain([&adjust.multiply, &adjust.add]);
         let periods: Vec<_> = moving.flat_map(|signal| signal.periods(None)).collect();
         // A constant colour holds its own tint, unless that is brighter than white.
         let tint = if is_constant && need != Need::Team { peak.max(1.0) } else { peak };
@@ -181,7 +181,9 @@ impl<'a> Value<'a> {
     }
 
     fn allows(&self, split: Split) -> bool {
-        let Adjust { channel, invert, multiply, add, clamp, .. } = self.adjust;
+        let Adjust { channel, invert, clamp, .. } = self.adjust;
+        let (multiply, add, is_still) =
+            (self.adjust.multiply.base, self.adjust.add.base, self.adjusting().next().is_none());
         let [color, alpha] = Self::split(split, self.factors);
         let moves = self.signals.map(|signal| signal.is_some());
         let (color_moves, are_alike) = match split {
@@ -190,24 +192,29 @@ impl<'a> Value<'a> {
             Split::OnAlpha => (false, is_near(color, alpha) && moves == [false; 2]),
         };
         // The alpha factor makes up a difference by dividing, so the colour's factor must stay clear of 0.
-        let can_divide = !color_moves && (color * multiply).abs() > 1e-6;
+        let can_divide = is_still && !color_moves && (color * multiply).abs() > 1e-6;
         let has_right_alpha = match (split, self.reads_alpha) {
             (Split::Together, _) => true,
             (_, true) => are_alike || can_divide && !invert && !clamp && add == 0.0,
             (_, false) => {
                 channel.is_none()
-                    && (can_divide || are_alike && !invert && is_near(multiply + add, 1.0))
+                    && (can_divide || is_still && are_alike && !invert && is_near(multiply + add, 1.0))
                     && !(clamp && alpha > 1.0)
             }
         };
         has_right_alpha && (!clamp || !color_moves && is_near(color, 1.0))
     }
 
+    /// Those of the texel's multiply and add that move.
+    fn adjusting(&self) -> impl Iterator<Item = &Signal> {
+        [&self.adjust.multiply, &self.adjust.add].into_iter().filter(|signal| !signal.is_constant())
+    }
+
     /// The constant colour, multiply, add and alpha factor.
     fn at(&self, time: f64) -> [Vec<f64>; 4] {
         let now = |signal: Option<&Signal>| signal.map_or(1.0, |signal| value_at(signal, time).clamp(0.0, 1.0));
         let [color, alpha] = Self::split(self.split, [0, 1].map(|i| self.factors[i] * now(self.signals[i])));
-        let (multiply, add) = (self.adjust.multiply * color, self.adjust.add * color);
+        let [multiply, add] = [&self.adjust.multiply, &self.adjust.add].map(|signal| value_at(signal, time) * color);
         let factor = match self.split {
             Split::Together => 1.0,
             _ if multiply.abs() < 1e-9 => 1.0,
@@ -230,8 +237,8 @@ impl<'a> Value<'a> {
 
     /// `rims` are those of the graph.
     pub fn write(&self, layer: &mut Layer, rims: &[Rim]) -> Result<(), String> {
-        let signals: Vec<_> =
-            self.signals.into_iter().flatten().chain(self.color_signals.into_iter().flatten()).collect();
+        let factors = self.signals.into_iter().flatten().chain(self.color_signals.into_iter().flatten());
+        let signals: Vec<_> = factors.chain(self.adjusting()).collect();
         // Clamping a signal, multiplying two and taking roots all bend it between its own keys.
         let quickest = signals.iter().flat_map(|it| it.periods(None)).fold(self.motion.seconds, f64::min);
         let even = if signals.is_empty() { 1 } else { ((self.motion.seconds / quickest * 128.0) as u32).min(1 << 17) };

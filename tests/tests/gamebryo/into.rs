@@ -3,7 +3,7 @@
 use fourpass_tests::Folder;
 use serde_json::{Value, json};
 
-use crate::readers::{self, VERSIONS, number, object, source, triangle};
+use crate::readers::{self, VERSIONS, assert_near, number, object, source, triangle};
 use crate::{TARGETS, bytes, import, studio};
 
 /// Two triangles with one geometry and one material, under a root that gives both an environment map and makes
@@ -71,10 +71,10 @@ fn one_shape_changes_and_all_that_it_shared_stays() {
         assert_eq!(new.property("Left", "NiStencilProperty")["draw_mode"], 3, "the graph does not say, so it stays");
         assert_eq!(number(&new.property("Left", "NiAlphaProperty")["flags"]) as u32 & 1, 0, "the graph is opaque");
         assert_eq!(new.uv("Left", ("base", 0), 1, 1.0), [1.0, 0.0]);
-        assert_eq!(new.uv("Left", ("decal_0", 6), 1, 1.0), [1.25, 0.0]);
+        assert_near(&new.uv("Left", ("decal_0", 6), 1, 1.0), &[1.25, 0.0], 1e-6);
 
         let overlay = "Left overlay 1";
-        assert_eq!(new.uv(overlay, ("base", 0), 2, 1.0), [0.0, 1.5]);
+        assert_near(&new.uv(overlay, ("base", 0), 2, 1.0), &[0.0, 1.5], 1e-6);
         assert_eq!(new.at(&new.named(overlay)["data"])["vertices"], old.at(&old.named("Left")["data"])["vertices"]);
         let alpha = number(&new.property(overlay, "NiAlphaProperty")["flags"]) as u32;
         assert_eq!([alpha & 1, alpha >> 5 & 15], [1, 0], "it adds to the frame buffer");

@@ -156,7 +156,7 @@ fn fresnel_is_native() {
 
 #[test]
 fn reflections_take_the_environment_layers() {
-    let nodes = r#""a": Texmap(image: "a.png", multiply: 0.5), "uv": UvEnvironment(), "sky": Texmap(image: "a.png", uv: "uv"),
+    let nodes = r#""a": Texmap(image: "a.png", multiply: 0.5), "uv": UvEnvironment(lookup: WorldReflection), "sky": Texmap(image: "a.png", uv: "uv"),
         "b": Texmap(image: "b.png"), "c": Blend(mode: Add, base: "a", layer: "sky", opacity: "b.r")"#;
     round_trip(nodes, COLOR, |raw| {
         assert_eq!((raw.word(raw.layer(ENVIRONMENT) + 40), raw.word(raw.material() + 224)), (3, 2));

@@ -12,7 +12,7 @@ use crate::{assert_alike, bytes, export, remove_origin, studio, text};
 const DUMP: &str = "
     const model = new (require('mdx-m3-viewer/dist/cjs/parsers/m3/model').default)();
     model.load(new Uint8Array(require('fs').readFileSync(process.argv[1])));
-    const plain = (_, it) => it?.constructor.name === 'Reference' ? plain(_, it.get() ?? null)
+    const plain = (key, it) => key === 'index' ? undefined : it?.constructor.name === 'Reference' ? plain(key, it.get() ?? null)
         : ArrayBuffer.isView(it) ? Array.from(it) : typeof it === 'string' ? it.replace(/\\0/g, '') : it;
     console.log(JSON.stringify(model.model, plain));";
 

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use fourpass_graph::ir::{Op, Output};
 use fourpass_graph::surface::{BlendState, DepthTest};
 use fourpass_graph::{Diagnostic, Fields, Settings, Surface, Value};
-use fourpass_image::AlphaUse;
+
 use fourpass_nodes::games::gamebryo::{Apply, SECTION, StencilAction, StencilTest};
 use fourpass_nodes::maths::Test;
 use fourpass_passes::{FitOptions, Job, Map, Pass, Stack};
-use image::imageops::{FilterType, resize};
 
 use super::aside::{Bump, vertex_glow};
 use super::coats::{self, Coat, is_vertex};
 use super::keys::{Loop, channels};
+use super::normal_map;
 use super::textures::{Picture, Textures};
 use crate::enums::{APPLY, AlphaFlags, DEPTH_TESTS, number};
 use crate::import::{light::source, surface};
@@ -163,24 +163,7 @@ impl<'a> Builder<'a> {
                 "`normal` and `specular` are read where the base texture is, so they must tile and move with it".into(),
             );
         }
-        // Direct3D's green points down the image.
-        let flipped = |pass| Picture::of(pass, false).mapped(|[red, green, blue, _]| [red, 255 - green, blue, 255]);
-        let mut map = normal.map_or_else(|| Picture::solid("flat", [128, 128, 255, 255]), flipped);
-        let mut color = specular.map(|pass| pass.tint);
-        if let Some(Pass { map: Map::Image(image), tint, .. }) = strength {
-            let levels = image.pixels.image(0, 0);
-            let peak = [0, 1, 2].map(|i| levels.pixels().map(|texel| texel[i]).max().unwrap_or(0));
-            let brightest = (0..3).max_by_key(|&i| peak[i]).unwrap_or(0);
-            color = Some([0, 1, 2].map(|i| tint[i] * f64::from(peak[i]) / f64::from(peak[brightest].max(1))));
-            map = map.with_layers(|normals| {
-                let (width, height) = (normals.width().max(levels.width()), normals.height().max(levels.height()));
-                let [mut normals, levels] =
-                    [&normals, levels].map(|it| resize(it, width, height, FilterType::Triangle));
-                normals.pixels_mut().zip(levels.pixels()).for_each(|(texel, level)| texel[3] = level[brightest]);
-                normals
-            });
-        }
-        map.image.alpha = AlphaUse::Data;
+        let (map, color) = normal_map::of(normal, specular, &self.job.material);
         self.normal_map = Some(map);
         Ok(color)
     }

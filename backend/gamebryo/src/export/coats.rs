@@ -42,6 +42,10 @@ fn is_sphere_map(pass: &Pass) -> bool {
     matches!((&pass.map, &pass.coords.source), (Map::Image(_), Source::Environment(_)))
 }
 
+fn is_gloss(pass: &Pass) -> bool {
+    matches!((&pass.map, &pass.coords.source, &pass.color), (Map::Image(_), Source::Uv(_), None))
+}
+
 /// Whether we have its pixels.
 fn can_bake(pass: &Pass) -> bool {
     !matches!(&pass.map, Map::Image(image) if image.pixels.is_placeholder())
@@ -65,21 +69,7 @@ fn bare(pass: &Pass) -> Pass {
 
 /// The pass that changes nothing.
 pub fn white() -> Pass {
-    Pass {
-        combine: Combine::Replace,
-        slot: 0,
-        map: Map::White,
-        coords: Default::default(),
-        sampler: Default::default(),
-        mip_bias: 0.0,
-        adjust: None,
-        tint: [1.0; 3],
-        color: None,
-        opacity: 1.0,
-        alpha: None,
-        cutoff: None,
-        nodes: Vec::new(),
-    }
+    Pass::plain(Combine::Replace)
 }
 
 impl Coat {
@@ -115,6 +105,11 @@ impl Coat {
         self.maps.range(slot::DECAL..).count()
     }
 
+    /// Whether it shows nothing but its sphere map.
+    fn is_chrome(&self) -> bool {
+        self.environment.is_some() && self.maps.is_empty() && self.tint == [0.0; 3]
+    }
+
     fn has_additions(&self) -> bool {
         self.environment.is_some() || self.maps.contains_key(&slot::GLOW)
     }
@@ -138,6 +133,7 @@ impl Coat {
             [pass] => match pass.combine {
                 Combine::Add if is_sphere_map(pass) => coat.environment.replace(pass.clone()).is_none().then_some(())?,
                 Combine::Add if pass.color.is_none() => coat.put(slot::GLOW, pass.clone())?,
+                Combine::Modulate if coat.is_chrome() && is_gloss(pass) => coat.put(slot::GLOSS, pass.clone())?,
                 _ if coat.has_additions() || is_sphere_map(pass) => return None,
                 Combine::Modulate | Combine::Modulate2x => coat.multiply(pass, is_openmw)?,
                 Combine::Alpha if pass.color.is_none() => coat.add_decal(pass, is_openmw)?,

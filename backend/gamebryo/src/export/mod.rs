@@ -6,6 +6,7 @@ pub mod coats;
 mod fresh;
 mod into;
 pub mod keys;
+mod normal_map;
 pub mod placement;
 mod textures;
 mod texturing;

@@ -110,6 +110,12 @@ fn inverse(signal: &Signal) -> Result<Signal, String> {
 }
 
 impl Placement {
+    /// Whether one UV set can serve both, however their textures wrap.
+    pub fn moves_like(&self, other: &Self) -> bool {
+        let signals = [self, other].map(|it| it.channels.iter().map(|channel| &channel.signal).collect::<Vec<_>>());
+        (self.source, self.still) == (other.source, other.still) && signals[0] == signals[1]
+    }
+
     pub fn of(pass: &Pass, layout: Layout) -> Result<Self, String> {
         let Source::Uv(source) = pass.coords.source else { return Err("it does not follow the mesh's UVs".into()) };
         let Steps { first, before, turns, scale, after } = Steps::of(&pass.coords.motions)?;

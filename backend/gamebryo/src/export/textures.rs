@@ -134,9 +134,13 @@ impl Textures<'_> {
         let PassImage { pixels, game_paths, source, label, .. } = &picture.image;
         let hash = picture.hash() ^ normal_map.map_or(0, |it| it.hash().rotate_left(32));
         let layer_path = |layer: usize| {
-            // A kept name would give the normal map to every other model that uses it.
-            let kept =
-                game_paths.get(layer).cloned().flatten().filter(|_| normal_map.is_none() || pixels.is_placeholder());
+            let kept = game_paths.get(layer).cloned().flatten();
+            let own_normal_map = normal_map.and_then(|map| {
+                let (path, base) = (map.image.game_paths.first()?.as_ref()?, kept.as_ref()?);
+                map.image.source.filter(|_| normalised(path) == normalised(&normal_map_path(base)))
+            });
+            // A kept name would give a new normal map to every other model that uses it.
+            let kept = kept.filter(|_| normal_map.is_none() || own_normal_map.is_some() || pixels.is_placeholder());
             let path = match (kept, source) {
                 (Some(path), &Some(id)) => {
                     self.supply(id.0 as usize, layer, false);
@@ -151,7 +155,10 @@ impl Textures<'_> {
                     path
                 }
             };
-            self.files.extend(normal_map.map(|it| (normalised(&normal_map_path(&path)), it.work(0))));
+            match own_normal_map {
+                Some(id) => self.supply(id.0 as usize, 0, true),
+                None => self.files.extend(normal_map.map(|it| (normalised(&normal_map_path(&path)), it.work(0)))),
+            }
             path
         };
         (0..pixels.layers()).map(layer_path).collect()

@@ -100,8 +100,7 @@ impl Builder<'_> {
     /// Oblivion lights a texture only through a normal map, so one of our own always gets one.
     fn normal_map(&mut self, coat: &Coat, slot: usize, layer: &Layer, base: &Picture) -> Option<Picture> {
         (self.is_oblivion && slot == slot::BASE && coat.is_lit).then_some(())?;
-        let flat =
-            || base.image.game_paths.iter().all(Option::is_none).then(|| Picture::solid("flat", [128, 128, 255, 255]));
+        let flat = || base.image.game_paths.iter().all(Option::is_none).then(super::normal_map::flat);
         self.normal_map.clone().filter(|_| !layer.recipe.is_overlay).or_else(flat)
     }
 
@@ -138,7 +137,7 @@ impl Builder<'_> {
         if self.layout != Layout::Morrowind {
             (placement.channels, placement.centre) = Default::default();
         }
-        if let Some(&(_, set)) = claims.iter().find(|(claimed, _)| *claimed == placement) {
+        if let Some(&(_, set)) = claims.iter().find(|(claimed, _)| claimed.moves_like(&placement)) {
             return Ok(set);
         }
         let mut set = u32::from(placement.source);

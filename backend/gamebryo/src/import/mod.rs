@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fourpass_graph::{Diagnostic, Fields, Value, fs};
+use fourpass_graph::{Diagnostic, Fields, Value, fs, portable_name};
 use fourpass_passes::{Asset, Import, ImportOptions, Imported};
 
 use crate::catalog::Catalog;
@@ -28,7 +28,7 @@ pub fn read_model(path: &Path) -> Result<Model, Diagnostic> {
 pub fn file_stem(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_alphanumeric() && letter != '-').filter(|word| !word.is_empty());
     let stem: String = words.collect::<Vec<_>>().join("_").to_lowercase().chars().take(60).collect();
-    if stem.is_empty() { "material".into() } else { stem }
+    if stem.is_empty() { "material".into() } else { portable_name(&stem) }
 }
 
 #[derive(Default)]

@@ -88,7 +88,8 @@ impl<'a> Search<'a> {
 
     fn is_plausible(&self, read: &Read) -> bool {
         let is_printable = |text: &[u8]| text.len() <= MAX_NAME && !text.iter().any(u8::is_ascii_control);
-        let is_unit = |&row: &[f32; 3]| (Vec3::from(row).length() - 1.0).abs() < 0.1;
+        // Exporters put uneven scales into the rotation, so its rows need not have length 1.
+        let is_axis = |&row: &[f32; 3]| (1e-3..1e3).contains(&Vec3::from(row).length());
         let own = match &read.body {
             Body::Shape(shape) => shape.data != Ref::NONE,
             Body::Source(source) => {
@@ -106,7 +107,7 @@ impl<'a> Search<'a> {
             _ => true,
         };
         own && read.body.named().is_none_or(|named| is_printable(&named.name))
-            && read.body.object().is_none_or(|object| object.rotation_rows.iter().all(is_unit))
+            && read.body.object().is_none_or(|object| object.rotation_rows.iter().all(is_axis))
             && read.links.iter().all(|&(link, class)| self.suits(link, class))
     }
 

@@ -191,8 +191,10 @@ fn mark(store: &mut Store, object: &mut Object, recipe: &Recipe) {
 
 /// The layer's properties, and a neutral one for each that the shape would otherwise inherit.
 fn properties(copier: &mut Copier, look: &Look, layer: &Layer, inherited: &[String]) -> Result<Vec<Ref>, String> {
-    let mut properties: Vec<_> =
-        layer.properties.iter().map(|&link| copier.property(link)).collect::<Result<_, _>>()?;
+    // In the order of a look that is lifted from a model, so that carrying one over changes nothing.
+    let mut own = layer.properties.clone();
+    own.sort_by_key(|&link| look.nif.kind(link));
+    let mut properties: Vec<_> = own.into_iter().map(|link| copier.property(link)).collect::<Result<_, _>>()?;
     for kind in inherited.iter().filter(|kind| look.property(layer, kind).is_none()) {
         properties.extend(Property::neutral(kind).map(|neutral| copier.to.add(kind, neutral)));
     }

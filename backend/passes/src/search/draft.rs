@@ -142,10 +142,11 @@ impl<'a> Search<'a> {
             return Vec::new();
         }
         let may_bake_time = groups.contains(&Group::Time) && (map.is_none() || self.grouping.flipbooks);
-        let split = |is_timed: bool| {
-            let is_team =
-                |group| self.target.adjusts_texels && map.is_some() && group == Group::Color(Input::TeamColor);
-            let in_texture = |group: Group| group.is_map() || is_timed && group == Group::Time || is_team(group);
+        let team = Group::Color(Input::TeamColor);
+        let may_show_team = self.target.adjusts_texels && map.is_some() && groups.contains(&team);
+        let split = |(is_timed, shows_team): (bool, bool)| {
+            let in_texture =
+                |group: Group| group.is_map() || is_timed && group == Group::Time || shows_team && group == team;
             if groups.iter().all(|&group| in_texture(group)) {
                 return Some(Part { texture: poly.expr(self.ir), map, is_timed, generators: Vec::new() });
             }
@@ -154,7 +155,8 @@ impl<'a> Search<'a> {
             let texture = texture.expr(self.ir) * rgb(self.ir, generators.scale);
             Some(Part { texture, map, is_timed, generators: generators.factors.clone() })
         };
-        [false].into_iter().chain(may_bake_time.then_some(true)).filter_map(split).collect()
+        let ways = [(true, (false, false)), (may_show_team, (false, true)), (may_bake_time, (true, may_show_team))];
+        ways.into_iter().filter_map(|(is_open, way)| is_open.then(|| split(way))?).collect()
     }
 
     pub fn grey_parts(&self, poly: &Poly<'a>) -> Vec<Part<'a>> {

@@ -2,15 +2,31 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::ir::{Expr, Op, Val};
+use fourpass_graph::ir::{Binary, Expr, Op, Val};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_render::texture;
 
-use super::Search;
-use super::operands::{factorised, is_texture_read, walk};
+use super::forms::Form;
+use super::operands::{channels, factorised, is_texture_read, narrowed, opened, walk};
 use super::poly::product;
 use super::probes::affine;
-use crate::{Adjust, Combine, Map, Pass, PassImage};
+use super::Search;
+use crate::{Adjust, Combine, Map, Pass, PassImage, Signal};
+
+impl Default for Adjust {
+    fn default() -> Self {
+        let (multiply, add) = (Signal::constant(1.0), Signal::default());
+        Self { channel: None, invert: false, multiply, add, clamp: false, team_color: false }
+    }
+}
+
+/// A value as `core * multiply + add`, perhaps clamped, where the last two change with time.
+struct Peeled<'a> {
+    core: Expr<'a>,
+    multiply: Option<Form>,
+    add: Option<Form>,
+    is_clamped: bool,
+}
 
 impl<'a> Search<'a> {
     pub fn reusing(
@@ -22,7 +38,9 @@ impl<'a> Search<'a> {
         alpha_use: AlphaUse,
     ) -> Vec<Pass> {
         let roots = color.iter().chain(&alpha).map(|it| it.val());
-        let mut reads = walk(&self.ir.program(), roots, 96, is_texture_read).unwrap_or_default();
+        // An adjustment may follow curves, which take many instructions.
+        let limit = if self.target.adjusts_texels { 4096 } else { 96 };
+        let mut reads = walk(&self.ir.program(), roots, limit, is_texture_read).unwrap_or_default();
         reads.retain(|&val| is_texture_read(self.ir.program()[val].op));
         let (&[read], Some(pass)) =
             (&*reads, reads.first().and_then(|&read| self.showing(base, stream, read, alpha_use)))
@@ -100,34 +118,66 @@ impl<'a> Search<'a> {
         timeline
     }
 
-    fn adjusted(&self, pass: &Pass, texel: Expr<'a>, color: Option<Expr<'a>>, alpha: Option<Expr<'a>>) -> Option<Pass> {
-        // A placeholder's alpha is 1 everywhere, so the fit is made on free values as well as real ones.
-        let points = |expr: Expr| {
-            let (real, wild) = (self.probes.real(expr), self.probes.wild(expr));
-            let wild = wild.into_iter().flatten().map(|it| it as f32);
-            (real.iter().flat_map(|plane| plane.iter().copied()).collect::<Vec<_>>(), wild.collect::<Vec<_>>())
+    fn peeled(&self, value: Expr<'a>) -> Peeled<'a> {
+        let is = |bound: Expr, number: f64| self.probes.constant(bound) == Some([number; 3]);
+        let (core, is_clamped) = match opened(narrowed(value)) {
+            (Op::Clamp, args) if is(args[1], 0.0) && is(args[2], 1.0) => (args[0], true),
+            _ => (narrowed(value), false),
         };
+        let timing = |operand: Expr<'a>| {
+            let form = self.forms.of(channels(self.probes.grey(operand)?)[0])?;
+            (!form.terms.is_empty() && self.forms.is_timing(&form)).then(|| Form::clone(&form))
+        };
+        let split = |value: Expr<'a>, binary| {
+            let (op, args) = opened(value);
+            let sides = (0..2).filter(|_| op == Op::Binary(binary));
+            sides.into_iter().find_map(|i| Some((args[1 - i], Some(timing(args[i])?)))).unwrap_or((value, None))
+        };
+        let (core, add) = split(core, Binary::Add);
+        let (core, add) = match (add, opened(core)) {
+            (None, (Op::Binary(Binary::Add), args)) => (0..2)
+                .filter(|&i| split(args[1 - i], Binary::Mul).1.is_some())
+                .find_map(|i| Some((args[1 - i], Some(Form::constant(self.probes.constant(args[i])?[0])))))
+                .unwrap_or((core, None)),
+            (add, _) => (core, add),
+        };
+        let (core, multiply) = split(core, Binary::Mul);
+        Peeled { core, multiply, add, is_clamped }
+    }
+
+    /// The adjustment that turns `picked` into `wanted`, in colour and alpha alike. A placeholder's pixels say
+    /// nothing, so it is fitted on free values first.
+    fn adjustment(&self, picked: &[Expr<'a>], wanted: &[Expr<'a>], is_borrowed: bool) -> Option<Adjust> {
+        let peeled: Vec<_> = wanted.iter().map(|&it| self.peeled(it)).collect();
+        let wild = |expr| self.probes.wild(expr).into_iter().flatten().map(|it| it as f32);
+        let real = |expr| self.probes.real(expr).into_iter().flat_map(|plane| *plane);
+        let free: Vec<_> = picked.iter().zip(&peeled).flat_map(|(&x, y)| wild(x).zip(wild(y.core))).collect();
+        let Peeled { multiply, add, is_clamped, .. } = peeled.first()?;
+        let is_still = multiply.is_none() && add.is_none();
+        let on_pixels = || {
+            let pairs: Vec<_> = picked.iter().zip(wanted).flat_map(|(&x, &y)| real(x).zip(real(y))).collect();
+            affine(&pairs).filter(|_| is_still && !is_borrowed)
+        };
+        let are_alike = peeled.iter().all(|it| (&it.multiply, &it.add, &it.is_clamped) == (multiply, add, is_clamped));
+        let freely = affine(&free).filter(|it| are_alike && !it.2).map(|(scale, bias, _)| (scale, bias, *is_clamped));
+        let (scale, bias, clamp) = freely.or_else(on_pixels)?;
+        let invert = scale < 0.0;
+        let (factor, sum) = (multiply.clone().unwrap_or(Form::constant(1.0)), add.clone().unwrap_or_default());
+        let add = sum.plus(&factor, if invert { bias + scale } else { bias });
+        let (multiply, add) = (self.signal(&factor.scaled(scale.abs()))?, self.signal(&add)?);
+        Some(Adjust { invert, multiply, add, clamp, ..Adjust::default() })
+    }
+
+    fn adjusted(&self, pass: &Pass, texel: Expr<'a>, color: Option<Expr<'a>>, alpha: Option<Expr<'a>>) -> Option<Pass> {
         let opacity = alpha.and_then(|it| self.probes.constant(it)).map(|it| it[0]);
-        let options = [None, Some(0), Some(1), Some(2), Some(3)]
-            .into_iter()
-            .flat_map(|channel| [(channel, false), (channel, true)]);
-        options.into_iter().find_map(|(channel, team_color)| {
-            let mut adjust = Adjust { channel, invert: false, multiply: 1.0, add: 0.0, clamp: false, team_color };
-            let picked = adjust.picked(texel);
-            let sides = color
-                .map(|it| (picked.rgb(), it))
-                .into_iter()
-                .chain(alpha.filter(|_| opacity.is_none()).map(|it| (picked.a(), it)));
-            let (mut real, mut wild) = (Vec::new(), Vec::new());
-            for (x, y) in sides.map(|(x, y)| (points(x), points(y))) {
-                real.extend(x.0.into_iter().zip(y.0));
-                wild.extend(x.1.into_iter().zip(y.1));
-            }
-            let (scale, bias, clamp) = affine(&wild)
-                .filter(|it| !it.2)
-                .or_else(|| affine(&real).filter(|it| it.2 || !self.is_borrowed(texel.op())))?;
-            (adjust.invert, adjust.multiply, adjust.clamp) = (scale < 0.0, scale.abs(), clamp);
-            adjust.add = if adjust.invert { bias + scale } else { bias };
+        let choices = [None, Some(0), Some(1), Some(2), Some(3)].map(|channel| [(channel, false), (channel, true)]);
+        choices.into_iter().flatten().find_map(|(channel, team_color)| {
+            let picked = Adjust { channel, team_color, ..Adjust::default() }.picked(texel);
+            let alpha = alpha.filter(|_| opacity.is_none()).map(|it| (picked.a(), it));
+            let (picked, wanted): (Vec<_>, Vec<_>) =
+                color.map(|it| (picked.rgb(), it)).into_iter().chain(alpha).unzip();
+            let adjust =
+                Adjust { channel, team_color, ..self.adjustment(&picked, &wanted, self.is_borrowed(texel.op()))? };
             Some(Pass { adjust: Some(adjust), opacity: opacity.unwrap_or(1.0), ..pass.clone() })
         })
     }

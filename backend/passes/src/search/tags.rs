@@ -88,7 +88,8 @@ impl Tags {
             matches!(program[val].op, Op::SampleCube(..) | Op::Triplanar { .. }) || study.read(val).is_some()
         };
         let look_inside = |val: Val, i| {
-            !(views[val.index()] || is_whole(val) || is_coordinate((val, i)) || form_tag((val, i)).is_some())
+            matches!(program[val].op, Op::Swizzle(_) | Op::Concat)
+                || !(views[val.index()] || is_whole(val) || is_coordinate((val, i)) || form_tag((val, i)).is_some())
         };
         let wanted = demanded(program, program.outputs().map(|(_, val)| val), look_inside);
         let scalars = || {
