@@ -16,7 +16,7 @@ const fn slot(name: &'static str, combines: &'static [Combine]) -> Slot {
 }
 
 const BASE: Slot = slot("base", &[Combine::Replace]);
-/// A sphere map on a black surface.
+/// A sphere map on a black surface. It takes no light, so the search prefers to open with the base.
 const CHROME: Slot = Slot { is_unlit: true, ..slot("chrome", &[Combine::Replace]) };
 const DARK: Slot = slot("dark", &[Combine::Modulate]);
 const DETAIL: Slot = slot("detail", &[Combine::Modulate2x]);
@@ -132,7 +132,6 @@ fn check_pass(pass: &Pass, layout: Layout) -> Result<(), String> {
         return Err(format!("the {slot} map cannot be tinted"));
     }
     let image = match &pass.map {
-        Map::White if slot == CHROME.name => return refuse("a sphere map needs a texture"),
         Map::White => return Ok(()),
         Map::Lightmap => return refuse("it has no lightmaps"),
         Map::Image(_) if slot == LIGHT.name => return refuse("the material's colour takes no texture"),
@@ -146,7 +145,7 @@ fn check_pass(pass: &Pass, layout: Layout) -> Result<(), String> {
     }
     let is_plain = image.timeline.is_none() && pass.color.is_none() && !pass.reads_texture_alpha();
     match &pass.coords {
-        Coords { source: Source::Uv(_), .. } if [CHROME.name, ENVIRONMENT.name, SHADOW.name].contains(&slot) => {
+        Coords { source: Source::Uv(_), .. } if [ENVIRONMENT.name, SHADOW.name].contains(&slot) => {
             Err(format!("the {slot} map cannot follow the mesh's UVs"))
         }
         Coords { source: Source::Uv(_), .. } => placement::Placement::of(pass, layout).map(drop),

@@ -10,7 +10,8 @@ use crate::look::Alpha;
 
 /// What `cutout` means without a number: the usual `AlphaRef`.
 const USUAL_ALPHA_REF: u8 = 96;
-const EXTENSIONS: [&str; 5] = [".dtx", ".spr", ".abc", ".ltb", ".lta"];
+const TEXTURES: [&str; 2] = [".dtx", ".spr"];
+const MODELS: [&str; 3] = [".abc", ".ltb", ".lta"];
 
 /// One line of a key list.
 pub struct Line {
@@ -19,8 +20,18 @@ pub struct Line {
     pub keys: Vec<Key>,
 }
 
-/// The numbered lines that are neither blank nor comments. A bad one goes to `faults`, and the rest are read.
-fn read<T>(path: &Path, faults: &mut Vec<Diagnostic>, parse: impl Fn(usize, &str) -> Result<T, Diagnostic>) -> Vec<T> {
+fn ends_in(field: &str, extensions: &[&str]) -> bool {
+    let end = field.get(field.len().saturating_sub(4)..);
+    end.is_some_and(|end| extensions.iter().any(|it| it.eq_ignore_ascii_case(end)))
+}
+
+/// The fields of each numbered line that is not blank, a comment or a heading. A bad one goes to `faults`, and the
+/// rest are read.
+fn read<T>(
+    path: &Path,
+    faults: &mut Vec<Diagnostic>,
+    parse: impl Fn(usize, Vec<&str>) -> Result<T, Diagnostic>,
+) -> Vec<T> {
     let text = fs::read_text(path, MAX_FILE_BYTES).unwrap_or_else(|fault| {
         faults.push(fault);
         String::new()
@@ -30,12 +41,14 @@ fn read<T>(path: &Path, faults: &mut Vec<Diagnostic>, parse: impl Fn(usize, &str
     let is_comment = |line: &str| {
         line.starts_with(';') || line.starts_with("//") || line.starts_with('#') && !is_options(line.to_owned())
     };
-    let lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !is_comment(line));
-    lines
-        .filter_map(|(number, line)| {
-            parse(number, line).map_err(|it| faults.push(it.in_file(path).at_line(number))).ok()
-        })
-        .collect()
+    let text = text.replace("\r\n", "\n");
+    let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim)).filter(|(_, line)| !is_comment(line));
+    let mut rows =
+        lines.map(|(number, line)| (number, fields(line))).filter(|(_, fields)| !fields.is_empty()).peekable();
+    // A spreadsheet's first row names its columns.
+    rows.next_if(|(_, fields)| !fields.iter().any(|field| field.contains(['.', '#', '/', '\\'])));
+    let parsed = rows.map(|(number, fields)| parse(number, fields).map_err(|it| it.in_file(path).at_line(number)));
+    parsed.filter_map(|row| row.map_err(|fault| faults.push(fault)).ok()).collect()
 }
 
 /// A path may hold blanks, so a blank parts fields only after an extension or an option.
@@ -44,11 +57,7 @@ fn fields(line: &str) -> Vec<&str> {
     let (mut start, mut in_options) = (0, false);
     for (at, letter) in line.char_indices() {
         let before = line[start..at].trim_end_matches('"');
-        let has_extension = || {
-            before
-                .get(before.len().saturating_sub(4)..)
-                .is_some_and(|end| EXTENSIONS.iter().any(|it| it.eq_ignore_ascii_case(end)))
-        };
+        let has_extension = || ends_in(before, &TEXTURES) || ends_in(before, &MODELS);
         let ends = match letter {
             '\t' | ',' | ';' => true,
             ' ' => before.is_empty() || (in_options || has_extension()) && !line[at..].trim_start().starts_with('#'),
@@ -72,10 +81,13 @@ fn fields(line: &str) -> Vec<&str> {
 
 /// Lines of `KEY`, or of `MODEL KEY...`.
 pub fn keys(path: &Path, faults: &mut Vec<Diagnostic>) -> Vec<Line> {
-    read(path, faults, |number, line| {
-        let mut fields = fields(line).into_iter().peekable();
-        let is_alone = fields.len() == 1;
-        let model = fields.next_if(|first| !is_alone && !first.to_ascii_lowercase().contains(".dtx"));
+    read(path, faults, |number, mut fields| {
+        let is_unnamed_model = fields.len() > 1 && !fields[0].to_ascii_lowercase().contains(".dtx");
+        let place = fields.iter().position(|field| ends_in(field, &MODELS)).or(is_unnamed_model.then_some(0));
+        let model = place.map(|place| fields.remove(place));
+        if fields.is_empty() {
+            return Err(Diagnostic::error("the line names a model, but no skin"));
+        }
         let key = |field: &str| {
             let key: Key = field.trim_start_matches("-> ").parse()?;
             if !key.path().contains('.') {
@@ -87,16 +99,15 @@ pub fn keys(path: &Path, faults: &mut Vec<Diagnostic>) -> Vec<Line> {
             Ok(key)
         };
         let model = model.map(|name| name.replace('\\', "/").to_ascii_uppercase());
-        Ok(Line { number, model, keys: fields.map(key).collect::<Result<_, _>>()? })
+        Ok(Line { number, model, keys: fields.into_iter().map(key).collect::<Result<_, _>>()? })
     })
 }
 
 /// Lines of `PATH MEANING`, by canonical path, with the number of each line.
 pub fn overrides(path: &Path, faults: &mut Vec<Diagnostic>) -> HashMap<String, (usize, Alpha)> {
-    let lines = read(path, faults, |number, line| {
-        let fields = fields(line);
-        let texture = Key::plain(fields.first().unwrap_or(&""))?;
-        let meaning = fields[1..].join(" ").to_ascii_lowercase();
+    let lines = read(path, faults, |number, mut fields| {
+        let texture = Key::plain(fields.remove(fields.iter().position(|field| field.contains('.')).unwrap_or(0)))?;
+        let meaning = fields.join(" ").to_ascii_lowercase();
         let alpha = match *meaning.split_whitespace().collect::<Vec<_>>() {
             ["opacity" | "transparent"] => Alpha::Opacity,
             ["cutout"] => Alpha::Cutout(USUAL_ALPHA_REF),

@@ -16,7 +16,7 @@ use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, channel, mapping};
 use crate::m3::material::{self, Standard, flag, op};
 use crate::placement::Placement;
-use crate::sight::rims;
+use crate::sight::{faded_environment, rims};
 use crate::target::{TARGET, VERTEX_ALPHA};
 use crate::textures::{Conversion, Shelf};
 use crate::value::{Need, Value, template_of};
@@ -93,7 +93,10 @@ impl<'a> Writer<'a> {
     }
 
     fn color(&mut self) -> Result<(), Diagnostic> {
-        let equation = Equation::of(&self.stack.passes).map_err(Diagnostic::error)?;
+        let mut equation = Equation::of(&self.stack.passes).map_err(Diagnostic::error)?;
+        if let Some((_, value)) = equation.layers.iter_mut().find(|(slot, _)| *slot == LayerSlot::Environment) {
+            value.fresnel = faded_environment(&self.job.material.program).map(|it| it.fresnel).or(value.fresnel);
+        }
         self.set_flag(flag::VERTEX_COLOR, equation.has_vertex_color);
         let bytes = &mut self.standard.bytes;
         bytes.put_floats(material::EMISSIVE_MULTIPLIER, &[equation.emissive_multiplier as f32]);

@@ -9,6 +9,7 @@ use glam::{DMat3, DVec3};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, flag};
 use crate::target::rim;
+use crate::value::Fresnel;
 
 const HAIR: f64 = 1e-5;
 
@@ -144,9 +145,64 @@ pub fn rims(program: &Program) -> Vec<Rim> {
     rims
 }
 
-pub fn with_plain_rims(program: &Program) -> Program {
+/// A fresnel on all four channels of an environment map. It acts twice, since alpha weighs the colour, and the
+/// search cannot tell it from the mask's.
+pub struct Faded {
+    product: Val,
+    /// Which operand is the map.
+    map: usize,
+    pub fresnel: Fresnel,
+}
+
+/// The fresnel that `factor` is, if it depends on nothing but this rim.
+fn fresnel(program: &Program, factor: Val, rim: &Rim) -> Option<Fresnel> {
+    let point = |step: u32| {
+        let (ir, x) = (Builder::like(program), f64::from(step) / 64.0);
+        let value = ir.copy(program, &[factor], |val, _| (val == rim.val).then(|| ir.constant(x)))[0].as_constant()?;
+        Some((x, value.at(0))).filter(|&(_, y)| value.is_all(y))
+    };
+    let points: Vec<_> = (0..=64).map(point).collect::<Option<_>>()?;
+    let mut unclamped = points.iter().filter(|&&(_, y)| 0.0 < y && y < 1.0);
+    let (first, last) = (unclamped.next()?, unclamped.next_back()?);
+    let scale = (last.1 - first.1) / (last.0 - first.0);
+    let bias = first.1 - scale * first.0;
+    let holds = points.iter().all(|&(x, y)| ((scale * x + bias).clamp(0.0, 1.0) - y).abs() < 1e-6);
+    holds.then_some(Fresnel { exponent: rim.marked, scale, bias })
+}
+
+pub fn faded_environment(program: &Program) -> Option<Faded> {
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    enum Reads {
+        Nothing,
+        Environment,
+        More,
+    }
+    let mut reads = Vec::new();
+    for (_, inst) in program.insts() {
+        reads.push(match inst.op {
+            Op::SampleCube(..) => Reads::Environment,
+            Op::Sample(..) if matches!(program[inst.args[0]].op, Op::Environment(_)) => Reads::Environment,
+            Op::Input(_) | Op::Sample(..) | Op::Triplanar { .. } => Reads::More,
+            _ => inst.args.iter().map(|arg| reads[arg.index()]).fold(Reads::Nothing, Reads::max),
+        });
+    }
     let rims = rims(program);
-    program.rewritten(|ir, val, _| {
+    let alphas = program.live().filter(|(_, inst)| inst.width == 1 && matches!(inst.op, Op::Swizzle([3, ..])));
+    let products = alphas.map(|(_, inst)| inst.args[0]).filter(|&val| program[val].op == Op::Binary(Binary::Mul));
+    products.flat_map(|product| [(product, 0), (product, 1)]).find_map(|(product, map)| {
+        let operands = &program[product].args;
+        (reads[operands[map].index()] == Reads::Environment).then_some(())?;
+        let fresnel = rims.iter().rev().find_map(|rim| fresnel(program, operands[1 - map], rim))?;
+        Some(Faded { product, map, fresnel })
+    })
+}
+
+pub fn with_plain_rims(program: &Program) -> Program {
+    let (rims, faded) = (rims(program), faded_environment(program));
+    program.rewritten(|ir, val, args| {
+        if let Some(faded) = faded.as_ref().filter(|faded| faded.product == val) {
+            return Some(args[faded.map].splat(4));
+        }
         let found = &rims[rims.binary_search_by_key(&val, |it| it.val).ok()?];
         (found.sight != Sight::PLAIN).then(|| rim(ir, found.marked))
     })

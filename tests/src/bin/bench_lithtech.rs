@@ -6,7 +6,7 @@ use fourpass_tests::{Folder, median_ms};
 const KEYS: usize = 4000;
 
 fn main() {
-    println!("{:<44}{:>9}", "import --keys", "seconds");
+    println!("| `import --keys` | Seconds |\n|---|--:|");
     let plain = Dtx::new(256, 256, |x, y| [x as u8, y as u8, (x ^ y) as u8, (x + y) as u8]);
     let compressed = Dtx { format: 4, top: plain.top[..256 * 256 / 2].to_vec(), ..plain.clone() };
     for (label, texture, files) in [("DXT1", compressed, KEYS), ("32-bit", plain, KEYS / 4)] {
@@ -24,6 +24,6 @@ fn main() {
             let report = folder.run(&format!("import --keys keys.txt --game game -o out{run}")).ok();
             assert!(report.stdout.contains(&format!("{KEYS} of {KEYS}")), "{}", report.stdout);
         });
-        println!("{:<44}{:>9.2}", format!("{KEYS} keys over {files} {label} files"), milliseconds / 1000.0);
+        println!("| {KEYS} keys over {files} {label} files of 256 px | {:.2} |", milliseconds / 1000.0);
     }
 }

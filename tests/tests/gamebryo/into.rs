@@ -9,24 +9,26 @@ use crate::{TARGETS, bytes, import, studio};
 /// Two triangles with one geometry and one material, under a root that gives both an environment map and makes
 /// them two-sided. Between them stand blocks that Fourpass does not know.
 fn models(folder: &Folder) {
-    let [left, data] = triangle("Left", 2, &[3]);
+    let ([left, data], [mut right, _]) = (triangle("Left", 2, &[3]), triangle("Right", 2, &[3]));
+    // Stretched, as Civilization IV's exporter does it.
+    right["rotation"]["m_11"] = json!(1.34);
     let blocks = json!([
-        object("NiNode", "Root", json!({
-            "num_children": 5, "children": [7, 1, 8, 9, 5], "num_effects": 1, "effects": [5],
-            "num_properties": 2, "properties": [10, 11],
-        })),
-        left,
-        data,
-        {"type": "NiTexturingProperty", "apply_mode": 2, "has_base_texture": true, "base_texture": {"source": 4}},
-        source("textures\\old.tga"),
-        object("NiTextureEffect", "Sky", json!({"switch_state": true, "texture_type": 2, "coordinate_generation_type": 2, "source_texture": 6})),
-        source("textures\\sky.tga"),
-        object("NiCamera", "NiNode", json!({})),
-        object("NiPointLight", "Lamp", json!({"dimmer": 0.5})),
-        triangle("Right", 2, &[3])[0],
-        {"type": "NiStencilProperty", "draw_mode": 3},
-        {"type": "NiAlphaProperty", "flags": 0xED},
-    ]);
+            object("NiNode", "Root", json!({
+                "num_children": 5, "children": [7, 1, 8, 9, 5], "num_effects": 1, "effects": [5],
+                "num_properties": 2, "properties": [10, 11],
+            })),
+            left,
+            data,
+            {"type": "NiTexturingProperty", "apply_mode": 2, "has_base_texture": true, "base_texture": {"source": 4}},
+            source("textures\\old.tga"),
+            object("NiTextureEffect", "Sky", json!({"switch_state": true, "texture_type": 2, "coordinate_generation_type": 2, "source_texture": 6})),
+            source("textures\\sky.tga"),
+            object("NiCamera", "NiNode", json!({})),
+            object("NiPointLight", "Lamp", json!({"dimmer": 0.5})),
+    right,
+            {"type": "NiStencilProperty", "draw_mode": 3},
+            {"type": "NiAlphaProperty", "flags": 0xED},
+        ]);
     readers::build(
         folder,
         TARGETS.into_iter().zip(VERSIONS).map(|(target, version)| (format!("{target}.nif"), version, blocks.clone())),

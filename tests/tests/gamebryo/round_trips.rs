@@ -18,9 +18,9 @@ fn fits(nodes: &str, rest: &str, mesh: &str) -> String {
         let [imported] = &import(&folder, &format!("{target}/meshes/m.nif"), &format!("{target}-in"))[..] else {
             panic!("one material")
         };
-        // Block compression alone costs up to 3.
+        // Block compression alone costs up to 3. A sphere map also misses some of the rim, seen from so near.
         let error = pictures_differ(&folder, ["m.mat.ron", imported], &format!("--time 101.3 --mesh {mesh}"));
-        assert!(error < 3.5, "{target}: {error}");
+        assert!(error < if mesh == "sphere" { 5.0 } else { 3.5 }, "{target}: {error}");
         text(&folder, imported)
     });
     texts[0].clone()
@@ -56,9 +56,25 @@ fn a_moving_surface_fades_under_a_still_mask() {
 }
 
 #[test]
+fn the_dark_maps_alpha_multiplies_the_bases() {
+    let graph = fits(
+        r#""out": Multiply(a: "cover", b: "other_cover"),"#,
+        r#"output: (color: "out"), surface: (blend: Alpha),"#,
+        "quad",
+    );
+    assert!(graph.contains(r#"b: "dark.a""#) && !graph.contains("overlay"), "{graph}");
+    fits(
+        r#""both": Multiply(a: "cover.a", b: "mask.a"),"#,
+        r#"output: (color: "cover", alpha: "both"), surface: (blend: Alpha),"#,
+        "quad",
+    );
+}
+
+#[test]
 fn fresnel_bakes_into_the_sphere_map() {
     let nodes = r#""rim": Fresnel(exponent: 2, max: 0.6), "out": Blend(mode: Add, base: "still", layer: (0.3, 0.6, 1), opacity: "rim"),"#;
-    assert!(fits(nodes, OUT, "sphere").contains("SphereMap"));
+    let graph = fits(nodes, OUT, "sphere");
+    assert!(graph.contains("SphereMap") && graph.contains(r#""base": Texmap"#), "{graph}");
 }
 
 #[test]
@@ -128,4 +144,20 @@ fn oblivion_finds_its_normal_map_by_name_and_warns_of_other_slots() {
         fourpass_image::decode(&crate::bytes(&folder, &format!("out/{normal}")), normal.as_ref()).unwrap().remove(0);
     let (texel, strength) = (image[(8, 3)], folder.picture("mask.png")[(8, 3)][3]);
     assert!(texel[1].abs_diff(255 - 204) <= 1 && texel[3].abs_diff(strength) <= 1, "{texel:?}");
+}
+
+#[test]
+fn an_edit_in_oblivion_keeps_the_names_of_the_base_and_its_normal_map() {
+    let folder = studio();
+    folder.image("normal.png", 32, |x, y| [100 + x as u8 * 2, 110 + y as u8, 245, x as u8 * 8]);
+    let nodes = r#""t": Texmap(image: "a.png", game_path: "textures/cape.dds"), "out": Multiply(a: "t", b: (1, 0.5, 0.5)),
+        "texel": Texmap(image: "normal.png", game_path: "textures/cape_n.dds"), "tilt": NormalMap(color: "texel", encoding: GreenDown),"#;
+    folder.material("m.mat.ron", nodes, r#"output: (color: "out", normal: "tilt"),"#);
+    let report = folder.run("export m.mat.ron --target oblivion -o out --json").ok().json();
+    assert_eq!(
+        report["materials"][0]["files"],
+        serde_json::json!(["meshes/m.nif", "textures/cape.dds", "textures/cape_n.dds"])
+    );
+    let written = fourpass_image::decode(&crate::bytes(&folder, "out/textures/cape_n.dds"), "n.dds".as_ref()).unwrap();
+    assert!(written[0] == folder.picture("normal.png"), "the strength of its highlights is kept too");
 }

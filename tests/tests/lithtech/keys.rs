@@ -81,6 +81,19 @@ fn a_list_gives_materials_skins_and_missing_files() {
 }
 
 #[test]
+fn a_list_may_come_from_a_spreadsheet() {
+    let folder = game();
+    folder.write("keys.csv", "Skin;Model\r;\r\"tex/glass.dtx#chrome\";props/jar.abc\r");
+    folder.run("import --keys keys.csv --game game -o out").ok();
+    assert!(
+        text(&folder, "out/skins.tsv")
+            .ends_with("material\nPROPS/JAR.ABC\t0\tTEX/GLASS.DTX#chrome\ttex/glass+chrome.mat.ron\n")
+    );
+    folder.write("keys.csv", "tex/glass.dtx\nprops/jar.abc,\n");
+    folder.run("import --keys keys.csv --game game -o out").fails_with(&["keys.csv:2", "no skin"]);
+}
+
+#[test]
 fn a_bad_line_does_not_stop_the_others() {
     let folder = game();
     folder.write("game/keys.txt", "tex/glass.dtx#alpha0,7\ntex/glass.dtx\n../secret.dtx\n");

@@ -106,6 +106,57 @@ fn sways_and_pulses_become_keys() {
 }
 
 #[test]
+fn motions_with_no_common_period_loop_after_4000_seconds() {
+    let nodes = r#""flow": UvWibble(velocity: (0.03, 0), amplitude: (0.02, 0), frequency: 0.11), "c": Texmap(image: "a.png", uv: "flow")"#;
+    let folder = studio();
+    let raw = export(&folder, nodes, COLOR);
+    let (times, values) = raw.keys(raw.layer(DIFFUSE) + 188).remove(0).unwrap();
+    assert_eq!(times.last(), Some(&4_000_000));
+    raw.assert_floats(values + 8 * (times.len() - 1), &[-120.0, 0.0]);
+    assert_alike(&folder, "Mat.mat.ron", "out/Mat.m3");
+}
+
+#[test]
+fn a_dissolve_keys_the_add_of_a_clamped_layer() {
+    let nodes = r#""burn": Curve(keys: [(time: 0, value: 1), (time: 2, value: 1), (time: 3, value: -5)]),
+        "noise": Texmap(game_path: "noise.dds", channel: B, multiply: 10, add: "burn", clamp: true)"#;
+    round_trip(nodes, r#"output: (color: 1, alpha: "noise.a"), surface: (blend: Alpha)"#, |raw| {
+        let layer = raw.layer(ALPHA);
+        assert_eq!((raw.path(ALPHA), raw.word(layer + 36) & 0x20, raw.word(layer + 44)), ("noise.dds".into(), 0x20, 5));
+        raw.assert_floats(layer + 56, &[10.0]);
+        let (times, values) = raw.keys(layer + 68).remove(0).unwrap();
+        raw.assert_floats(values, &[1.0]);
+        raw.assert_floats(values + 4 * (times.len() - 1), &[-5.0]);
+    });
+}
+
+#[test]
+fn an_emissive_layer_adds_the_teams_colour() {
+    let nodes = r#""team": TeamColor(), "mask": Texmap(game_path: "glow.dds", channel: A), "c": Multiply(a: "team.rgb", b: "mask.a")"#;
+    for rest in
+        [r#"output: (color: 0.2, emissive: "c")"#, r#"output: (color: "c"), surface: (lighting: Unlit, blend: Add)"#]
+    {
+        round_trip(nodes, rest, |raw| {
+            let ops = [(DECAL, 224), (EMISSIVE, 228)].map(|(slot, op)| (raw.path(slot), raw.word(raw.material() + op)));
+            assert!(ops.iter().any(|(path, op)| path == "glow.dds" && matches!(op, 4 | 5)), "{ops:?}");
+        });
+    }
+}
+
+#[test]
+fn a_reflection_and_its_mask_each_have_a_fresnel() {
+    let nodes = r#""sky": Cubemap(game_path: "sky.dds", channel: Rgb), "f": Fresnel(exponent: 1, min: 0.6, max: 4, clamp: true),
+        "gloss": Texmap(game_path: "gloss.dds", channel: Rgb), "g": Fresnel(mode: Inverted, exponent: 2),
+        "faded": Multiply(a: "sky", b: "f"), "mask": Multiply(a: "gloss", b: "g"),
+        "weight": Multiply(a: "mask", b: "faded.a"), "shine": Multiply(a: "faded", b: "weight")"#;
+    round_trip(nodes, r#"output: (color: 0.1, emissive: "shine")"#, |raw| {
+        assert_eq!([ENVIRONMENT, MASK].map(|slot| raw.word(raw.layer(slot) + 416)), [1, 2]);
+        raw.assert_floats(raw.layer(ENVIRONMENT) + 420, &[1.0, 0.6, 3.4]);
+        raw.assert_floats(raw.layer(MASK) + 420, &[2.0, 0.0, 1.0]);
+    });
+}
+
+#[test]
 fn flipbooks_use_the_layers_grid() {
     let nodes = r#""cell": Flipbook(columns: 4, rows: 2, frame_rate: 10), "c": Texmap(image: "a.png", uv: "cell")"#;
     round_trip(nodes, COLOR, |raw| {
@@ -167,10 +218,7 @@ fn reflections_take_the_environment_layers() {
         r#""sky": Cubemap(faces: [{faces}]), "f": Fresnel(min: 0.2), "c": Mix(a: (0.1, 0.2, 0.3), b: "sky", t: "f")"#
     );
     round_trip(&nodes, COLOR, |raw| {
-        assert_eq!(
-            [raw.layer(ENVIRONMENT) + 40, raw.material() + 224, raw.layer(MASK) + 416].map(|at| raw.word(at)),
-            [2, 3, 1]
-        );
+        assert_eq!([raw.layer(ENVIRONMENT) + 40, raw.layer(MASK) + 416].map(|at| raw.word(at)), [2, 1]);
     });
 }
 

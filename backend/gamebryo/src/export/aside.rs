@@ -2,13 +2,15 @@
 //! writer takes them from the graph itself. The proof covers them like the rest.
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Binary, Builder, Expr, Input, Lookup, Op, Output, Program, Val};
-use fourpass_graph::surface::Lighting;
+use fourpass_graph::ir::{Binary, Builder, Expr, Input, Inst, Lookup, Op, Output, Program, Val};
+use fourpass_graph::surface::{BlendState, Lighting};
 use fourpass_render::Material;
+
+use crate::enums::reads_alpha;
 
 /// A texture that shifts the sphere map's coordinates, and may dim it.
 pub struct Bump {
-    texel: Val,
+    pub texel: Val,
     /// The sphere map's coordinates, with the shift.
     coordinates: Val,
     dimmer: Option<Val>,
@@ -64,15 +66,52 @@ impl Bump {
             luma: dimming.map_or([0.0, 1.0], |it| it.1),
         })
     }
+}
 
-    /// A material that shows only the bump map.
-    pub fn material(&self, whole: &Material) -> Material {
-        let ir = Builder::like(&whole.program);
-        ir.set_output(Output::Color, ir.copy(&whole.program, &[self.texel], |_, _| None)[0].rgb());
-        ir.set_output(Output::Alpha, ir.constant(1.0));
-        let surface = Surface { lighting: Lighting::Unlit, uv_range: whole.surface.uv_range, ..Surface::default() };
-        Material { program: ir.finish(), surface, textures: whole.textures.clone() }
-    }
+/// A material that shows only one texture of `whole`.
+pub fn showing(whole: &Material, texel: Val, with_alpha: bool) -> Material {
+    let ir = Builder::like(&whole.program);
+    let texel = ir.copy(&whole.program, &[texel], |_, _| None)[0];
+    ir.set_output(Output::Color, texel.rgb());
+    ir.set_output(Output::Alpha, if with_alpha { texel.a() } else { ir.constant(1.0) });
+    let blend = if with_alpha { whole.surface.blend } else { BlendState::OPAQUE };
+    let Surface { uv_range, alpha_cutoff, .. } = whole.surface;
+    let alpha_cutoff = if with_alpha { alpha_cutoff } else { 0.0 };
+    let surface = Surface { lighting: Lighting::Unlit, uv_range, blend, alpha_cutoff, ..Surface::default() };
+    Material { program: ir.finish(), surface, textures: whole.textures.clone() }
+}
+
+/// The second of two textures, placed differently, whose alphas multiply to the surface's. The dark map's alpha does that.
+pub fn dark_alpha(material: &Material) -> Option<Val> {
+    const MOST_TEXELS: usize = 16;
+    let program = &material.program;
+    let roots = [program.output(Output::Alpha)?, program.output(Output::Color)?];
+    (material.surface.alpha_cutoff > 0.0 || reads_alpha(material.surface.blend)).then_some(())?;
+    let with_halved = |halved: Option<Val>| {
+        let ir = Builder::like(program);
+        let given = |val, _: &[Expr]| match program[val].op {
+            Op::Sample(..) => Some(ir.constant([0.3, 0.4, 0.5, if halved == Some(val) { 0.4 } else { 0.8 }])),
+            Op::Input(_) => Some(ir.constant(0.7).splat(program[val].width.into())),
+            _ => None,
+        };
+        let values = ir.copy(program, &roots, given);
+        Some([values[0].as_constant()?.at(0), values[1].as_constant()?.at(0)])
+    };
+    let [alpha, red] = with_halved(None).filter(|it| it[0] > 0.0)?;
+    let texels = program.live().filter(
+        |(_, inst)| matches!(inst.op, Op::Sample(id, _) if material.textures[id.0 as usize].facts().least[3] < 255),
+    );
+    let mut factors = texels.take(MOST_TEXELS).filter(|&(val, _)| {
+        with_halved(Some(val)).is_some_and(|halved| (halved[0] * 2.0 - alpha).abs() < 1e-9 && halved[1] == red)
+    });
+    let (_, first) = factors.next()?;
+    let is_apart = |other: &Inst| other.args[0] != first.args[0] || is_named(program, other);
+    factors.find(|(_, other)| is_apart(other)).map(|(val, _)| val)
+}
+
+/// Whether the game knows the texture by name, so that it keeps a slot of its own.
+fn is_named(program: &Program, texel: &Inst) -> bool {
+    texel.op.textures().flat_map(|id| &program.textures[id.0 as usize].0.images).all(|image| image.game_path.is_some())
 }
 
 /// Finds `clamp(vertex colour + constant)`: the engine's lit colour, when the material has an emissive one.
@@ -91,12 +130,14 @@ pub fn vertex_glow(program: &Program) -> Option<(Val, [f64; 3])> {
     })
 }
 
-/// The material without its bump map and its vertex glow.
+/// The material without its bump map, its vertex glow and its dark map's alpha.
 pub fn set_aside(material: &Material) -> Program {
     let program = &material.program;
     let (bump, glow) =
         (Bump::find(program), vertex_glow(program).filter(|_| material.surface.lighting != Lighting::Unlit));
-    program.rewritten(|ir, val, _| match &bump {
+    let dark = dark_alpha(material);
+    program.rewritten(|ir, val, args| match &bump {
+        _ if dark == Some(val) => Some(ir.apply(program[val].op, args).with_alpha(1.0)),
         _ if glow.is_some_and(|(glow, _)| glow == val) => Some(ir.input(Input::VertexColor).rgb()),
         Some(bump) if bump.dimmer == Some(val) => Some(ir.constant(1.0)),
         Some(bump) if bump.coordinates == val => {

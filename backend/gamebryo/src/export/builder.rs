@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use fourpass_graph::ir::{Op, Output};
+use fourpass_graph::ir::{Op, Output, Val};
 use fourpass_graph::surface::{BlendState, DepthTest};
 use fourpass_graph::{Diagnostic, Fields, Settings, Surface, Value};
 
+use fourpass_image::AlphaUse;
 use fourpass_nodes::games::gamebryo::{Apply, SECTION, StencilAction, StencilTest};
 use fourpass_nodes::maths::Test;
-use fourpass_passes::{FitOptions, Job, Map, Pass, Stack};
+use fourpass_passes::{Combine, FitOptions, Job, Map, Pass, Stack};
 
-use super::aside::{Bump, vertex_glow};
+use super::aside::{Bump, dark_alpha, showing, vertex_glow};
 use super::coats::{self, Coat, is_vertex};
 use super::keys::{Loop, channels};
 use super::normal_map;
@@ -88,13 +89,14 @@ impl<'a> Builder<'a> {
         let mut coats = coats::deal(&stack.passes, self.surface, self.layout)?;
         let extra = |wanted| stack.extras.iter().find(|(output, _)| *output == wanted).map(|(_, pass)| pass);
         let highlight = self.highlights(&mut coats[0], extra(Output::Normal), extra(Output::Specular))?;
+        dark_alpha(&self.job.material).map_or(Ok(()), |texel| self.fade_by_dark_map(&mut coats[0], texel))?;
         let bump = Bump::find(&self.job.material.program);
         for (index, coat) in coats.iter_mut().enumerate() {
             let mut layer = Layer::default();
             layer.recipe.is_overlay = index > 0;
             let mut texturing = Texturing { apply: number(&APPLY, self.apply(coat, index)), ..Texturing::default() };
             if let Some(bump) = bump.as_ref().filter(|_| coat.environment.is_some()) {
-                coat.maps.insert(slot::BUMP, self.bump_pass(bump)?);
+                coat.maps.insert(slot::BUMP, self.own_pass(bump.texel, slot::BUMP)?);
                 (texturing.bump_matrix, texturing.luma) =
                     (bump.matrix.map(|it| it as f32), bump.luma.map(|it| it as f32));
             }
@@ -126,19 +128,28 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn bump_pass(&self, bump: &Bump) -> Result<Pass, String> {
+    /// The pass for a texture that the search did not see.
+    fn own_pass(&self, texel: Val, slot: usize) -> Result<Pass, String> {
         let options = FitOptions { max_passes: Some(1), ..FitOptions::default() };
-        let fit = fourpass_passes::fit(
-            &bump.material(&self.job.material),
-            &self.job.name,
-            targets::of(self.layout),
-            &options,
-        );
+        let material = showing(&self.job.material, texel, slot == slot::DARK);
+        let fit = fourpass_passes::fit(&material, &self.job.name, targets::of(self.layout), &options);
         let fit = fit.map_err(|refusal| {
-            let reasons = refusal.reasons.iter().map(|reason| reason.message.as_str());
-            format!("the bump map does not fit its slot: {}", reasons.collect::<Vec<_>>().join("; "))
+            let reasons: Vec<_> = refusal.reasons.iter().map(|reason| reason.message.as_str()).collect();
+            format!("the {} map does not fit its slot: {}", slot::name(slot), reasons.join("; "))
         })?;
         Ok(fit.stack.passes.first().cloned().unwrap_or_else(coats::white))
+    }
+
+    fn fade_by_dark_map(&self, main: &mut Coat, texel: Val) -> Result<(), String> {
+        let is_it = |id| self.job.material.program[texel].op.textures().any(|own| own == id);
+        match main.maps.get_mut(&slot::DARK).map(|pass| &mut pass.map) {
+            Some(Map::Image(image)) if image.source.is_some_and(is_it) => image.alpha = AlphaUse::Data,
+            Some(_) => return Err("a second texture's alpha needs the dark slot, which is taken".into()),
+            None => {
+                _ = main.maps.insert(slot::DARK, Pass { combine: Combine::Mask, ..self.own_pass(texel, slot::DARK)? })
+            }
+        }
+        Ok(())
     }
 
     /// Gives the colour of highlights, and makes the normal map, whose alpha is their strength.

@@ -210,7 +210,7 @@ impl Builder<'_> {
     }
 
     fn note_limits(&mut self, slot: usize, map: &Map, picture: &Picture) {
-        let name = ["base", "dark", "detail", "gloss", "glow", "bump"].get(slot).unwrap_or(&"decal");
+        let name = slot::name(slot);
         if slot != slot::BASE {
             self.note_unconfirmed(&format!("the {name} slot"));
         }

@@ -13,6 +13,10 @@ pub mod slot {
     pub const BUMP: usize = 5;
     pub const DECAL: usize = 6;
     pub const MAX_DECALS: usize = 4;
+
+    pub fn name(slot: usize) -> &'static str {
+        ["base", "dark", "detail", "gloss", "glow", "bump"].get(slot).unwrap_or(&"decal")
+    }
 }
 
 /// The PlayStation 2's mipmap settings, L and K, as exporters leave them.

@@ -6,7 +6,7 @@
 mod scene;
 mod vertices;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::DAffine3;
 
@@ -191,12 +191,15 @@ fn mark(store: &mut Store, object: &mut Object, recipe: &Recipe) {
 
 /// The layer's properties, and a neutral one for each that the shape would otherwise inherit.
 fn properties(copier: &mut Copier, look: &Look, layer: &Layer, inherited: &[String]) -> Result<Vec<Ref>, String> {
+    let own = layer.properties.iter().map(|&link| (look.nif.kind(link), Some(link)));
     // In the order of a look that is lifted from a model, so that carrying one over changes nothing.
-    let mut own = layer.properties.clone();
-    own.sort_by_key(|&link| look.nif.kind(link));
-    let mut properties: Vec<_> = own.into_iter().map(|link| copier.property(link)).collect::<Result<_, _>>()?;
-    for kind in inherited.iter().filter(|kind| look.property(layer, kind).is_none()) {
-        properties.extend(Property::neutral(kind).map(|neutral| copier.to.add(kind, neutral)));
+    let by_kind: BTreeMap<_, _> = inherited.iter().map(|kind| (kind.as_str(), None)).chain(own).collect();
+    let mut properties = Vec::new();
+    for (kind, own) in by_kind {
+        match own {
+            Some(link) => properties.push(copier.property(link)?),
+            None => properties.extend(Property::neutral(kind).map(|neutral| copier.to.add(kind, neutral))),
+        }
     }
     Ok(properties)
 }

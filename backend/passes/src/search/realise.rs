@@ -39,6 +39,9 @@ impl<'a> Search<'a> {
                 choices.extend(both(&self.single(gain, &rise), &self.single(&one, &fall)));
             }
         }
+        if choices.is_empty() && gain.is_zero() && !bias.is_zero() && self.target.adjusts_texels {
+            choices = both(&self.single(&zero, &zero), &self.realise(&one, bias));
+        }
         choices.sort_by_key(Vec::len);
         let step = Rc::new(choices);
         self.known_steps.borrow_mut().insert(key, step.clone());

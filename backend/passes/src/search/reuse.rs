@@ -6,11 +6,11 @@ use fourpass_graph::ir::{Binary, Expr, Op, Val};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_render::texture;
 
+use super::Search;
 use super::forms::Form;
 use super::operands::{channels, factorised, is_texture_read, narrowed, opened, walk};
 use super::poly::product;
 use super::probes::affine;
-use super::Search;
 use crate::{Adjust, Combine, Map, Pass, PassImage, Signal};
 
 impl Default for Adjust {
