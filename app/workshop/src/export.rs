@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::fs::Staged;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{ExportOptions, Fit, FitOptions, Game, Job, Mismatch, Outcome, Written, fit, prove_written};
+use fourpass_passes::{ExportOptions, Fit, FitOptions, Game, Job, Mismatch, Outcome, Written, prove_written};
 use fourpass_render::Material;
 use rayon::prelude::*;
 
@@ -73,7 +73,7 @@ impl Exported {
     fn fit(&mut self, settings: &ExportSettings) {
         let Some(graph) = &mut self.graph else { return };
         let ExportSettings { game, fit: options, .. } = settings;
-        let attempt = |graph: &Material| fit(&game.to_fit(graph), &self.name, game.target(), options);
+        let attempt = |graph: &Material| game.fit(graph, &self.name, options);
         // A fit that holds for all UVs is best. One that needs a range has to cover the mesh that it will lie on.
         let first = (graph.surface.uv_range.is_none() && !options.approximate).then(|| attempt(graph));
         let mesh_range = || options.uv_range.or_else(|| game.uv_range(&self.name, &self.document, &settings.options));

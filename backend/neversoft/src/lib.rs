@@ -26,7 +26,9 @@ mod uv;
 use std::path::{Path, PathBuf};
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{ExportOptions, Game, GameData, Import, ImportOptions, Job, Target, Written};
+use fourpass_passes::{
+    ExportOptions, Fit, FitOptions, Game, GameData, Import, ImportOptions, Job, Refusal, Target, Written, fit,
+};
 use fourpass_render::{Material, Mesh};
 
 use crate::format::Format;
@@ -66,6 +68,13 @@ impl Game for Neversoft {
 
     fn to_fit(&self, material: &Material) -> Material {
         export::Aside::of(material, self.format).material
+    }
+
+    /// What only reTHAWed has gives no game file, so THAW's own modes come first, even in more passes.
+    fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
+        let (material, exact) = (self.to_fit(material), FitOptions { approximate: false, ..options.clone() });
+        let stock = self.is_rethawed().then(|| fit(&material, name, &target::THAW, &exact).ok()).flatten();
+        stock.map_or_else(|| fit(&material, name, self.target, options), Ok)
     }
 
     fn uv_range(&self, name: &str, document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {

@@ -17,7 +17,7 @@ pub const MAX_Z_BIAS: u8 = 16;
 const MAX_TEXTURE_SIZE: u32 = 2048;
 
 const FIRST: Slot = Slot { name: "first pass", combines: &[Combine::Replace], repeats: false, is_unlit: false };
-/// The last two are reTHAWed's own. They give only a pass sheet, so the others are preferred.
+/// The last two are reTHAWed's own.
 const COMBINES: &[Combine] = {
     use Combine::*;
     &[Alpha, Add, AddAlpha, Subtract, ScaleByAlpha, BrightenByAlpha, Mask, MaskedAlpha, Modulate, Modulate2x]

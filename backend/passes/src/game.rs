@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_render::{Material, Mesh};
 
-use crate::{Import, ImportOptions, Stack, Target};
+use crate::{Fit, FitOptions, Import, ImportOptions, Refusal, Stack, Target, fit};
 
 pub trait Game: Sync {
     fn target(&self) -> &'static Target;
@@ -23,6 +23,11 @@ pub trait Game: Sync {
     /// What is left for the search, once the parts that the writer takes from the graph itself are taken out.
     fn to_fit(&self, material: &Material) -> Material {
         material.clone()
+    }
+
+    /// The passes for a material that the game calls `name`.
+    fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
+        fit(&self.to_fit(material), name, self.target(), options)
     }
 
     /// The box round the UVs of the meshes that `--into` would put this material on.

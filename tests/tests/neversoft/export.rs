@@ -230,6 +230,17 @@ fn what_only_rethawed_has_goes_on_the_sheet_alone() {
 }
 
 #[test]
+fn rethawed_gets_game_files_whenever_stock_modes_will_do() {
+    let folder = studio();
+    let nodes = r#""flow": UvScroll(velocity: (0.1, 0.0)), "shade": Texmap(image: "decal.png", uv: "flow", channel: G),
+        "it": Multiply(a: "base", b: "shade"),"#;
+    folder.material("it.mat.ron", &format!("{BASE}{nodes}"), r#"output: (color: "it")"#);
+    folder.run("export it.mat.ron --target rethawed -o out").ok();
+    // A grey factor is a multiplication by alpha, or a blend of black.
+    assert!(matches!(modes(&material(&scene(&folder.path("out/it.scn.wpc")), "it").0)[..], [0, 7 | 5]));
+}
+
+#[test]
 fn thps4_gets_two_opaque_sides_from_a_blend_that_covers() {
     let folder = studio();
     for (surface, expected) in [("double_sided: true", (6, 128, 0)), ("", (0, 0, 1))] {

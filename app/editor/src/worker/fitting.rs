@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{Fit, Mismatch, fit};
+use fourpass_passes::{Fit, Mismatch};
 use fourpass_render::Material;
 use fourpass_workshop::{ExportSettings, Loader, plan_export};
 use iced::advanced::image::Handle;
@@ -88,7 +88,7 @@ fn search(Request { built, document, settings, .. }: &Request) -> Reading {
     let Some(graph) = built.loaded.material() else { return unfit };
     let graph = Material { program: graph.program.specialised(false), ..graph };
     let name = document.settings().text("name").map_or_else(|| game.default_name(document.stem()), str::to_owned);
-    match fit(&game.to_fit(&graph), &name, game.target(), options) {
+    match game.fit(&graph, &name, options) {
         Err(refusal) => Reading { passes: refusal.passes_needed, diagnostics: refusal.reasons, ..unfit },
         Ok(fit) => {
             let picture = |range| pixels::handle(pixels::miniature(&fit.material(range), PICTURE_SIDE, 0.0));
