@@ -8,6 +8,13 @@ use crate::nif::{
     Body, Controller, Curves, Drive, Effect, Interpolator, Named, Nif, Object, Property, Ref, Source, State, kind,
 };
 
+const EMBEDDED: &str = "embedded-";
+
+/// What a graph calls an image that lies inside the model.
+fn embedded_name(source: Ref) -> String {
+    format!("{EMBEDDED}{source}.dds")
+}
+
 /// A file that takes new blocks, first in the places of those that nothing needs any more.
 pub struct Store {
     pub nif: Nif,
@@ -17,6 +24,13 @@ pub struct Store {
 impl Store {
     pub fn new(nif: Nif) -> Self {
         Self { nif, free: HashMap::new() }
+    }
+
+    /// The image inside this file that a graph calls `path`.
+    fn embedded(&self, path: &[u8]) -> Option<Ref> {
+        let is_inside = |&link: &Ref| self.nif.get::<Source>(link).is_some_and(|source| source.external == 0);
+        path.starts_with(EMBEDDED.as_bytes()).then_some(())?;
+        self.nif.refs().filter(is_inside).find(|&link| embedded_name(link).as_bytes() == path)
     }
 
     pub fn add(&mut self, kind: &str, body: impl Into<Body>) -> Ref {
@@ -61,8 +75,10 @@ impl<'a> Copier<'a> {
 
     fn source(&mut self, link: Ref) -> Ref {
         let from = self.from;
+        let embedded = from.get::<Source>(link).and_then(|source| self.to.embedded(&source.path)).unwrap_or_default();
         match from.get::<Source>(link) {
             _ if link == Ref::NONE => link,
+            _ if embedded != Ref::NONE => embedded,
             Some(source) if source.external != 0 => self.leaf(link, from.kind(link), |_| {
                 let mut source = source.clone();
                 (source.named, source.pixels) = (Named::called(source.named.name), Ref::NONE);
@@ -70,7 +86,7 @@ impl<'a> Copier<'a> {
             }),
             _ => self.leaf(link, kind::SOURCE, |copier| {
                 copier.lost.push(format!("the image of {} lies inside the file, and is not read", from.describe(link)));
-                Source::external(format!("embedded-{link}.dds").into(), from.layout()).into()
+                Source::external(embedded_name(link).into(), from.layout()).into()
             }),
         }
     }

@@ -49,6 +49,11 @@ impl Game for Engine {
         stem.to_owned()
     }
 
+    fn takes_origin(&self, target: &str) -> bool {
+        let is_later = self.0 == Layout::Gamebryo && target == targets::of(Layout::Oblivion).name;
+        is_later || target == self.target().name
+    }
+
     fn to_fit(&self, material: &Material) -> Material {
         Material { program: export::aside::set_aside(material), ..material.clone() }
     }

@@ -44,7 +44,7 @@ impl Loop {
         }
         let period = common_period(periods).unwrap_or(LONG_LOOP);
         let drift = |seconds: &f64| (seconds * 1000.0 - (seconds * 1000.0).round()).abs() * 3600.0 / seconds;
-        let totals = || (1..=256).map(|times| period * f64::from(times)).filter(|&it| it == period || it < 120.0);
+        let totals = || (1..=4096).map(|times| period * f64::from(times)).take_while(|&it| it <= LONG_LOOP);
         let least = || totals().min_by(|a, b| drift(a).total_cmp(&drift(b)));
         let seconds = totals().find(|total| drift(total) < 1.0).or_else(least).unwrap_or(period);
         Ok(Self { milliseconds: ((seconds * 1000.0).round() as u32).max(1), seconds })

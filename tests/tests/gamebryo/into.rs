@@ -144,6 +144,42 @@ fn shapes_that_look_alike_are_one_material() {
 }
 
 #[test]
+#[ignore = "conformance"]
+fn keys_that_follow_unknown_blocks_are_found() {
+    let folder = studio();
+    let [shape, data] = triangle("Left", 2, &[]);
+    let root = object("NiNode", "Root", json!({"num_children": 2, "children": [1, 3]}));
+    let blocks = json!([root, shape, data, object("NiCamera", "Eye", json!({}))]);
+    readers::build(&folder, [1, 2].map(|i| (format!("{}.nif", TARGETS[i]), VERSIONS[i], blocks.clone())));
+    layered(&folder, "Left");
+    for target in &TARGETS[1..] {
+        folder.run(&format!("export Left.mat.ron --target {target} --into {target}.nif -o out")).ok();
+        let graph = crate::text(&folder, &import(&folder, &format!("out/{target}.nif"), target)[0]);
+        assert!(graph.contains("velocity: (0.25, 0)") && graph.contains(r#""overlay""#), "{graph}");
+    }
+}
+
+#[test]
+#[ignore = "conformance"]
+fn an_edit_keeps_an_image_that_lies_inside_the_model() {
+    let folder = studio();
+    let [shape, data] = triangle("Sign", 2, &[3]);
+    let blocks = json!([
+        object("NiNode", "Root", json!({"num_children": 1, "children": [1]})), shape, data,
+        {"type": "NiTexturingProperty", "apply_mode": 2, "has_base_texture": true, "base_texture": {"source": 4}},
+        {"type": "NiSourceTexture", "use_external": 0, "unknown_byte": 1, "pixel_data": 5},
+        {"type": "NiPixelData"},
+    ]);
+    readers::build(&folder, [("sign.nif".into(), VERSIONS[0], blocks)]);
+    let material = &import(&folder, "sign.nif", "in")[0];
+    folder.write(material, crate::text(&folder, material).replace("output: (", "output: (emissive: 0.2, "));
+    folder.run(&format!("export {material} --target morrowind --into sign.nif -o out")).ok();
+    let seen = &readers::read(&folder, ["out/sign.nif"])[0];
+    assert_eq!(seen.at(&seen.at(&seen.map("Sign", "base")["source"])["pixel_data"])["type"], "NiPixelData");
+    assert!(!seen.texture("Sign", "glow").is_empty());
+}
+
+#[test]
 fn a_name_that_matches_nothing_or_the_wrong_version_is_refused() {
     let folder = studio();
     folder.material("hull.mat.ron", "", "output: (color: 0.2),");

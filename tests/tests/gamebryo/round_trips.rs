@@ -36,6 +36,15 @@ fn three_motions_fill_base_dark_and_glow() {
 }
 
 #[test]
+fn a_dimmed_base_is_dimmed_before_the_detail_map_doubles_it() {
+    fits(
+        r#""dim": Multiply(a: "a", b: (0.3, 0.5, 0.7)), "out": Blend(mode: Modulate2x, base: "dim", layer: "b"),"#,
+        OUT,
+        "quad",
+    );
+}
+
+#[test]
 fn a_second_decal_takes_an_overlay_in_morrowind() {
     let graph = fits(
         r#""one": Blend(base: "a", layer: "cover"), "out": Blend(base: "one", layer: "other_cover"),"#,

@@ -50,7 +50,7 @@ fn rebuilt(folder: &Folder, files: &[(&str, &str)]) -> Vec<Seen> {
 #[ignore = "conformance"]
 fn unedited_materials_go_back_byte_for_byte() {
     let folder = Folder::default();
-    for (file, target) in ALL_SLOTS.into_iter().chain(OTHERS) {
+    for (file, target) in ALL_SLOTS.into_iter().chain(OTHERS).chain([("test_fix_texturepath.nif", "gamebryo")]) {
         put_back(&folder, &fetch(&folder, file), file, target);
         assert!(bytes(&folder, file) == bytes(&folder, &format!("out/{file}")), "{file}");
     }

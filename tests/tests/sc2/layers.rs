@@ -96,6 +96,15 @@ fn motion_becomes_a_looping_sequence() {
 }
 
 #[test]
+fn a_scroll_of_no_whole_milliseconds_is_still_in_step_after_an_hour() {
+    let nodes = r#""flow": UvScroll(velocity: (0.110681, 0)), "c": Texmap(image: "a.png", uv: "flow")"#;
+    let raw = export(&studio(), nodes, COLOR);
+    let (times, values) = raw.keys(raw.layer(DIFFUSE) + 188).remove(0).unwrap();
+    let rate = -f64::from(f32::from_bits(raw.word(values + 8) as u32)) / times[1] as f64 * 1000.0;
+    assert!((rate - 0.110_681).abs() * 3600.0 < 2e-4, "{rate}");
+}
+
+#[test]
 fn sways_and_pulses_become_keys() {
     let nodes = r#""sway": UvWibble(amplitude: (0.05, 0.02), frequency: (2, 1.5)), "a": Texmap(image: "a.png", uv: "sway"),
         "pulse": Wave(base: 0.5, amplitude: 0.4, frequency: 0.5), "b": Texmap(image: "b.png", channel: Rgb),

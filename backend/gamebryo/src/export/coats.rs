@@ -151,6 +151,12 @@ impl Coat {
     fn multiply(&mut self, pass: &Pass, is_openmw: bool) -> Option<()> {
         let is_light = matches!(pass.map, Map::White) && pass.combine == Combine::Modulate;
         (self.decals() == 0 || (is_light && is_openmw)).then_some(())?;
+        // Gamebryo clamps after the detail map, which is before the material's colour could dim anything.
+        let is_ours =
+            |pass: &Pass| !matches!(&pass.map, Map::Image(image) if image.game_paths.iter().any(Option::is_some));
+        if pass.combine == Combine::Modulate2x && !is_openmw && self.maps.values().all(is_ours) {
+            self.bake_tint()?;
+        }
         self.tint = times(self.tint, pass.tint);
         if let Some(generator) = &pass.color {
             self.color.replace(generator.clone()).is_none().then_some(())?;

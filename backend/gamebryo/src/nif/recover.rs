@@ -13,6 +13,9 @@ use super::{Body, Layout, Ref};
 const EFFORT: usize = 256;
 const MAX_NAME: usize = 256;
 const MAX_ROOTS: usize = 256;
+/// How far back the start of a block is sought from its end.
+const MAX_REACH: usize = 4 << 20;
+const MAX_INTERPOLATOR: usize = 16;
 
 pub(super) struct Search<'a> {
     layout: Layout,
@@ -25,6 +28,11 @@ pub(super) struct Search<'a> {
 /// Whether no other bytes are likely to pass for such a block.
 fn is_landmark(body: &Body) -> bool {
     matches!(body, Body::Node(_) | Body::Shape(_) | Body::Geometry(_) | Body::Source(_) | Body::Effect(_))
+}
+
+/// Whether almost any bytes begin like such a block.
+fn is_featureless(body: &Body) -> bool {
+    matches!(body, Body::Curves(_) | Body::Interpolator(_) | Body::Extra(_))
 }
 
 impl<'a> Search<'a> {
@@ -40,9 +48,26 @@ impl<'a> Search<'a> {
             let from = from + usize::from(!kind.ends_with("Renderer") && !kind.ends_with("Accumulator"));
             return (from..self.bytes.len()).find(|&at| self.begins_old_block(at)).map(|at| (index + 1, at));
         }
-        let Some(run) = self.next_run(index + 1) else { return Some((count, self.roots(count, from)?)) };
-        let at = (from + 1..self.bytes.len()).find(|&at| self.budget == 0 || self.holds(run.clone(), at))?;
-        (self.budget > 0).then_some((run.start, at))
+        let (mut next, mut at) = match self.next_run(index + 1) {
+            Some(run) => {
+                (run.start, (from + 1..self.bytes.len()).find(|&at| self.budget == 0 || self.holds(run.clone(), at))?)
+            }
+            None => (count, self.roots(count, from)?),
+        };
+        while let Some(start) = (next > index + 1).then(|| self.ending_at(next - 1, from + 1..at)).flatten() {
+            (next, at) = (next - 1, start);
+        }
+        (self.budget > 0).then_some((next, at))
+    }
+
+    /// Where a block starts that can be told only by where it ends: keys, an interpolator or extra data.
+    fn ending_at(&mut self, index: usize, within: Range<usize>) -> Option<usize> {
+        let kind = self.kinds.get(index).filter(|kind| Body::blank(kind).is_some_and(|body| is_featureless(&body)))?;
+        let (end, reach) = (within.end, if kind.ends_with("Interpolator") { MAX_INTERPOLATOR } else { MAX_REACH });
+        within.rev().take(reach).find(|&at| {
+            let read = (self.budget > 0).then(|| self.attempt(&self.bytes[..end], at, kind)).flatten();
+            read.is_some_and(|read| read.end == end && self.is_plausible(&read))
+        })
     }
 
     fn begins_old_block(&self, at: usize) -> bool {
@@ -60,7 +85,7 @@ impl<'a> Search<'a> {
             match Body::blank(&self.kinds[index]) {
                 None if has_landmark => return Some(start?..index),
                 None => start = None,
-                Some(Body::Opaque | Body::Curves(_) | Body::Interpolator(_) | Body::Extra(_)) => {}
+                Some(body) if matches!(body, Body::Opaque) || is_featureless(&body) => {}
                 Some(body) => {
                     start.get_or_insert(index);
                     has_landmark |= is_landmark(&body);
@@ -70,16 +95,23 @@ impl<'a> Search<'a> {
         Some(start?..self.kinds.len())
     }
 
+    fn attempt(&mut self, bytes: &[u8], at: usize, kind: &str) -> Option<Read> {
+        let read = read::block(self.layout, bytes, at, kind)?;
+        // Short attempts are linear in any case.
+        self.budget = self.budget.saturating_sub((read.end - at).saturating_sub(EFFORT) / 64);
+        read.fault.is_none().then_some(read)
+    }
+
     /// Whether the blocks `run` lie at `at`.
     fn holds(&mut self, run: Range<usize>, mut at: usize) -> bool {
         let mut is_sure = false;
         for kind in &self.kinds[run.clone()] {
-            let Some(read) = read::block(self.layout, self.bytes, at, kind) else { return false };
-            // Short attempts are linear in any case.
-            self.budget = self.budget.saturating_sub((read.end - at).saturating_sub(EFFORT) / 64);
-            if read.fault.is_some() || !(is_sure || self.is_plausible(&read)) {
+            let Some(read) = self
+                .attempt(self.bytes, at, kind)
+                .filter(|read| is_sure || is_featureless(&read.body) || self.is_plausible(read))
+            else {
                 return false;
-            }
+            };
             is_sure |= is_landmark(&read.body);
             at = read.end;
         }
@@ -103,6 +135,8 @@ impl<'a> Search<'a> {
                     && geometry.positions.as_ref().is_some_and(is_sound)
                     && (0.0..1e9).contains(&geometry.bounds[3])
             }
+            Body::Curves(curves) => curves.0.iter().any(|keys| !keys.numbers.is_empty()),
+            Body::Extra(extra) => !extra.name.is_empty() && is_printable(&extra.name),
             Body::Controller(controller) => controller.target != Ref::NONE && controller.flags < 0x100,
             _ => true,
         };

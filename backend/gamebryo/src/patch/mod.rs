@@ -15,7 +15,7 @@ pub use self::vertices::paint;
 use crate::copy::{Copier, Store};
 use crate::look::{Layer, Look, is_part};
 use crate::model::Model;
-use crate::nif::{Body, Extra, Geometry, Layout, Nif, Object, Property, Ref, Shape, kind};
+use crate::nif::{Body, Extra, Geometry, Layout, Nif, Object, Property, Ref, Shape, Source, kind};
 use crate::recipe::{Recipe, SIGNATURE};
 
 const TANGENTS: &str = "Tangent space (binormal & tangent vectors)";
@@ -80,7 +80,9 @@ fn sweep(store: &mut Store) -> HashMap<Ref, usize> {
             waiting.extend(links);
         }
     }
-    for link in nif.refs().filter(|link| !reached.contains(link)) {
+    // The new material may still show an image that lies inside the file.
+    let is_embedded = |link| nif.get::<Source>(link).is_some_and(|source| source.external == 0);
+    for link in nif.refs().filter(|&link| !reached.contains(&link) && !is_embedded(link)) {
         store.free.entry(nif.kind(link).to_owned()).or_default().insert(link);
     }
     users
