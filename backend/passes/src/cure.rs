@@ -65,7 +65,7 @@ impl Attempt<'_> {
         let help = match (reason.help.take(), cure, removals.first()) {
             (Some(help), ..) => help,
             (_, Some((removal, passes)), _) if passes_needed.is_some() => format!(
-                "it fits in {} if {} moves like a layer next to it, or is removed (a change of {:.1}/255)",
+                "it fits in {} with {} on the motion of a neighbouring layer, or removed (a change of {:.1}/255)",
                 counted(passes),
                 listed(ids(removal)),
                 removal.change

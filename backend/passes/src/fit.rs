@@ -10,16 +10,10 @@ use fourpass_image::{AlphaUse, Encoding};
 use fourpass_render::Material;
 
 use crate::proof::Judge;
-use crate::refusal::{Failure, does_not_fit};
+use crate::refusal::does_not_fit;
 use crate::search::{Grouping, Problem};
 use crate::subject::{Framing, idealised, localised, reads, tidied};
 use crate::{Mismatch, Pass, PassImage, Refusal, Stack, Target};
-
-/// A stack that uses more of the tolerance than this is kept only if no other does better, since other times and
-/// views than the proof's may be a little worse.
-const COMFORTABLE: f64 = 0.7;
-/// Candidates that are baked and proved, for each grouping.
-const PROOFS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct FitOptions {
@@ -189,7 +183,7 @@ impl Attempt<'_> {
         })
     }
 
-    fn limit(&self) -> usize {
+    pub fn limit(&self) -> usize {
         self.options.max_passes.map_or(self.target.max_passes, |limit| limit.min(self.target.max_passes))
     }
 
@@ -206,86 +200,7 @@ impl Attempt<'_> {
         }
     }
 
-    pub fn run(&self, program: &Program) -> Result<Fit, Failure> {
-        let (mut nearest, mut failure) = (None::<Fit>, None::<Failure>);
-        let mut fail = |new: Failure| {
-            let rank = |it: &Failure| (it.progress, std::cmp::Reverse(it.passes_needed));
-            if failure.as_ref().is_none_or(|old| rank(&new) > rank(old)) {
-                failure = Some(new);
-            }
-        };
-        let mut seen = Vec::new();
-        let comfortable = self.problems(program, |problem, framing, grouping| {
-            // A flipbook is dear, so a stack that already passes is not improved on with one.
-            if nearest.as_ref().is_some_and(|it| {
-                it.error.load() <= 1.0
-                    && (grouping.flipbooks
-                        || framing.light.is_none() && !seen.contains(&(framing, [false; 2], Vec::new())))
-            }) {
-                return None;
-            }
-            seen.push((framing, [false; 2], Vec::new()));
-            problem.search(grouping, |search| {
-                let outline = (framing, [grouping.flipbooks, grouping.freezes_all], search.outline());
-                if seen.contains(&outline) && !outline.2.is_empty() {
-                    return None;
-                }
-                seen.push(outline);
-                // Frames stand in for motion that the game lacks, never for a lack of passes.
-                if grouping.freezes_all && !search.has_distortion() {
-                    return None;
-                }
-                let obstructed = |obstacle| Failure::of(obstacle, search.program, self.target);
-                let mut candidates = search.candidates().map_err(|obstacle| fail(obstructed(obstacle))).ok()?;
-                let is_near = |estimate: f64| estimate < 2.5;
-                let needed = candidates
-                    .iter()
-                    .filter(|it| is_near(it.estimate))
-                    .find_map(|it| self.count(it.passes(), framing).err());
-                candidates.retain(|it| self.count(it.passes(), framing).is_ok());
-                if !candidates.iter().any(|it| is_near(it.estimate)) {
-                    needed.into_iter().for_each(|needed| fail(Failure::too_many(needed, self.limit(), self.target)));
-                    candidates.sort_by(|a, b| a.estimate.total_cmp(&b.estimate));
-                    candidates.truncate(usize::from(needed.is_none() || self.options.approximate));
-                } else {
-                    candidates.retain(|it| is_near(it.estimate));
-                    // One that has failed says as much for its near twins.
-                    candidates.dedup_by_key(|it| {
-                        (
-                            it.passes().count(),
-                            (it.estimate * 2.0) as u32,
-                            it.passes().next().map(|pass| pass.coords.clone()),
-                        )
-                    });
-                }
-                for candidate in candidates.iter().take(PROOFS) {
-                    let Ok(stack) = search.stack(candidate).map_err(|obstacle| fail(obstructed(obstacle))) else {
-                        continue;
-                    };
-                    let fit = self.proved(stack, framing, problem.surface);
-                    if fit.error.load() <= COMFORTABLE {
-                        return Some(fit);
-                    }
-                    fail(Failure::too_far(&fit, search.harmful_clamp(), search.program));
-                    let is_better = |old: &Fit| {
-                        fit.error.load() < old.error.load() * if old.error.load() <= 1.0 { 0.6 } else { 1.0 }
-                    };
-                    nearest = if nearest.as_ref().is_none_or(is_better) { Some(fit) } else { nearest.take() };
-                }
-                None
-            })
-        });
-        let fit = comfortable.or(nearest.filter(|it| it.error.load() <= 1.0 || self.options.approximate));
-        fit.ok_or_else(|| {
-            failure.unwrap_or_else(|| Failure {
-                passes_needed: None,
-                reason: does_not_fit(self.target, "the game cannot blend a surface like this"),
-                ..Failure::too_many(0, 0, self.target)
-            })
-        })
-    }
-
-    fn proved(&self, stack: Stack, framing: Framing, surface: &Surface) -> Fit {
+    pub fn proved(&self, stack: Stack, framing: Framing, surface: &Surface) -> Fit {
         let drawn = stack.material(self.target, 0..stack.passes.len());
         let error = Judge::new(self.material, self.target, self.options, Some(&stack)).ideal_error(&drawn, false);
         let flipbooks = stack.images().filter(|image| image.timeline.is_some() && image.source.is_none());

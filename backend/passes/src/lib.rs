@@ -2,6 +2,22 @@
 //!
 //! [`fit`] turns a material into a [`Stack`] of fixed-function passes that a [`Target`] can draw, and measures
 //! how close they come. A [`Game`] writes stacks to its files and reads them back as graphs.
+//!
+//! ```
+//! use fourpass_graph::ir::{Builder, Output};
+//! use fourpass_passes::{FitOptions, Refusal, Target, fit};
+//! use fourpass_render::Material;
+//!
+//! /// The blend of each pass that a plain orange takes in a game.
+//! fn blends(target: &'static Target) -> Result<Vec<String>, Refusal> {
+//!     let ir = Builder::new();
+//!     ir.set_output(Output::Color, ir.constant([1.0, 0.5, 0.0]));
+//!     ir.set_output(Output::Alpha, ir.constant(1.0));
+//!     let material = Material { program: ir.finish(), ..Material::default() };
+//!     let fit = fit(&material, "orange", target, &FitOptions::default())?;
+//!     Ok(fit.stack.passes.iter().map(|pass| pass.combine.to_string()).collect())
+//! }
+//! ```
 
 mod cure;
 mod describe;
@@ -19,6 +35,7 @@ mod search;
 mod stack;
 mod subject;
 mod target;
+mod trials;
 
 pub use fit::{Fit, FitOptions, fit};
 pub use game::{ExportOptions, Game, GameData, Job, Outcome, Written};

@@ -6,6 +6,15 @@ use fourpass_graph::ir::{Op, Program, SiteId, Val};
 use crate::search::Obstacle;
 use crate::{Fit, Target};
 
+const DISTORTED: &str = "its coordinates are distorted by something that moves differently, or by the view, \
+                         and a pass can only move a texture as a whole";
+const CURVED: &str = "it does more than add and multiply to things that move or tile differently, \
+                      and passes can only add and multiply";
+const TANGLED: &str = "it multiplies sums of layers together, which takes far more passes than there are";
+const NO_PERIOD: &str = "this pattern does not repeat, so no texture covers every UV";
+const NO_GENERATOR: &str = "the game has no generator for this motion";
+const STATE_RANGE: &str = "state the UVs that meshes use, as in `surface: (uv_range: (0, 0, 1, 1))`";
+
 /// Why a material does not fit.
 #[derive(Clone, Debug)]
 pub struct Refusal {
@@ -48,17 +57,31 @@ impl Failure {
         let is_read = |val: Val| {
             val.index() < program.insts().len() && matches!(program[val].op, Op::Sample(..) | Op::SampleCube(..))
         };
+        let said = |culprit, why: &str, help: &str, progress| {
+            (culprit, why.to_owned(), Some(help.to_owned()).filter(|help| !help.is_empty()), progress)
+        };
         let (culprit, why, help, progress) = match obstacle {
-            Obstacle::Stuck(val) if is_read(val) => (val, "its coordinates are distorted by something that moves differently, or by the view, and a pass can only move a texture as a whole".into(), None, 0),
-            Obstacle::Stuck(val) => (val, "it does more than add and multiply to things that move or tile differently, and passes can only add and multiply".into(), Some("do this to each texture before they are combined".into()), 0),
-            Obstacle::Tangled(val) => (val, "it multiplies sums of layers together, which takes far more passes than there are".into(), None, 0),
+            Obstacle::Stuck(val) if is_read(val) => said(val, DISTORTED, "", 0),
+            Obstacle::Stuck(val) => said(val, CURVED, "do this to each texture before they are combined", 0),
+            Obstacle::Tangled(val) => said(val, TANGLED, "", 0),
             Obstacle::Refused(val, why) => (val, why, None, 1),
-            Obstacle::NoPeriod(val) => (val, "this pattern does not repeat, so no texture covers every UV".into(), Some("state the UVs that meshes use, as in `surface: (uv_range: (0, 0, 1, 1))`".into()), 3),
-            Obstacle::NeverRepeats(val) => (val, "the game has no generator for this motion, and it does not repeat, so it cannot be a flipbook".into(), Some("give its speeds simple ratios to one another".into()), 0),
+            Obstacle::NoPeriod(val, false) => said(val, NO_PERIOD, STATE_RANGE, 3),
+            Obstacle::NoPeriod(val, true) => {
+                said(val, &format!("{NO_GENERATOR}, and a flipbook of it cannot cover every UV"), STATE_RANGE, 3)
+            }
+            Obstacle::NeverRepeats(val) => {
+                let why = format!("{NO_GENERATOR}, and it does not repeat, so it cannot be a flipbook");
+                said(val, &why, "give its speeds simple ratios to one another", 0)
+            }
             Obstacle::Frames { culprit, needed, most, bytes } => {
-                let why = format!("the game has no generator for this motion, and a flipbook of it needs {needed} frames ({} KiB)", bytes >> 10);
-                let help = if most < target.max_frames { format!("raise `--texture-budget`, which allows {most}") } else { format!("the game allows {most}; make the motion smaller or the texture smoother") };
-                (culprit, why, Some(help), if needed <= target.max_frames { 3 } else { 0 })
+                let why = format!("{NO_GENERATOR}, and a flipbook of it needs {needed} frames ({} KiB)", bytes >> 10);
+                match target.max_frames {
+                    limit if needed > limit => {
+                        let help = format!("the game allows {limit}; make the motion smaller or the texture smoother");
+                        said(culprit, &why, &help, 0)
+                    }
+                    _ => said(culprit, &why, &format!("raise `--texture-budget`, which allows {most}"), 3),
+                }
             }
         };
         let site = (culprit.index() < program.insts().len()).then(|| program[culprit].site).flatten();
@@ -82,9 +105,7 @@ impl Failure {
         let reason = match (flipbook, clamp) {
             (Some(image), _) => {
                 let frames = image.pixels.layers();
-                let why = format!(
-                    "the game has no generator for this motion, and a flipbook of {frames} frames is out by {error}"
-                );
+                let why = format!("{NO_GENERATOR}, and a flipbook of {frames} frames is out by {error}");
                 does_not_fit(target, why)
             }
             (None, Some(clamp)) => {

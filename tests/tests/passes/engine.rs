@@ -29,17 +29,20 @@ fn ioquake3_draws_fifty_exports_as_their_graphs() {
         }
     }
     let camera = Camera { size: 256, times: &[0.7, 11.3], background: [30, 60, 90] };
-    let mut worst = 0.0_f64;
+    let mut means = Vec::new();
     for batch in exports.chunks(25) {
         let names: Vec<_> = batch.iter().map(|export| export.0.as_str()).collect();
         for ((name, graph), shots) in batch.iter().zip(draw(&studio.folder.path("game"), &names, camera)) {
             for (shot, &time) in shots.unwrap_or_else(|| panic!("the engine rejects {name}")).iter().zip(camera.times) {
                 let scene = Scene { backdrop: Backdrop::Color(camera.background), ..Scene::default().at(time) };
                 let (mean, _) = difference(shot, &cpu::render(graph, &scene, camera.size, camera.size));
-                assert!(mean <= 2.0, "{name} at {time} s is out by {mean}");
-                worst = worst.max(mean);
+                means.push((mean, name));
             }
         }
     }
-    println!("the worst mean of 50 exports is {worst:.2}/255");
+    means.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let (worst, name) = means[0];
+    println!("the worst mean of 50 exports is {worst:.2}/255, and the median {:.2}", means[means.len() / 2].0);
+    let source = studio.folder.path(&format!("{}.mat.ron", name.trim_start_matches("textures/test/")));
+    assert!(worst <= 2.0, "{:.2?}\n{}", &means[..6], std::fs::read_to_string(source).unwrap());
 }

@@ -36,6 +36,14 @@ fn tilings_with_a_common_period_share_a_texture() {
 }
 
 #[test]
+fn tiling_is_baked_for_a_game_that_has_none() {
+    let nodes =
+        r#""twice": UvTransform(tiling: 2, offset: (0.1, 0.3)), "out": Texmap(image: "rgb0.png", uv: "twice"),"#;
+    let stack = Studio::new().fits_as("lithtech", 1, nodes, r#"output: (color: "out")"#).fit.unwrap().stack;
+    assert_eq!(stack.images().next().unwrap().pixels.size(), (128, 128));
+}
+
+#[test]
 fn a_clamped_decal_takes_a_pass_unless_the_uv_range_is_known() {
     let studio = Studio::new();
     let nodes = r#"
@@ -192,6 +200,21 @@ fn a_pulsing_tint_is_a_wave_or_a_strip() {
     let nodes = r#""base": Texmap(image: "rgb0.png"), "pulse": Wave(base: 0.6, amplitude: 0.3, frequency: 0.7), "out": Multiply(a: "base", b: "pulse"),"#;
     Studio::new().fits("quake3", 1, nodes);
     Studio::new().fits("thug2", 2, nodes);
+}
+
+#[test]
+fn a_cross_fade_is_a_wave_or_a_strip_as_a_mask() {
+    let nodes = r#"
+        "a": Texmap(image: "rgb0.png"), "b": Texmap(image: "rgb3.png"),
+        "fade": Wave(base: 0.5, amplitude: 0.5, frequency: 0.25), "out": Mix(a: "a", b: "b", t: "fade"),"#;
+    Studio::new().fits("quake3", 2, nodes);
+    Studio::new().fits("thug2", 3, nodes);
+}
+
+#[test]
+fn a_gradient_along_one_axis_is_clamped_on_both() {
+    let nodes = r#""uv": Uv(), "out": Mix(a: (1, 0, 0), b: (0, 0, 1), t: "uv.r"),"#;
+    TARGETS.into_iter().for_each(|target| _ = Studio::new().fits(target, 1, nodes));
 }
 
 #[test]

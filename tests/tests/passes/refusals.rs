@@ -34,7 +34,7 @@ fn refused(target: &str, nodes: &str, parts: &[&str]) {
 #[test]
 fn a_fifth_motion_names_the_layer_that_is_missed_least() {
     let nodes = five_motions() + r#""out": Reroute(value: "b4"),"#;
-    refused("thug2", &nodes, &["test.mat.ron:9", "node \"t2\"", "takes 5 passes", "it fits in 4 passes if \"t2\""]);
+    refused("thug2", &nodes, &["test.mat.ron:9", "node \"t2\"", "takes 5 passes", "it fits in 4 passes with \"t2\""]);
     Studio::new().fits("quake3", 5, &nodes);
 }
 

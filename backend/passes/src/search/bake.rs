@@ -13,7 +13,7 @@ use super::draft::{Layout, Recipe, strip_coords};
 use super::field::Field;
 use super::{Obstacle, Search};
 use crate::scatter::{grid, random, row, values};
-use crate::{Map, Pass, PassImage, Timeline};
+use crate::{Map, Pass, PassImage, Source, Timeline};
 
 /// Patterns start at the first size, and are doubled up to the second while that shows.
 const PATTERN_SIZES: (u32, u32) = (128, 1024);
@@ -62,7 +62,7 @@ impl<'a> Search<'a> {
                 basis[axis].plus(&super::forms::Form::constant(start), -1.0).scaled(1.0 / length)
             };
             pass.coords = self.coords(&[unit(0), unit(1)]).map_err(|why| Obstacle::Refused(field.culprit, why))?;
-            pass.sampler = Sampler { wrap: cell.extents.map(Extent::wrap), ..pass.sampler };
+            pass.sampler = Sampler { wrap: cell.wrap(), ..pass.sampler };
         }
         let mut size = cell.size().map(|side| side.min(self.target.max_texture_size));
         let mut first = self.sharp_frame(&field, &cell, &mut size, &pass, unbaked.alpha);
@@ -104,9 +104,9 @@ impl<'a> Search<'a> {
         let limit = limit.min(self.target.max_texture_size);
         let varies = cell.extents.map(|extent| extent != Extent::Free);
         if field.has_pattern {
-            (0..2)
-                .filter(|&axis| varies[axis])
-                .for_each(|axis| size[axis] = size[axis].max(PATTERN_SIZES.0.min(limit)));
+            // The whole rim of a shape lies in the outermost texels of a sphere map.
+            let least = PATTERN_SIZES.0 * if matches!(pass.coords.source, Source::Environment(_)) { 4 } else { 1 };
+            (0..2).filter(|&axis| varies[axis]).for_each(|axis| size[axis] = size[axis].max(least.min(limit)));
         }
         let can_grow =
             |size: &[u32; 2]| (0..2).any(|axis| varies[axis] && size[axis] < limit) && pass.sampler.filter.is_smooth();
@@ -198,8 +198,9 @@ impl<'a> Search<'a> {
             &Scene::default(),
             grid(0, CHECKS, 10),
         );
+        // The proof takes the worst moment, which is about three times this mean over all moments.
         let is_close = |row: &[f32]| {
-            row.iter().sum::<f32>() * 255.0 < 0.6 * CHECKS as f32
+            row.iter().sum::<f32>() * 255.0 < 0.35 * CHECKS as f32
                 && row.iter().filter(|&&it| it > 12.0 / 255.0).count() < 4
         };
         let needed = planes[0].chunks(CHECKS as usize).position(is_close).map_or(2048, |row| 2 << row);

@@ -25,10 +25,6 @@ impl Extent {
             Self::Within(start, end) => (start, end - start),
         }
     }
-
-    pub fn wrap(self) -> Wrap {
-        if matches!(self, Self::Within(..)) { Wrap::Clamp } else { Wrap::Repeat }
-    }
 }
 
 /// An image, placed by `transform` from the stream's coordinates to its own.
@@ -94,6 +90,24 @@ impl Cell {
             };
         }
         Some(self.as_fine_as(image))
+    }
+
+    /// The same picture as one repeat of the unit square, if it repeats so.
+    pub fn on_unit_square(self) -> Option<Self> {
+        let divides = |extent: &Extent| match *extent {
+            Extent::Free => true,
+            Extent::Repeats(period) => (period.recip() - period.recip().round().max(1.0)).abs() < 1e-5,
+            Extent::Within(..) => false,
+        };
+        self.extents.iter().all(divides).then_some(Self { extents: [Extent::Repeats(1.0); 2], ..self })
+    }
+
+    /// An axis along which nothing changes follows the other, since some games cannot clamp only one.
+    pub fn wrap(&self) -> [Wrap; 2] {
+        [0, 1].map(|axis| match (self.extents[axis], self.extents[1 - axis]) {
+            (Extent::Within(..), _) | (Extent::Free, Extent::Within(..)) => Wrap::Clamp,
+            _ => Wrap::Repeat,
+        })
     }
 
     /// The powers of two that lose no detail.

@@ -32,6 +32,8 @@ pub struct Field<'p> {
     pub layers: Vec<(Val, TextureId)>,
     /// Whether its colour was divided by its alpha, and so means nothing where that is 0.
     pub divides: bool,
+    /// Whether its texture must cover the unit square exactly.
+    is_bare: bool,
     /// Whether U is time.
     pub is_strip: bool,
     /// The numbers that the basis is made from: each is one of two unknowns, or 0.
@@ -124,6 +126,7 @@ impl Search<'_> {
             divides: behind
                 .iter()
                 .any(|&val| val.index() >= self.program.insts().len() && program[val].op == Op::Binary(Binary::Div)),
+            is_bare: stream.is_some_and(|it| it.is_bare),
             is_strip: false,
             unknowns: FxHashMap::default(),
             inverse: DMat2::ZERO,
@@ -135,8 +138,10 @@ impl Search<'_> {
         }
         if let Some(basis) = stream.and_then(|stream| stream.basis.as_ref()) {
             let reads = self.coarsest_first(behind.iter().copied());
-            let own =
-                reads.first().map(|read| &read.pair).filter(|pair| self.forms.relate(pair, basis, false).is_some());
+            let own = reads
+                .first()
+                .map(|read| &read.pair)
+                .filter(|pair| !field.is_bare && self.forms.relate(pair, basis, false).is_some());
             self.rebase(&mut field, own.unwrap_or(basis).clone())?;
         }
         Ok(field)
@@ -175,6 +180,7 @@ impl Search<'_> {
             |cell: &Cell| images.len() < 2 || cell.size().iter().all(|&side| side <= self.target.max_texture_size);
         let found =
             if field.has_pattern { joined.and_then(|cell| self.pattern_cell(field, &basis, cell)) } else { joined };
+        let found = found.and_then(|cell| if field.is_bare { cell.on_unit_square() } else { Some(cell) });
         let known = self.known_range(&basis);
         let mut cell = match (found, known) {
             (Some(cell), known) if known.is_none() || is_sharp(&cell) => cell,
@@ -186,7 +192,7 @@ impl Search<'_> {
             _ if self.options.approximate => {
                 Cell { extents: [Extent::Repeats(1.0); 2], ..Cell::over([0.0, 0.0, 1.0, 1.0], images) }
             }
-            _ => return Err(Obstacle::NoPeriod(field.culprit)),
+            _ => return Err(Obstacle::NoPeriod(field.culprit, field.flows)),
         };
         // An image that is read at distorted coordinates still sets how fine the bake must be.
         let finest = field

@@ -48,6 +48,7 @@ use forms::Forms;
 use probes::Probes;
 pub use sources::Removal;
 use tags::Tags;
+pub use variants::Candidate;
 
 /// How freely things are put into one texture. If one way fails, a stricter or a dearer one may not.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -70,7 +71,8 @@ pub enum Obstacle {
     Tangled(Val),
     /// The target turned it down, in these words.
     Refused(Val, String),
-    NoPeriod(Val),
+    /// It does not repeat across the surface; and whether it also moves as the game cannot.
+    NoPeriod(Val, bool),
     NeverRepeats(Val),
     Frames {
         culprit: Val,

@@ -194,14 +194,16 @@ impl<'a> Search<'a> {
 
     /// Ways to draw a term that is on two streams, with one of them as a mask for the other.
     fn masked_moves(&self, whole: &Poly<'a>, term: &Term<'a>) -> Vec<Move<'a>> {
-        let maps: Vec<_> = term.factors.iter().map(|it| it.0).filter(|group| group.is_map()).collect();
+        let mut maps: Vec<_> = term.factors.iter().map(|it| it.0).filter(|group| group.is_map()).collect();
+        // A fade that the game has no generator for is a mask too, read from a strip.
+        maps.extend((maps.len() == 1 && term.factor(Group::Time).is_some()).then_some(Group::Time));
         let has_masks = self.target.slots.iter().any(|slot| slot.combines.contains(&crate::Combine::Mask));
         if !has_masks || maps.len() != 2 || term.factor(Group::Below).is_some() {
             return Vec::new();
         }
         let rest = whole.plus(&term.clone().into(), -1.0, self.probes);
         let mut moves = Vec::new();
-        for (mask, other) in [(maps[0], maps[1]), (maps[1], maps[0])] {
+        for (mask, other) in [(maps[0], maps[1]), (maps[1], maps[0])].into_iter().filter(|it| it.1.is_map()) {
             let layer = Poly::from(Term { scale: term.scale, ..term.part(|group| group != mask) });
             moves.push((rest.clone(), self.masked_add(&term.part(|group| group == mask).into(), &layer)));
             let splits = [

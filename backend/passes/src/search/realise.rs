@@ -222,7 +222,8 @@ impl<'a> Search<'a> {
     /// `covered` is the layer times `cover`.
     pub fn masked_alpha(&self, cover: &Poly<'a>, covered: &Term<'a>) -> Step<'a> {
         let drafts = self.grey_parts(cover).into_iter().find_map(|mask| {
-            let layer = covered.divided(mask.map?, mask.texture, self.probes)?;
+            let group = mask.map.or(mask.is_timed.then_some(Group::Time))?;
+            let layer = covered.divided(group, mask.texture, self.probes)?;
             let layer =
                 mask.generators.iter().try_fold(layer, |term, &(group, it)| term.divided(group, it, self.probes))?;
             let layer = self

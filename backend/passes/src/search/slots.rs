@@ -5,6 +5,7 @@ use std::rc::Rc;
 use fourpass_graph::ir::{Expr, SiteId};
 use fourpass_graph::surface::BlendState;
 use fourpass_image::AlphaUse;
+use rustc_hash::FxHashMap;
 
 use super::Search;
 use super::draft::{Draft, Part};
@@ -13,8 +14,8 @@ use super::probes::{POINTS, mean};
 use crate::draw::Fragment;
 use crate::{AlphaRule, Combine, Map};
 
-/// Routes kept for each slot that could come next.
-const KEPT: usize = 4;
+/// Routes kept for each set of slots, since a target's rules across passes turn on which are filled; and in all.
+const KEPT: (usize, usize) = (4, 96);
 
 /// The ways to draw one layer.
 pub struct Stage<'a> {
@@ -183,10 +184,12 @@ impl<'a> Search<'a> {
 
 fn pruned(mut routes: Vec<Route>) -> Vec<Route> {
     routes.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-    let mut counts = [0; 33];
+    let mut counts = FxHashMap::default();
     routes.retain(|route| {
-        counts[route.next_slot] += 1;
-        counts[route.next_slot] <= KEPT
+        let count = counts.entry(route.passes.iter().fold(0_u32, |set, it| set | 1 << it.slot)).or_insert(0);
+        *count += 1;
+        *count <= KEPT.0
     });
+    routes.truncate(KEPT.1);
     routes
 }

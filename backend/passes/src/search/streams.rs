@@ -28,6 +28,8 @@ pub struct Stream {
     pub is_open: bool,
     /// Motion that the target lacks has been left out of the basis, to be baked into frames.
     pub is_frozen: bool,
+    /// The target cannot even tile or shift it, so that goes into the texture too.
+    pub is_bare: bool,
     /// `None` if it can be baked only over the known UV range.
     cell: Option<Cell>,
     images: Vec<Placed>,
@@ -131,7 +133,8 @@ impl<'a> Study<'a> {
                 break;
             }
         }
-        let placed = read.placed(DAffine2::IDENTITY);
+        let from_basis = fresh.as_ref().and_then(|it| self.forms.relate(it.basis.as_ref()?, &read.pair, true));
+        let placed = read.placed(from_basis.unwrap_or(DAffine2::IDENTITY));
         let stream = fresh.map(|it| Stream {
             mip_bias,
             is_open,
@@ -190,12 +193,6 @@ impl<'a> Study<'a> {
             Stream { basis: Some(pair), coords, sampler, is_frozen, ..Stream::empty() }
         };
         let moving = stream(pair.clone(), false);
-        if moving.coords.is_ok() && !grouping.freezes_all || !grouping.flipbooks {
-            return moving;
-        }
-        let steady =
-            pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id) || self.forms.clock(id).is_some()));
-        let still = pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id)));
         let bare = match self.forms.source(&pair) {
             Some(Op::Input(input)) if input.width() == 2 => self.forms.pair(self.ir.input(input)),
             Some(lookup @ Op::Environment(_)) => {
@@ -203,6 +200,18 @@ impl<'a> Study<'a> {
             }
             _ => None,
         };
+        let is_fixed = moving.coords.is_err() && self.forms.is_still(&pair);
+        if let Some(plain) =
+            bare.clone().filter(|_| is_fixed).map(|it| stream(it, false)).filter(|it| it.coords.is_ok())
+        {
+            return Stream { is_bare: true, ..plain };
+        }
+        if moving.coords.is_ok() && !grouping.freezes_all || !grouping.flipbooks {
+            return moving;
+        }
+        let steady =
+            pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id) || self.forms.clock(id).is_some()));
+        let still = pair.each_ref().map(|form| form.keeping(|id| self.forms.is_spatial(id)));
         // The less that goes into frames, the fewer of them it takes: the smallest sway may be enough.
         let sways = pair.iter().flat_map(|form| &form.terms).filter(|term| self.forms.kind(term.0) == Kind::Time);
         let smallest =
@@ -327,6 +336,7 @@ impl Stream {
             readers: Vec::new(),
             is_open: true,
             is_frozen: false,
+            is_bare: false,
             cell: Some(Cell::default()),
             images: Vec::new(),
         }
