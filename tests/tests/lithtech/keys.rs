@@ -11,6 +11,7 @@ fn keys_have_one_spelling() {
     let cases = [
         (r".\tex//Glass.dtx#CHROME#alpha.70#transparent#chrome", "TEX/GLASS.DTX#transparent#alpha0.7#chrome"),
         ("/a.dtx#alpha1", "A.DTX"),
+        ("./ a.dtx", "A.DTX"),
         ("a.dtx#alpha0.99951", "A.DTX"),
         ("a.dtx#alpha0.000", "A.DTX#alpha0"),
         ("a.dtx#alpha0.12345#alpha.123", "A.DTX#alpha0.123"),
