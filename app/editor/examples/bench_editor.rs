@@ -46,13 +46,15 @@ fn material(folder: &Path, nodes: usize) {
     document.save(&file(folder, nodes)).expect("a writable folder");
 }
 
+type Look<T> = Box<dyn Fn(&Editor) -> T>;
+
 enum Step {
     Send(Message),
     /// Lets the workers finish.
     Rest(u64),
     /// Lasts from the messages until the first frame is on the screen in which the editor has done. With no name,
     /// it is only a wait.
-    Time(String, Box<dyn Fn(&Editor) -> Vec<Message>>, Box<dyn Fn(&Editor) -> bool>),
+    Time(String, Look<Vec<Message>>, Look<bool>),
     Pan(String, Option<f32>),
 }
 

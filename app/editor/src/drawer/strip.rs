@@ -40,11 +40,11 @@ pub fn strip(context: Context<'_>, is_cumulative: bool) -> Element<'_, Message> 
     ];
     let passes = fit.stack.passes.iter().zip(&reading.pictures).enumerate().map(|(index, (pass, pictures))| {
         let is_shown = tab.stage.pass.is_some_and(|(shown, _)| shown == index);
+        let is_light = matches!(pass.map, Map::Lightmap) && fit.passes < fit.stack.passes.len();
         let card = Card {
-            title: format!("Pass {}", index + 1),
-            color: theme::pass(index),
-            // The preview has no lightmap to show.
-            picture: Some(&pictures[usize::from(is_cumulative)]).filter(|_| !matches!(pass.map, Map::Lightmap)),
+            title: if is_light { "Light".to_owned() } else { format!("Pass {}", index + 1) },
+            color: if is_light { theme::DIM } else { theme::pass(index) },
+            picture: Some(&pictures[usize::from(is_cumulative)]).filter(|_| !is_light),
             is_shown,
             on_press: Some(Event::ShowedPass((!is_shown).then_some((index, is_cumulative))).into()),
         };
