@@ -58,7 +58,7 @@ impl Placed<'_> {
     }
 
     pub fn draw_plain(&self, painter: &mut Painter) {
-        painter.fill(self.bounds, self.outline().unwrap_or(theme::mix(theme::RAISED, self.tint(), 0.4)), 0);
+        painter.patch(self.bounds, self.outline().unwrap_or(theme::mix(theme::RAISED, self.tint(), 0.4)));
     }
 
     pub fn draw(&self, painter: &mut Painter) {

@@ -170,6 +170,17 @@ impl<'a> Painter<'a> {
         self.ribbon(points, 1.0, color, &[(-0.5, 1.0), (0.5, 1.0)]);
     }
 
+    /// A box with hard edges, for when there are thousands. It is drawn among the lines, at a fraction of the cost.
+    pub fn patch(&mut self, bounds: Rectangle, color: Color) {
+        if matches!(self.renderer, Renderer::Secondary(_)) {
+            return self.fill(bounds, color, 0);
+        }
+        let (first, color) = (self.lines.vertices.len() as u32, color::pack(color));
+        let corners = [(0.0, 0.0), (1.0, 0.0), (0.0, 1.0), (1.0, 1.0)].map(|corner| within(bounds, corner.into()));
+        self.lines.vertices.extend(corners.map(|at| SolidVertex2D { position: [at.x, at.y], color }));
+        self.lines.indices.extend([0, 1, 2, 2, 1, 3].map(|corner| first + corner));
+    }
+
     /// `profile` is the opacity at each distance across the line.
     fn ribbon(&mut self, points: &[Point], width: f32, color: Color, profile: &[(f32, f32)]) {
         if matches!(self.renderer, Renderer::Secondary(_)) {
