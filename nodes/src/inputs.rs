@@ -104,7 +104,12 @@ pub const NODES: &[NodeDef] = &[
         COLOR_OUT,
         Body::Build(|node| scene(node, &[Input::EntityColor])),
     ),
-    input("TeamColor", "The player's colour.", COLOR_OUT, Body::Build(|node| scene(node, &[Input::TeamColor]))),
+    input(
+        "TeamColor",
+        "The player's colour.",
+        COLOR_OUT,
+        Body::Build(|node| Ok(vec![node.ir.input(Input::TeamColor).with_alpha(1.0)])),
+    ),
     input(
         "Backdrop",
         "What lies behind the surface, for layers that each blend with the frame buffer.",

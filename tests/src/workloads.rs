@@ -76,10 +76,12 @@ pub fn layered(folder: &Folder) -> PathBuf {
 }
 
 /// An everyday material: one image, with another drifting over it at a speed that depends on `number`.
+/// `--set pace=0` stops it.
 pub fn two_layers(folder: &Folder, number: usize, [base, layer]: [usize; 2]) -> String {
     let (name, speed) = (format!("m{number}.mat.ron"), 0.1 + number as f64 / 32768.0);
     let nodes = format!(
-        r#""base": Texmap(image: "tex{base}.png", channel: Rgb), "flow": UvScroll(velocity: ({speed}, 0)),
+        r#""base": Texmap(image: "tex{base}.png", channel: Rgb), "pace": Parameter(value: 1),
+        "speed": Multiply(a: "pace", b: ({speed}, 0)), "flow": UvScroll(velocity: "speed"),
         "layer": Texmap(image: "tex{layer}.png", uv: "flow"), "both": Blend(base: "base", layer: "layer")"#
     );
     folder.material(&name, &nodes, r#"output: (color: "both")"#);

@@ -18,6 +18,9 @@ fn screen_uv(position: vec3f) -> vec2f {
 
 ";
 
+/// Instructions in one function of the fragment stage. naga's time goes as the square of a function's length.
+const PART: usize = 2048;
+
 pub fn write(shaded: &Shaded, names_nodes: bool) -> (String, Interface) {
     let mut writer = Writer::new(shaded, names_nodes);
     (writer.module().expect("writing to a string cannot fail"), writer.interface)
@@ -33,6 +36,9 @@ struct Writer<'a> {
     /// The name and width of each value that passes to the fragment stage, and its expression at a vertex.
     varyings: Vec<(String, usize, String)>,
     helpers: Vec<&'static str>,
+    /// The earlier parts of a long fragment stage, and the variables that they pass on.
+    parts: Vec<String>,
+    passed_on: String,
     /// Of the stage being written.
     terms: Vec<Term>,
     is_fragment: bool,
@@ -41,7 +47,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     fn new(shaded: &'a Shaded, names_nodes: bool) -> Self {
-        let (interface, parameters, textures, varyings, helpers) = Default::default();
+        let (interface, parameters, textures, varyings, helpers, parts, passed_on) = Default::default();
         let (program, terms) = (&shaded.program, vec![Term::default(); shaded.program.insts().len()]);
         let (is_fragment, variables) = (false, 0);
         Self {
@@ -53,6 +59,8 @@ impl<'a> Writer<'a> {
             textures,
             varyings,
             helpers,
+            parts,
+            passed_on,
             terms,
             is_fragment,
             variables,
@@ -68,20 +76,20 @@ impl<'a> Writer<'a> {
         let mut vertex = format!("    var local_position = {};\n", self.attribute(Input::LocalPosition));
         vertex.push_str("    var position = (scene.model * vec4f(local_position, 1.0)).xyz;\n");
         if let Some(offset) = program.output(Output::VertexOffset) {
-            self.body(&mut vertex, &program.needed_by([offset]))?;
+            self.body(&mut vertex, &program.needed_by([offset]), &[])?;
             writeln!(vertex, "    let offset = {};", self.terms[offset.index()].text)?;
             vertex.push_str("    local_position += offset;\n    position += offset;\n");
         }
-        self.body(&mut vertex, &program.needed_by(per_vertex.iter().copied()))?;
+        self.body(&mut vertex, &program.needed_by(per_vertex.iter().copied()), &[])?;
         for &val in &per_vertex {
             let Term { text, width, .. } = self.terms[val.index()].clone();
             let name = self.variable(program[val].site);
             self.terms[val.index()] = self.varying(&name, width, text);
         }
 
-        let mut fragment = String::with_capacity(64 * at_pixels.len());
+        let mut fragment = String::with_capacity(64 * at_pixels.len().min(PART));
         self.is_fragment = true;
-        self.body(&mut fragment, &at_pixels)?;
+        self.body(&mut fragment, &at_pixels, &last_parts(program, &roots))?;
         let [color, alpha, kept] = [0, 1, 2].map(|root| &self.terms[roots[root].index()]);
         if kept.constant.is_none_or(|kept| kept.is_all(0.0)) {
             writeln!(fragment, "    if {} == 0.0 {{\n        discard;\n    }}", kept.text)?;
@@ -98,15 +106,26 @@ impl<'a> Writer<'a> {
         write!(text, "}}\n\n{}", self.helpers.concat())?;
         write!(text, "@vertex\nfn vs_main(vertex: Vertex) -> Fragment {{\n    var result: Fragment;\n{vertex}")?;
         text.push_str("    result.clip = scene.view_projection * vec4f(position, 1.0);\n    return result;\n}\n\n");
-        write!(text, "@fragment\nfn fs_main(fragment: Fragment) -> @location(0) vec4f {{\n{fragment}}}\n")?;
+        text.push_str(&self.passed_on);
+        let mut calls = String::new();
+        for (index, part) in self.parts.iter().enumerate() {
+            write!(text, "fn part{index}(fragment: Fragment) {{\n{part}}}\n\n")?;
+            writeln!(calls, "    part{index}(fragment);")?;
+        }
+        write!(text, "@fragment\nfn fs_main(fragment: Fragment) -> @location(0) vec4f {{\n{calls}{fragment}}}\n")?;
         Ok(text)
     }
 
-    fn body(&mut self, text: &mut String, needed: &[bool]) -> fmt::Result {
+    /// With [`last_parts`], all but the last part go to `self.parts`.
+    fn body(&mut self, text: &mut String, needed: &[bool], last_parts: &[usize]) -> fmt::Result {
         let program = self.program;
         let mut heading = None;
         for (val, inst) in program.insts().filter(|(val, _)| needed[val.index()]) {
             let width = inst.width.into();
+            if self.is_fragment && val.index() / PART > self.parts.len() {
+                self.parts.resize_with(val.index() / PART, || std::mem::take(text));
+            }
+            let outlives = |it: Val| last_parts.get(it.index()).is_some_and(|&last| last > val.index() / PART);
             if let Some(term) = self.inline(val, inst) {
                 self.terms[val.index()] = term;
                 continue;
@@ -117,15 +136,32 @@ impl<'a> Writer<'a> {
             // Constants that did not fold overflow, and WGSL refuses that unless one of them is a variable.
             let is_constant = |arg: &Val| self.terms[arg.index()].constant.is_some();
             if inst.op.textures().next().is_none() && !inst.args.is_empty() && inst.args.iter().all(is_constant) {
-                let (name, first) = (self.variable(inst.site), &mut self.terms[inst.args[0].index()]);
-                writeln!(text, "    var {name} = {};", first.text)?;
-                *first = Term::new(name, first.width);
+                let first = inst.args[0];
+                let value = std::mem::take(&mut self.terms[first.index()]);
+                self.terms[first.index()] = self.declare(text, "var", inst.site, value, outlives(first))?;
             }
-            let (value, name) = (self.expression(inst), self.variable(inst.site));
-            writeln!(text, "    let {name} = {value};")?;
-            self.terms[val.index()] = Term::new(name, width);
+            let value = Term::new(self.expression(inst), width);
+            self.terms[val.index()] = self.declare(text, "let", inst.site, value, outlives(val))?;
         }
         Ok(())
+    }
+
+    fn declare(
+        &mut self,
+        text: &mut String,
+        keyword: &str,
+        site: Option<SiteId>,
+        value: Term,
+        is_passed_on: bool,
+    ) -> Result<Term, fmt::Error> {
+        let name = self.variable(site);
+        if is_passed_on {
+            writeln!(self.passed_on, "var<private> {name}: {};\n", type_name(value.width))?;
+            writeln!(text, "    {name} = {};", value.text)?;
+        } else {
+            writeln!(text, "    {keyword} {name} = {};", value.text)?;
+        }
+        Ok(Term::new(name, value.width))
     }
 
     /// What is short enough to write wherever it is used.
@@ -278,6 +314,18 @@ impl<'a> Writer<'a> {
             self.helpers.push(helper);
         }
     }
+}
+
+/// For each instruction, the last [`PART`] that reads it.
+fn last_parts(program: &Program, roots: &[Val]) -> Vec<usize> {
+    let mut last = vec![0; program.insts().len()];
+    roots.iter().for_each(|root| last[root.index()] = (program.insts().len() - 1) / PART);
+    for (val, inst) in program.insts().rev() {
+        // A swizzle is written where it is used.
+        let part = if matches!(inst.op, Op::Swizzle(_)) { last[val.index()] } else { val.index() / PART };
+        inst.args.iter().for_each(|arg| last[arg.index()] = last[arg.index()].max(part));
+    }
+    last
 }
 
 fn location(input: Input) -> usize {

@@ -35,7 +35,7 @@ fn the_scenes_colours_and_light() {
         let mut probe = probe(node);
         probe.scene.light =
             Light { direction: [0.0, 3.0, 4.0], color: [0.9, 0.8, 0.7], ambient: [0.3; 3], lights_scene: false };
-        (probe.scene.entity_color, probe.scene.team_color) = ([0.1, 0.2, 0.3, 0.4], [0.5, 0.6, 0.7, 1.0]);
+        (probe.scene.entity_color, probe.scene.team_color) = ([0.1, 0.2, 0.3, 0.4], [0.5, 0.6, 0.7, 0.8]);
         probe.scene.backdrop = Backdrop::Color([51, 102, 255]);
         probe
     };

@@ -1,7 +1,7 @@
 //! Times each command on a usual input and on one at least ten times its size, to show how time and memory grow.
 //!
-//! Any of `nodes`, `pixels`, `materials` and `triangles` runs only those inputs, and any target's name only that
-//! target.
+//! Any of `nodes`, `pixels`, `materials` and `triangles` runs only those inputs. Exports go to one target of each
+//! family, or to the targets that are named, or with `every-target` to all.
 
 use fourpass_tests::Folder;
 use fourpass_tests::cost::{Cost, is_chosen};
@@ -19,6 +19,7 @@ struct Input {
     commands: &'static [&'static str],
 }
 
+const ONE_OF_EACH_FAMILY: [&str; 5] = ["thug2", "quake3", "morrowind", "sc2", "lithtech"];
 const EXPORT: &str = "export FILES --target TARGET -o out/TARGET";
 const IMPORT: &str = "import out/TARGET -o in/TARGET";
 
@@ -97,11 +98,11 @@ fn small_images(folder: &Folder, count: u32, size: u32) {
 }
 
 fn main() {
-    let mut targets: Vec<_> = fourpass_workshop::games().map(|game| game.target().name).collect();
-    let all = targets.clone();
-    targets.retain(|target| is_chosen(target, &all));
+    let is_named = |target: &&str| std::env::args().any(|word| word == *target || word == "every-target");
+    let named: Vec<_> = fourpass_workshop::games().map(|game| game.target().name).filter(is_named).collect();
+    let targets = if named.is_empty() { &ONE_OF_EACH_FAMILY } else { named.as_slice() };
     for input in INPUTS.iter().filter(|input| is_chosen(input.name, &INPUTS.map(|input| input.name))) {
-        input.time(&targets);
+        input.time(targets);
         println!();
     }
 }
@@ -122,7 +123,10 @@ impl Input {
         let mut previous = String::new();
         for command in for_all.into_iter().map(String::from).chain(targets.iter().copied().flat_map(of_target)) {
             let costs = folders.each_ref().map(|(files, folder, size)| {
-                Cost::of(folder, &command.replace("SIZE", &size.to_string()).replace("FILES", files))
+                // A DTX cannot move.
+                let still =
+                    if self.name != "nodes" && command.contains("--target lithtech") { " --set pace=0" } else { "" };
+                Cost::of(folder, &(command.replace("SIZE", &size.to_string()).replace("FILES", files) + still))
             });
             let shown = command.replace(" FILES", "");
             let again = if command == previous { " again" } else { "" };

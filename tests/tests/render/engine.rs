@@ -209,12 +209,31 @@ impl Engine<'_> {
     }
 }
 
-#[test]
-fn a_standalone_shader_draws_what_the_preview_does() {
+fn engine(scene: &Scene) -> Engine<'_> {
     let instance =
         wgpu::Instance::new(&wgpu::InstanceDescriptor { backends: wgpu::Backends::PRIMARY, ..Default::default() });
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+    Engine { device, queue, scene }
+}
+
+#[test]
+fn a_long_shader_passes_values_between_its_parts() {
+    let material = crate::built(&[], |_, uv| {
+        let early = uv * uv;
+        let late = (0..2500).fold(uv.x(), |sum, step| sum + f64::from(step) * 1e-7);
+        early.swizzle(&[1, 0]).join(late * 0.5)
+    });
+    let (shader, scene) = (Shader::new(&material.program, &material.surface), Scene::default());
+    assert!(shader.wgsl().contains("part1(fragment);"));
+    let drawn = engine(&scene).draw(&shader, &material);
+    crate::assert_shows("in parts", &[cpu::render(&material, &scene, SIZE, SIZE), drawn], |u, v| {
+        [v * v, u * u, (u + 2499.0 * 1250e-7) / 2.0]
+    });
+}
+
+#[test]
+fn a_standalone_shader_draws_what_the_preview_does() {
     let cube = crate::noise(7, 1, 1, 6);
     // Hardware blends across the edges of a cube map, so each face is one colour and large.
     let faces = (0..6).map(|face| RgbaImage::from_pixel(64, 64, cube.image(face, 0)[(0, 0)]));
@@ -226,7 +245,7 @@ fn a_standalone_shader_draws_what_the_preview_does() {
         let is_cube = texture.kind == fourpass_graph::ir::TextureKind::Cube;
         *pixels = if is_cube { cube.clone() } else { crate::noise(8, 8, 8, texture.images.len()) };
     }
-    let (engine, preview) = (Engine { device, queue, scene: &scene }, cpu::render(&material, &scene, SIZE, SIZE));
+    let (engine, preview) = (engine(&scene), cpu::render(&material, &scene, SIZE, SIZE));
     assert!(difference(&preview, &RgbaImage::new(SIZE, SIZE)).0 > 10.0);
     for write in [Shader::new, Shader::template] {
         let (mean, _) = difference(&engine.draw(&write(&material.program, &material.surface), &material), &preview);

@@ -36,12 +36,31 @@ pub enum Lanes<'a> {
     All(f32),
 }
 
-impl Lanes<'_> {
+/// Sixteen numbers for each block of a span.
+pub trait Blocks: Copy {
+    fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S>;
+}
+
+impl Blocks for &[Cell<Block>] {
     #[inline(always)]
-    pub fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S> {
+    fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S> {
+        Floats::load_array(simd, self[block].get().0)
+    }
+}
+
+impl Blocks for f32 {
+    #[inline(always)]
+    fn at<S: Simd>(self, simd: S, _: usize) -> Floats<S> {
+        splat(simd, self)
+    }
+}
+
+impl Blocks for Lanes<'_> {
+    #[inline(always)]
+    fn at<S: Simd>(self, simd: S, block: usize) -> Floats<S> {
         match self {
-            Self::Each(blocks) => Floats::load_array(simd, blocks[block].get().0),
-            Self::All(value) => splat(simd, value),
+            Self::Each(blocks) => blocks.at(simd, block),
+            Self::All(value) => value.at(simd, block),
         }
     }
 }
@@ -138,33 +157,57 @@ impl Span<'_> {
     #[inline(always)]
     fn execute<S: Simd>(&self, simd: S, instruction: &Instruction, reader: &mut Reader) {
         let Instruction { action, ref args, ref results } = *instruction;
-        // A macro, as a closure would be compiled without the instruction set that was dispatched to.
-        macro_rules! each {
-            ($($name:ident = $index:literal),* => $value:expr) => {{
-                $(let $name = self.operand(args[$index]);)*
-                for (block, result) in self.register(results[0].unwrap_or_default()).iter().enumerate() {
+        // Macros, as a closure would be compiled without the instruction set that was dispatched to.
+        macro_rules! in_one_loop {
+            ($($name:ident),* => $value:expr) => {{
+                let result = self.register(results[0].unwrap_or_default());
+                for block in 0..self.blocks {
                     $(let $name = $name.at(simd, block);)*
-                    result.set(Block($value.to_array()));
+                    result[block].set(Block($value.to_array()));
                 }
             }};
+        }
+        macro_rules! dear {
+            ($($name:ident = $index:literal),* => $value:expr) => {{
+                $(let $name = self.operand(args[$index]);)*
+                in_one_loop!($($name),* => $value)
+            }};
+        }
+        // A loop for each mix of registers and uniforms: telling them apart in the loop costs more than cheap maths.
+        macro_rules! each {
+            ($($name:ident = $index:literal),* => $value:expr) => {
+                each!([$($name = $index)*] in_one_loop!($($name),* => $value))
+            };
+            ([$name:ident = $index:literal $($rest:tt)*] $work:expr) => {
+                match args[$index] {
+                    Operand::Register(register) => {
+                        let $name = self.register(register);
+                        each!([$($rest)*] $work)
+                    }
+                    Operand::Uniform($name) => each!([$($rest)*] $work),
+                }
+            };
+            ([] $work:expr) => {
+                $work
+            };
         }
         let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
         match action {
             Action::Unary(Unary::Abs) => each!(x = 0 => x.abs()),
             Action::Unary(Unary::Floor) => each!(x = 0 => x.floor()),
             Action::Unary(Unary::Fract) => each!(x = 0 => x - x.floor()),
-            Action::Unary(Unary::Sqrt) => each!(x = 0 => max(x, zero).sqrt()),
-            Action::Unary(Unary::Exp2) => each!(x = 0 => maths::exp2(x)),
-            Action::Unary(Unary::Log2) => each!(x = 0 => maths::log2(x)),
-            Action::Unary(Unary::SinTurns) => each!(x = 0 => maths::sin_turns(x)),
+            Action::Unary(Unary::Sqrt) => dear!(x = 0 => max(x, zero).sqrt()),
+            Action::Unary(Unary::Exp2) => dear!(x = 0 => maths::exp2(x)),
+            Action::Unary(Unary::Log2) => dear!(x = 0 => maths::log2(x)),
+            Action::Unary(Unary::SinTurns) => dear!(x = 0 => maths::sin_turns(x)),
             Action::Binary(Binary::Add) => each!(a = 0, b = 1 => a + b),
             Action::Binary(Binary::Sub) => each!(a = 0, b = 1 => a - b),
             Action::Binary(Binary::Mul) => each!(a = 0, b = 1 => a * b),
-            Action::Binary(Binary::Div) => each!(a = 0, b = 1 => maths::divide(a, b)),
+            Action::Binary(Binary::Div) => dear!(a = 0, b = 1 => maths::divide(a, b)),
             Action::Binary(Binary::Min) => each!(a = 0, b = 1 => min(a, b)),
             Action::Binary(Binary::Max) => each!(a = 0, b = 1 => max(a, b)),
-            Action::Binary(Binary::Pow) => each!(a = 0, b = 1 => maths::pow(a, b)),
-            Action::Binary(Binary::Atan2) => each!(y = 0, x = 1 => maths::atan2(y, x)),
+            Action::Binary(Binary::Pow) => dear!(a = 0, b = 1 => maths::pow(a, b)),
+            Action::Binary(Binary::Atan2) => dear!(y = 0, x = 1 => maths::atan2(y, x)),
             Action::Binary(Binary::Less) => each!(a = 0, b = 1 => a.simd_lt(b).select(one, zero)),
             Action::Mix => each!(a = 0, b = 1, t = 2 => (b - a).mul_add(t, a)),
             Action::Clamp => each!(x = 0, low = 1, high = 2 => min(max(x, low), high)),

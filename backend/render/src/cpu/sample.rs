@@ -9,7 +9,7 @@ use fourpass_graph::ir::{Sampler, Wrap};
 use fourpass_image::Texture;
 use image::RgbaImage;
 
-use super::machine::{Block, Lanes, SPAN};
+use super::machine::{Block, Blocks, Lanes, SPAN};
 use super::maths::{Floats, LANES, splat};
 
 type Ints<S> = i32x16<S>;
@@ -37,7 +37,7 @@ struct Taps {
     weights: [Block; 2],
     texels: [[Texel; 2]; LANES],
     block: usize,
-    /// A bit for each point whose right texel counts, and has wrapped round.
+    /// A bit for each point whose right texel does not follow its left one.
     wrapped: u64,
     /// Where 32 texels start that hold all of them, or [`SCATTERED`].
     window: usize,
@@ -96,8 +96,7 @@ impl Reader {
             }
             let across = pair(u.at(simd, block), width, wrap[0], is_smooth);
             let down = pair(v.at(simd, block), height, wrap[1], is_smooth);
-            let wrapped =
-                (across.texels[1].simd_ne(across.texels[0] + 1) & across.weights[1].simd_gt(zero)).to_bitmask();
+            let wrapped = across.texels[1].simd_ne(across.texels[0] + 1).to_bitmask();
             for row in 0..2 {
                 let weight = down.weights[row] * weight;
                 // Nearest filtering, and points that lie on texel centres, need only one row.
@@ -152,22 +151,21 @@ impl Taps {
     /// Two texels to a load. Gather instructions are no quicker, and much slower on many processors.
     #[inline(always)]
     fn fetch(&mut self, texels: &[Texel]) {
+        let Some(last_pair) = texels.len().checked_sub(2) else {
+            self.texels = [[texels[0]; 2]; LANES];
+            return;
+        };
         for (found, &left) in self.texels.iter_mut().zip(&self.left) {
-            let left = left as u32 as usize;
-            *found = texels.get(left..left + 2).map_or_else(|| last_pair(texels), |pair| [pair[0], pair[1]]);
+            let left = (left as u32 as usize).min(last_pair);
+            *found = [texels[left], texels[left + 1]];
         }
         let mut wrapped = self.wrapped;
         while wrapped != 0 {
             let lane = wrapped.trailing_zeros() as usize;
-            self.texels[lane][1] = texels[self.right[lane] as usize];
+            self.texels[lane] = [texels[self.left[lane] as usize], texels[self.right[lane] as usize]];
             wrapped &= wrapped - 1;
         }
     }
-}
-
-#[cold]
-fn last_pair(texels: &[Texel]) -> [Texel; 2] {
-    [texels[texels.len() - 1]; 2]
 }
 
 #[inline(always)]

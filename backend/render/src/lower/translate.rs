@@ -61,7 +61,7 @@ pub fn stages(program: &Program, roots: &[Val]) -> (Vec<bool>, Vec<Val>) {
 
 impl<'a> Translator<'a> {
     pub fn new(program: &'a Program, frame: &'a Frame, runner: Runner) -> Self {
-        let steps = Steps::with_capacity(program.insts().len().min(4096) * 2 + 32);
+        let steps = Steps::with_capacity(program.insts().len().min(4096) * 4 + 96);
         Self { program, known: (runner == Runner::Cpu).then_some(frame), steps }
     }
 
