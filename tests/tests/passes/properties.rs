@@ -36,7 +36,8 @@ impl Writer {
     fn motion(&mut self, which: usize, target: &str) -> String {
         let velocity = ["(0, 0)", "(0.12, 0.04)", "(-0.05, 0.09)", "(0.02, -0.16)"][which % 4];
         match (which, self.random.usize(..3)) {
-            (4, _) if target == "quake3" => self.node("UvRotate(speed: 14)".into()),
+            // The engine turns by a table, which is up to half a degree from a true turn.
+            (4, _) if target == "quake3" => self.node("UvRotate(speed: 14, table: true)".into()),
             (4, _) => self.node("UvWibble(velocity: (0.03, 0), amplitude: (0.05, 0.02), frequency: (2, 1.3))".into()),
             (_, 0) => self.node(format!("UvWibble(velocity: {velocity})")),
             (_, 1) => self.node(format!("UvScroll(velocity: {velocity})")),

@@ -174,17 +174,24 @@ impl<'a> Study<'a> {
         fits
     }
 
-    /// The range of the UV set that still coordinates lie on, and that set.
+    /// The range of the source that still coordinates lie on, and that source.
     pub fn known_range(&self, basis: &Pair) -> Option<([f64; 4], Pair)> {
-        let Some(Op::Input(input)) = self.forms.source(basis).filter(|_| self.forms.is_still(basis)) else {
-            return None;
-        };
-        let range = match input {
-            Input::Uv(_) => self.uv_range?,
-            Input::LightmapUv | Input::ScreenUv => [0.0, 0.0, 1.0, 1.0],
+        let source = self.forms.source(basis).filter(|_| self.forms.is_still(basis))?;
+        let range = match source {
+            Op::Input(Input::Uv(_)) => self.uv_range?,
+            Op::Input(Input::LightmapUv | Input::ScreenUv) | Op::Environment(_) => [0.0, 0.0, 1.0, 1.0],
             _ => return None,
         };
-        Some((range, self.forms.pair(self.ir.input(input))?))
+        Some((range, self.bare(source)?))
+    }
+
+    /// The coordinates of a flat source, untransformed.
+    fn bare(&self, source: Op) -> Option<Pair> {
+        match source {
+            Op::Input(input) if input.width() == 2 => self.forms.pair(self.ir.input(input)),
+            Op::Environment(_) => self.forms.pair(self.ir.apply(source, &[self.ir.input(Input::Normal)])),
+            _ => None,
+        }
     }
 
     fn stream_on(&self, pair: Pair, sampler: Sampler, grouping: Grouping) -> Stream {
@@ -193,13 +200,7 @@ impl<'a> Study<'a> {
             Stream { basis: Some(pair), coords, sampler, is_frozen, ..Stream::empty() }
         };
         let moving = stream(pair.clone(), false);
-        let bare = match self.forms.source(&pair) {
-            Some(Op::Input(input)) if input.width() == 2 => self.forms.pair(self.ir.input(input)),
-            Some(lookup @ Op::Environment(_)) => {
-                self.forms.pair(self.ir.apply(lookup, &[self.ir.input(Input::Normal)]))
-            }
-            _ => None,
-        };
+        let bare = self.forms.source(&pair).and_then(|source| self.bare(source));
         let is_fixed = moving.coords.is_err() && self.forms.is_still(&pair);
         if let Some(plain) =
             bare.clone().filter(|_| is_fixed).map(|it| stream(it, false)).filter(|it| it.coords.is_ok())
