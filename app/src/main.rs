@@ -97,6 +97,12 @@ fn refuse_misspelt_command(files: &[PathBuf]) {
     let Some(word) = word.filter(|word| !word.contains(['.', '/', '\\'])) else { return };
     let mut program = Arguments::command();
     let commands: Vec<_> = program.get_subcommands().map(|command| command.get_name()).collect();
-    let help = Diagnostic::error("").suggesting(word, commands).help.clone().unwrap_or_default();
-    program.error(ErrorKind::InvalidSubcommand, format!("there is no command or file `{word}`; {help}")).exit()
+    let message = match commands.contains(&word) {
+        true => format!("options go after the command, as in `fourpass {word} --game DIR`"),
+        false => {
+            let help = Diagnostic::error("").suggesting(word, commands).help.clone().unwrap_or_default();
+            format!("there is no command or file `{word}`; {help}")
+        }
+    };
+    program.error(ErrorKind::InvalidSubcommand, message).exit()
 }

@@ -48,8 +48,11 @@ pub fn export(
     let advance = |steps| progress((done.fetch_add(steps, Ordering::Relaxed) + steps) / 2, stale.len());
     let is_bundle = batch.settings.options.bundle.is_some();
     for round in stale.chunks(if is_bundle { usize::MAX } else { LEAST_ROUND.max(stale.len() / MOST_ROUNDS) }) {
-        let prepared = round.par_iter().map(|&place| batch.prepare(place, advance(1))).collect();
+        let mut prepared: Vec<_> = round.par_iter().map(|&place| batch.prepare(place, advance(1))).collect();
         let _turn = journal.wait_for_turn();
+        if !advance(0) {
+            prepared.iter_mut().for_each(|(_, material)| material.cancel());
+        }
         batch.write(prepared);
         advance(round.len());
     }

@@ -1,6 +1,7 @@
 //! Materials to game files: fit, write, read back, prove, and only then touch the disk.
 
 use std::collections::{BTreeMap, HashMap};
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -70,7 +71,20 @@ impl Exported {
         self.diagnostics.extend(diagnostics.into_iter().map(|said| self.document.locate(said)));
     }
 
+    pub(crate) fn cancel(&mut self) {
+        self.say(self.is_ok().then(|| Diagnostic::error("the export was cancelled")));
+    }
+
+    /// Even a fault of ours in the search for one material must not stop the others.
     fn fit(&mut self, settings: &ExportSettings) {
+        if std::panic::catch_unwind(AssertUnwindSafe(|| self.search(settings))).is_err() {
+            self.say([
+                Diagnostic::error("Fourpass failed while fitting this").with_help("please report it, with the file")
+            ]);
+        }
+    }
+
+    fn search(&mut self, settings: &ExportSettings) {
         let Some(graph) = &mut self.graph else { return };
         let ExportSettings { game, fit: options, .. } = settings;
         let attempt = |graph: &Material| game.fit(graph, &self.name, options);
@@ -154,7 +168,7 @@ pub(crate) fn prepare(loader: &Loader, document: Document, settings: &ExportSett
         proved: None,
     };
     if !is_wanted {
-        exported.say([Diagnostic::error("the export was cancelled")]);
+        exported.cancel();
         return exported;
     }
     let loaded = loader.load(&exported.document);

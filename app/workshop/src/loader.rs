@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use crate::hashes::{FileHashes, hash_shown};
 use crate::images::Images;
+use crate::paths::loose_images;
 
 /// Opens materials and loads their images. It remembers images, so keep one and share it between threads.
 #[derive(Default)]
@@ -21,8 +22,15 @@ pub struct Loader {
     images: Images,
     /// Where game files that are opened directly are imported to.
     scratch: OnceLock<std::io::Result<TempDir>>,
-    /// For each material in there, `FILE#NAME`.
-    origins: Mutex<HashMap<PathBuf, PathBuf>>,
+    /// For each material in there, where it came from.
+    origins: Mutex<HashMap<PathBuf, Origin>>,
+}
+
+#[derive(Clone)]
+struct Origin {
+    file: PathBuf,
+    /// `FILE#NAME`
+    shown: PathBuf,
 }
 
 /// A material, and the file that it came from.
@@ -108,21 +116,22 @@ impl Loader {
                 let unread = || Diagnostic::error(format_args!("{:?} cannot be read", saved.name)).in_file(file);
                 return Err(saved.diagnostics.into_iter().find(Diagnostic::is_error).unwrap_or_else(unread));
             };
-            let origin = if is_key { file.into() } else { format!("{}#{}", file.display(), saved.name).into() };
+            let shown = if is_key { file.into() } else { format!("{}#{}", file.display(), saved.name).into() };
+            let origin = Origin { file: source.to_owned(), shown };
             self.origins.lock().unwrap_or_else(PoisonError::into_inner).extend(document.path.clone().zip(Some(origin)));
             Ok(Opened { document, source: source.to_owned(), diagnostics: saved.diagnostics })
         });
         opened.chain(faults.map(Err)).collect()
     }
 
-    fn origin(&self, path: &Path) -> Option<PathBuf> {
+    fn origin(&self, path: &Path) -> Option<Origin> {
         self.origins.lock().unwrap_or_else(PoisonError::into_inner).get(path).cloned()
     }
 
     /// Makes a message about the passing copy of a game's material name the game file instead.
     pub fn relocate(&self, said: &mut Diagnostic) {
         if let Some(origin) = said.file.as_deref().and_then(|file| self.origin(file)) {
-            (said.file, said.line) = (Some(origin), None);
+            (said.file, said.line) = (Some(origin.shown), None);
         }
     }
 
@@ -135,15 +144,22 @@ impl Loader {
             contents.extend(self.images.fingerprint(texture, document.folder(), hashes, &mut files));
         }
         contents.iter_mut().flatten().filter(|(file, _)| self.is_passing(file)).for_each(|(file, _)| file.clear());
-        let path = document.path.as_deref().map(|path| self.origin(path).unwrap_or_else(|| path.to_owned()));
-        (hash_shown(&(path, document.to_text(), contents)), self.lasting(files))
+        let path =
+            document.path.as_deref().map(|path| self.origin(path).map_or_else(|| path.to_owned(), |it| it.shown));
+        (hash_shown(&(path, document.to_text(), contents)), self.lasting(files, document, &compiled))
     }
 
     fn is_passing(&self, file: &Path) -> bool {
         self.scratch.get().into_iter().flatten().any(|scratch| file.starts_with(scratch))
     }
 
-    fn lasting(&self, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    /// In place of passing copies, the images that they were made from.
+    fn lasting(&self, mut files: Vec<PathBuf>, document: &Document, compiled: &Compiled) -> Vec<PathBuf> {
+        if let Some(origin) = document.path.as_deref().and_then(|path| self.origin(path)) {
+            let images = compiled.program.textures.iter().flat_map(|(texture, _)| &texture.images);
+            let game_paths = images.filter_map(|image| image.game_path.as_deref());
+            files.extend(game_paths.flat_map(|it| loose_images(it, &origin.file, self.game_folder())));
+        }
         files.retain(|file| !self.is_passing(file));
         files.sort();
         files.dedup();
@@ -169,7 +185,8 @@ impl Loader {
             files.extend(fetched.files);
             textures.push(fetched.texture);
         }
-        Loaded { compiled, textures, diagnostics, files: self.lasting(files), failed_textures }
+        let files = self.lasting(files, document, &compiled);
+        Loaded { compiled, textures, diagnostics, files, failed_textures }
     }
 
     /// Call with what a [`Watcher`](crate::Watcher) reports, before loading again.

@@ -1,6 +1,12 @@
 //! Repeated exports, progress, and `make`.
 
+use std::collections::HashSet;
+use std::sync::{Condvar, Mutex};
+use std::time::Duration;
+
+use fourpass_passes::ExportOptions;
 use fourpass_tests::Folder;
+use fourpass_workshop::{ExportSettings, Loader, Progress, Receipt, Scope, game};
 
 use crate::{BLUE, GREEN, RED, Scratch, column, files, named, showing};
 
@@ -106,6 +112,39 @@ fn exports_side_by_side_all_arrive() {
     folder.shell("ls *.mat.ron | xargs -P6 -n1 fourpass export --target quake3 -o out/mod.pk3").ok();
     assert_eq!(folder.run("check out/mod.pk3").ok().stdout, "6 of 6 materials are sound\n");
     assert_eq!(Vec::from_iter(folder.snapshot("out").into_keys()), ["mod.pk3"]);
+}
+
+/// Exports four materials to `out` through the library, on four threads.
+fn export_four(folder: &Folder, progress: Progress) -> Vec<Receipt> {
+    let loader = Loader::default();
+    let open = |stem: &str| {
+        folder.plain(stem, RED);
+        loader.open(&folder.path(&format!("{stem}.mat.ron"))).unwrap().document
+    };
+    let documents = ["a", "b", "c", "d"].map(open);
+    let options = ExportOptions { destination: folder.path("out"), ..Default::default() };
+    let settings = ExportSettings { game: game("sc2").unwrap(), fit: Default::default(), options };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(4).build().unwrap();
+    pool.install(|| fourpass_workshop::export(&loader, &documents, &settings, Scope::All, progress))
+}
+
+#[test]
+fn every_thread_takes_a_material() {
+    let (threads, arrived) = (Mutex::new(HashSet::new()), Condvar::new());
+    let wait_for_all = |_, _| {
+        let mut threads = threads.lock().unwrap();
+        threads.insert(std::thread::current().id());
+        arrived.notify_all();
+        !arrived.wait_timeout_while(threads, Duration::from_secs(30), |it| it.len() < 4).unwrap().1.timed_out()
+    };
+    assert!(export_four(&Folder::default(), &wait_for_all).iter().all(Receipt::is_ok));
+}
+
+#[test]
+fn an_export_that_is_cancelled_after_its_last_fit_began_writes_nothing() {
+    let (folder, asked) = (Folder::default(), std::sync::atomic::AtomicUsize::new(0));
+    let receipts = export_four(&folder, &|_, _| asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 4);
+    assert!(!receipts.iter().any(Receipt::is_ok) && !folder.path("out").exists());
 }
 
 #[test]

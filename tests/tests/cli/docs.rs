@@ -41,19 +41,19 @@ struct Page {
 impl Page {
     fn new() -> Self {
         let page = Self { folder: Folder::default() };
-        ["textures/water.png", "textures/foam.png"].iter().for_each(|name| page.supply_image(name));
+        page.supply_image("textures/water.png");
         page.folder.write(".stock.mat.ron", showing("textures/water.png"));
         page.folder.write(
             ".stock.obj",
             "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n",
         );
         fourpass_samples::unpack(&page.folder.path("samples/materials")).unwrap();
+        page.folder.shell("cp samples/materials/textures/foam.png textures").ok();
         page
     }
 
     fn supply_image(&self, name: &str) {
-        let image = image::RgbImage::from_fn(16, 16, |x, y| image::Rgb([x as u8 * 8, y as u8 * 8, 128])).into();
-        let image = image::DynamicImage::into_rgba8(image);
+        let image = image::RgbaImage::from_fn(16, 16, |x, y| image::Rgba([x as u8 * 8, y as u8 * 8, 128, 255]));
         // The loader goes by a file's signature, and only TGA has none.
         let file = if name.ends_with(".tga") { fourpass_image::tga_file } else { fourpass_image::png_file };
         self.folder.write(name, file(&image));

@@ -4,6 +4,7 @@ mod bad_input;
 mod batches;
 mod docs;
 mod faults;
+mod found_by_fuzzing;
 mod limits;
 mod outputs;
 mod results;
@@ -53,7 +54,7 @@ trait Scratch {
     fn fill(&self, image: &str, color: [u8; 4]);
     /// Writes `STEM.mat.ron` and `STEM.png`.
     fn plain(&self, stem: &str, color: [u8; 4]);
-    /// The colour that a material, or one of a game file, bakes to.
+    /// The colour that the first quarter of a material, or of one in a game file, bakes to.
     fn color_of(&self, material: &str) -> [u8; 4];
     /// The bytes and date of every file under a folder, but for the hidden ones.
     fn snapshot(&self, folder: &str) -> BTreeMap<String, (Vec<u8>, SystemTime)>;
@@ -90,8 +91,16 @@ impl Scratch for Folder {
     }
 }
 
+/// The last quarter is black, because an image of one colour is exported as no image at all.
 fn png(color: [u8; 4]) -> Vec<u8> {
-    fourpass_image::png_file(&image::RgbaImage::from_pixel(8, 8, image::Rgba(color)))
+    let texel = |x: u32, y| image::Rgba(if x.min(y) < 4 { color } else { [0, 0, 0, 255] });
+    fourpass_image::png_file(&image::RgbaImage::from_fn(8, 8, texel))
+}
+
+/// For a colour that has been through lossy compression.
+#[track_caller]
+fn assert_near(found: [u8; 4], wanted: [u8; 4], case: &str) {
+    assert!(found.iter().zip(wanted).all(|(found, wanted)| found.abs_diff(wanted) < 4), "{case}: {found:?}");
 }
 
 /// One field of every material in the output of `--json`.

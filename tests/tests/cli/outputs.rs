@@ -77,13 +77,13 @@ fn a_name_that_matches_nothing_lists_the_candidates_and_the_others_go_in() {
 fn patching_in_place_keeps_the_first_original() {
     let folder = Folder::default();
     let file = game_file(&folder, "thug2");
-    let original = folder.snapshot("game");
+    let original = [&file, "level.tex.xbx"].map(|name| std::fs::read(folder.path("game").join(name)).unwrap());
     for (name, color) in [("one", RED), ("two", GREEN), ("one", BLUE)] {
         paint(&folder, name, color);
         folder.run(&format!("export {name}.mat.ron --target thug2 --into game/{file} -o game")).ok();
     }
     assert_eq!(["one", "two"].map(|name| folder.color_of(&format!("game/{file}#{name}"))), [BLUE, GREEN]);
-    assert_eq!(backups(&folder, "game"), Vec::from_iter(original.into_values().map(|(bytes, _)| bytes)));
+    assert!(backups(&folder, "game") == original);
 }
 
 #[test]

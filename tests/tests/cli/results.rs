@@ -101,7 +101,7 @@ fn set_overrides_a_parameter_for_one_run() {
 #[test]
 fn a_mesh_carries_the_export_and_a_report_shows_it() {
     let folder = Folder::default();
-    folder.plain("a", RED);
+    folder.material("a.mat.ron", "", "output: (color: (1, 0, 0)), surface: (lighting: Unlit)");
     folder.run("export a.mat.ron --target morrowind -o out --mesh sphere --report").ok();
     folder.run("render a.mat.ron --mesh out/meshes/a.nif --as morrowind -o ball.png --size 32").ok();
     let ball = folder.picture("ball.png");

@@ -3,7 +3,7 @@
 use fourpass_tests::Folder;
 use image::{DynamicImage, RgbaImage};
 
-use crate::{GREEN, Scratch, showing};
+use crate::{GREEN, Scratch, assert_near, showing};
 
 /// The ways in which text editors save `text`.
 fn saved_forms(text: &str) -> Vec<Vec<u8>> {
@@ -147,12 +147,14 @@ fn images_of_every_kind_and_an_odd_size() {
 #[test]
 fn an_odd_image_under_an_awkward_name_reaches_every_game() {
     let folder = Folder::default();
-    image::RgbImage::from_pixel(37, 21, image::Rgb([0, 255, 0])).save(folder.path("mur d'été.png")).unwrap();
+    image::RgbImage::from_fn(37, 21, |x, y| image::Rgb([0, if x > 26 && y > 15 { 0 } else { 255 }, 0]))
+        .save(folder.path("mur d'été.png"))
+        .unwrap();
     folder.write("mon mur été.mat.ron", showing("MUR D'ÉTÉ.PNG"));
     for target in ["thug2", "quake3", "celestial", "morrowind", "sc2", "lithtech"] {
         let (game, back) = (format!("{target} à moi"), format!("{target} back"));
         folder.run_with(["export", "mon mur été.mat.ron", "--target", target, "-o", &game]).ok();
         let json = folder.run_with(["import", &game, "-o", &back, "--json"]).ok().json();
-        assert_eq!(folder.color_of(&format!("{back}/{}", crate::files(&json, 0)[0])), GREEN, "{target}");
+        assert_near(folder.color_of(&format!("{back}/{}", crate::files(&json, 0)[0])), GREEN, target);
     }
 }

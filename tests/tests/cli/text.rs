@@ -2,7 +2,7 @@
 
 use fourpass_tests::Folder;
 
-use crate::{GREEN, RED, Scratch, TARGETS, named, showing};
+use crate::{GREEN, RED, Scratch, TARGETS, assert_near, named, showing};
 
 #[test]
 fn no_name_leads_out_of_the_output_folder() {
@@ -75,8 +75,7 @@ fn a_video_name_is_only_a_file_name_to_ffmpeg() {
     for name in ["-version.ogv", "concat:a|b.ogv", "$(touch run); %d 'é.ogv"] {
         std::fs::copy(folder.path("film.ogv"), folder.path(name)).unwrap();
         folder.material("m.mat.ron", &format!("\"film\": Video(video: \"{name}\")"), r#"output: (color: "film")"#);
-        let color = folder.color_of("m.mat.ron");
-        assert!(color.iter().zip(GREEN).all(|(found, wanted)| found.abs_diff(wanted) < 4), "{name}: {color:?}");
+        assert_near(folder.color_of("m.mat.ron"), GREEN, name);
     }
     assert!(!folder.path("run").exists());
 }

@@ -13,6 +13,7 @@ fn bad_usage_is_exit_2_and_writes_nothing() {
         ("--nonsense", "--nonsense"),
         ("chekc a.mat.ron", "did you mean `check`"),
         ("frobnicate", "choose from check"),
+        ("--game . check a.mat.ron", "options go after"),
         ("check", "<FILE>"),
         ("check a.mat.ron --target quake4", "quake3"),
         ("check a.mat.ron --set speed", "NAME=VALUE"),

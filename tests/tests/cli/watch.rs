@@ -129,6 +129,15 @@ fn a_subgraph_and_its_images_are_watched() {
 }
 
 #[test]
+fn so_are_a_game_file_and_its_images() {
+    let script = "mkdir art/scripts; printf 'a\n{\n{\nmap maps/m.tga\n}\n}\n' > art/scripts/a.shader";
+    let it = Baking::after(script, "bake art/scripts/a.shader -o out.png --size 2");
+    it.shell("cp green.png art/maps/m.png").shows(GREEN);
+    it.shell("cp blue.png art/maps/b.png; sed -i s/m.tga/b.tga/ art/scripts/a.shader").shows(BLUE);
+    it.shell("cp green.png art/maps/b.png").shows(GREEN);
+}
+
+#[test]
 fn a_burst_of_changes_is_a_few_runs_and_ends_on_the_last() {
     let it = Baking::start();
     for number in 0..1000 {
