@@ -125,7 +125,7 @@ impl Export {
             let mut settings = self.fitting.settings(self.target, session);
             if let Some(mesh) = &self.mesh {
                 let mesh = mesh.scene(session, "")?.mesh;
-                (settings.fit.uv_range, settings.options.mesh) = (uv_range(&mesh), Some(mesh));
+                (settings.fit.uv_range, settings.options.mesh) = (mesh.uv_range(), Some(mesh));
             }
             let options = &mut settings.options;
             (options.destination, options.into, options.bundle) =
@@ -175,11 +175,4 @@ fn originals(into: &Path, outputs: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let paired = outputs.iter().filter_map(|it| Some(into.with_file_name(it.file_name()?))).filter(|it| it.exists());
     let written: BTreeSet<_> = outputs.iter().flat_map(|output| output.canonicalize()).collect();
     paired.chain([into.to_owned()]).filter(|file| !file.canonicalize().is_ok_and(|it| written.contains(&it))).collect()
-}
-
-/// The box round all of a mesh's UV sets.
-fn uv_range(mesh: &fourpass_render::Mesh) -> Option<[f64; 4]> {
-    let corners = mesh.uvs.iter().flatten().map(|&[u, v]| [u, v, u, v].map(f64::from));
-    let range = corners.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])]);
-    range.filter(|[left, top, right, bottom]| left < right && top < bottom)
 }
