@@ -71,9 +71,9 @@ fn stages_blend_and_glow_as_described() {
         }),
         ("{colorMaps p\nessrMaps q\nrefMaps sky.tga\nreflection 2}", &|i| p[i] + [0.0, 100.0, 200.0][i] * 0.4),
     ];
-    for (stages, wanted) in cases {
-        folder.write("s.txt", stages);
-        assert_near(quad(&folder, "s.txt", 4, 0.6)[(2, 2)].0, [0, 1, 2].map(wanted), stages);
+    for ((stages, wanted), file) in cases.into_iter().zip(["s.txt", "s"].into_iter().cycle()) {
+        folder.write(file, stages);
+        assert_near(quad(&folder, file, 4, 0.6)[(2, 2)].0, [0, 1, 2].map(wanted), stages);
     }
 }
 
@@ -100,7 +100,7 @@ fn every_statement_comes_back_from_the_graph_alone() {
         "colorMaps textures/t/a.tga\ntexcoordDeform SCALE 2 3\ntexcoordDeform SCROLL 0.5 0\ntexcoordDeform SCROLL_T TRIANGLE 0 0.25 2 0",
         "colorMaps textures/t/a.tga\ntexcoordDeform STRETCH SIN 1 0.25 2 0",
         "colorMaps textures/t/a.tga\nglobalTime\ntexcoordDeform TURBULENCE 0 0.1 2 500 0.25",
-        "colorMaps textures/t/a.tga\ncolorGen CONST 1 0.5 0.25\ncolorDeform PULSE SQUARE 0.5 0.25 3 0",
+        "colorMaps textures/t/a.tga\ncolorGen CONST 1 0.5 0.25\ncolorDeform PULSE SQUARE 0.75 0.25 3 0",
         "colorMaps textures/t/b.tga\nblend ALPHA\ncolorDeform WAVE SIN 0.5 0.5 1 200 0\nalphaDeform BULGE SIN 0.5 0.25 2 0.25 0.5 0",
     ];
     for stage in stages {

@@ -77,15 +77,33 @@ fn motion_takes_the_fewest_tc_mods() {
 }
 
 #[test]
+fn scrolls_whose_wraps_show_come_back_in_as_many_tc_mods() {
+    let folder = studio();
+    let mods = "tcMod scroll 0.8 -0.4\ntcMod transform 0.75 0.5 -0.25 1 0 0\ntcMod scroll 0.3 0.1\n";
+    let script = refitted(&folder, &format!("{{ map textures/t/a.tga\n{mods} }}"));
+    assert_has(&script, &[&format!("identityLighting {} }}", words(mods))]);
+}
+
+#[test]
+fn every_kind_of_stage_comes_back_from_the_graph_alone() {
+    let folder = studio();
+    let stages = [
+        "map textures/t/a.tga blendFunc GL_ZERO GL_ONE_MINUS_SRC_COLOR rgbGen exactVertex",
+        "map textures/t/b.tga blendFunc GL_DST_COLOR GL_SRC_ALPHA rgbGen identity alphaGen lightingSpecular",
+        "map textures/t/a.tga blendFunc GL_DST_COLOR GL_SRC_COLOR rgbGen identity tcGen lightmap",
+        "map $whiteimage rgbGen wave sin 0.5 0.25 0 2",
+    ];
+    for stage in stages.map(|stage| format!("{{ {stage} }}")) {
+        assert_has(&refitted(&folder, &stage), &[&format!("x {{ {stage} }}")]);
+    }
+}
+
+#[test]
 fn every_deform_comes_back_from_the_graph_alone() {
     let folder = studio();
     let deforms = ["wave 80 triangle 2 8 0.25 3", "move 0 0.5 1 sin 1 5 0 2", "bulge 4 2 0.75", "autosprite2"];
     for deform in deforms.map(|deform| format!("deformVertexes {deform}")) {
-        folder.write("game/scripts/s.shader", format!("x {{ {deform}\n{{ map textures/t/a.tga }} }}"));
-        folder.run("import game -o graphs --force").ok();
-        remove_origin(&folder, "graphs/x.mat.ron");
-        folder.run("export graphs/x.mat.ron --target quake3 -o out").ok();
-        assert_has(&text(&folder, "out/scripts/fourpass_x.shader"), &[&deform]);
+        assert_has(&refitted(&folder, &format!("{deform}\n{{ map textures/t/a.tga }}")), &[&deform]);
     }
     folder.material("game/m.mat.ron", A, r#"output: (color: "a", vertex_offset: "a")"#);
     folder.run("export game/m.mat.ron --target quake3 -o refused").fails_with(&["m.mat.ron:", "cannot move vertices"]);

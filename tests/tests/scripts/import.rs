@@ -204,11 +204,7 @@ fn a_script_reloads_as_it_is_typed() {
 fn a_second_light_leaves_both_in_the_graph() {
     let folder = studio();
     let stages = "{ map $lightmap } { map textures/t/a.tga blendFunc add } { map $lightmap blendFunc filter }";
-    folder.write("game/scripts/s.shader", format!("x {{ {stages} }}"));
-    folder.run("import game -o graphs").ok();
-    remove_origin(&folder, "graphs/x.mat.ron");
-    folder.run("export graphs/x.mat.ron --target quake3 -o out").ok();
-    assert_eq!(text(&folder, "out/scripts/fourpass_x.shader").matches("$lightmap").count(), 2);
+    assert_eq!(refitted(&folder, stages).matches("$lightmap").count(), 2);
 }
 
 #[test]

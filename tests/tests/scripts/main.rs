@@ -83,6 +83,16 @@ fn remove_origin(folder: &Folder, name: &str) {
     folder.write(name, text.lines().filter(|line| !line.contains("origin:")).collect::<Vec<_>>().join("\n"));
 }
 
+/// The Quake 3 script that a shader's graph alone gives.
+#[track_caller]
+fn refitted(folder: &Folder, statements: &str) -> String {
+    folder.write("game/scripts/s.shader", format!("x {{ {statements} }}"));
+    folder.run("import game -o graphs --force").ok();
+    remove_origin(folder, "graphs/x.mat.ron");
+    folder.run("export graphs/x.mat.ron --target quake3 -o out").ok();
+    text(folder, "out/scripts/fourpass_x.shader")
+}
+
 /// The preview of the quad over the background.
 #[track_caller]
 fn quad(folder: &Folder, file: &str, size: u32, time: f64) -> RgbaImage {

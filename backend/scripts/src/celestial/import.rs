@@ -21,15 +21,15 @@ pub const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 /// How many folders above a script its paths may start.
 const MAX_DEPTH: usize = 4;
 
-/// The game's own extension is unknown, so under other likely ones it is the first words that tell.
+/// The game's own extension is unknown, so under other likely ones, or none, it is the first words that tell.
 pub fn is_script(path: &Path) -> bool {
     let opens_script = || {
         let mut start = Vec::new();
         std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).ok()?;
         Some(parse::opens_script(&encoding_rs::UTF_8.decode(&start).0))
     };
-    let is_likely =
-        ["celestial", "mat", "mtl", "mtr", "script", "shader", "txt"].iter().any(|it| paths::has_extension(path, it));
+    let likely = ["celestial", "mat", "mtl", "mtr", "script", "shader", "txt"];
+    let is_likely = path.extension().is_none() || likely.iter().any(|it| paths::has_extension(path, it));
     paths::has_extension(path, EXTENSION) || (is_likely && opens_script() == Some(true))
 }
 

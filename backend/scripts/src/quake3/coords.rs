@@ -117,7 +117,6 @@ impl Chain {
 
     fn offset(&mut self, signals: &[Signal; 2], hides_wraps: bool, unwraps: bool) -> Result<(), String> {
         let mut rate = DVec2::new(signals[0].rate, signals[1].rate);
-        // The speed of each, and where one of its wraps leads.
         let mut scrolls = Vec::new();
         for (wave, direction) in directed_waves(signals)? {
             let sign = match wave.shape {
@@ -138,8 +137,8 @@ impl Chain {
             let span = speed.signum() * (speed.abs() * SECONDS_UNWRAPPED).log2().ceil().exp2().max(1.0);
             scrolls.push(if hides_wraps { (speed, axis) } else { (speed / span, axis * span) });
         }
-        if !scrolls.is_empty() && self.scroll(&scrolls).is_none() {
-            scrolls.iter().for_each(|scroll| _ = self.scroll(&[*scroll]));
+        while !scrolls.is_empty() {
+            self.scroll_some(&mut scrolls);
         }
         Ok(())
     }
@@ -151,28 +150,40 @@ impl Chain {
         self.mods.push(TcMod::Stretch(Wave { base: 1.0, amplitude: -size / SWAY_DISTANCE, ..wave }));
     }
 
-    /// Writes them as one `scroll`, if there is a frame in which they are one. There is for a single scroll.
-    fn scroll(&mut self, scrolls: &[(f64, DVec2)]) -> Option<()> {
-        let (first, last) = (scrolls[0].1, scrolls[scrolls.len() - 1].1);
+    /// Takes as many as it can into one `scroll`: all of them, or else those that need no change of frame.
+    fn scroll_some(&mut self, scrolls: &mut Vec<Scroll>) {
+        let first = scrolls[0].1;
         let reach = |axis: usize| scrolls.iter().map(|(_, it)| it[axis]).find(|&part| part != 0.0).unwrap_or(1.0);
-        let frames =
-            [self.pending.matrix2, DMat2::from_diagonal(DVec2::new(reach(0), reach(1))), DMat2::from_cols(first, last)];
-        let speeds_in = |frame: DMat2| {
-            let mut speeds = DVec2::ZERO;
-            for &(speed, direction) in scrolls {
-                let axes = frame.inverse() * direction;
-                let used = axes.round().clamp(DVec2::ZERO, DVec2::ONE);
-                if !axes.abs_diff_eq(used, CLOSE) || used * speeds != DVec2::ZERO {
-                    return None;
-                }
-                speeds += used * speed;
-            }
-            Some((frame, speeds))
+        let partners = scrolls.iter().map(|&(_, direction)| direction).chain([first.perp()]);
+        let frames = [self.pending.matrix2, DMat2::from_diagonal(DVec2::new(reach(0), reach(1)))];
+        let frames = frames.into_iter().chain(partners.map(|partner| DMat2::from_cols(first, partner)));
+        let rank = |(frame, (_, rest)): &(DMat2, (DVec2, Vec<Scroll>))| {
+            (!rest.is_empty(), rest.len() == scrolls.len(), *frame != self.pending.matrix2, rest.len())
         };
-        let (frame, speeds) = frames.into_iter().filter(|frame| frame.determinant() != 0.0).find_map(speeds_in)?;
+        let ways = frames.filter(|frame| frame.determinant() != 0.0).map(|frame| (frame, speeds_in(frame, scrolls)));
+        let (frame, (speeds, rest)) = ways.min_by_key(rank).expect("the second frame is never flat");
+        // Nothing is taken only where the numbers have overflowed. The proof then refuses what is written.
+        *scrolls = if rest.len() < scrolls.len() { rest } else { Vec::new() };
         self.shift(frame, TcMod::Scroll(speeds));
-        Some(())
     }
+}
+
+/// A speed, and where one of its wraps leads.
+type Scroll = (f64, DVec2);
+
+/// The speeds of one `scroll` along the columns of `frame`, and the scrolls that it leaves out.
+fn speeds_in(frame: DMat2, scrolls: &[Scroll]) -> (DVec2, Vec<Scroll>) {
+    let (mut speeds, mut rest) = (DVec2::ZERO, Vec::new());
+    for &(speed, direction) in scrolls {
+        let axes = frame.inverse() * direction;
+        let used = axes.round().clamp(DVec2::ZERO, DVec2::ONE);
+        if axes.abs_diff_eq(used, CLOSE) && used * speeds == DVec2::ZERO {
+            speeds += used * speed;
+        } else {
+            rest.push((speed, direction));
+        }
+    }
+    (speeds, rest)
 }
 
 fn is_whole(vector: DVec2) -> bool {
