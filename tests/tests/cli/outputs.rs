@@ -34,7 +34,7 @@ fn game_file(folder: &Folder, target: &str) -> String {
     [("one", [255; 4]), ("two", [0, 0, 0, 255])].into_iter().for_each(|(name, color)| paint(folder, name, color));
     let run = folder.run(&format!("export one.mat.ron two.mat.ron --target {target} --bundle level -o made --json"));
     let main = files(&run.ok().json(), 0).into_iter().find(|file| file.contains("level")).unwrap();
-    folder.shell("rm made/.fourpass-written; mv made game").ok();
+    folder.shell("rm -rf made/.fourpass-written made/sheets; mv made game").ok();
     main
 }
 
