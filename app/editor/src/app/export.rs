@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_workshop::{Loader, plan_export};
+use fourpass_workshop::{Loader, Scope, export};
 use iced::Task;
 
 use super::{Editor, find, saving};
@@ -114,15 +114,14 @@ impl Editor {
                 return super::Message::Ignored;
             }
             newest.insert(id, ticket);
-            let plan = plan_export(&loader, vec![document], &settings, &|done, steps| job.advance(done, steps));
-            let mut said: Vec<_> = plan.materials.iter().flat_map(|it| it.diagnostics.clone()).collect();
-            let written = plan.materials.first().filter(|it| it.is_ok() && !job.is_cancelled());
-            let written = written.filter(|_| plan.commit().map_err(|error| said.push(error)).is_ok());
-            let summary = written.map(|it| {
+            let receipts = export(&loader, &[document], &settings, Scope::All, &|done, steps| job.advance(done, steps));
+            let receipt = receipts.into_iter().next().filter(|it| it.is_ok() || !job.is_cancelled());
+            let summary = receipt.as_ref().filter(|it| it.is_ok()).map(|it| {
                 let (files, folder) =
                     (widget::count(it.files.len(), "file", "files"), settings.options.destination.display());
                 format!("Exported {} for {}: {files} in {folder}.", it.name, game.target().title)
             });
+            let said = receipt.map(|it| it.diagnostics).unwrap_or_default();
             Message::Finished { tab: id, summary, said }.into()
         });
         Some(())
