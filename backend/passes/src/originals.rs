@@ -19,28 +19,32 @@ pub fn uncompressed(stored: &Texture, stack: &Stack) -> Option<Arc<Texture>> {
             count => 0..count,
         };
         let all = alike.iter().flat_map(|&image| frames(image).map(move |frame| (image, frame)));
-        let scored = all.map(|(image, frame)| (distance(stored, layer, image, frame), image, frame));
-        scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < NEAR).map(|(_, image, frame)| (image, frame))
+        let scored = all.map(|(image, frame)| {
+            let (color, alpha) = distances(stored, layer, image, frame);
+            // Alpha that the pass ignores may have been written as anything, so it only breaks ties. Where it was
+            // changed it stays so, since the game may not ignore it.
+            let is_ignored = image.alpha == AlphaUse::None;
+            (color + if is_ignored { alpha.min(2.0) } else { alpha }, (image, frame, is_ignored && alpha >= NEAR))
+        });
+        scored.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 < NEAR).map(|it| it.1)
     };
     let found = (0..stored.layers()).map(nearest).collect::<Option<Vec<_>>>()?;
-    // Alpha that the pass ignores stays as the writer left it, since the game may not ignore it.
-    let keeps_alpha = |image: &PassImage| image.alpha == AlphaUse::None && image.pixels.facts().least[3] < 255;
-    if let [(image, _)] = *found
+    if let [(image, _, false)] = *found
         && image.pixels.layers() == 1
-        && !keeps_alpha(image)
     {
         return Some(image.pixels.clone());
     }
-    Some(Arc::new(Texture::new(found.into_iter().enumerate().map(|(layer, (image, frame))| {
+    Some(Arc::new(Texture::new(found.into_iter().enumerate().map(|(layer, (image, frame, keeps_alpha))| {
         let mut pixels = image.pixels.image(frame, 0).clone();
-        if keeps_alpha(image) {
+        if keeps_alpha {
             pixels.pixels_mut().zip(stored.image(layer, 0).pixels()).for_each(|(texel, written)| texel[3] = written[3]);
         }
         pixels
     }))))
 }
 
-fn distance(stored: &Texture, layer: usize, image: &PassImage, frame: usize) -> f64 {
+/// The mean differences of colour and of alpha.
+fn distances(stored: &Texture, layer: usize, image: &PassImage, frame: usize) -> (f64, f64) {
     let level = (stored.levels() - 1).min(2);
     let blocks = stored.image(layer, level).pixels().zip(image.pixels.image(frame, level).pixels());
     let (mut color, mut weights, mut alpha, mut count) = (0.0, 1e-9, 0.0, 0.0);
@@ -52,6 +56,5 @@ fn distance(stored: &Texture, layer: usize, image: &PassImage, frame: usize) -> 
         (color, weights) = (color + weight * (miss(0) + miss(1) + miss(2)) / 3.0, weights + weight);
         (alpha, count) = (alpha + miss(3), count + 1.0);
     }
-    // Alpha that the pass ignores may have been written as anything, so it only breaks ties.
-    color / weights + (alpha / count).min(if image.alpha == AlphaUse::None { 2.0 } else { 255.0 })
+    (color / weights, alpha / count)
 }

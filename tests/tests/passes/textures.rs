@@ -31,6 +31,18 @@ fn equal_textures_are_written_once_and_equal_input_gives_equal_bytes() {
 }
 
 #[test]
+fn compression_refuses_nothing_when_one_image_is_used_with_and_without_its_alpha() {
+    let studio = Studio::new();
+    let mut random = fastrand::Rng::with_seed(2);
+    let grain: Vec<_> = (0..64 * 64).map(|_| random.u8(..)).collect();
+    studio.folder.image("grain.png", 64, |x, y| [x as u8 * 4, 255 - y as u8 * 4, 0, grain[(y * 64 + x) as usize]]);
+    let nodes = r#"
+        "base": Texmap(image: "grain.png", channel: Rgb), "drift": UvScroll(velocity: (0.1, 0.05)),
+        "top": Texmap(image: "grain.png", uv: "drift"), "out": Blend(base: "base", layer: "top"),"#;
+    assert!(studio.fits("thug2", 2, nodes).error.unwrap().mean < 0.1);
+}
+
+#[test]
 fn render_as_shows_the_game_and_the_report_is_self_contained() {
     let Studio { folder, .. } = Studio::new();
     folder.material("a.mat.ron", &LAYERS.replace("\"top\"", "\"<b>top\""), r#"output: (color: "out")"#);

@@ -4,7 +4,7 @@
 //! there are the same polynomial, however sparse the images are. *Real* values are the expression at scattered
 //! points of the real images, and tell ranges and errors.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -20,6 +20,9 @@ use crate::scatter::{Scatter, grid, values};
 
 const WILD: usize = 5;
 pub const POINTS: usize = 384;
+/// Planes that are always kept, and the values made last, whose planes survive when there are more.
+const ROOM: usize = 1 << 15;
+const RECENT: usize = 1 << 12;
 
 pub type Wild = [[f64; WILD]; 3];
 pub type Plane = [f32; POINTS];
@@ -33,6 +36,8 @@ pub struct Probes<'a> {
     first_made: usize,
     wild: RefCell<Vec<[[f64; WILD]; 4]>>,
     real: RefCell<FxHashMap<Scalar, Rc<Plane>>>,
+    /// The size of `real` at which its oldest sums and products are forgotten.
+    room: Cell<usize>,
     /// What to evaluate along with the next thing that is missing.
     expected: RefCell<Vec<Scalar>>,
 }
@@ -47,6 +52,7 @@ impl<'a> Probes<'a> {
             first_made,
             wild: RefCell::default(),
             real: RefCell::default(),
+            room: Cell::new(ROOM),
             expected: RefCell::default(),
         }
     }
@@ -96,6 +102,7 @@ impl<'a> Probes<'a> {
     }
 
     pub fn real(&self, expr: Expr) -> Real {
+        self.make_room();
         let wanted = channels(expr);
         let mut pending = wanted.to_vec();
         while let Some(&scalar) = pending.last() {
@@ -118,6 +125,16 @@ impl<'a> Probes<'a> {
             }
         }
         wanted.map(|scalar| self.real.borrow()[&scalar].clone())
+    }
+
+    /// Folding a long chain leaves dozens of planes behind for each layer.
+    fn make_room(&self) {
+        let (mut real, program) = (self.real.borrow_mut(), self.ir.program());
+        if real.len() > self.room.get() {
+            let is_recent = |(val, _): Scalar| val.index() + RECENT >= program.insts().len();
+            real.retain(|&scalar, _| is_recent(scalar) || !self.is_arithmetic(&program, scalar));
+            self.room.set(ROOM.max(2 * real.len()));
+        }
     }
 
     /// Whether the search made this number from others by plain arithmetic.
