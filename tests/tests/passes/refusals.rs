@@ -42,7 +42,13 @@ fn a_fifth_motion_names_the_layer_that_is_missed_least() {
 fn fresnel_is_named() {
     let nodes = r#""base": Texmap(image: "rgb0.png"), "rim": Fresnel(exponent: 1), "out": Blend(base: "base", opacity: "rim"),"#;
     for target in ["quake3", "thug2"] {
-        refused(target, nodes, &["node \"rim\"", "angle of view", "it fits in 1"]);
+        for nodes in [nodes, &nodes.replace("opacity: \"rim\"", "layer: \"rim\", opacity: 0.5")] {
+            refused(
+                target,
+                nodes,
+                &["node \"rim\"", "angle of view", "it fits in 1 pass with a plain value in place of \"rim\""],
+            );
+        }
     }
 }
 

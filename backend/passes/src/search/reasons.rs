@@ -80,10 +80,17 @@ impl<'a> Search<'a> {
                 }
                 _ => "the game has no such input",
             };
-            let behind = walk(&self.ir.program(), [factor.val()], usize::MAX, |_| false).unwrap_or_default();
-            let is_drawn = |val: &Val| val.index() < self.program.insts().len() && self.program[*val].site.is_some();
-            Some(Obstacle::Refused(behind.into_iter().rfind(is_drawn).unwrap_or(at), why.into()))
+            Some(Obstacle::Refused(self.author(factor.val()).unwrap_or(at), why.into()))
         })
+    }
+
+    /// The first thing that a node works out on the way to a value: for a rim light, the fresnel and not the blend.
+    pub fn author(&self, val: Val) -> Option<Val> {
+        let behind = walk(&self.ir.program(), [val], usize::MAX, |_| false)?;
+        let mut drawn = behind.into_iter().filter(|val| val.index() < self.program.insts().len());
+        // Constants and inputs are shared, and remember only the first node that asked for them.
+        let is_own = |val: &Val| self.program[*val].site.is_some() && !self.program[*val].args.is_empty();
+        drawn.find(is_own)
     }
 
     /// The clamp between streams that cuts off most, of those that passes may leave out.

@@ -52,7 +52,7 @@ impl Search<'_> {
                         .copied()
                         .filter(|&val| is_texture_read(program[val].op))
                         .collect(),
-                    _ => Vec::new(),
+                    _ => scalars.iter().filter_map(|scalar| self.author(scalar.0)).collect::<Vec<_>>(),
                 };
                 let named = if readers.is_empty() { scalars.iter().map(|it| it.0).collect() } else { readers };
                 let mut sites: Vec<_> = named.into_iter().filter_map(|val| program[val].site).collect();
