@@ -16,6 +16,9 @@ use crate::edit::wiring::{self, End, Refusal};
 use crate::theme;
 use crate::widget::paint::{Painter, Type, around, shortened, spanning};
 
+/// In pixels.
+const SHORTEST_HAIRLINE: f32 = 14.0;
+
 pub fn canvas(canvas: &Canvas, state: &State, painter: &mut Painter, view: View, cursor: Cursor) {
     let scene = Scene { canvas, state, view };
     let visible = view.visible().expand(12);
@@ -129,7 +132,10 @@ impl<'a> Scene<'a> {
             let is_selected = [source, user].iter().any(|card| self.canvas.selection.contains(&card.id));
             let color = theme::mix(theme::CANVAS, theme::port(wire.ty), if is_selected { 1.0 } else { 0.62 });
             if is_crowded {
-                painter.hairline(&self.points(curve, 0.5), color);
+                // From this far, a wire between neighbours is a few pixels long and tells nothing.
+                if curve.0.distance(curve.1) * self.view.camera.zoom > SHORTEST_HAIRLINE {
+                    painter.hairline(&self.points(curve, 0.3), color);
+                }
             } else if splice.is_some_and(|splice| std::ptr::eq(splice, wire)) {
                 self.wire(painter, curve, theme::ACCENT, 4.0);
             } else {

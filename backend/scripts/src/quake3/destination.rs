@@ -125,7 +125,10 @@ impl<'a> Destination<'a> {
         name += ".shader";
         if !self.started.contains_key(&name) {
             let blank = || Ok(Script::new(name.clone(), name.clone().into(), &[]));
-            self.scripts.push(self.earlier.find(&name).map_or_else(blank, |entry| Script::read(&entry))?);
+            // We chose its spelling, and a search that ignores case would list the whole folder for each new script.
+            let may_exist = self.archive.is_some() || self.options.destination.join(&name).is_file();
+            let earlier = may_exist.then(|| self.earlier.find(&name)).flatten();
+            self.scripts.push(earlier.map_or_else(blank, |entry| Script::read(&entry))?);
         }
         Ok(*self.started.entry(name).or_insert(self.scripts.len() - 1))
     }
