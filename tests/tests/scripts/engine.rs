@@ -8,6 +8,8 @@ use fourpass_tests::{Run, shared};
 
 use crate::*;
 
+/// The exit status of `timeout`.
+const TIMED_OUT: i32 = 124;
 const CAMERA: Camera = Camera { size: 64, times: &[0.0, 1.37, 3600.25], background: BACKGROUND };
 
 /// Holds the engine's pictures of `names` against the previews of `files`.
@@ -33,9 +35,12 @@ fn a_sheet_holds_the_pictures_that_q3_shot_takes() {
     );
     let drawn = ioquake3::draw(&folder.path("game"), &["bad", "stops", "x"], CAMERA);
     assert!(drawn[0].is_none() && drawn[1].is_none());
-    let mut shot = Command::new(shared("tools/q3-shot"));
+    let mut shot = Command::new("timeout");
+    shot.args(["--signal=INT", "20"]).arg(shared("tools/q3-shot"));
     shot.args("game x x.png --time 1.37 --size 64 --background 40,90,140 --filter trilinear".split(' '));
-    Run::of(shot.current_dir(folder.path(""))).ok();
+    // On a busy machine Mesa can hang as the engine quits, and `q3-shot` waits for that.
+    let mut runs = (0..6).map(|_| Run::of(shot.current_dir(folder.path(""))));
+    runs.find(|run| run.code != Some(TIMED_OUT)).expect("q3-shot ends").ok();
     assert!(difference(&drawn[2].as_ref().unwrap()[1], &folder.picture("x.png")).1 <= 1);
 }
 
