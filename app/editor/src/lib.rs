@@ -3,6 +3,11 @@
 //! Each panel (`canvas`, `inspector`, `preview`, `drawer`, `start`, `popup`) owns its state and messages, and hands
 //! `app` an event when it wants more. `app` changes the open `tab`, and after every message tells each `worker`
 //! what is now wanted of it. No slow work happens on the window's thread.
+//!
+//! ```no_run
+//! fourpass_editor::run(vec!["water.mat.ron".into()], None)?;
+//! # Ok::<(), fourpass_graph::Diagnostic>(())
+//! ```
 
 mod app;
 mod canvas;
