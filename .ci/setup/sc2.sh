@@ -3,8 +3,7 @@
 set -eu
 tools="$(dirname "$0")/../../target/tools/sc2"
 if ! command -v npm >/dev/null; then
-    apt-get update
-    apt-get install -y --no-install-recommends nodejs npm
+    "$(dirname "$0")/../../tests/install" nodejs npm
 fi
 if [ ! -d "$tools/node_modules/mdx-m3-viewer" ]; then
     mkdir -p "$tools"

@@ -122,7 +122,9 @@ impl<'a> Search<'a> {
             return None;
         }
         let folded = self.costed(layer, lower.input.clone(), wanted);
-        let is_better = folded.cost() < apart || folded.cost() == apart && self.folds_ties && are_neighbours;
+        // A fold that saves no pass yet may make room for the next.
+        let folds_ties = are_neighbours && !self.grouping.images_apart;
+        let is_better = folded.cost() < apart || folded.cost() == apart && folds_ties;
         (is_better && (folded.cost() < IMPOSSIBLE || maps.len() <= 1 && are_neighbours)).then_some(folded)
     }
 }

@@ -95,7 +95,7 @@ pub struct Study<'a> {
     uv_range: Option<[f64; 4]>,
     forms: &'a Forms<'a>,
     probes: &'a Probes<'a>,
-    known_keys: RefCell<FxHashMap<Val, Option<Keys>>>,
+    known_keys: Memo<Val, Option<Keys>>,
 }
 
 type Fingerprint = ([[u32; 2]; 3], usize);
@@ -106,8 +106,6 @@ pub struct Search<'a> {
     study: &'a Study<'a>,
     grouping: Grouping,
     tags: Tags,
-    /// Whether to fold layers when that saves no pass yet.
-    folds_ties: bool,
     effort: Cell<usize>,
     /// The last reason that the target gave for turning something down.
     complaint: Cell<Option<String>>,
@@ -163,7 +161,6 @@ impl Problem<'_> {
             tags: Tags::new(&study, grouping),
             study: &study,
             grouping,
-            folds_ties: !grouping.images_apart,
             effort: Cell::new(0),
             complaint: Cell::default(),
             known_plans: Memo::default(),
