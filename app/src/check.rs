@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::Document;
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use fourpass_workshop::{Loader, Receipt, Scope};
 use rayon::prelude::*;
 

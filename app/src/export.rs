@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use fourpass_graph::fs;
-use fourpass_passes::{ExportOptions, FitOptions, Game};
+use fourpass_kit::{ExportOptions, Game};
+use fourpass_passes::FitOptions;
 use fourpass_workshop::{ExportSettings, Receipt, Scope, export, report};
 
 use crate::mesh::MeshChoice;

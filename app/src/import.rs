@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fourpass_passes::ImportOptions;
+use fourpass_kit::ImportOptions;
 use fourpass_workshop::Receipt;
 
 use crate::session::Inputs;

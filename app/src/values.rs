@@ -6,7 +6,7 @@ use clap::builder::{PathBufValueParser, PossibleValue, PossibleValuesParser, Typ
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Choice, Vector};
 use fourpass_image::MAX_SIZE;
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use fourpass_render::Backdrop;
 use fourpass_workshop::games;
 

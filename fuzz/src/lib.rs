@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use fourpass_graph::{Diagnostic, Document, Files, Library, compile};
 use fourpass_nodes::library;
-use fourpass_passes::{Asset, Import, ImportOptions};
+use fourpass_kit::{Asset, Import, ImportOptions};
 
 /// Keeps made-up paths away from the disk.
 struct NoFiles;

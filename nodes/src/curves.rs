@@ -1,6 +1,6 @@
 //! Values given by keys: curves over time, and colour ramps.
 
-use fourpass_graph::ir::{Expr, Input, WaveShape};
+use fourpass_graph::ir::{ColorSequence, Expr, Input, Op, WaveShape};
 use fourpass_graph::{Body, Build, Built, Fault, Field, Kind, NodeDef, PortType, Settings, Vector, choices};
 
 use crate::fields::{COLOR_OUT, TIME, VALUE_OUT};
@@ -104,7 +104,7 @@ pub(crate) fn repeated<'a>(x: Expr<'a>, span: Expr<'a>) -> Expr<'a> {
 pub(crate) fn limited_clock<'a>(node: &Build<'a>, time: Expr<'a>, span: Expr<'a>) -> Expr<'a> {
     match node.whole("loops") {
         0 => time,
-        loops => time.less(span * node.slot(loops as f64)).select(time, 0.0),
+        loops => node.ir.apply(Op::LimitedClock { loops: loops as u32 }, &[time, span]),
     }
 }
 
@@ -114,10 +114,14 @@ fn in_order<'a>(node: &Build<'a>, list: &str, by: &str) -> Vec<Settings<'a>> {
     keys
 }
 
+fn key_color(key: Settings) -> Vector {
+    PortType::Color.convert(key.vector("color").unwrap_or(1.0.into()))
+}
+
 fn color_keys<'a>(node: &Build<'a>, list: &str, at: &str) -> Vec<Key<'a>> {
     let key = |key: Settings| Key {
         at: node.slot(key.number(at)),
-        value: node.slot(PortType::Color.convert(key.vector("color").unwrap_or(1.0.into()))),
+        value: node.slot(key_color(key)),
         tangents: [node.ir.constant(0.0); 2],
     };
     in_order(node, list, at).into_iter().map(key).collect()
@@ -180,5 +184,7 @@ fn vertex_color_wibble<'a>(node: &Build<'a>) -> Built<'a> {
         let elapsed = repeated(node.input("time") + node.slot(node.number("phase")), last.at - first.at);
         interpolate(&keys, Interpolation::Linear, first.at + elapsed)
     });
-    Ok(vec![color.mix(wibbled.unwrap_or(color), node.input("amount"))])
+    let stored = in_order(node, "keys", "time").into_iter().map(|key| (key.number("time"), key_color(key)));
+    let wibble = node.ir.color_wibble(ColorSequence { keys: stored.collect(), phase: node.number("phase") });
+    Ok(vec![node.ir.apply(wibble, &[color, wibbled.unwrap_or(color), node.input("amount")])])
 }

@@ -1,6 +1,8 @@
 //! Reading images.
 
-use fourpass_graph::ir::{Expr, Filter, ImageRef, Input, Op, Sampler, TextureId, TextureKind, TextureRef, Wrap};
+use fourpass_graph::ir::{
+    Expr, Filter, ImageRef, Input, Op, Playback, Sampler, TextureId, TextureKind, TextureRef, Wrap,
+};
 use fourpass_graph::{Body, Build, Built, Fault, Field, Kind, NodeDef, PathKind, PortType, Settings, choices};
 
 use crate::curves::{LOOPS, PHASE, STEP_MARGIN, limited_clock, repeated};
@@ -221,15 +223,10 @@ fn frame_by_clock<'a>(node: &Build<'a>) -> Result<Expr<'a>, Fault> {
 fn video<'a>(node: &Build<'a>) -> Built<'a> {
     let texture = texture(node, TextureKind::Video, vec![image(node, **node, "video")?]);
     let end = node.ir.apply(Op::TextureSize(texture), &[]).z() - 1.0;
-    let last = if node.whole("stop") < 0 { end } else { end.min(node.slot(node.whole("stop") as f64)) };
-    let first = last.min(node.slot(node.whole("start") as f64));
-    let played = (node.input("time") * node.slot(node.number("frame_rate"))).floor();
-    let frame = match (node.flag("play"), node.flag("hold")) {
-        (false, _) => first,
-        (true, true) => (first + played).clamp(first, last),
-        (true, false) => first + (played + 0.5).modulo(last - first + 1.0),
-    };
-    read(node, texture, frame)
+    let playback = Playback { plays: node.flag("play"), holds: node.flag("hold"), runs_to_end: node.whole("stop") < 0 };
+    let settings = node.slot([node.number("frame_rate"), node.whole("start") as f64, node.whole("stop") as f64]);
+    let time = if playback.plays { node.input("time") } else { node.ir.constant(0.0) };
+    read(node, texture, node.ir.apply(Op::VideoFrame(playback), &[time, settings, end]))
 }
 
 fn cubemap<'a>(node: &Build<'a>) -> Built<'a> {

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 
 use fourpass_graph::ir::WaveShape;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{ExportOptions, FitOptions, ImportOptions};
+use fourpass_kit::{ExportOptions, ImportOptions};
+use fourpass_passes::FitOptions;
+use fourpass_quake3::{Gen, Global, Map, Shader, definitions};
 use fourpass_render::{Backdrop, Scene, cpu};
-use fourpass_scripts::quake3::{Gen, Global, Map, Shader, definitions};
 use fourpass_workshop::{ExportSettings, Exported, Loader, Plan, plan_export};
 use image::RgbaImage;
 use rayon::prelude::*;

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Compiled, Diagnostic, Document, EditError, History, Node, Severity};
-use fourpass_passes::{Cancel, ExportOptions, FitOptions, Game};
+use fourpass_kit::{ExportOptions, Game};
+use fourpass_passes::{Cancel, FitOptions};
 use fourpass_workshop::{ExportSettings, Loader};
 use iced::{Point, Rectangle, Size};
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fourpass_gpu::Renderer;
 use fourpass_graph::{Diagnostic, Document, fs};
 use fourpass_image::{Encoding, MAX_IMAGE_BYTES, MAX_SIZE, Texture};
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use fourpass_render::{Backdrop, Material, Scene};
 use fourpass_workshop::plan_export;
 use image::RgbaImage;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use fourpass_graph::Diagnostic;
-use fourpass_passes::Import;
+use fourpass_kit::Import;
 use tempfile::TempDir;
 
 use crate::ImportReport;

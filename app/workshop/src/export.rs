@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{ExportOptions, Fit, FitOptions, Game, Job, Mismatch, prove_written};
+use fourpass_kit::{ExportOptions, Game, Job};
+use fourpass_passes::{Fit, FitOptions, Mismatch, prove_written};
 use fourpass_render::Material;
 
 use crate::{Loader, origin};

@@ -8,7 +8,7 @@ use std::time::{Instant, SystemTime};
 use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
 use fourpass_graph::{Diagnostic, fs};
 use fourpass_image::{MAX_IMAGE_BYTES, Texture, check_layers, decode, decode_video};
-use fourpass_passes::GameData;
+use fourpass_kit::GameData;
 use image::RgbaImage;
 
 use crate::hashes::{FileHashes, hash};

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use fourpass_games::reader_of;
 use fourpass_graph::fs::Staged;
 use fourpass_graph::ir::Program;
 use fourpass_graph::{Diagnostic, Disk, Document, compile, fs};
-use fourpass_passes::{Asset, Import, ImportOptions, Imported};
+use fourpass_kit::{Asset, Import, ImportOptions, Imported, Importer};
 use rayon::prelude::*;
 
 use crate::hashes::hash;
@@ -59,10 +60,11 @@ pub fn import(
     }
     let claims = Mutex::default();
     for game in crate::games() {
-        let own: Vec<_> = files.iter().filter(|file| game.imports(file)).cloned().collect();
+        let own: Vec<_> =
+            files.iter().filter(|(reader, _)| *reader == game.target().name).map(|(_, file)| file.clone()).collect();
         // A key list names its own files, and only the game that has keys acts on it.
         if !own.is_empty() || options.keys.is_some() {
-            let import = game.import(&own, &roots, options);
+            let import = Importer::run(game, &own, &roots, options);
             let programs = programs(&import.materials);
             let saved = save(import, programs, folder, &claims, force, progress);
             report.materials.extend(saved.materials);
@@ -72,12 +74,14 @@ pub fn import(
     report
 }
 
-fn game_files_in(path: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<PathBuf> {
-    let is_game_file = |file: &Path| crate::games().any(|game| game.imports(file));
+/// Each with the name of the target that reads it.
+fn game_files_in(path: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<(&'static str, PathBuf)> {
     let mut files = Vec::new();
     for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
         match entry {
-            Ok(entry) if entry.file_type().is_file() && is_game_file(entry.path()) => files.push(entry.into_path()),
+            Ok(entry) if entry.file_type().is_file() => {
+                files.extend(reader_of(entry.path()).map(|game| (game.target().name, entry.into_path())));
+            }
             Err(cause) if cause.depth() > 0 => warnings.push(Diagnostic::warning(cause)),
             _ => {}
         }

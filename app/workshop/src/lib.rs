@@ -9,7 +9,7 @@
 //!
 //! let loader = Loader::default();
 //! let floor = loader.open(&file)?.document;
-//! let options = fourpass_passes::ExportOptions { destination: folder.path().join("mod"), ..Default::default() };
+//! let options = fourpass_kit::ExportOptions { destination: folder.path().join("mod"), ..Default::default() };
 //! let settings = ExportSettings { game: game("thug2").unwrap(), fit: Default::default(), options };
 //! let receipts = export(&loader, &[floor], &settings, Scope::Changed, &|_, _| true);
 //! assert_eq!(receipts[0].passes, Some(1));
@@ -20,7 +20,6 @@
 mod batch;
 mod copies;
 mod export;
-mod games;
 mod hashes;
 mod images;
 mod import;
@@ -37,7 +36,7 @@ mod watcher;
 
 pub use batch::{Scope, export};
 pub use export::{ExportSettings, Exported};
-pub use games::{game, games};
+pub use fourpass_games::{game, games};
 pub use import::{ImportReport, ImportedFile, import};
 pub use loader::{Loaded, Loader, Opened};
 pub use meshes::open_mesh;

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use fourpass_games::reader_of;
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Compiled, Diagnostic, Document, Files, Library, Surface, compile, fs};
 use fourpass_image::Texture;
+use fourpass_kit::{Game, Import, ImportOptions, Importer};
 use fourpass_nodes::library;
-use fourpass_passes::{Game, Import, ImportOptions};
 use fourpass_render::Material;
 use rayon::prelude::*;
 
@@ -76,7 +77,7 @@ impl Loader {
         let is_key = fourpass_lithtech::LithTech.imports(file);
         let (file, name) = if is_key { (path, None) } else { (file, name) };
         let options = ImportOptions { game: self.images.game.clone(), ..ImportOptions::default() };
-        let import = chosen(game.import(&[file.to_owned()], &[], &options), file, name, only_first);
+        let import = chosen(Importer::run(game, &[file.to_owned()], &[], &options), file, name, only_first);
         let shown = |name: &str| if is_key { file.into() } else { format!("{}#{name}", file.display()).into() };
         let saved = match import.and_then(|import| self.copies.save(import, file, shown)) {
             Ok(saved) => saved,
@@ -185,10 +186,10 @@ fn subgraph_files(compiled: &Compiled) -> Vec<PathBuf> {
 
 /// The game that reads this path, its file, and what follows a `#`.
 fn split_name(path: &Path) -> Option<(&'static dyn Game, &Path, Option<&str>)> {
-    let reader = |file: &Path| crate::games().find(|game| game.imports(file));
     let text = path.to_str().filter(|_| !path.is_file()).unwrap_or_default();
     let mut named = text.match_indices('#').map(|(at, _)| (Path::new(&text[..at]), Some(&text[at + 1..])));
-    (named.find_map(|(file, name)| Some((reader(file)?, file, name)))).or_else(|| Some((reader(path)?, path, None)))
+    (named.find_map(|(file, name)| Some((reader_of(file)?, file, name))))
+        .or_else(|| Some((reader_of(path)?, path, None)))
 }
 
 impl Loaded {

@@ -7,5 +7,5 @@ use fourpass_render::Mesh;
 
 /// Of a game file, the shapes that use `material`, or all if none does.
 pub fn open_mesh(path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
-    crate::games().find(|game| game.imports(path)).map_or_else(|| Mesh::open(path), |game| game.mesh(path, material))
+    fourpass_games::reader_of(path).map_or_else(|| Mesh::open(path), |game| game.mesh(path, material))
 }

@@ -36,7 +36,7 @@ pub fn stamp(document: &mut Document, fingerprint: String) {
 }
 
 /// Whether it came from this target, and is as it came.
-pub fn is_unedited(document: &Document, program: &Program, game: &dyn fourpass_passes::Game) -> bool {
+pub fn is_unedited(document: &Document, program: &Program, game: &dyn fourpass_kit::Game) -> bool {
     let origin = document.settings().record("origin");
     let file_hash = |file: &Path| Some(hash(&std::fs::read(fs::find_ignoring_case(file)?).ok()?));
     origin.text("game").is_some_and(|target| game.takes_origin(target))

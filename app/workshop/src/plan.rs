@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::fs::Staged;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::{Game, Outcome, Written};
+use fourpass_kit::{Game, Outcome, Written};
 use rayon::prelude::*;
 
 use crate::export::prepare;
@@ -110,7 +110,7 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
             Outcome::NeedsFit if material.fit.is_none() => material.fit(settings),
             Outcome::NeedsFit => material.say([Diagnostic::error("its passes could not be written")]),
             Outcome::Failed(error) => material.say([error]),
-            Outcome::Done { .. } => {}
+            Outcome::Done { .. } | Outcome::Postponed => {}
         });
         return None;
     }
@@ -160,7 +160,7 @@ fn refuse_loose_files(outcomes: &mut [Outcome], settings: &ExportSettings) {
 #[cfg(test)]
 mod tests {
     use fourpass_graph::fs;
-    use fourpass_passes::ExportOptions;
+    use fourpass_kit::ExportOptions;
 
     use super::*;
 

@@ -12,11 +12,12 @@ use fourpass_render::Material;
 use crate::proof::Judge;
 use crate::search::{Grouping, Problem};
 use crate::subject::{Framing, reads, tidied};
-use crate::{Fit, FitOptions, Pass, PassImage, Stack, Target};
+use crate::{Fit, FitOptions, Natives, Pass, PassImage, Stack, Target};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt<'a> {
     pub material: &'a Material,
+    pub natives: &'a Natives,
     pub name: &'a str,
     pub target: &'static Target,
     pub options: &'a FitOptions,
@@ -58,6 +59,7 @@ impl Attempt<'_> {
                 program: &framed,
                 textures: &self.material.textures,
                 surface: &surface,
+                natives: self.natives,
                 target,
                 options: self.options,
             };

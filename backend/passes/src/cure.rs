@@ -19,7 +19,8 @@ impl Attempt<'_> {
             return Vec::new();
         }
         let (textures, surface) = (&self.material.textures, &self.material.surface);
-        let problem = Problem { program, textures, surface, target: self.target, options: self.options };
+        let problem =
+            Problem { program, textures, surface, natives: self.natives, target: self.target, options: self.options };
         problem.search(Grouping::default(), |search| {
             let is_culprit =
                 |inst: &Inst| search.program.site(inst.site).is_some_and(|site| Some(&*site.id) == culprit_node);

@@ -85,7 +85,11 @@ impl Display for Coords {
 
 impl Display for Generator {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(if let Self::Template { template, .. } = self { template.name } else { "wave" })
+        f.write_str(match self {
+            Self::Template { template, .. } => template.name,
+            Self::Native { factor, .. } => factor.name(),
+            Self::Signal(_) | Self::Signals(_) => "wave",
+        })
     }
 }
 

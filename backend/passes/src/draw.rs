@@ -142,6 +142,7 @@ impl Generator {
             Self::Signal(signal) => signal.now(ir),
             Self::Signals(signals) => ir.concat(&signals.each_ref().map(|signal| signal.now(ir))),
             Self::Template { template, parameter, scale, bias } => (template.build)(ir, *parameter) * *scale + *bias,
+            Self::Native { factor, scale, bias } => factor.build(ir) * *scale + *bias,
         }
         .saturate()
     }

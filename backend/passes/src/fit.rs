@@ -9,7 +9,7 @@ use fourpass_render::Material;
 use crate::attempt::Attempt;
 use crate::losses::misses_light;
 use crate::subject::{idealised, localised, tidied};
-use crate::{Cancel, Mismatch, Refusal, Stack, Target};
+use crate::{Cancel, Matching, Mismatch, Natives, Refusal, Stack, Target};
 
 #[derive(Clone, Debug)]
 pub struct FitOptions {
@@ -68,13 +68,18 @@ fn fit_or_refuse(
     target: &'static Target,
     options: &FitOptions,
 ) -> Result<Fit, Refusal> {
-    let mut material = Material { program: material.program.specialised(false), ..material.clone() };
+    let material = Material { program: material.program.specialised(false), ..material.clone() };
+    let mut matching = Matching { material, natives: Natives::default(), name, target, options };
+    for matcher in target.matchers {
+        matcher(&mut matching).map_err(|reason| Refusal { reasons: vec![reason], passes_needed: None })?;
+    }
+    let Matching { mut material, natives, .. } = matching;
     if material.surface.lighting == Lighting::Unlit && misses_light(&material.program, target) {
         material.surface.lighting = Lighting::Scene;
     }
     let program = tidied(&idealised(&localised(&material, target)), &material.textures);
     let exact = FitOptions { approximate: false, ..options.clone() };
-    let attempt = Attempt { material: &material, name, target, options: &exact };
+    let attempt = Attempt { material: &material, natives: &natives, name, target, options: &exact };
     let (mut notes, lost) = attempt.losses(&program);
     if !lost.is_empty() && !options.approximate {
         return Err(Refusal { reasons: lost, passes_needed: None });

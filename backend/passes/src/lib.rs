@@ -1,11 +1,11 @@
 //! The pass compiler of Fourpass.
 //!
 //! [`fit`] turns a material into a [`Stack`] of fixed-function passes that a [`Target`] can draw, and measures
-//! how close they come. A [`Game`] writes stacks to its files and reads them back as graphs.
+//! how close they come.
 //!
 //! ```
-//! use fourpass_graph::ir::{Builder, Input, Lookup, Output};
-//! use fourpass_passes::{AlphaRule, Combine, FitOptions, Slot, Target, fit};
+//! use fourpass_graph::ir::{Builder, Input, Output};
+//! use fourpass_passes::{Combine, FitOptions, Slot, Target, fit};
 //! use fourpass_render::Material;
 //!
 //! /// A game that can only add one pass to another.
@@ -13,13 +13,8 @@
 //!     name: "adder",
 //!     title: "Adder",
 //!     max_passes: 4,
-//!     slots: &[Slot { name: "pass", combines: &[Combine::Replace, Combine::Add], repeats: true, is_unlit: false }],
-//!     alpha: AlphaRule::FirstPass,
-//!     // ...
-//! #   cutoffs: &[], clamps_passes: true, max_tint: 1.0, has_fixed_alpha: false, templates: &[], adjusts_texels: false,
-//! #   multiplies_vertex_color: false, lights: &[], scene_light: |_, _| None, lookup: Lookup::SphereMap, extras: &[],
-//! #   max_texture_size: 256, max_frames: 1, encodings: &[], check_pass: |_| Ok(()), check_stack: |_| Ok(()),
-//! #   check_surface: |_| Ok(Vec::new()),
+//!     slots: &[Slot::new("pass", &[Combine::Replace, Combine::Add]).repeating()],
+//!     ..Target::BASIC
 //! };
 //!
 //! // Three sets of stripes, two of which scroll together.
@@ -41,13 +36,11 @@ mod cure;
 mod describe;
 mod draw;
 mod fit;
-mod game;
-mod import;
 mod losses;
 mod motion;
+mod native;
 mod originals;
 mod proof;
-mod read_back;
 mod refusal;
 mod scatter;
 mod search;
@@ -55,15 +48,16 @@ mod stack;
 mod subject;
 mod target;
 mod trials;
+mod unsupported;
 
 pub use cancel::Cancel;
 pub use fit::{Fit, FitOptions, fit};
-pub use game::{ExportOptions, Game, GameData, Job, Outcome, Written};
-pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
 pub use motion::{
     Coords, Keys, LONGEST_LOOP, Motion, Signal, Source, Timeline, Wave, common_period, loop_lengths, steady_period,
 };
+pub use native::{Matcher, Matching, NativeFactor, Natives};
 pub use proof::{Mismatch, Proof, prove_written};
 pub use refusal::Refusal;
 pub use stack::{Adjust, Combine, Cutoff, Generator, Map, Pass, PassImage, Stack};
-pub use target::{AlphaRule, Slot, SurfaceVerdict, Target, Template};
+pub use target::{AlphaRule, Slot, Target, Template};
+pub use unsupported::{Setting, SurfaceVerdict, Unsupported, UnsupportedSetting};

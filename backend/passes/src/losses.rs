@@ -25,11 +25,14 @@ impl Attempt<'_> {
         let verdicts: Vec<_> = framed.map(|surface| (target.check_surface)(&surface)).collect();
         match verdicts.iter().find(|verdict| verdict.is_ok()).or(verdicts.first()) {
             Some(Ok(said)) => notes.extend(said.iter().map(|note| Diagnostic::note(note).on_field("surface"))),
-            Some(Err((field, why))) => lost.push(
-                does_not_fit(target, why)
-                    .on_field(&format!("surface.{field}"))
-                    .with_help(format_args!("remove `{field}` from `surface`")),
-            ),
+            Some(Err(refused)) => {
+                let field = refused.setting.field();
+                lost.push(
+                    does_not_fit(target, &refused.why)
+                        .on_field(&format!("surface.{field}"))
+                        .with_help(format_args!("remove `{field}` from `surface`")),
+                );
+            }
             None => {}
         }
         let is_shaded = matches!(surface.lighting, Lighting::Vertex | Lighting::Pixel);

@@ -8,7 +8,7 @@ use fourpass_graph::surface::BlendState;
 use fourpass_image::{AlphaUse, Texture};
 use image::RgbaImage;
 
-use crate::{Coords, Signal, Template, Timeline};
+use crate::{Coords, NativeFactor, Natives, Signal, Template, Timeline};
 
 /// What a pass does to the colour so far, `R`, with its own colour `L` and alpha `a`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,6 +127,8 @@ pub enum Generator {
     Signals([Signal; 3]),
     /// `scale * template(parameter) + bias`. Scale and bias are 1 and 0 unless the template is `adjustable`.
     Template { template: &'static Template, parameter: f64, scale: f64, bias: f64 },
+    /// `scale * factor + bias`, for a factor that one of the target's matchers has offered.
+    Native { factor: Arc<dyn NativeFactor>, scale: f64, bias: f64 },
 }
 
 /// The alphas at which a pass draws.
@@ -220,6 +222,8 @@ pub struct Stack {
     pub extras: Vec<(Output, Pass)>,
     /// The render state. It can differ from the graph's, where another one gives the same picture.
     pub surface: Surface,
+    /// What the target's matchers have lifted out of the graph, and what it worked out when it laid the stack out.
+    pub natives: Natives,
 }
 
 impl Stack {

@@ -9,13 +9,14 @@ use fourpass_image::Texture;
 use fourpass_render::{Material, texture};
 
 use crate::search::ranges::Ranges;
-use crate::{AlphaRule, Target};
+use crate::{AlphaRule, Setting, Target};
 
 /// The material as `target` can see it: with its own environment lookup, and neutral where it has no such light.
 pub fn localised(material: &Material, target: &Target) -> Program {
     let program = &material.program;
     program.rewritten(|ir, val, args| match program[val].op {
         Op::Param(slot) => Some(ir.constant(program.params[slot as usize].value)),
+        op if op.is_for_matchers() => ir.expand(op, args),
         Op::Environment(Lookup::Native) => Some(ir.apply(Op::Environment(target.lookup), args)),
         // A sphere map is a picture of a ball, so the distance from its centre tells the facing.
         Op::Facing if target.lookup == Lookup::SphereMap => {
@@ -153,7 +154,7 @@ impl Framing {
             }
             AlphaRule::Stages => vec![Self { light, ..plain }],
             _ if reads(program, Input::Backdrop)
-                || (target.check_surface)(surface).is_err_and(|(field, _)| field == "blend") =>
+                || (target.check_surface)(surface).is_err_and(|refused| refused.setting == Setting::Blend) =>
             {
                 blended(&[FrameBlend::AlphaAdd, FrameBlend::Modulate, FrameBlend::Alpha, FrameBlend::Modulate2x])
             }

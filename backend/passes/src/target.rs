@@ -4,8 +4,9 @@ use fourpass_graph::Surface;
 use fourpass_graph::ir::{Builder, Expr, Input, Lookup, Output};
 use fourpass_image::Encoding;
 
-use crate::{Combine, Pass};
+use crate::{Combine, Matcher, Pass, Stack, SurfaceVerdict, Unsupported};
 
+/// Start from [`Target::BASIC`], and state what differs.
 #[derive(Debug)]
 pub struct Target {
     /// As typed after `--target`.
@@ -43,15 +44,48 @@ pub struct Target {
     pub max_frames: usize,
     /// For estimating texture memory.
     pub encodings: &'static [Encoding],
+    /// They run before the search, in order, and lift out what the game has and passes do not.
+    pub matchers: &'static [Matcher],
     /// Whether the game can draw this pass in its slot; if not, why, in an artist's words. The search calls
     /// it often, and before baking, so it must be quick and must not look at pixels.
-    pub check_pass: fn(&Pass) -> Result<(), String>,
+    pub check_pass: fn(&Pass) -> Result<(), Unsupported>,
     /// The same for rules that span passes.
-    pub check_stack: fn(&[Pass]) -> Result<(), String>,
+    pub check_stack: fn(&[Pass]) -> Result<(), Unsupported>,
     pub check_surface: fn(&Surface) -> SurfaceVerdict,
+    /// The last word on a stack, once it is baked. Whatever the writer could refuse is refused here, so that the search
+    /// can go on to another stack. What it works out for the writer, it adds to [`Stack::natives`].
+    pub lay_out: fn(&mut Stack) -> Result<(), Unsupported>,
 }
 
 impl Target {
+    /// A game that draws one still texture, and turns nothing down.
+    pub const BASIC: Self = Self {
+        name: "",
+        title: "",
+        max_passes: 1,
+        slots: &[Slot::new("texture", &[Combine::Replace])],
+        alpha: AlphaRule::FirstPass,
+        cutoffs: &[],
+        clamps_passes: false,
+        max_tint: 1.0,
+        has_fixed_alpha: false,
+        templates: &[],
+        adjusts_texels: false,
+        multiplies_vertex_color: false,
+        lights: &[],
+        scene_light: |_, _| None,
+        lookup: Lookup::ViewReflection,
+        extras: &[],
+        max_texture_size: 2048,
+        max_frames: 1,
+        encodings: &[Encoding::Bgra],
+        matchers: &[],
+        check_pass: |_| Ok(()),
+        check_stack: |_| Ok(()),
+        check_surface: |_| Ok(Vec::new()),
+        lay_out: |_| Ok(()),
+    };
+
     /// A value and one of the target's cutoffs, which it reaches where `alpha` reaches `cutoff`. It is `alpha` itself
     /// if the target has that cutoff, and else `alpha` stretched to cross the one in the middle.
     pub(crate) fn at_cutoff<'a>(&self, alpha: Expr<'a>, cutoff: f64) -> (Expr<'a>, f64) {
@@ -73,10 +107,6 @@ impl Target {
     }
 }
 
-/// Notes on settings that are lost without changing the picture; or the field of `surface` that would change it,
-/// and why.
-pub type SurfaceVerdict = Result<Vec<String>, (&'static str, String)>;
-
 #[derive(Debug)]
 pub struct Slot {
     pub name: &'static str,
@@ -85,6 +115,21 @@ pub struct Slot {
     pub repeats: bool,
     /// Whether the game adds it after lighting. The graph's `emissive` goes to such slots where it can.
     pub is_unlit: bool,
+}
+
+impl Slot {
+    /// For one lit pass.
+    pub const fn new(name: &'static str, combines: &'static [Combine]) -> Self {
+        Self { name, combines, repeats: false, is_unlit: false }
+    }
+
+    pub const fn repeating(self) -> Self {
+        Self { repeats: true, ..self }
+    }
+
+    pub const fn unlit(self) -> Self {
+        Self { is_unlit: true, ..self }
+    }
 }
 
 /// How a surface gets its alpha and meets the frame buffer.
@@ -111,4 +156,19 @@ pub struct Template {
     /// Whether the game can scale and offset it, before clamping it to 0..1.
     pub adjustable: bool,
     pub build: for<'a> fn(&'a Builder, parameter: f64) -> Expr<'a>,
+}
+
+impl Template {
+    pub const VERTEX_COLOR: Self = Self::color("vertex colour", |ir, _| ir.input(Input::VertexColor).rgb());
+    pub const VERTEX_ALPHA: Self = Self::alpha("vertex alpha", |ir, _| ir.input(Input::VertexColor).a());
+
+    /// A fixed factor on a pass's colour.
+    pub const fn color(name: &'static str, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Self {
+        Self { name, is_alpha: false, has_parameter: false, adjustable: false, build }
+    }
+
+    /// A fixed factor on a pass's alpha.
+    pub const fn alpha(name: &'static str, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Self {
+        Self { is_alpha: true, ..Self::color(name, build) }
+    }
 }

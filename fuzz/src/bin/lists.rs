@@ -4,7 +4,7 @@
 
 use fourpass_fuzz::{file, finish};
 use fourpass_lithtech::Key;
-use fourpass_passes::ImportOptions;
+use fourpass_kit::ImportOptions;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(key) = String::from_utf8_lossy(bytes).parse::<Key>() {

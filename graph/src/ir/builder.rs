@@ -6,7 +6,9 @@ use std::sync::Arc;
 use arrayvec::ArrayVec;
 use rustc_hash::FxHashMap;
 
-use super::{Binary, Expr, Input, Inst, Op, Output, Param, Program, Site, SiteId, TextureId, TextureRef, Val};
+use super::{
+    Binary, ColorSequence, Expr, Input, Inst, Op, Output, Param, Program, Site, SiteId, TextureId, TextureRef, Val,
+};
 use crate::Vector;
 
 /// An operation, its operands and its width.
@@ -28,8 +30,14 @@ impl Builder {
 
     /// An empty builder in which the slot, texture and site ids of `program` hold.
     pub fn like(program: &Program) -> Self {
-        let (params, textures, sites) = (program.params.clone(), program.textures.clone(), program.sites.clone());
-        Self { program: RefCell::new(Program { params, textures, sites, ..Program::default() }), ..Self::default() }
+        let tables = Program {
+            params: program.params.clone(),
+            textures: program.textures.clone(),
+            sequences: program.sequences.clone(),
+            sites: program.sites.clone(),
+            ..Program::default()
+        };
+        Self { program: RefCell::new(tables), ..Self::default() }
     }
 
     pub fn finish(self) -> Program {
@@ -93,6 +101,13 @@ impl Builder {
             return add(&texture);
         }
         *self.known_textures.borrow_mut().entry(texture).or_insert_with_key(add)
+    }
+
+    /// The operation that plays these keys.
+    pub fn color_wibble(&self, sequence: ColorSequence) -> Op {
+        let sequences = &mut self.program.borrow_mut().sequences;
+        Arc::make_mut(sequences).push(sequence);
+        Op::ColorWibble(sequences.len() as u32 - 1)
     }
 
     /// Applies any operation but [`Op::Swizzle`] and [`Op::Param`].
@@ -167,6 +182,9 @@ fn result_width(op: Op, args: &[Expr]) -> usize {
         Op::Rotate { .. } => (2, *widths == [2, 1]),
         Op::Environment(_) => (2, *widths == [3]),
         Op::Facing => (1, *widths == [3]),
+        Op::ColorWibble(_) => (4, *widths == [4, 4, 1]),
+        Op::LimitedClock { .. } => (1, *widths == [1, 1]),
+        Op::VideoFrame(_) => (1, *widths == [1, 3, 1]),
         _ => (0, false),
     };
     assert!(is_sound, "{op:?} cannot take operands of widths {widths:?}");

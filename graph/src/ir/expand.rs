@@ -1,6 +1,6 @@
 //! The operations that games have natively, written in primitives.
 
-use super::{Builder, Expr, Filter, Input, Lookup, Op, Sampler, TextureId, Unary, WaveShape, Wrap};
+use super::{Builder, Expr, Filter, Input, Lookup, Op, Playback, Sampler, TextureId, Unary, WaveShape, Wrap};
 
 /// Entries in Quake 3's wave tables.
 const TABLE: f64 = 1024.0;
@@ -18,8 +18,23 @@ impl Builder {
                 uv.sample(texture, Sampler { wrap: [Wrap::Clamp; 2], ..sampler }, frame.floor() * 6.0 + face, bias)
             }
             (Op::Triplanar { top, side }, &[position, normal]) => triplanar(top, side, position, normal),
+            (Op::ColorWibble(_), &[color, wibbled, amount]) => color.mix(wibbled, amount),
+            (Op::LimitedClock { loops }, &[time, span]) => time.less(span * f64::from(loops)).select(time, 0.0),
+            (Op::VideoFrame(playback), &[time, settings, end]) => video_frame(playback, time, settings, end),
             _ => return None,
         })
+    }
+}
+
+fn video_frame<'a>(playback: Playback, time: Expr<'a>, settings: Expr<'a>, end: Expr<'a>) -> Expr<'a> {
+    let (rate, start, stop) = (settings.x(), settings.y(), settings.z());
+    let last = if playback.runs_to_end { end } else { end.min(stop) };
+    let first = last.min(start);
+    let played = (time * rate).floor();
+    match (playback.plays, playback.holds) {
+        (false, _) => first,
+        (true, true) => (first + played).clamp(first, last),
+        (true, false) => first + (played + 0.5).modulo(last - first + 1.0),
     }
 }
 

@@ -20,6 +20,6 @@ mod texture;
 
 pub use builder::Builder;
 pub use expr::{Expr, IntoExpr};
-pub use op::{Binary, Input, Lookup, Op, Rate, Unary, WaveShape};
-pub use program::{Inst, Output, Param, Program, Site, SiteId, Val};
+pub use op::{Binary, Input, Lookup, Op, Playback, Rate, Unary, WaveShape};
+pub use program::{ColorSequence, Inst, Output, Param, Program, Site, SiteId, Val};
 pub use texture::{Filter, ImageRef, MipFilter, Sampler, TextureId, TextureKind, TextureRef, Wrap};

@@ -53,9 +53,33 @@ pub enum Op {
         top: TextureId,
         side: TextureId,
     },
+    /// (colour, the sequence's colour now, amount): the first, faded to the second. The index is into
+    /// [`Program::sequences`](super::Program::sequences), which has the keys as a game would store them.
+    ColorWibble(u32),
+    /// (time, seconds in one loop): the time until that many loops have run, and 0 from then on.
+    LimitedClock {
+        loops: u32,
+    },
+    /// (time, (frames a second, first frame, last frame), the video's own last frame): the frame that shows.
+    VideoFrame(Playback),
+}
+
+/// How a video runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Playback {
+    pub plays: bool,
+    /// It stays on its last frame, and does not loop.
+    pub holds: bool,
+    /// It ignores the last frame that it is given.
+    pub runs_to_end: bool,
 }
 
 impl Op {
+    /// Whether it is whole only so that a game's matcher can find it. The search for passes sees it expanded.
+    pub fn is_for_matchers(self) -> bool {
+        matches!(self, Self::ColorWibble(_) | Self::LimitedClock { .. } | Self::VideoFrame(_))
+    }
+
     pub fn is_componentwise(self) -> bool {
         use Op::*;
         matches!(self, Unary(_) | Binary(_) | Mix | Clamp | Select | PerVertex | Wave { .. })

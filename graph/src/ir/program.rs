@@ -46,6 +46,15 @@ pub struct Param {
     pub name: Option<Arc<str>>,
 }
 
+/// The keys of an [`Op::ColorWibble`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct ColorSequence {
+    /// Seconds and RGBA, in order. The last key ends the loop.
+    pub keys: Vec<(f64, Vector)>,
+    /// Seconds that are added to the clock.
+    pub phase: f64,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Output {
     /// Three components, like `Normal`, `Emissive`, `Specular`, `Reflection` and `VertexOffset`.
@@ -80,6 +89,7 @@ pub struct Program {
     pub params: Arc<Vec<Param>>,
     /// With the first node that asked for each.
     pub textures: Arc<Vec<(TextureRef, Option<SiteId>)>>,
+    pub sequences: Arc<Vec<ColorSequence>>,
     pub sites: Arc<Vec<Site>>,
 }
 
@@ -150,6 +160,28 @@ impl Program {
         let copies = ir.copy(self, &roots, |val, args| replace(&ir, val, args));
         outputs.into_iter().zip(copies).for_each(|(output, copy)| ir.set_output(output, copy));
         ir.finish()
+    }
+
+    /// The value of `root` where `given` says what some of the values behind it are. `None` if it depends on more.
+    /// This is how a matcher tries a part of a graph out.
+    pub fn value_given(&self, root: Val, given: impl Fn(Val) -> Option<Vector>) -> Option<Vector> {
+        let ir = Builder::like(self);
+        let copies = ir.copy(self, &[root], |val, args| match given(val) {
+            Some(value) => Some(ir.constant(value).splat(self[val].width.into())),
+            None if self[val].op.is_for_matchers() => ir.expand(self[val].op, args),
+            None => None,
+        });
+        copies[0].as_constant()
+    }
+
+    /// The value of `val`, if it is a constant.
+    pub fn constant(&self, val: Val) -> Option<Vector> {
+        if let Op::Const(value) = self[val].op { Some(value) } else { None }
+    }
+
+    /// Whether the outputs need this input.
+    pub fn reads(&self, input: Input) -> bool {
+        self.live().any(|(_, inst)| inst.op == Op::Input(input))
     }
 
     /// Puts the values of slots in, folds, and merges again. Named parameters stay if `keep_named`.

@@ -16,6 +16,8 @@ impl Builder {
                     return Some(self.constant(value));
                 }
                 None if matches!(op, Op::Wave { .. } | Op::Rotate { .. }) => return self.expand(op, args),
+                // A colour wibble stays, since a game keeps even keys that change nothing.
+                None if matches!(op, Op::LimitedClock { .. } | Op::VideoFrame(_)) => return self.expand(op, args),
                 _ => {}
             }
         }

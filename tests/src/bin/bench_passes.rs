@@ -2,7 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use fourpass_passes::{ExportOptions, FitOptions};
+use fourpass_kit::ExportOptions;
+use fourpass_passes::FitOptions;
 use fourpass_tests::{Folder, median_ms};
 use fourpass_workshop::{ExportSettings, Loader, game, plan_export};
 

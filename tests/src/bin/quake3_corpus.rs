@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, ValueEnum};
-use fourpass_passes::ExportOptions;
-use fourpass_scripts::quake3::definitions;
+use fourpass_kit::ExportOptions;
+use fourpass_quake3::definitions;
 use fourpass_tests::corpus::{self, Member};
 use fourpass_workshop::Exported;
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
-use fourpass_passes::ExportOptions;
+use fourpass_kit::ExportOptions;
 use fourpass_tests::Folder;
 use fourpass_workshop::{ExportSettings, Loader, Progress, Receipt, Scope, game};
 

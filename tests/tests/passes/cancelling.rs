@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use fourpass_passes::{Cancel, FitOptions, Pass, Target, fit, prove_written};
+use fourpass_passes::{Cancel, FitOptions, Pass, Target, Unsupported, fit, prove_written};
 use fourpass_workshop::game;
 
 use crate::refusals::five_motions;
@@ -15,7 +15,7 @@ thread_local! {
     static TRIP: RefCell<(usize, Cancel)> = RefCell::default();
 }
 
-fn counting(pass: &Pass) -> Result<(), String> {
+fn counting(pass: &Pass) -> Result<(), Unsupported> {
     QUESTIONS.set(QUESTIONS.get() + 1);
     TRIP.with_borrow(|(last, cancel)| (QUESTIONS.get() == *last).then(|| cancel.cancel()));
     (game("thug2").unwrap().target().check_pass)(pass)

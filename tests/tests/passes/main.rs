@@ -10,7 +10,8 @@ mod textures;
 use std::f64::consts::TAU;
 
 use fourpass_graph::Document;
-use fourpass_passes::{ExportOptions, FitOptions};
+use fourpass_kit::ExportOptions;
+use fourpass_passes::FitOptions;
 use fourpass_render::{Backdrop, Scene, Shape, cpu};
 use fourpass_tests::{Folder, difference};
 use fourpass_workshop::{ExportSettings, Exported, Loader, game, plan_export};

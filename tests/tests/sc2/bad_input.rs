@@ -1,6 +1,6 @@
 //! Damaged and unsupported models.
 
-use fourpass_passes::{Game, ImportOptions};
+use fourpass_kit::{Game, ImportOptions};
 
 use crate::patching::{SCROLL, unit};
 use crate::raw::DIFFUSE;

@@ -1,6 +1,6 @@
 //! Quake 3's syntax, and what a slip in it costs.
 
-use fourpass_scripts::quake3::definitions;
+use fourpass_quake3::definitions;
 
 use crate::*;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fourpass_graph::fs::has_extension;
-use fourpass_passes::ImportOptions;
+use fourpass_kit::ImportOptions;
 use fourpass_workshop::{ImportReport, Loader};
 use iced::Task;
 

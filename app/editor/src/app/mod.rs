@@ -25,7 +25,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use fourpass_workshop::Loader;
 use iced::futures::channel::mpsc::{UnboundedReceiver, unbounded};
 use iced::{Point, Rectangle, Size, Subscription, Task, window};

@@ -1,6 +1,6 @@
 //! The pass meter.
 
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use iced::widget::{row, tooltip::Position::Top};
 use iced::{Center, Element, Rectangle};
 

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Severity};
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use fourpass_shader::Language;
 use iced::widget::tooltip::Position::Top;
 use iced::widget::{button, column, container, row, text, text_editor};

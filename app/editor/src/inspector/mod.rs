@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fourpass_graph::{Compiled, Diagnostic, Document, Field, Fields, Kind, Node, OUTPUT, PathKind, Value};
-use fourpass_passes::Game;
+use fourpass_kit::Game;
 use iced::widget::tooltip::Position::Left;
 use iced::widget::{Column, column, container, operation, row, space, text};
 use iced::{Center, Element, Fill, Padding, Rectangle, Task};

@@ -61,7 +61,8 @@ impl<'a> Search<'a> {
                 let (start, length) = cell.extents[axis].span();
                 basis[axis].plus(&super::forms::Form::constant(start), -1.0).scaled(1.0 / length)
             };
-            pass.coords = self.coords(&[unit(0), unit(1)]).map_err(|why| Obstacle::Refused(field.culprit, why))?;
+            pass.coords =
+                self.coords(&[unit(0), unit(1)]).map_err(|why| Obstacle::Refused(field.culprit, why.to_string()))?;
             pass.sampler = Sampler { wrap: cell.wrap(), ..pass.sampler };
         }
         let mut size = cell.size().map(|side| side.min(self.target.max_texture_size));

@@ -89,7 +89,8 @@ impl Study<'_> {
         let (mut slots, mut reason, combine) = (0, None, pass.combine);
         for (index, _) in self.target.slots.iter().enumerate().filter(|(_, slot)| slot.combines.contains(&combine)) {
             pass.slot = index;
-            (self.target.check_pass)(pass).map_or_else(|why| _ = reason.get_or_insert(why), |()| slots |= 1 << index);
+            (self.target.check_pass)(pass)
+                .map_or_else(|why| _ = reason.get_or_insert_with(|| why.to_string()), |()| slots |= 1 << index);
         }
         if slots == 0 { Err(reason) } else { Ok(slots) }
     }

@@ -57,6 +57,9 @@ impl Matched<'_> {
                 scale: scale * constant[0],
                 bias: bias * constant[0],
             }),
+            Generator::Native { factor, scale, bias } => {
+                is_grey.then_some(Generator::Native { factor, scale: scale * constant[0], bias: bias * constant[0] })
+            }
         }
     }
 }
@@ -70,7 +73,7 @@ impl<'a> Search<'a> {
         let mut templates = self.target.templates.iter().filter(|template| template.is_alpha == is_alpha);
         let matched = match group {
             Group::Time => self.signals(factor),
-            _ => templates.find_map(|template| self.template(template, factor)),
+            _ => self.native(factor).or_else(|| templates.find_map(|template| self.template(template, factor))),
         };
         self.known_generators.borrow_mut().insert(key, matched.clone());
         matched
@@ -116,6 +119,37 @@ impl<'a> Search<'a> {
         Some((signal.scaled(if peak == 0.0 { 0.0 } else { 1.0 / peak }), peak, true))
     }
 
+    /// `factor` as one of those that the target's matchers have offered.
+    fn native(&self, factor: Expr<'a>) -> Option<Matched<'a>> {
+        self.natives.factors().iter().find_map(|offered| {
+            let generator = |scale, bias| Generator::Native { factor: offered.clone(), scale, bias };
+            self.adjusted_to(offered.build(self.ir), factor, generator)
+        })
+    }
+
+    /// `factor` as `value`, scaled and offset and then clamped.
+    fn adjusted_to(
+        &self,
+        value: Expr<'a>,
+        factor: Expr<'a>,
+        generator: impl Fn(f64, f64) -> Generator,
+    ) -> Option<Matched<'a>> {
+        let (given, wanted) = (self.probes.real(value), self.probes.real(factor));
+        let peak = self.probes.range(factor).1.max(1.0);
+        let pairs: Vec<_> = (0..3)
+            .flat_map(|c| (0..POINTS).map(move |i| (c, i)))
+            .map(|(c, i)| (given[c][i], wanted[c][i] / peak))
+            .collect();
+        let (scale, bias, is_clamped) = affine(&pairs)?;
+        let peak = f64::from(peak);
+        Some(Matched {
+            generator: generator(scale, bias),
+            value: factor / peak,
+            scale: [peak; 3],
+            is_scalable: !is_clamped,
+        })
+    }
+
     fn template(&self, template: &'static Template, factor: Expr<'a>) -> Option<Matched<'a>> {
         let mut parameters = vec![0.0];
         if template.has_parameter {
@@ -130,23 +164,12 @@ impl<'a> Search<'a> {
         let built: Vec<_> =
             parameters.into_iter().map(|parameter| (parameter, (template.build)(self.ir, parameter))).collect();
         built.iter().for_each(|it| self.probes.expect(it.1));
-        let (wanted, peak) = (self.probes.real(factor), self.probes.range(factor).1.max(1.0));
+        let wanted = self.probes.real(factor);
         built.into_iter().find_map(|(parameter, value)| {
             let given = self.probes.real(value);
             let generator = |scale, bias| Generator::Template { template, parameter, scale, bias };
             if template.adjustable {
-                let pairs: Vec<_> = (0..3)
-                    .flat_map(|c| (0..POINTS).map(move |i| (c, i)))
-                    .map(|(c, i)| (given[c][i], wanted[c][i] / peak))
-                    .collect();
-                let (scale, bias, is_clamped) = affine(&pairs)?;
-                let peak = f64::from(peak);
-                return Some(Matched {
-                    generator: generator(scale, bias),
-                    value: factor / peak,
-                    scale: [peak; 3],
-                    is_scalable: !is_clamped,
-                });
+                return self.adjusted_to(value, factor, generator);
             }
             let ratio = |c: usize| {
                 let ratio = wanted[c].iter().sum::<f32>() / given[c].iter().sum::<f32>();

@@ -44,7 +44,7 @@ use fourpass_image::Texture;
 use rustc_hash::FxHashMap;
 
 use crate::subject::Outputs;
-use crate::{FitOptions, Keys, Target, Timeline};
+use crate::{FitOptions, Keys, Natives, Target, Timeline};
 use forms::Forms;
 use probes::Probes;
 pub use sources::Removal;
@@ -94,6 +94,7 @@ pub struct Study<'a> {
     outputs: Outputs<'a>,
     textures: &'a [Arc<Texture>],
     surface: &'a Surface,
+    natives: &'a Natives,
     target: &'static Target,
     options: &'a FitOptions,
     uv_range: Option<[f64; 4]>,
@@ -140,13 +141,14 @@ pub struct Problem<'a> {
     pub program: &'a Program,
     pub textures: &'a [Arc<Texture>],
     pub surface: &'a Surface,
+    pub natives: &'a Natives,
     pub target: &'static Target,
     pub options: &'a FitOptions,
 }
 
 impl Problem<'_> {
     pub fn search<R>(self, grouping: Grouping, work: impl FnOnce(&Search) -> R) -> R {
-        let Self { textures, surface, target, options, .. } = self;
+        let Self { textures, surface, natives, target, options, .. } = self;
         let ir = Builder::like(self.program);
         let outputs = Outputs::copy(&ir, self.program, |_| None);
         self.program
@@ -161,6 +163,7 @@ impl Problem<'_> {
             outputs,
             textures,
             surface,
+            natives,
             target,
             options,
             uv_range,

@@ -59,7 +59,7 @@ impl<'a> Search<'a> {
         routes.retain(|route| {
             let passes: Vec<_> =
                 route.passes.iter().map(|it| crate::Pass { slot: it.slot, ..it.draft.pass.clone() }).collect();
-            (self.target.check_stack)(&passes).map_err(|why| self.complaint.replace(Some(why))).is_ok()
+            (self.target.check_stack)(&passes).map_err(|why| self.complaint.replace(Some(why.to_string()))).is_ok()
         });
         routes
     }

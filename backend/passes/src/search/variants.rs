@@ -200,11 +200,15 @@ impl<'a> Search<'a> {
             .extras
             .iter()
             .map(|(output, it)| Ok((*output, finish(it, it.pass.slot, &[], *output == Output::Alpha)?)));
-        Ok(Stack {
+        let mut stack = Stack {
             passes: passes.collect::<Result<_, _>>()?,
             extras: extras.collect::<Result<_, _>>()?,
             surface: self.surface.clone(),
-        })
+            natives: self.natives.clone(),
+        };
+        let color = self.outputs.color().val();
+        (self.target.lay_out)(&mut stack).map_err(|why| Obstacle::Refused(color, why.to_string()))?;
+        Ok(stack)
     }
 
     fn nodes(&self, draft: &Draft<'a>, combining: &[SiteId]) -> Vec<std::sync::Arc<str>> {

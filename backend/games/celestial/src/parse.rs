@@ -1,0 +1,222 @@
+//! Text to a script.
+
+use fourpass_graph::ir::WaveShape;
+use fourpass_graph::{Choice, Diagnostic};
+use fourpass_nodes::games::celestial::DepthSort;
+use glam::{DAffine2, DVec3};
+
+use crate::script::*;
+use fourpass_scripts::statements::{Deform, TcGen, TcMod, TravellingWave, Wave};
+use fourpass_scripts::tokens::{Dialect, Statement, look_up, split};
+
+const GLOBAL_KEYWORDS: &[&str] = &["cullBack", "cullNone", "onlyColorMap", "depthSort", "positionDeform"];
+#[rustfmt::skip]
+const STAGE_KEYWORDS: &[&str] = &[
+    "colorMaps", "bumpMaps", "essrMaps", "refMaps", "emissive", "ambient", "skyAmbient", "diffuse", "specular",
+    "shininess", "reflection", "refraction", "blend", "wrapClamp", "wrapRepeat", "maskColor", "maskAlpha", "maskDepth",
+    "globalTime", "renderTexture", "texcoordGen", "colorGen", "alphaGen", "texcoordDeform", "colorDeform",
+    "alphaDeform", "emissiveDeform",
+];
+
+/// Or what the statement needs.
+type Parsed<T> = Result<T, String>;
+
+fn global_keywords() -> impl Iterator<Item = &'static str> {
+    GLOBAL_KEYWORDS.iter().copied().chain(FLAGS.iter().map(|&(keyword, _)| keyword))
+}
+
+/// Whether a text opens as these scripts do, and as a Quake 3 script cannot.
+pub fn opens_script(text: &str) -> bool {
+    let tokens = split(text, Dialect::Celestial);
+    let is_global = |at: usize| global_keywords().any(|keyword| tokens[at].is(keyword));
+    let is_stage = |at: usize| STAGE_KEYWORDS.iter().any(|keyword| tokens[at].is(keyword));
+    tokens.len() > 1 && (is_global(0) || (tokens[0].is("{") && is_stage(1)))
+}
+
+/// Warnings go to `said`.
+pub fn script(text: &str, said: &mut Vec<Diagnostic>) -> Result<Script, Diagnostic> {
+    let tokens = split(text, Dialect::Celestial);
+    if tokens.is_empty() {
+        return Err(Diagnostic::error("the file holds no material"));
+    }
+    let (mut script, mut open, mut at) = (Script::default(), None::<Stage>, 0);
+    while let Some(token) = tokens.get(at) {
+        let mut statement = Statement::at(&tokens[at..]);
+        match (token.text, &mut open) {
+            ("{", Some(_)) => break,
+            ("{", None) => open = Some(Stage { line: token.line, ..Stage::default() }),
+            ("}", None) => return Err(token.error("stray `}`: no stage is open")),
+            ("}", Some(_)) => script.stages.extend(open.take()),
+            (keyword, stage) => match stage {
+                Some(stage) => stage_statement(stage, &mut statement),
+                None => global(&mut script, &mut statement),
+            }
+            .map_err(|needs| token.error(format_args!("`{keyword}` {needs}")))?,
+        }
+        at += statement.length();
+        said.extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("`{}`: {doubt}", token.text))));
+    }
+    if let Some(stage) = open {
+        return Err(Diagnostic::error("this `{` is never closed").at_line(stage.line));
+    }
+    if !(1..=MAX_STAGES).contains(&script.stages.len()) {
+        said.push(Diagnostic::warning(format_args!(
+            "it has {} stages, and the game takes 1 to {MAX_STAGES}",
+            script.stages.len()
+        )));
+    }
+    Ok(script)
+}
+
+fn needs<T>(found: Option<T>, what: &str) -> Parsed<T> {
+    found.ok_or_else(|| format!("needs {what}"))
+}
+
+fn one_of<T: Copy>(table: &[(&str, T)], statement: &mut Statement) -> Parsed<T> {
+    let words: Vec<_> = table.iter().map(|&(word, _)| word).collect();
+    needs(statement.word().and_then(|word| look_up(table, word)), &format!("one of {}", words.join(", ")))
+}
+
+fn unknown<'a>(statement: &mut Statement, known: impl IntoIterator<Item = &'a str>) -> Parsed<String> {
+    statement.foreign(known, "").ok_or_else(|| "is one argument too many, or has no keyword".into())
+}
+
+fn global(script: &mut Script, statement: &mut Statement) -> Parsed<()> {
+    match statement.keyword.text.to_ascii_lowercase().as_str() {
+        word @ ("cullback" | "cullnone") => script.is_double_sided = word == "cullnone",
+        "onlycolormap" => script.is_unlit = true,
+        "depthsort" => {
+            let name = statement.word().unwrap_or_default();
+            let sort = DepthSort::ALL[1..].iter().find(|&&sort| sort_name(sort).eq_ignore_ascii_case(name));
+            script.sort = *needs(sort, "a name such as OPAQUE or TRANSPARENT2")?;
+        }
+        "positiondeform" => script.deforms.push(match statement.choice().unwrap_or_default().as_str() {
+            "move" => {
+                let (shape, direction) = (shape(statement)?, needs(statement.numbers(), "x, y and z")?);
+                Deform { direction: Some(direction.into()), size: diagonal_wave(shape, statement)? }
+            }
+            kind => Deform { direction: None, size: needs(travelling_wave(kind, statement)?, "WAVE, BULGE or MOVE")? },
+        }),
+        word => match look_up(FLAGS, word) {
+            Some(field) => script.flags.push(field),
+            None => script.kept.push(unknown(statement, global_keywords())?),
+        },
+    }
+    Ok(())
+}
+
+fn stage_statement(stage: &mut Stage, statement: &mut Statement) -> Parsed<()> {
+    let maps = |statement: &mut Statement| {
+        let names: Vec<_> = statement.remaining_words().into_iter().map(str::to_owned).collect();
+        needs((!names.is_empty()).then_some(names), "an image")
+    };
+    match statement.keyword.text.to_ascii_lowercase().as_str() {
+        "colormaps" => stage.color_maps = maps(statement)?,
+        "bumpmaps" => stage.bump_maps = maps(statement)?,
+        "essrmaps" => stage.essr_maps = maps(statement)?,
+        "refmaps" => stage.ref_maps = maps(statement)?,
+        "blend" => stage.blend = Some(one_of(BLENDS, statement)?),
+        word @ ("wrapclamp" | "wraprepeat") => stage.is_clamped = word == "wrapclamp",
+        "maskcolor" => stage.masks_color = true,
+        "maskalpha" => stage.masks_alpha = true,
+        "maskdepth" => stage.masks_depth = true,
+        "globaltime" => stage.has_global_time = true,
+        "rendertexture" => stage.kept.push("renderTexture".into()),
+        "texcoordgen" => {
+            stage.tc_gen = match statement.choice().unwrap_or_default().as_str() {
+                "projection" => {
+                    let axes: [f64; 6] = needs(statement.numbers(), "six numbers")?;
+                    TcGen::Vector([&axes[..3], &axes[3..]].map(DVec3::from_slice))
+                }
+                word => needs(look_up(TC_GENS, word), "BASE, NORMAL, ENVIRONMENT or PROJECTION")?,
+            }
+        }
+        "texcoorddeform" => stage.tc_mods.push(tc_mod(statement)?),
+        "colorgen" => stage.color = origin(statement, Statement::numbers, "BASE, or CONST and three numbers")?,
+        "alphagen" => {
+            stage.alpha = origin(statement, |it| it.number().map(|it| [it; 3]), "BASE, or CONST and a number")?
+        }
+        "colordeform" => stage.color_pulses.push(pulse(statement)?),
+        "alphadeform" => stage.alpha_pulses.push(pulse(statement)?),
+        "emissivedeform" => stage.emissive_pulses.push(pulse(statement)?),
+        word => match stage.factors.named().find(|(keyword, _)| keyword.eq_ignore_ascii_case(word)) {
+            Some((_, factor)) => *factor = needs(statement.number(), "a number")?,
+            None => stage.kept.push(unknown(statement, STAGE_KEYWORDS.iter().copied())?),
+        },
+    }
+    Ok(())
+}
+
+fn origin<'a, 't>(
+    statement: &mut Statement<'a, 't>,
+    value: fn(&mut Statement<'a, 't>) -> Option<[f64; 3]>,
+    what: &str,
+) -> Parsed<Origin> {
+    let origin = match statement.choice().as_deref() {
+        Some("base") => Some(Origin::Vertex),
+        Some("const") => value(statement).map(Origin::Const),
+        _ => None,
+    };
+    needs(origin, what)
+}
+
+fn shape(statement: &mut Statement) -> Parsed<WaveShape> {
+    let word = statement.word().map(str::to_ascii_uppercase);
+    let shape = WaveShape::ALL.iter().copied().find(|&shape| word.is_some() && shape_name(shape) == word);
+    needs(shape, "a wave: SIN, TRIANGLE, SQUARE, SAWTOOTH, INVERSESAWTOOTH or ID")
+}
+
+/// A wave with `N` spreads between its frequency and its phase.
+fn spread_wave<const N: usize>(shape: WaveShape, statement: &mut Statement) -> Parsed<(Wave, [f64; N])> {
+    let mut read = || Some((statement.numbers()?, statement.numbers()?, statement.number()?));
+    let what = format!("a base, an amplitude, a frequency{} and a phase", ["", ", a spread", ", two spreads"][N]);
+    let ([base, amplitude, frequency], spreads, phase) = needs(read(), &what)?;
+    Ok((Wave { shape, base, amplitude, frequency, phase }, spreads))
+}
+
+fn wave(statement: &mut Statement) -> Parsed<Wave> {
+    spread_wave(shape(statement)?, statement).map(|(wave, [])| wave)
+}
+
+fn diagonal_wave(shape: WaveShape, statement: &mut Statement) -> Parsed<TravellingWave> {
+    spread_wave(shape, statement).map(|(wave, [length])| TravellingWave::diagonal(wave, length))
+}
+
+fn travelling_wave(kind: &str, statement: &mut Statement) -> Parsed<Option<TravellingWave>> {
+    Ok(match kind {
+        "wave" => Some(diagonal_wave(shape(statement)?, statement)?),
+        "bulge" => {
+            let (wave, spreads) = spread_wave::<2>(shape(statement)?, statement)?;
+            Some(TravellingWave { uv_spread: spreads.into(), ..TravellingWave::in_place(wave) })
+        }
+        _ => None,
+    })
+}
+
+fn pulse(statement: &mut Statement) -> Parsed<Pulse> {
+    let kind = statement.choice().unwrap_or_default();
+    let wave = match kind.as_str() {
+        "pulse" => Some(TravellingWave::in_place(wave(statement)?)),
+        kind => travelling_wave(kind, statement)?,
+    };
+    let pulse = wave.map(Pulse::Wave).or(look_up(FADES, &kind).map(Pulse::Fade));
+    needs(pulse, "PULSE, WAVE, BULGE, LINEAR or ONE_MINUS_LINEAR")
+}
+
+fn tc_mod(statement: &mut Statement) -> Parsed<TcMod> {
+    let pair = |statement: &mut Statement| needs(statement.numbers::<2>(), "two numbers").map(Into::into);
+    Ok(match statement.choice().unwrap_or_default().as_str() {
+        "scale" => TcMod::Affine(DAffine2::from_scale(pair(statement)?)),
+        "move" => TcMod::Affine(DAffine2::from_translation(pair(statement)?)),
+        "static_rotate" => TcMod::Affine(static_rotation(needs(statement.number(), "an angle")?)),
+        "scroll" => TcMod::Scroll(pair(statement)?),
+        "scroll_s" => TcMod::Slide(0, wave(statement)?),
+        "scroll_t" => TcMod::Slide(1, wave(statement)?),
+        "rotate" => TcMod::Rotate(needs(statement.number(), "a speed")?),
+        "stretch" => TcMod::Stretch(wave(statement)?),
+        "turbulence" => {
+            spread_wave(WaveShape::Sin, statement).map(|(wave, [length])| TcMod::Turbulence(wave, length))?
+        }
+        _ => needs(None, "SCALE, MOVE, STATIC_ROTATE, SCROLL, SCROLL_S, SCROLL_T, ROTATE, STRETCH or TURBULENCE")?,
+    })
+}

@@ -1,0 +1,194 @@
+//! Runs a game's writer over a batch of materials. One that fails does not stop the others.
+
+use std::collections::{BTreeMap, HashMap};
+
+use fourpass_graph::Diagnostic;
+use fourpass_passes::Unsupported;
+use rayon::prelude::*;
+
+use crate::{Content, Job, Outcome, Shipment, Written, guarded, names};
+
+const STEP: &str = "writing";
+
+/// A game's part in one export.
+///
+/// If any job fails, the caller lays the rest out again with a new writer. So a failure need not be undone.
+pub trait Writer: Sync + Sized {
+    /// A material in the game's own terms, on its way from `lower` to `place`.
+    type Record: Send;
+
+    /// Turns passes, or an unedited origin, into a record and its textures. Jobs come here side by side.
+    fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback>;
+
+    /// Puts a record in a file that several materials share. Jobs come here one at a time, in order.
+    fn place(&mut self, _job: &Job, _record: Self::Record, _shipment: &mut Shipment) -> Result<(), Setback> {
+        Ok(())
+    }
+
+    /// Adds the shared files to those that the materials have brought.
+    fn finish(self, _files: &mut BTreeMap<String, Vec<u8>>) -> Result<(), BatchFailure> {
+        Ok(())
+    }
+
+    /// The archive that `finish` will put every file in, if it does.
+    fn archive(&self) -> Option<String> {
+        None
+    }
+
+    /// Equal for two paths that are one file to the game.
+    fn file_key(path: &str) -> String {
+        names::key(path)
+    }
+}
+
+/// Why a job has no place in the files.
+#[derive(Clone, Debug)]
+pub enum Setback {
+    /// Its origin cannot be written as it is.
+    NeedsFit,
+    Failed(Diagnostic),
+}
+
+impl From<Diagnostic> for Setback {
+    fn from(error: Diagnostic) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Unsupported> for Setback {
+    fn from(why: Unsupported) -> Self {
+        Self::Failed(why.into())
+    }
+}
+
+/// Why the shared files could not be made.
+pub struct BatchFailure {
+    pub error: Diagnostic,
+    /// The [`Job::name`] of the one material at fault, if that is known. Otherwise they all fail.
+    pub culprit: Option<String>,
+}
+
+impl<T: Into<Diagnostic>> From<T> for BatchFailure {
+    fn from(error: T) -> Self {
+        Self { error: error.into(), culprit: None }
+    }
+}
+
+/// Lays out `jobs` with the writer that `open` gives.
+pub fn write_batch<W: Writer>(jobs: &[Job], open: impl Fn() -> Result<W, Diagnostic>) -> Written {
+    let attempt = |jobs| guarded(STEP, || lay_out(jobs, open()?));
+    let failure = match attempt(jobs) {
+        Ok(Ok(written)) => return written,
+        Ok(Err(failure)) => failure,
+        // A panic over the shared files names no material, so each is tried alone.
+        Err(error) => {
+            let culprit = jobs.chunks(1).find(|alone| attempt(alone).is_err());
+            BatchFailure { error, culprit: culprit.map(|alone| alone[0].name.clone()) }
+        }
+    };
+    let culprit = failure.culprit.filter(|name| jobs.iter().any(|job| job.name == *name));
+    let outcome = |job: &Job| match &culprit {
+        Some(name) if *name != job.name => Outcome::Postponed,
+        _ => Outcome::Failed(failure.error.clone()),
+    };
+    Written { files: BTreeMap::new(), outcomes: jobs.iter().map(outcome).collect() }
+}
+
+fn lay_out<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailure> {
+    let lower = |job: &Job| {
+        let mut shipment = Shipment { name: job.name.clone(), ..Shipment::default() };
+        let record = guarded(STEP, || writer.lower(job, &mut shipment))??;
+        Ok::<_, Setback>((record, shipment))
+    };
+    let lowered: Vec<_> = jobs.par_iter().map(lower).collect();
+
+    let (mut claims, mut outcomes) = (Claims::default(), Vec::new());
+    for (job, lowered) in jobs.iter().zip(lowered) {
+        let placed = lowered.and_then(|(record, mut shipment)| {
+            guarded(STEP, || writer.place(job, record, &mut shipment))??;
+            let files = claims.admit(&mut shipment, W::file_key)?;
+            let Shipment { name, notes, passes, is_sheet_only, .. } = shipment;
+            Ok(Outcome::Done { name, files, passes, is_sheet_only, notes })
+        });
+        outcomes.push(match placed {
+            Ok(done) => done,
+            Err(Setback::NeedsFit) => Outcome::NeedsFit,
+            Err(Setback::Failed(error)) => Outcome::Failed(error),
+        });
+    }
+
+    let mut files = claims.make_files(&mut outcomes);
+    // Files that are going to be laid out again are not worth finishing.
+    if outcomes.iter().all(|outcome| matches!(outcome, Outcome::Done { .. })) {
+        if let Some(archive) = writer.archive() {
+            for outcome in &mut outcomes {
+                if let Outcome::Done { files, .. } = outcome {
+                    *files = vec![archive.clone()];
+                }
+            }
+        }
+        writer.finish(&mut files)?;
+    }
+    Ok(Written { files, outcomes })
+}
+
+/// The files that materials have brought so far, by [`Writer::file_key`].
+#[derive(Default)]
+struct Claims(HashMap<String, Claim>);
+
+struct Claim {
+    /// As it was first spelt.
+    path: String,
+    content: Content,
+    /// The material that brought it first.
+    owner: String,
+}
+
+impl Claims {
+    /// Takes a material's files, and returns the paths that they go under.
+    fn admit(&mut self, shipment: &mut Shipment, key: fn(&str) -> String) -> Result<Vec<String>, Diagnostic> {
+        if let Some(path) = &shipment.clash {
+            return Err(Diagnostic::error(format_args!("two different images have the `game_path` {path:?}")));
+        }
+        let mut paths = Vec::new();
+        for (path, bytes) in std::mem::take(&mut shipment.records) {
+            if let Some(bytes) = bytes {
+                if let Some(Claim { owner, .. }) = self.0.get(&key(&path)) {
+                    let error = Diagnostic::error(format_args!("another material, {owner:?}, is written to {path}"));
+                    return Err(error.on_field("name").with_help("give each material its own `name`"));
+                }
+                let claim = Claim { path: path.clone(), content: Content::Ready(bytes), owner: shipment.name.clone() };
+                self.0.insert(key(&path), claim);
+            }
+            paths.push(path);
+        }
+        for (path, content) in std::mem::take(&mut shipment.textures) {
+            match self.0.get(&key(&path)) {
+                Some(known) if known.content.is_like(&content, &path) => paths.push(known.path.clone()),
+                Some(Claim { owner, .. }) => {
+                    let error =
+                        Diagnostic::error(format_args!("{owner:?} has another image at the game path {path:?}"));
+                    return Err(error.with_help("give each image its own `game_path`, or none"));
+                }
+                None => {
+                    paths.push(path.clone());
+                    self.0.insert(key(&path), Claim { path, content, owner: shipment.name.clone() });
+                }
+            }
+        }
+        Ok(paths)
+    }
+
+    /// A file that cannot be made fails the materials that need it.
+    fn make_files(self, outcomes: &mut [Outcome]) -> BTreeMap<String, Vec<u8>> {
+        let make = |(_, claim): (_, Claim)| (claim.path, guarded(STEP, || claim.content.into_bytes()).flatten());
+        let made: BTreeMap<_, _> = self.0.into_par_iter().map(make).collect();
+        for outcome in outcomes {
+            let Outcome::Done { files, .. } = outcome else { continue };
+            if let Some(error) = files.iter().find_map(|path| made.get(path)?.as_ref().err()) {
+                *outcome = Outcome::Failed(error.clone());
+            }
+        }
+        made.into_iter().filter_map(|(path, bytes)| Some((path, bytes.ok()?))).collect()
+    }
+}

@@ -1,0 +1,81 @@
+//! What a game's crate provides.
+
+use std::path::{Path, PathBuf};
+
+use fourpass_graph::{Diagnostic, Document};
+use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
+use fourpass_render::{Material, Mesh};
+
+use crate::{ExportOptions, Importer, Job, Written, names, read_back};
+
+/// One target. It has to give `target`, `write`, `imports` and `import`; the rest have defaults.
+pub trait Game: Sync {
+    fn target(&self) -> &'static Target;
+
+    /// The name of a material that has none, from its file's stem.
+    fn default_name(&self, stem: &str) -> String {
+        stem.to_owned()
+    }
+
+    /// Whether the record of an import from this target can be written as it is.
+    fn takes_origin(&self, target: &str) -> bool {
+        target == self.target().name
+    }
+
+    /// What is left for the search, once the parts that the writer takes from the graph itself are taken out.
+    fn to_fit(&self, material: &Material) -> Material {
+        material.clone()
+    }
+
+    /// The passes for a material that the game calls `name`.
+    fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
+        fit(&self.to_fit(material), name, self.target(), options)
+    }
+
+    /// The box round the UVs of the meshes that `--into` would put this material on.
+    fn uv_range(&self, name: &str, _document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {
+        self.mesh(options.into.as_ref()?, name).ok()?.uv_range()
+    }
+
+    /// Lays out a batch, by giving its [`Writer`](crate::Writer) to [`write_batch`](crate::write_batch).
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written;
+
+    /// Whether a written file that is not itself an image holds textures, so that other files refer to it.
+    fn holds_textures(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// What the game would draw for each job, from the written bytes alone, in terms of the graph's own UV sets.
+    /// Importing them is the way, so that the game's equations are written once. Every job was written well.
+    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+        read_back::import_written(self, jobs, written)
+    }
+
+    /// Equal for two paths that are one image to the game.
+    fn image_key(&self, game_path: &str) -> String {
+        names::key(game_path)
+    }
+
+    /// Whether `import` takes this file, judging by its name. Of the targets that share a reader, one says yes.
+    fn imports(&self, path: &Path) -> bool;
+
+    /// Turns the importer's inputs into graphs. The game's equations are written here and nowhere else.
+    fn import(&self, importer: &mut Importer);
+
+    /// The geometry of a file that it imports: the shapes that use `material`, or all if none does.
+    fn mesh(&self, path: &Path, _material: &str) -> Result<Mesh, Diagnostic> {
+        Err(Diagnostic::error("this kind of file holds no mesh").in_file(path))
+    }
+
+    /// Its images under `--game`, if that folder has archives or rules of this game's kind.
+    fn open_data(&self, _folder: &Path) -> Option<Box<dyn GameData>> {
+        None
+    }
+}
+
+/// An installed game.
+pub trait GameData: Send + Sync {
+    /// The path and bytes of the file that the game would load for this path. Inside an archive, its path continues
+    /// the archive's.
+    fn image(&self, game_path: &str) -> Option<(PathBuf, Vec<u8>)>;
+}

@@ -1,0 +1,118 @@
+//! What goes into a game's writer, and what comes out.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use fourpass_graph::ir::{ImageRef, TextureId, TextureKind};
+use fourpass_graph::{Diagnostic, Document, fs};
+use fourpass_image::{MAX_IMAGE_BYTES, Texture};
+use fourpass_passes::Stack;
+use fourpass_render::{Material, Mesh};
+use image::RgbaImage;
+
+/// One material to write.
+#[derive(Clone)]
+pub struct Job {
+    /// As the user gave it, or the default; the writer checks it.
+    pub name: String,
+    pub document: Arc<Document>,
+    /// The graph, with its values put in.
+    pub material: Material,
+    /// `None` if it came from this target and is unedited: write its `origin` record. If that cannot be done,
+    /// answer [`Outcome::NeedsFit`].
+    pub stack: Option<Arc<Stack>>,
+}
+
+/// One image that a graph reads.
+#[derive(Clone, Copy)]
+pub struct GraphImage<'a> {
+    pub id: TextureId,
+    pub kind: TextureKind,
+    /// Its file, and what the game calls it.
+    pub reference: &'a ImageRef,
+    /// The texture that it is a layer of.
+    pub texture: &'a Arc<Texture>,
+    pub layer: usize,
+}
+
+impl Job {
+    /// Every image that the graph names.
+    pub fn images(&self) -> Vec<GraphImage<'_>> {
+        let mut images = Vec::new();
+        for (id, (named, _)) in (0..).map(TextureId).zip(self.material.program.textures.iter()) {
+            let texture = fourpass_render::texture(&self.material.textures, id);
+            for (layer, reference) in named.images.iter().enumerate() {
+                images.push(GraphImage { id, kind: named.kind, reference, texture, layer });
+            }
+        }
+        images
+    }
+}
+
+impl<'a> GraphImage<'a> {
+    pub fn game_path(&self) -> Option<&'a str> {
+        self.reference.game_path.as_deref()
+    }
+
+    /// `None` if only the game has them.
+    pub fn pixels(&self) -> Option<&'a RgbaImage> {
+        let is_there = !self.texture.is_placeholder() && self.layer < self.texture.layers();
+        is_there.then(|| self.texture.image(self.layer, 0))
+    }
+
+    /// The bytes of its file, if it has one that can be read.
+    pub fn file_bytes(&self) -> Option<Vec<u8>> {
+        fs::read(&fs::find_ignoring_case(self.reference.file.as_ref()?)?, MAX_IMAGE_BYTES).ok()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct ExportOptions {
+    /// A folder, or an archive that the game can write. Earlier exports in it are read, so that they accumulate.
+    pub destination: PathBuf,
+    /// The game file to patch a copy of.
+    pub into: Option<PathBuf>,
+    /// The mesh to carry the material, in place of a quad.
+    pub mesh: Option<Arc<Mesh>>,
+    /// One stem for the file that holds the whole batch, in formats that can; else a file for each material.
+    pub bundle: Option<String>,
+    /// The user named several materials, though the jobs may be fewer: some failed, or are unchanged.
+    pub is_batch: bool,
+    /// The folder given as `--game`.
+    pub game: Option<PathBuf>,
+}
+
+impl ExportOptions {
+    /// For an export that is only looked at: its destination holds no earlier exports, and is never made.
+    pub fn nowhere() -> Self {
+        Self { destination: std::env::temp_dir().join(".fourpass-nowhere"), ..Self::default() }
+    }
+}
+
+#[derive(Default)]
+pub struct Written {
+    /// Paths with `/`, relative to the destination; to its folder, if it is an archive.
+    pub files: BTreeMap<String, Vec<u8>>,
+    /// One for each job.
+    pub outcomes: Vec<Outcome>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Done {
+        /// As the game knows it.
+        name: String,
+        /// Those of [`Written::files`] that it needs.
+        files: Vec<String>,
+        /// Passes in the record, if it was written from its origin.
+        passes: Option<usize>,
+        /// Files to make by hand stand in for game files, so there is nothing to read back.
+        is_sheet_only: bool,
+        notes: Vec<Diagnostic>,
+    },
+    NeedsFit,
+    /// Another job has failed, and nothing was written. Ask again without that one.
+    Postponed,
+    Failed(Diagnostic),
+}

@@ -1,0 +1,33 @@
+//! What every game of Fourpass needs, written once.
+//!
+//! A [`Game`] keeps only three things of its own:
+//!
+//! - Its **description**, a [`Target`](fourpass_passes::Target), which tells the search what it can draw.
+//! - Its **reader**, which turns game files into graphs through an [`Importer`].
+//! - Its **writer**, a [`Writer`], which turns passes into game files.
+//!
+//! The kit runs the writer over a batch ([`write_batch`]), stores its [`textures`], and reads the written bytes back
+//! with the reader, for the proof. Nothing here writes to the disk: the caller does, once the proof has passed.
+
+mod batch;
+pub mod bytes;
+pub mod files;
+mod game;
+mod guard;
+mod import;
+mod importer;
+mod job;
+pub mod names;
+mod origin;
+mod read_back;
+mod shipment;
+pub mod textures;
+
+pub use batch::{BatchFailure, Setback, Writer, write_batch};
+pub use game::{Game, GameData};
+pub use guard::guarded;
+pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
+pub use importer::Importer;
+pub use job::{ExportOptions, GraphImage, Job, Outcome, Written};
+pub use origin::Origin;
+pub use shipment::{Content, Shipment};

@@ -1,0 +1,117 @@
+//! What the game would draw from the written bytes. It is an import of files that are still in memory.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use fourpass_graph::ir::{ImageRef, TextureRef};
+use fourpass_graph::{Diagnostic, Document};
+use fourpass_render::Material;
+use rayon::prelude::*;
+
+use crate::files::Files;
+use crate::{Asset, Game, Import, Imported, Importer, Job, Outcome, Written, guarded, names};
+
+const STEP: &str = "proving";
+
+/// A job that was written.
+struct Sought<'a> {
+    /// Among the jobs.
+    place: usize,
+    job: &'a Job,
+    /// As the game knows it.
+    name: &'a str,
+}
+
+pub fn import_written<G: Game + ?Sized>(
+    game: &G,
+    jobs: &[Job],
+    written: &Written,
+) -> Vec<Result<Material, Diagnostic>> {
+    // A file that holds many materials is read once.
+    let mut by_file = BTreeMap::<&str, Vec<Sought>>::new();
+    for (place, (job, outcome)) in jobs.iter().zip(&written.outcomes).enumerate() {
+        if let Outcome::Done { name, files, is_sheet_only: false, .. } = outcome {
+            by_file.entry(&files[0]).or_default().push(Sought { place, job, name });
+        }
+    }
+    let files = Files::in_memory(&written.files);
+    let read: Vec<_> = by_file.par_iter().flat_map(|(file, sought)| read_file(game, &files, file, sought)).collect();
+    let mut drawn = vec![Err(Diagnostic::error("no game file was written for it")); jobs.len()];
+    for (place, material) in read {
+        drawn[place] = material;
+    }
+    drawn
+}
+
+/// What is drawn for each of the materials in one file, with its place among the jobs.
+fn read_file<G: Game + ?Sized>(
+    game: &G,
+    files: &Files,
+    file: &str,
+    sought: &[Sought],
+) -> Vec<(usize, Result<Material, Diagnostic>)> {
+    let wanted = sought.iter().map(|material| material.name);
+    let import = match guarded(STEP, || Importer::read_back(game, files, file, wanted)) {
+        Ok(import) => import,
+        Err(panic) if sought.len() == 1 => return vec![(sought[0].place, Err(panic))],
+        // Only one of them need be at fault.
+        Err(_) => return sought.chunks(1).flat_map(|alone| read_file(game, files, file, alone)).collect(),
+    };
+    let by_name: HashMap<_, _> = import.materials.iter().rev().map(|read| (names::key(&read.name), read)).collect();
+    let draw = |material: &Sought| {
+        let document = graph_of(by_name.get(&names::key(material.name)).copied(), &import)?;
+        guarded(STEP, || with_unwritten_images(game, material.job, &import, document))?
+    };
+    sought.par_iter().map(|material| (material.place, draw(material))).collect()
+}
+
+fn graph_of<'a>(read: Option<&'a Imported>, import: &Import) -> Result<&'a Document, Diagnostic> {
+    read.and_then(|read| read.document.as_ref()).ok_or_else(|| {
+        let mut messages = read.into_iter().flat_map(|read| &read.diagnostics).chain(&import.diagnostics);
+        let cause = messages.find(|said| said.is_error()).map_or("it is not in them", |error| &error.message);
+        Diagnostic::error(format_args!("the written files cannot be read back: {cause}"))
+    })
+}
+
+/// An image that the game has already was not written, so the graph's image of the same name stands in for it.
+fn with_unwritten_images<G: Game + ?Sized>(
+    game: &G,
+    job: &Job,
+    import: &Import,
+    document: &Document,
+) -> Result<Material, Diagnostic> {
+    let own_images = job.images();
+    import.material_with(document, |wanted| {
+        let key = game.image_key(wanted.game_path.as_ref()?);
+        let namesakes = own_images.iter().filter(|own| own.game_path().is_some_and(|path| game.image_key(path) == key));
+        // The later frames of an animation have been resampled to the size of its first.
+        namesakes.filter(|own| own.pixels().is_some()).min_by_key(|own| own.layer).copied()
+    })
+}
+
+impl Written {
+    /// These of its files, as the assets of an import.
+    pub fn assets(&self, names: &[String]) -> BTreeMap<String, Asset> {
+        let asset = |name: &String| {
+            let bytes = self.files.get(name)?.clone();
+            Some((name.clone(), Asset::Bytes(Arc::new(move || Ok(bytes.clone())))))
+        };
+        names.iter().filter_map(asset).collect()
+    }
+}
+
+impl Job {
+    /// Fills the placeholders of `drawn` with the graph's images of the same name, which the game has already.
+    pub fn with_unwritten_images(&self, mut drawn: Material) -> Material {
+        let name = |image: &ImageRef| image.game_path.as_ref().map(|path| path.replace('\\', "/").to_lowercase());
+        let names = |texture: &TextureRef| texture.images.iter().map(name).collect::<Option<Vec<_>>>();
+        for ((wanted, _), pixels) in drawn.program.textures.iter().zip(&mut drawn.textures) {
+            let mut own = self.material.program.textures.iter().zip(&self.material.textures);
+            let is_it = |it: &TextureRef| it.kind == wanted.kind && names(it).is_some() && names(it) == names(wanted);
+            if let Some((_, own)) = own.find(|((it, _), _)| pixels.is_placeholder() && is_it(it)) {
+                *pixels = own.clone();
+            }
+        }
+        drawn
+    }
+}

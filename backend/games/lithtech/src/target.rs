@@ -1,0 +1,127 @@
+//! What one DTX and its key can draw.
+
+use fourpass_graph::Surface;
+use fourpass_graph::ir::{Input, Lookup, Wrap};
+use fourpass_graph::surface::{BlendState, DepthTest, FrameBlend, Lighting};
+use fourpass_image::Encoding;
+use fourpass_passes::{
+    AlphaRule, Combine, Generator, Map, Pass, Setting, Slot, Source, SurfaceVerdict, Target, Template, Unsupported,
+};
+
+pub const TEXTURE: usize = 0;
+pub const GLOW: usize = 1;
+pub const MASK: usize = 2;
+pub const ENVIRONMENT: usize = 3;
+
+const fn slot(name: &'static str, combines: &'static [Combine], is_unlit: bool) -> Slot {
+    Slot { name, combines, repeats: false, is_unlit }
+}
+
+const ANYWHERE: Target = Target {
+    name: "lithtech",
+    title: "LithTech",
+    max_passes: 4,
+    slots: &[
+        slot("texture", &[Combine::Replace], false),
+        slot("glow", &[Combine::Add], true),
+        slot("reflection mask", &[Combine::Mask], false),
+        slot("environment", &[Combine::AddSigned, Combine::Add, Combine::MaskedAdd, Combine::Replace], false),
+    ],
+    alpha: AlphaRule::FirstPass,
+    cutoffs: &[],
+    clamps_passes: false,
+    max_tint: 1.0,
+    has_fixed_alpha: false,
+    templates: &[Template {
+        name: "shade",
+        is_alpha: false,
+        has_parameter: false,
+        adjustable: false,
+        build: |ir, _| 1.0 - ir.input(Input::VertexLight),
+    }],
+    adjusts_texels: false,
+    multiplies_vertex_color: false,
+    lights: &[Input::VertexLight],
+    scene_light: |_, _| None,
+    lookup: Lookup::ViewReflection,
+    extras: &[],
+    max_texture_size: 1024,
+    max_frames: 1,
+    encodings: &[Encoding::Bc1, Encoding::Bc2, Encoding::Bc3, Encoding::Bgra],
+    check_pass: |pass| check_pass(pass).and_then(|()| check_wrap(pass)),
+    check_stack,
+    check_surface,
+    ..Target::BASIC
+};
+
+pub static TARGET: Target = ANYWHERE;
+/// For meshes whose UVs keep within 0..1, where it makes no difference that a DTX repeats.
+pub static WITHIN_UNIT_SQUARE: Target = Target { check_pass, ..ANYWHERE };
+
+/// Whether only the game has its image.
+pub fn is_borrowed(pass: &Pass) -> bool {
+    matches!(&pass.map, Map::Image(image) if image.pixels.is_placeholder())
+}
+
+fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
+    let is_reflection = pass.slot == ENVIRONMENT;
+    let is_shade = pass.slot == GLOW && matches!(pass.color, Some(Generator::Template { .. }));
+    let has_image = matches!(pass.map, Map::Image(_));
+    let is_reflected =
+        matches!(pass.coords.source, Source::Environment(Lookup::ViewReflection) | Source::Cube { reflective: true });
+    let cause = if pass.alpha.is_some() || pass.color.is_some() && !is_shade {
+        "a DTX has a fixed colour and opacity"
+    } else if matches!(pass.map, Map::Lightmap) {
+        "the game applies its own light"
+    } else if is_borrowed(pass) && pass.tint != [1.0; 3] {
+        "a tint is baked into the DTX, whose pixels are missing"
+    } else if is_reflection && !is_reflected {
+        "the only second texture is an environment map"
+    } else if is_reflection && pass.reads_texture_alpha() {
+        "the game does not read the alpha of an environment map"
+    } else if !is_reflection && !matches!(pass.coords.source, Source::Uv(0)) {
+        "a DTX lies on the first UV set"
+    } else if !pass.coords.motions.is_empty() {
+        "a DTX cannot be moved or tiled"
+    } else if has_image && !pass.sampler.filter.is_smooth() {
+        "a DTX is always filtered, so `filter` cannot be `Nearest`"
+    } else {
+        return Ok(());
+    };
+    Err(cause.into())
+}
+
+fn check_wrap(pass: &Pass) -> Result<(), Unsupported> {
+    if pass.slot != ENVIRONMENT && matches!(pass.map, Map::Image(_)) && pass.sampler.wrap != [Wrap::Repeat; 2] {
+        return Err("a DTX always repeats, and this does not".into());
+    }
+    Ok(())
+}
+
+fn check_stack(passes: &[Pass]) -> Result<(), Unsupported> {
+    let is_opacity = |pass: &&Pass| pass.slot == TEXTURE && pass.reads_texture_alpha();
+    match passes.iter().filter(|pass| is_opacity(pass) || matches!(pass.slot, GLOW | MASK)).count() {
+        ..=1 => Ok(()),
+        _ => Err("a DTX has one alpha channel, which holds either opacity, glow or a reflection mask".into()),
+    }
+}
+
+fn check_surface(surface: &Surface) -> SurfaceVerdict {
+    let is_blended = surface.blend != BlendState::OPAQUE;
+    let has_blend = !is_blended || Some(surface.blend) == FrameBlend::Alpha.state();
+    Setting::Blend.refuse_if(!has_blend, "a key is either opaque or blended by alpha")?;
+    let is_both = is_blended && surface.alpha_cutoff > 0.02;
+    Setting::AlphaCutoff.refuse_if(is_both, "a key is either blended or cut out, not both")?;
+    Setting::InsideOut.refuse_if(surface.inside_out, "a DTX and its key cannot hold `inside_out`")?;
+    Setting::ColorWrite.refuse_if(!surface.color_write, "a DTX and its key cannot hold `color_write`")?;
+    let lost = [
+        ("double_sided", surface.double_sided),
+        ("depth_write", surface.depth_write == is_blended),
+        ("depth_test", surface.depth_test != DepthTest::LessEqual),
+        ("draw_order", surface.draw_order.is_some()),
+        ("z_bias", surface.z_bias != 0),
+        ("lighting", matches!(surface.lighting, Lighting::Vertex | Lighting::Pixel)),
+    ];
+    let note = |(field, _)| format!("`{field}` is left out: in LithTech the model or the world sets it");
+    Ok(lost.into_iter().filter(|&(_, is_lost)| is_lost).map(note).collect())
+}

@@ -1,0 +1,213 @@
+//! The pass sheet: a material's images and settings, for typing into NXTools in Blender.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+
+use fourpass_graph::Diagnostic;
+use fourpass_kit::{Job, Outcome};
+use fourpass_nodes::games::neversoft::{SECTION, Terrain};
+use glam::DAffine2;
+use rayon::prelude::*;
+
+use super::caveats::stops_depth_writes;
+use super::draft::Draft;
+use super::textures::{Picture, Textures};
+use crate::Neversoft;
+use crate::format::record::{PassRecord, flag, mode};
+use crate::names::{file_stem, hex};
+use crate::uv::Placement;
+
+const FOLDER: &str = "sheets";
+
+/// The sheets of a batch, and the images that they share.
+#[derive(Default)]
+pub struct Sheets<'a> {
+    texts: BTreeMap<String, Vec<u8>>,
+    stems: BTreeSet<String>,
+    pictures: BTreeMap<String, &'a Picture>,
+}
+
+impl<'a> Sheets<'a> {
+    /// Adds a job's sheet, and gives its outcome. `game_files` are those that hold it, unless it has unknown settings.
+    pub fn add(
+        &mut self,
+        game: Neversoft,
+        job: &Job,
+        draft: Draft,
+        textures: &'a Textures,
+        game_files: &[String],
+    ) -> Outcome {
+        let mut stem = file_stem(&job.name);
+        while !self.stems.insert(stem.to_lowercase()) {
+            stem = format!("{stem}_{}", self.stems.len());
+        }
+        let (path, is_sheet_only) = (format!("{FOLDER}/{stem}.txt"), !draft.unknown.is_empty());
+        self.texts.insert(path.clone(), text(game, job, &draft, textures).into_bytes());
+        let mut notes = draft.notes;
+        if is_sheet_only {
+            let cause = format!("it is not known how the game stores {}", draft.unknown.join(" or "));
+            let warning =
+                Diagnostic::warning(format_args!("{cause}, so no game file is written: the pass sheet is the export"));
+            notes.push(warning.with_help(format_args!("enter {path} in NXTools")));
+        }
+        let mut files = if is_sheet_only { Vec::new() } else { game_files.to_vec() };
+        files.push(path);
+        for picture in BTreeSet::from_iter(draft.record.textures()).iter().filter_map(|id| textures.pictures.get(id)) {
+            files.push(format!("{FOLDER}/{}.png", picture.stem));
+            self.pictures.insert(files[files.len() - 1].clone(), picture);
+        }
+        let passes = job.stack.is_none().then_some(draft.record.passes.len());
+        Outcome::Done { name: job.name.clone(), files, passes, is_sheet_only, notes }
+    }
+
+    pub fn into_files(mut self) -> BTreeMap<String, Vec<u8>> {
+        self.texts
+            .par_extend(self.pictures.into_par_iter().map(|(path, it)| (path, fourpass_image::png_file(&it.image))));
+        self.texts
+    }
+}
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn heading(&mut self, text: impl Display) {
+        self.0 += &format!("\n{text}\n");
+    }
+
+    fn row(&mut self, name: &str, value: impl Display) {
+        self.0 += &format!("  {name:<22}{value}\n");
+    }
+
+    fn switch(&mut self, name: &str, is_on: bool) {
+        self.row(name, if is_on { "on" } else { "off" });
+    }
+
+    fn numbers(&mut self, name: &str, numbers: &[f32]) {
+        self.row(name, numbers.iter().map(f32::to_string).collect::<Vec<_>>().join(", "));
+    }
+}
+
+fn text(game: Neversoft, job: &Job, draft: &Draft, textures: &Textures) -> String {
+    let (record, section) = (&draft.record, job.material.surface.section(&SECTION));
+    let mut page = Page(format!("Pass sheet of {:?} for {}\n", job.name, game.target.title));
+    page.0 += "Each pass reads its own UV set. V runs up, as in Blender.\n";
+    page.heading("Material");
+    page.row("Checksum", hex(record.id));
+    page.row("Name Checksum", hex(record.name));
+    page.row("Draw Order", record.draw_order);
+    page.row("Z Bias", record.z_bias);
+    page.row("Alpha Cutoff", record.cutoff);
+    match section.choice("terrain") {
+        Terrain::Auto => page.switch("Terrain Override", false),
+        terrain => page.row("Terrain Override", terrain),
+    }
+    page.switch("Double Sided", record.is_two_sided());
+    page.switch("Sorted", record.sorted != 0);
+    page.switch("No Filtering", draft.passes.iter().any(|pass| !pass.sampler.filter.is_smooth()));
+    page.switch("No Z Write", stops_depth_writes(job));
+    page.switch("Invisible", section.flag("invisible"));
+    page.switch("Water Effect", record.has(flag::WATER));
+    if record.specular_power > 0.0 {
+        page.row("Specular Power", record.specular_power);
+        page.numbers("Specular Color", &record.specular_color);
+    }
+    let image = |id| match textures.pictures.get(&id) {
+        Some(picture) => format!("{}.png", picture.stem),
+        None if id == 0 => "none".to_owned(),
+        None => format!("the game's {}", hex(id)),
+    };
+    for (index, (pass, &placement)) in record.passes.iter().zip(&draft.placements).enumerate() {
+        page.heading(format_args!("Pass {}", index + 1));
+        page.row("Texture", image(pass.texture));
+        page.row(
+            "UV Set",
+            format_args!("{index}: {}", placement.map_or("any, since it is not read".to_owned(), recipe)),
+        );
+        write_pass(&mut page, pass, index);
+        for (number, &[time, id]) in (1..).zip(&pass.animation.keys) {
+            let remark = if number == pass.animation.keys.len() { " (the dummy frame that ends the loop)" } else { "" };
+            page.row(&format!("Frame {number}"), format_args!("{time} ms, {}{remark}", image(id)));
+        }
+    }
+    for (number, sequence) in (1..).zip(&record.sequences) {
+        page.heading(format_args!("Vertex colour wibble {number}, which NXTools has no form for"));
+        page.row("Phase", format_args!("{} ms", sequence.phase));
+        sequence
+            .keys
+            .iter()
+            .for_each(|key| page.numbers(&format!("{} ms", key.milliseconds), &key.color.map(f32::from)));
+    }
+    page.0
+}
+
+fn write_pass(page: &mut Page, pass: &PassRecord, index: usize) {
+    page.numbers("Color", &pass.color);
+    page.row("Blend Mode", mode_name(pass.mode, index));
+    page.row("Fixed Amount", pass.fixed_alpha);
+    let clipping = ["Wrap", "Clip X", "Clip Y", "Clip XY"]
+        [usize::from(pass.addressing[0] != 0) + 2 * usize::from(pass.addressing[1] != 0)];
+    page.row(
+        "UV Mode",
+        format_args!("{clipping}{}", if pass.addressing.contains(&2) { ", with a clear border" } else { "" }),
+    );
+    page.row("Mipmap Bias", pass.mip_k + 8.0);
+    page.switch("Environment", pass.has(flag::ENVIRONMENT));
+    if pass.has(flag::ENVIRONMENT) {
+        page.numbers("EnvMap Vector", &pass.tiling);
+    }
+    page.switch("Transparent", pass.has(flag::TRANSPARENT));
+    page.switch("Smooth", pass.has(flag::SMOOTH));
+    page.switch("Decal", pass.has(flag::DECAL));
+    page.switch("Ignore Vertex Alpha", pass.has(flag::IGNORE_VERTEX_ALPHA));
+    page.switch("Color Locked", pass.has(flag::COLOR_LOCKED));
+    page.switch("UV Wibble", pass.has(flag::UV_WIBBLE));
+    if pass.has(flag::UV_WIBBLE) {
+        page.numbers("Velocity", &pass.wibble.velocity);
+        page.numbers("Frequency", &pass.wibble.frequency);
+        page.numbers("Amplitude", &pass.wibble.amplitude);
+        page.numbers("Phase", &pass.wibble.phase);
+        page.row("UV Tiling", pass.wibble_transform[0]);
+        page.row("UV Rotation", pass.wibble_transform[1]);
+    }
+}
+
+fn recipe(placement: Placement) -> String {
+    let copy = format!("a copy of the mesh's set {}", placement.set);
+    if placement.transform == DAffine2::IDENTITY {
+        return copy;
+    }
+    let [a, b, c, d, e, f] = placement.in_game().to_cols_array().map(|number| (number * 1e6).round() / 1e6 + 0.0);
+    if b == 0.0 && c == 0.0 {
+        format!("{copy}, scaled by {a}, {d} about the origin, then moved by {e}, {f}")
+    } else {
+        format!("{copy}, with (u, v) changed to ({a} u + {c} v + {e}, {b} u + {d} v + {f})")
+    }
+}
+
+fn mode_name(number: u32, pass: usize) -> String {
+    const STOCK: [&str; 14] = [
+        "Opaque",
+        "Add",
+        "Add Fixed",
+        "Subtract",
+        "Subtract Fixed",
+        "Blend",
+        "Blend Fixed",
+        "Modulate by alpha",
+        "Modulate Fixed",
+        "Brighten",
+        "Brighten Fixed",
+        "Gloss Map",
+        "Blend Previous Mask",
+        "Blend Inverse Previous Mask",
+    ];
+    let name = match number {
+        mode::MODULATE_COLOR if pass > 0 => return "Modulate (reTHAWed)".to_owned(),
+        mode::OVERLAY => return "Overlay (reTHAWed)".to_owned(),
+        mode::MODULATE_COLOR => "Modulate Color",
+        mode::PREMULTIPLIED => "One Inverse Source Alpha",
+        _ => STOCK.get(number as usize).unwrap_or(&"Unknown"),
+    };
+    format!("{name} (mode {number})")
+}

@@ -1,0 +1,113 @@
+//! The Tony Hawk's games: THPS4, THUG, THUG2 with THUG Pro, THAW and reTHAWed.
+//!
+//! [`format`] reads and writes the files. Importing turns a record into a graph, and is the only place that knows
+//! the games' equations; exporting turns a stack of passes into a record, and proves it by importing it again.
+//!
+//! ```
+//! use fourpass_neversoft::format::record::{PassRecord, Record};
+//! use fourpass_neversoft::format::{Format, checksum, scene::Scene};
+//!
+//! let water = Record { id: checksum("water"), passes: vec![PassRecord::default()], ..Record::default() };
+//! let scene = Scene::parse(Scene::write(Format::Thps4, &[water], &[]), Format::Thug2).unwrap();
+//! assert_eq!((scene.format, scene.records[0].record.id), (Format::Thps4, 0x04CC_EB25));
+//! ```
+
+mod export;
+mod file_names;
+pub mod format;
+mod import;
+mod index;
+mod installed;
+mod mesh;
+mod names;
+mod origin;
+mod package;
+mod target;
+mod uv;
+
+use std::path::Path;
+
+use fourpass_graph::{Diagnostic, Document};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written};
+use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
+use fourpass_render::{Material, Mesh};
+
+use crate::format::Format;
+
+pub const GAMES: &[&dyn Game] = &[
+    &Neversoft { format: Format::Thps4, target: &target::THPS4 },
+    &Neversoft { format: Format::Thug1, target: &target::THUG1 },
+    &Neversoft { format: Format::Thug2, target: &target::THUG2 },
+    &Neversoft { format: Format::Thaw, target: &target::THAW },
+    &Neversoft { format: Format::Thaw, target: &target::RETHAWED },
+];
+
+#[derive(Clone, Copy)]
+struct Neversoft {
+    format: Format,
+    target: &'static Target,
+}
+
+impl Neversoft {
+    fn is_rethawed(self) -> bool {
+        self.target.name == target::RETHAWED.name
+    }
+}
+
+impl Game for Neversoft {
+    fn target(&self) -> &'static Target {
+        self.target
+    }
+
+    fn default_name(&self, stem: &str) -> String {
+        stem.to_owned()
+    }
+
+    fn takes_origin(&self, target: &str) -> bool {
+        target == self.target.name || target == self.format.name()
+    }
+
+    fn to_fit(&self, material: &Material) -> Material {
+        export::Aside::of(material, self.format).material
+    }
+
+    /// What only reTHAWed has gives no game file, so THAW's own modes come first, even in more passes.
+    fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
+        let (material, exact) = (self.to_fit(material), FitOptions { approximate: false, ..options.clone() });
+        let stock = self.is_rethawed().then(|| fit(&material, name, &target::THAW, &exact).ok()).flatten();
+        stock.map_or_else(|| fit(&material, name, self.target, options), Ok)
+    }
+
+    fn uv_range(&self, name: &str, document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {
+        export::uv_range(*self, name, document, options)
+    }
+
+    fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
+        export::write(*self, jobs, options)
+    }
+
+    fn holds_textures(&self, name: &str) -> bool {
+        file_names::FileKind::of(name) == Some(file_names::FileKind::Dictionary)
+    }
+
+    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+        export::read_back(*self, jobs, written)
+    }
+
+    fn imports(&self, path: &Path) -> bool {
+        self.format == Format::Thug2 && file_names::FileKind::of(&file_names::file_name(path)).is_some()
+    }
+
+    fn import(&self, importer: &mut Importer) {
+        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
+        importer.import = import::import(&paths, importer.roots, importer.options);
+    }
+
+    fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
+        mesh::preview(&package::Package::open(path, self.format)?, material)
+    }
+
+    fn open_data(&self, folder: &Path) -> Option<Box<dyn GameData>> {
+        (self.format == Format::Thug2).then(|| Box::new(installed::Installed::new(folder)) as _)
+    }
+}

@@ -1,0 +1,109 @@
+//! A shader's global keywords, to and from `surface`.
+
+use fourpass_graph::{Diagnostic, Fields, Surface, Value};
+use fourpass_nodes::Sketch;
+use fourpass_nodes::games::quake3::{SECTION, Sprite};
+
+use crate::shader::{Global, Shader};
+use fourpass_scripts::drawing::{fields, linked, texts};
+use fourpass_scripts::kept::{self, lines};
+use fourpass_scripts::tokens::check_word;
+
+/// `overbright` is the field of that name.
+pub fn to_surface(shader: &Shader, overbright: Vec<Value>, sketch: &mut Sketch) {
+    let (mut section, mut parms, mut keywords) = (Fields::new(), Vec::new(), Vec::new());
+    for global in shader.globals.iter().cloned() {
+        match global {
+            Global::BothSides | Global::BackSide => {
+                sketch.surface("double_sided", global == Global::BothSides);
+                sketch.surface("inside_out", global == Global::BackSide);
+            }
+            Global::Sort(order) => sketch.surface("draw_order", order),
+            Global::PolygonOffset => sketch.surface("z_bias", 1.0),
+            Global::Portal => section.set("portal", true),
+            Global::NoPicmip => section.set("no_picmip", true),
+            Global::Sprite(sprite) => section.set("sprite", sprite),
+            Global::Sky { outer_box, cloud_height, inner_box } => {
+                let sky = linked(fields!(cloud_height: cloud_height), "outer_box", outer_box);
+                section.set("sky", linked(sky, "inner_box", inner_box));
+            }
+            Global::Fog { color, distance } => section.set("fog", fields!(color: color, distance: distance)),
+            Global::SurfaceParm(word) => parms.push(word),
+            Global::Kept(line) => keywords.push(line),
+        }
+    }
+    let stages: Vec<_> = shader.stages.iter().map(|stage| (stage.map_name(), stage.undrawn_lines())).collect();
+    let section = section.with("surface_parms", texts(&parms)).with("overbright", overbright);
+    sketch.surface(SECTION.name, kept::store(section, &keywords, &stages));
+}
+
+pub fn from_surface(surface: &Surface) -> Result<Vec<Global>, Diagnostic> {
+    let section = surface.section(&SECTION);
+    let mut globals: Vec<_> = lines(section, "keywords")?.into_iter().map(Global::Kept).collect();
+    globals.extend(
+        lines(section, "surface_parms")?
+            .iter()
+            .flat_map(|line| line.split(' '))
+            .map(|word| Global::SurfaceParm(word.trim_matches('"').to_owned())),
+    );
+    let (sky, fog, sprite) = (section.record("sky"), section.record("fog"), section.choice("sprite"));
+    if !sky.fields.is_empty() {
+        let stem = |field| sky.text(field).map(|stem| check_word(stem, "the sky box").map(|()| stem.to_owned()));
+        let [outer_box, inner_box] = [stem("outer_box").transpose()?, stem("inner_box").transpose()?];
+        globals.push(Global::Sky { outer_box, cloud_height: sky.number("cloud_height"), inner_box });
+    }
+    if let Some(color) = fog.vector("color").filter(|_| !fog.fields.is_empty()) {
+        globals.push(Global::Fog {
+            color: [0, 1, 2].map(|i| color.at(i.min(color.width() - 1))),
+            distance: fog.number("distance"),
+        });
+    }
+    let flags = [
+        (surface.double_sided, Global::BothSides),
+        (surface.inside_out && !surface.double_sided, Global::BackSide),
+        (surface.z_bias > 0, Global::PolygonOffset),
+        (section.flag("portal"), Global::Portal),
+        (section.flag("no_picmip"), Global::NoPicmip),
+        (sprite != Sprite::Off, Global::Sprite(sprite)),
+    ];
+    globals.extend(flags.into_iter().filter_map(|(is_set, global)| is_set.then_some(global)));
+    globals.extend(surface.draw_order.filter(|&order| order > 0.0).map(Global::Sort));
+    Ok(globals)
+}
+
+/// The globals of `old` about which the graph says nothing.
+pub fn unstated(old: &Shader, surface: &Surface, new: &[Global]) -> Vec<Global> {
+    let section = surface.section(&SECTION);
+    let states = |field| surface.stated.get(field).is_some();
+    let is_stated = |global: &Global| match global {
+        Global::BothSides | Global::BackSide => states("double_sided") || states("inside_out"),
+        Global::Sort(_) => states("draw_order"),
+        Global::PolygonOffset => states("z_bias"),
+        Global::Portal => section.is_set("portal"),
+        Global::NoPicmip => section.is_set("no_picmip"),
+        Global::Sprite(_) => section.is_set("sprite"),
+        Global::Sky { .. } => section.is_set("sky"),
+        Global::Fog { .. } => section.is_set("fog"),
+        Global::SurfaceParm(_) => section.is_set("surface_parms"),
+        Global::Kept(_) => new.iter().any(|it| matches!(it, Global::Kept(_)) && it.keyword() == global.keyword()),
+    };
+    old.globals.iter().filter(|global| !is_stated(global)).cloned().collect()
+}
+
+/// The lines that only one of two shaders has, of those that the map compiler builds into a map.
+pub fn compiled_changes(old: &Shader, new: &Shader) -> Vec<String> {
+    let compiled = |shader: &Shader| {
+        let is_compiled = |global: &&Global| match global {
+            Global::SurfaceParm(_) | Global::Sky { .. } | Global::Fog { .. } | Global::Sprite(_) => true,
+            Global::Kept(_) => ["q3map", "tesssize", "light"].iter().any(|start| global.keyword().starts_with(start)),
+            _ => false,
+        };
+        let line = |global: &Global| match global {
+            // Only that there is one is compiled.
+            Global::Sky { .. } | Global::Fog { .. } => global.keyword(),
+            _ => global.line().to_ascii_lowercase(),
+        };
+        shader.globals.iter().filter(is_compiled).map(line).collect::<std::collections::BTreeSet<_>>()
+    };
+    compiled(old).symmetric_difference(&compiled(new)).cloned().collect()
+}

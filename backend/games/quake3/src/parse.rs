@@ -1,0 +1,390 @@
+//! The statements of one shader. What the engine rejects is an error; what it lets pass is a warning.
+
+use std::f64::consts::TAU;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{Lookup, WaveShape};
+use fourpass_graph::surface::{BlendState, Factor};
+use glam::{DAffine2, DVec2, DVec3};
+
+use crate::shader::*;
+use fourpass_scripts::statements::{Deform, SHAPES, TcGen, TcMod, TravellingWave, Wave};
+use fourpass_scripts::textures::MAX_PATH;
+use fourpass_scripts::tokens::{Statement, Token, look_up};
+
+#[rustfmt::skip]
+pub const GLOBAL_KEYWORDS: &[&str] = &[
+    "cull", "sort", "portal", "polygonOffset", "nopicmip", "nomipmaps", "deformVertexes", "skyParms", "fogParms",
+    "clampTime", "surfaceparm", "entityMergable", "light", "tessSize",
+];
+#[rustfmt::skip]
+pub const STAGE_KEYWORDS: &[&str] = &[
+    "map", "clampMap", "animMap", "videoMap", "blendFunc", "alphaFunc", "depthFunc", "depthWrite", "detail", "rgbGen",
+    "alphaGen", "tcGen", "texGen", "tcMod",
+];
+
+const REJECTS: &str = "the engine draws a placeholder instead of this shader";
+const STOPS: &str = "the engine stops with an error on this shader";
+
+/// For the editor or the map compiler.
+pub fn is_tool_keyword(word: &str) -> bool {
+    ["qer", "q3map"].iter().any(|prefix| word.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix)))
+}
+
+/// What is wrong with a statement.
+enum Fault {
+    /// The cause, and what the engine does about it.
+    Fatal(String, &'static str),
+    /// The engine goes on without it.
+    Ignored(String),
+}
+
+type Parsed<T> = Result<T, Fault>;
+
+fn needs<T>(found: Option<T>, what: &str) -> Parsed<T> {
+    found.ok_or_else(|| Fault::Ignored(format!("it needs {what}")))
+}
+
+fn unknown<T>(word: &str) -> Parsed<T> {
+    Err(Fault::Ignored(format!("`{word}` is not known")))
+}
+
+/// `tokens` are those between its braces, whose own braces pair up.
+pub fn shader(name: &Token, tokens: &[Token], said: &mut Vec<Diagnostic>) -> Option<Shader> {
+    let mut parser = Parser { has_mipmaps: true, ..Parser::default() };
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        let mut statement = Statement::at(&tokens[at..]);
+        let result = match token.text {
+            "{" => parser.open_stage(),
+            "}" => parser.close_stage(),
+            _ if parser.open.is_some() => parser.stage_statement(&mut statement),
+            _ => parser.global(&mut statement),
+        };
+        at += statement.length();
+        let keyword = if token.is_brace() { String::new() } else { format!("`{}`: ", token.text) };
+        said.extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("{keyword}{doubt}"))));
+        match result {
+            Ok(()) => {}
+            Err(Fault::Ignored(cause)) => said.push(
+                token.warning(format_args!("{keyword}{cause}")).with_help("the engine warns, and goes on without it"),
+            ),
+            Err(Fault::Fatal(cause, engine)) => {
+                said.push(token.error(format_args!("{keyword}{cause}")).with_help(engine));
+                return None;
+            }
+        }
+    }
+    if name.text.len() > MAX_PATH || !fourpass_scripts::paths::split_extension(name.text).1.is_empty() {
+        let cause =
+            format!("the engine cannot reach {:?}: a name has no extension, and at most {MAX_PATH} bytes", name.text);
+        said.push(name.warning(cause));
+    }
+    Some(parser.shader)
+}
+
+#[derive(Default)]
+struct Parser {
+    shader: Shader,
+    open: Option<OpenStage>,
+    stage_count: usize,
+    deform_count: usize,
+    has_mipmaps: bool,
+    /// The engine draws nothing after a stage without an image.
+    has_gap: bool,
+}
+
+#[derive(Default)]
+struct OpenStage {
+    stage: Stage,
+    has_map: bool,
+    has_color: bool,
+    tc_mod_count: usize,
+    /// A bad `tcMod` switches off those after it.
+    has_bad_tc_mod: bool,
+}
+
+impl Parser {
+    fn open_stage(&mut self) -> Parsed<()> {
+        self.open = Some(OpenStage::default());
+        self.stage_count += 1;
+        match self.stage_count {
+            ..=MAX_STAGES => Ok(()),
+            _ => Err(Fault::Fatal(format!("a shader has at most {MAX_STAGES} stages"), REJECTS)),
+        }
+    }
+
+    fn close_stage(&mut self) -> Parsed<()> {
+        let OpenStage { mut stage, has_map, has_color, .. } = self.open.take().unwrap_or_default();
+        if !has_color && matches!(stage.blend.source, Factor::One | Factor::SrcAlpha) {
+            stage.color = Gen::IdentityLighting;
+        }
+        if (stage.color, stage.alpha) == (Gen::Vertex, Gen::Identity) {
+            stage.alpha = Gen::Vertex;
+        }
+        self.has_gap |= !has_map;
+        self.shader.stages.extend((!self.has_gap).then_some(Stage { has_mipmaps: self.has_mipmaps, ..stage }));
+        if has_map { Ok(()) } else { Err(Fault::Ignored("this stage has no `map`, so no later one is drawn".into())) }
+    }
+
+    fn global(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let global = match statement.keyword.text.to_ascii_lowercase().as_str() {
+            "cull" => match needs(statement.choice(), "`none` or `back`")?.as_str() {
+                "none" | "twosided" | "disable" => Global::BothSides,
+                "back" | "backside" | "backsided" => Global::BackSide,
+                other => return unknown(other),
+            },
+            "sort" => {
+                let order = match statement.peek().and_then(|word| look_up(SORTS, word)) {
+                    Some(order) => statement.word().map(|_| order),
+                    None => statement.number(),
+                };
+                Global::Sort(needs(order.filter(|&order| order != 0.0), "a name or a number above 0")?)
+            }
+            "portal" => Global::Portal,
+            "polygonoffset" => Global::PolygonOffset,
+            "nopicmip" => Global::NoPicmip,
+            "nomipmaps" => {
+                self.has_mipmaps = false;
+                Global::NoPicmip
+            }
+            "deformvertexes" => return self.deform(statement),
+            "skyparms" => {
+                let what = "an outer box, a height and an inner box";
+                let stem = |word: Option<&str>| needs(word, what).map(|word| (word != "-").then(|| word.to_owned()));
+                let outer_box = stem(statement.word())?;
+                let height =
+                    if statement.peek() == Some("-") { statement.word().map(|_| 0.0) } else { statement.number() };
+                let cloud_height = Some(needs(height, what)?).filter(|&height| height != 0.0).unwrap_or(512.0);
+                Global::Sky { outer_box, cloud_height, inner_box: stem(statement.word())? }
+            }
+            "fogparms" => {
+                let (color, distance) = (vector(statement)?.to_array(), needs(statement.number(), "a distance")?);
+                eat_line(statement);
+                Global::Fog { color, distance }
+            }
+            "surfaceparm" => Global::SurfaceParm(needs(statement.word(), "a word")?.to_owned()),
+            "entitymergable" => Global::Kept(statement.text()),
+            "light" | "clamptime" => Global::Kept(needs(statement.word(), "a number").map(|_| statement.text())?),
+            word if word == "tesssize" || is_tool_keyword(word) => {
+                eat_line(statement);
+                Global::Kept(statement.text())
+            }
+            _ => Global::Kept(foreign(statement, GLOBAL_KEYWORDS)?),
+        };
+        self.shader.globals.push(global);
+        Ok(())
+    }
+
+    fn deform(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let kind = needs(statement.choice(), "a kind")?;
+        let deform = match kind.as_str() {
+            "wave" => {
+                let length = needs(statement.number(), "a wave length")?;
+                let wave = smooth_wave(statement)?;
+                let length = if length == 0.0 { 0.01 } else { length };
+                let size = TravellingWave::diagonal(wave, if wave.frequency == 0.0 { 0.0 } else { length });
+                Some(Deform { direction: None, size })
+            }
+            "move" => {
+                let direction = Some(needs(statement.numbers(), "x, y and z")?.into());
+                Some(Deform { direction, size: TravellingWave::in_place(smooth_wave(statement)?) })
+            }
+            "bulge" => {
+                let [width, amplitude, speed] = needs(statement.numbers(), "a width, a height and a speed")?;
+                let wave = Wave { amplitude, frequency: speed / TAU, ..Wave::default() };
+                let uv_spread = DVec2::new(width / TAU, 0.0);
+                Some(Deform { direction: None, size: TravellingWave { uv_spread, ..TravellingWave::in_place(wave) } })
+            }
+            "normal" => needs(statement.numbers::<2>(), "an amplitude and a frequency").map(|_| None)?,
+            "autosprite" | "autosprite2" | "projectionshadow" => None,
+            text if text.starts_with("text") => None,
+            other => return unknown(other),
+        };
+        self.deform_count += 1;
+        match (deform, look_up(SPRITES, &kind)) {
+            _ if self.deform_count > MAX_DEFORMS => {
+                return Err(Fault::Ignored(format!("a shader has at most {MAX_DEFORMS}")));
+            }
+            (Some(deform), _) => self.shader.deforms.push(deform),
+            (_, sprite) => {
+                self.shader.globals.push(sprite.map_or_else(|| Global::Kept(statement.text()), Global::Sprite))
+            }
+        }
+        Ok(())
+    }
+
+    fn stage_statement(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let open = self.open.get_or_insert_default();
+        let stage = &mut open.stage;
+        match statement.keyword.text.to_ascii_lowercase().as_str() {
+            keyword @ ("map" | "clampmap" | "animmap" | "videomap") => {
+                (stage.map, stage.line, open.has_map) = (map(keyword, statement)?, statement.keyword.line, true);
+            }
+            "blendfunc" => stage.blend = blend(statement)?,
+            "alphafunc" => {
+                let word = required(statement.word(), "`GT0`, `LT128` or `GE128`")?;
+                stage.test = look_up(ALPHA_FUNCS, word);
+                return stage.test.map_or_else(|| unknown(word), |_| Ok(()));
+            }
+            "depthfunc" => match required(statement.choice(), "`lequal` or `equal`")?.as_str() {
+                word @ ("lequal" | "equal") => stage.needs_equal_depth = word == "equal",
+                other => return unknown(other),
+            },
+            "depthwrite" => stage.has_depth_write = true,
+            "detail" => stage.kept.push("detail".into()),
+            "rgbgen" => (stage.color, open.has_color) = (generator(statement, false)?, true),
+            "alphagen" => stage.alpha = generator(statement, true)?,
+            "tcgen" | "texgen" => {
+                stage.tc_gen = match needs(statement.choice(), "a kind")?.as_str() {
+                    "base" | "texture" => TcGen::Base,
+                    "lightmap" => TcGen::Lightmap,
+                    "environment" => TcGen::Environment(Lookup::ObjectReflection),
+                    "vector" => TcGen::Vector([vector(statement)?, vector(statement)?]),
+                    other => return unknown(other),
+                }
+            }
+            "tcmod" => {
+                open.tc_mod_count += 1;
+                if open.tc_mod_count > MAX_TC_MODS {
+                    return Err(Fault::Fatal(format!("a stage has at most {MAX_TC_MODS}"), STOPS));
+                }
+                let step = tc_mod(statement);
+                eat_line(statement);
+                open.has_bad_tc_mod |= step.is_err();
+                match step {
+                    Ok(_) if open.has_bad_tc_mod => return Err(Fault::Ignored("it follows a faulty one".into())),
+                    Ok(Some(step)) => stage.tc_mods.push(step),
+                    Ok(None) => stage.kept.push(statement.text()),
+                    Err(fault) => return Err(fault),
+                }
+            }
+            _ => stage.kept.push(foreign(statement, STAGE_KEYWORDS)?),
+        }
+        Ok(())
+    }
+}
+
+fn required<T>(found: Option<T>, what: &str) -> Parsed<T> {
+    found.ok_or_else(|| Fault::Fatal(format!("it needs {what}"), REJECTS))
+}
+
+fn eat_line(statement: &mut Statement) {
+    statement.remaining_words();
+    if statement.trailing_brace() {
+        statement.doubts.push("ioquake3 swallows a brace on this line and rejects the shader; move it down".into());
+    }
+}
+
+/// The line of a keyword that another engine may know.
+fn foreign(statement: &mut Statement, known: &[&str]) -> Parsed<String> {
+    (statement.foreign(known.iter().copied(), ", but ioquake3 rejects the shader"))
+        .ok_or_else(|| Fault::Fatal("this is one argument too many, or has no keyword".into(), REJECTS))
+}
+
+fn vector(statement: &mut Statement) -> Parsed<DVec3> {
+    let parts = statement.word().filter(|&open| open == "(").and_then(|_| statement.numbers());
+    required(parts.filter(|_| statement.word() == Some(")")), "`( x y z )`, with blanks inside the parentheses")
+        .map(Into::into)
+}
+
+fn map(keyword: &str, statement: &mut Statement) -> Parsed<Map> {
+    let frame_rate = if keyword == "animmap" { required(statement.number(), "a frame rate")? } else { 0.0 };
+    let name = required(statement.word(), "an image")?;
+    let mut names = vec![name.to_owned()];
+    Ok(match keyword {
+        "map" if name.eq_ignore_ascii_case("$lightmap") => Map::Lightmap,
+        "map" if name.eq_ignore_ascii_case("$whiteimage") => Map::White,
+        _ if name.eq_ignore_ascii_case("*white") => Map::White,
+        "videomap" => Map::Video(name.to_owned()),
+        "animmap" => {
+            names.extend(statement.remaining_words().into_iter().map(str::to_owned));
+            eat_line(statement);
+            if names.len() > MAX_FRAMES {
+                statement.doubts.push(format!("the engine ignores frames after the first {MAX_FRAMES}"));
+            }
+            names.truncate(if frame_rate > 0.0 { MAX_FRAMES } else { 1 });
+            Map::Images { names, frame_rate, is_clamped: false }
+        }
+        _ => Map::Images { names, frame_rate, is_clamped: keyword == "clampmap" },
+    })
+}
+
+fn blend(statement: &mut Statement) -> Parsed<BlendState> {
+    use Factor::*;
+    let first = needs(statement.word(), "`add`, `filter`, `blend` or two factors")?;
+    if let Some(named) = look_up(BLENDS, first) {
+        return Ok(named);
+    }
+    let lone =
+        || Fault::Fatal(format!("`{first}` is not `add`, `filter` or `blend`, and no second factor follows"), STOPS);
+    let second = statement.word().ok_or_else(lone)?;
+    let mut factor = |word: &str, barred: &[Factor]| {
+        look_up(FACTORS, word).filter(|factor| !barred.contains(factor)).unwrap_or_else(|| {
+            statement.doubts.push(format!("`{word}` cannot stand there, and the engine takes it as `GL_ONE`"));
+            One
+        })
+    };
+    let source = factor(first, &[SrcColor, OneMinusSrcColor]);
+    Ok(BlendState::new(source, factor(second, &[DstColor, OneMinusDstColor, SrcAlphaSaturate])))
+}
+
+fn wave(statement: &mut Statement) -> Parsed<Wave> {
+    const PARTS: &str = "a shape, a base, an amplitude, a phase and a frequency";
+    let word = needs(statement.word(), PARTS)?;
+    let is_noise = word.eq_ignore_ascii_case("noise");
+    let shape = look_up(SHAPES, word).or(is_noise.then_some(WaveShape::Noise)).unwrap_or_else(|| {
+        statement.doubts.push(format!("`{word}` is not a wave, and the engine takes it as `sin`"));
+        WaveShape::Sin
+    });
+    let parts: [_; 4] = std::array::from_fn(|_| statement.number());
+    if parts[3].is_none() {
+        statement.doubts.push(format!("a wave needs {PARTS}; the engine takes what is missing as 0"));
+    }
+    let [base, amplitude, phase, frequency] = parts.map(Option::unwrap_or_default);
+    Ok(Wave { shape, base, amplitude, frequency, phase: if is_noise { phase * frequency } else { phase } })
+}
+
+fn smooth_wave(statement: &mut Statement) -> Parsed<Wave> {
+    match wave(statement)? {
+        Wave { shape: WaveShape::Noise, .. } => Err(Fault::Fatal("only `rgbGen` can use `noise`".into(), STOPS)),
+        wave => Ok(wave),
+    }
+}
+
+fn generator(statement: &mut Statement, is_alpha: bool) -> Parsed<Gen> {
+    let kind = needs(statement.choice(), "a kind")?;
+    let barred: &[Gen] = if is_alpha {
+        &[Gen::IdentityLighting, Gen::ExactVertex, Gen::LightingDiffuse]
+    } else {
+        &[Gen::LightingSpecular]
+    };
+    Ok(match (kind.as_str(), is_alpha) {
+        ("wave", false) => Gen::Wave(wave(statement)?),
+        ("wave", true) => Gen::Wave(smooth_wave(statement)?),
+        ("const", false) => Gen::Const(vector(statement)?.to_array()),
+        ("const", true) => Gen::Const([statement.number().unwrap_or_default(); 3]),
+        ("portal", true) => Gen::Portal(statement.number().unwrap_or(256.0)),
+        (word, _) => look_up(GENS, word).filter(|it| !barred.contains(it)).map_or_else(|| unknown(word), Ok)?,
+    })
+}
+
+/// `None` for one that the game's code drives.
+fn tc_mod(statement: &mut Statement) -> Parsed<Option<TcMod>> {
+    Ok(Some(match needs(statement.choice(), "a kind")?.as_str() {
+        "scale" => TcMod::Affine(DAffine2::from_scale(needs(statement.numbers(), "two numbers")?.into())),
+        "scroll" => TcMod::Scroll(needs(statement.numbers(), "two speeds")?.into()),
+        "rotate" => TcMod::Rotate(needs(statement.number(), "a speed")?),
+        "transform" => TcMod::Affine(DAffine2::from_cols_array(&needs(statement.numbers(), "six numbers")?)),
+        "stretch" => {
+            let size = smooth_wave(statement)?;
+            TcMod::Stretch(needs((statement.length() == 7).then_some(size), "a whole wave")?)
+        }
+        "turb" => {
+            let [_, amplitude, phase, frequency] = needs(statement.numbers(), "four numbers")?;
+            TcMod::Turbulence(Wave { amplitude, phase, frequency, ..Wave::default() }, TURBULENCE_LENGTH)
+        }
+        "entitytranslate" => return Ok(None),
+        other => return unknown(other),
+    }))
+}

@@ -1,0 +1,117 @@
+//! Script files, read so that every byte that is not replaced can be written again.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use encoding_rs::mem::{decode_latin1, encode_latin1_lossy, is_str_latin1};
+use encoding_rs::{Encoding, UTF_8};
+use fourpass_graph::Diagnostic;
+use rayon::prelude::*;
+
+use crate::outline::{Definition, definitions};
+use fourpass_scripts::files::Entry;
+use fourpass_scripts::paths;
+use fourpass_scripts::tokens::quoted;
+
+const MAX_SCRIPT_BYTES: u64 = 16 << 20;
+const SAVE_AS: &str = "save the script as ANSI or UTF-8, not UTF-16";
+
+pub struct Script {
+    /// Its path inside the game.
+    pub name: String,
+    /// Where it was read from.
+    pub file: PathBuf,
+    /// One character for each byte, since the engine knows no encoding.
+    text: String,
+    pub definitions: Vec<Definition>,
+    /// By [`paths::key`].
+    places: HashMap<String, Vec<usize>>,
+    edits: Vec<(Range<usize>, String)>,
+}
+
+impl Script {
+    pub fn new(name: String, file: PathBuf, bytes: &[u8]) -> Self {
+        let text = decode_latin1(bytes).into_owned();
+        let (definitions, mut places) = (definitions(&text), HashMap::<_, Vec<_>>::new());
+        for (place, definition) in definitions.iter().enumerate() {
+            places.entry(paths::key(&definition.name)).or_default().push(place);
+        }
+        Self { name, file, text, definitions, places, edits: Vec::new() }
+    }
+
+    pub fn read(entry: &Entry) -> Result<Self, Diagnostic> {
+        let bytes = entry.read_up_to(MAX_SCRIPT_BYTES)?;
+        if let Some((encoding, _)) = Encoding::for_bom(&bytes).filter(|&(encoding, _)| encoding != UTF_8) {
+            let mut script = Self::new(entry.name.clone(), entry.shown(), encoding.decode(&bytes).0.as_bytes());
+            let warning = Diagnostic::warning("the engine cannot read UTF-16").with_help(SAVE_AS);
+            script.definitions.iter_mut().take(1).for_each(|first| first.diagnostics.push(warning.clone()));
+            return Ok(script);
+        }
+        if let Some(at) = bytes.iter().position(|&byte| byte == 0).filter(|&at| bytes[at..].iter().any(|&it| it > b' '))
+        {
+            let line = bytes[..at].split(|&byte| byte == b'\n').count();
+            let error = Diagnostic::error("the engine reads no further than this zero byte").at_line(line);
+            return Err(error.in_file(&entry.shown()).with_help(SAVE_AS));
+        }
+        Ok(Self::new(entry.name.clone(), entry.shown(), &bytes))
+    }
+
+    /// Those that can be read, and why the others cannot.
+    pub fn read_all(entries: Vec<Entry>) -> (Vec<Self>, Vec<Diagnostic>) {
+        entries.par_iter().map(Self::read).partition_map(|read| match read {
+            Ok(script) => rayon::iter::Either::Left(script),
+            Err(fault) => rayon::iter::Either::Right(fault),
+        })
+    }
+
+    /// A definition's own text, from its name to its closing brace.
+    pub fn record(&self, definition: &Definition) -> Option<&str> {
+        definition.body.as_ref().map(|body| &self.text[definition.start..body.end])
+    }
+
+    pub fn named(&self, name: &str) -> impl Iterator<Item = &Definition> {
+        self.places.get(&paths::key(name)).into_iter().flatten().map(|&place| &self.definitions[place])
+    }
+
+    /// Gives the shader of this name a new body, or adds it at the end.
+    pub fn put(&mut self, name: &str, body: &str) -> Result<(), Diagnostic> {
+        let end = self.text.len();
+        let is_first = end == 0 && self.edits.is_empty();
+        let (range, text) = match self.named(name).next() {
+            Some(Definition { body: Some(old), .. }) => (old.clone(), body.to_owned()),
+            Some(broken) => return Err(broken.diagnostics[0].clone().in_file(&self.file)),
+            None => (end..end, format!("{}{}\n{body}\n", if is_first { "" } else { "\n" }, quoted(name))),
+        };
+        let line_end =
+            if self.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
+        // A body that is there already keeps its own line ends.
+        let is_same = self.text[range.clone()] == text;
+        self.edits.push((range, if is_same { text } else { text.replace("\r\n", "\n").replace('\n', line_end) }));
+        Ok(())
+    }
+
+    pub fn is_edited(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        let mut edits: Vec<_> = self.edits.iter().collect();
+        edits.sort_by_key(|(range, _)| range.start);
+        let (mut text, mut copied) = (String::new(), 0);
+        for (range, new) in edits {
+            text += &self.text[copied..range.start];
+            text += new;
+            copied = range.end;
+        }
+        text += &self.text[copied..];
+        encode_latin1_lossy(&text).into_owned()
+    }
+}
+
+/// The one definition in an `origin` record, with its body, unless the record has been spoilt.
+pub fn from_record(record: &str) -> Option<(Definition, &str)> {
+    let [definition] = <[Definition; 1]>::try_from(definitions(record)).ok().filter(|_| is_str_latin1(record))?;
+    let body = &record[definition.body.clone()?];
+    definition.shader.is_some().then_some((definition, body))
+}

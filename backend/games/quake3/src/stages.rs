@@ -1,0 +1,246 @@
+//! Passes as stages.
+
+use std::collections::HashSet;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{MipFilter, WaveShape, Wrap};
+use fourpass_graph::surface::{BlendState, Factor};
+use fourpass_nodes::games::quake3::SECTION;
+use fourpass_nodes::maths::Test;
+use fourpass_passes::{Combine, Cutoff, Generator, Pass, Stack, Timeline};
+
+use crate::coords::tc_mods;
+use crate::overbright::{self, MapLight, Spelling};
+use crate::shader::{ANY_ALPHA, GENS, Gen, MAX_FRAMES, Map, Shader, Stage};
+use fourpass_scripts::compose::{ADD, ALPHA, ALPHA_ADD, FILTER};
+use fourpass_scripts::paths;
+use fourpass_scripts::statements::{TcGen, Wave, even_frames, is_clamped};
+use fourpass_scripts::textures::{MAX_PATH, Textures, has_alpha};
+use fourpass_scripts::tokens::look_up;
+
+/// Where several give the same picture, the search takes the first.
+pub const COMBINES: [(Combine, BlendState); 27] = [
+    (Combine::Replace, BlendState::OPAQUE),
+    (Combine::Add, ADD),
+    (Combine::Modulate, FILTER),
+    (Combine::Alpha, ALPHA),
+    (Combine::AddAlpha, ALPHA_ADD),
+    (Combine::Modulate2x, BlendState::new(Factor::DstColor, Factor::SrcColor)),
+    (Combine::ScaleByAlpha, BlendState::new(Factor::Zero, Factor::SrcAlpha)),
+    (Combine::Brighten, BlendState::new(Factor::DstColor, Factor::One)),
+    (Combine::Premultiplied, BlendState::new(Factor::One, Factor::OneMinusSrcAlpha)),
+    (Combine::Screen, BlendState::new(Factor::One, Factor::OneMinusSrcColor)),
+    (Combine::AddAndModulate, BlendState::new(Factor::One, Factor::SrcColor)),
+    (Combine::Invert, BlendState::new(Factor::OneMinusDstColor, Factor::Zero)),
+    factors(Factor::Zero, Factor::OneMinusSrcColor),
+    factors(Factor::Zero, Factor::OneMinusSrcAlpha),
+    factors(Factor::DstColor, Factor::SrcAlpha),
+    factors(Factor::DstColor, Factor::OneMinusSrcAlpha),
+    factors(Factor::One, Factor::SrcAlpha),
+    factors(Factor::OneMinusDstColor, Factor::OneMinusSrcColor),
+    factors(Factor::OneMinusDstColor, Factor::SrcAlpha),
+    factors(Factor::OneMinusDstColor, Factor::OneMinusSrcAlpha),
+    factors(Factor::OneMinusSrcAlpha, Factor::SrcAlpha),
+    factors(Factor::SrcAlpha, Factor::SrcAlpha),
+    factors(Factor::OneMinusSrcAlpha, Factor::OneMinusSrcAlpha),
+    factors(Factor::SrcAlpha, Factor::SrcColor),
+    factors(Factor::SrcAlpha, Factor::OneMinusSrcColor),
+    factors(Factor::OneMinusSrcAlpha, Factor::SrcColor),
+    factors(Factor::OneMinusSrcAlpha, Factor::OneMinusSrcColor),
+];
+
+const fn factors(source: Factor, destination: Factor) -> (Combine, BlendState) {
+    let blend = BlendState::new(source, destination);
+    (Combine::Factors(blend), blend)
+}
+
+/// The stage of one pass, still without the names of its images; or why there is none.
+pub fn stage(pass: &Pass) -> Result<Stage, String> {
+    let blend = COMBINES.iter().find(|(combine, _)| *combine == pass.combine).ok_or("Quake 3 has no such blend")?.1;
+    let mut stage = Stage {
+        blend,
+        test: match pass.cutoff {
+            None => None,
+            Some(Cutoff::AtLeast(limit)) => Some(at_least(limit)),
+            Some(Cutoff::Below(0.5)) => Some((Test::Less, 0.5)),
+            Some(Cutoff::Below(_)) => return Err("a stage can keep only the alphas below 0.5".into()),
+        },
+        color: generator(pass.tint, pass.color.as_ref(), false)?,
+        alpha: generator([pass.opacity; 3], pass.alpha.as_ref(), true)?,
+        ..Stage::default()
+    };
+    match &pass.map {
+        fourpass_passes::Map::White => {}
+        fourpass_passes::Map::Lightmap => stage.map = Map::Lightmap,
+        fourpass_passes::Map::Image(image) => {
+            let is_clamped = is_clamped(pass.sampler)?;
+            if is_clamped && image.timeline.is_some() {
+                return Err("an animation cannot be clamped".into());
+            }
+            let frame_rate =
+                image.timeline.as_ref().map_or(Ok(0.0), |it| frames(it).map(|all| all.len() as f64 / it.period))?;
+            stage.map = Map::Images { names: Vec::new(), frame_rate, is_clamped };
+            stage.tc_gen = TcGen::of(&pass.coords.source)?;
+            stage.tc_mods = tc_mods(&pass.coords.motions, !is_clamped)?;
+            if matches!(stage.tc_gen, TcGen::Environment(lookup) if lookup != crate::target::TARGET.lookup) {
+                return Err("its only environment lookup is `ObjectReflection`".into());
+            }
+        }
+    }
+    Ok(stage)
+}
+
+fn at_least(cutoff: f64) -> (Test, f64) {
+    (Test::GreaterEqual, if cutoff < 0.25 { ANY_ALPHA } else { 0.5 })
+}
+
+fn frames(timeline: &Timeline) -> Result<Vec<usize>, String> {
+    even_frames(timeline, timeline.period, MAX_FRAMES)
+        .ok_or_else(|| format!("an animation has at most {MAX_FRAMES} frames, of equal length"))
+}
+
+fn generator(factor: [f64; 3], generator: Option<&Generator>, is_alpha: bool) -> Result<Gen, String> {
+    let (what, is_grey) = (if is_alpha { "an opacity" } else { "a tint" }, factor == [factor[0]; 3]);
+    match generator {
+        None if factor == [1.0; 3] => Ok(Gen::Identity),
+        None => Ok(Gen::Const(factor.map(|part| part.clamp(0.0, 1.0)))),
+        Some(Generator::Signal(signal)) => {
+            let is_known = |it: &Wave| it.shape != WaveShape::Identity && !(is_alpha && it.shape == WaveShape::Noise);
+            let wave = Wave::of(signal).filter(is_known).ok_or("a stage can pulse only by one wave")?;
+            // The engine clamps after the factor would have been applied.
+            let takes_factor = is_grey && (factor[0] == 1.0 || wave.range().1 <= 1.0 + 1e-9);
+            takes_factor
+                .then(|| Gen::Wave(wave.times(factor[0])))
+                .ok_or_else(|| format!("{what} cannot go with a wave"))
+        }
+        Some(Generator::Native { factor, .. }) => Err(format!("a stage has no {}", factor.name())),
+        Some(Generator::Signals(_)) => Err("a stage pulses in brightness, not from one hue to another".into()),
+        Some(Generator::Template { template, .. }) if factor != [1.0; 3] => {
+            Err(format!("{what} cannot go with `{}`", template.name))
+        }
+        Some(Generator::Template { template, parameter, .. }) => {
+            Ok(look_up(GENS, template.name).unwrap_or(Gen::Portal(*parameter)))
+        }
+    }
+}
+
+/// The game paths that a stack repeats, as [`paths::key`]s.
+pub fn repeated_images(stack: &Stack) -> impl Iterator<Item = String> {
+    let repeating = stack.passes.iter().filter(|pass| pass.sampler.wrap[0] == Wrap::Repeat).filter_map(Pass::image);
+    repeating.flat_map(|image| image.game_paths.iter().flatten().map(|path| paths::key(path)))
+}
+
+/// A shader with the stages of a stack, and notes on it. `repeated` holds the batch's [`repeated_images`].
+pub fn shader(
+    stack: &Stack,
+    light: MapLight,
+    repeated: &HashSet<String>,
+    textures: &mut Textures,
+) -> Result<(Shader, Vec<Diagnostic>), Diagnostic> {
+    let mut passes = if stack.surface.color_write { stack.passes.clone() } else { Vec::new() };
+    if stack.surface.alpha_cutoff == 0.0 {
+        put_lightmap_second(&mut passes);
+    }
+    let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::error)?;
+    meet_depth_buffer(stack, &mut stages);
+    let has_mipmaps = passes.iter().any(|pass| pass.image().is_some() && pass.sampler.filter.mips() != MipFilter::None);
+    let (spellings, notes) = overbright::spell(&stages, &passes, stack.surface.section(&SECTION), light);
+    let finish = |(Spelling { mut stage, tint, .. }, pass): (Spelling, &Pass)| {
+        if (stage.color, stage.alpha) == (Gen::Vertex, Gen::Identity) && stage.shows_alpha() {
+            // `rgbGen vertex` would bring the vertex's alpha along.
+            stage.alpha = Gen::Const([1.0; 3]);
+        }
+        stage.has_mipmaps = has_mipmaps || pass.image().is_none();
+        name_images(&mut stage, pass, tint, repeated, textures).map(|()| stage)
+    };
+    let stages = spellings.into_iter().zip(&passes).map(finish).collect::<Result<_, _>>()?;
+    let mut shader = Shader { stages, ..Shader::default() };
+    if shader.merges_stages() && (shader.stages[1].color, shader.stages[1].test) != (Gen::Identity, None) {
+        // Another kind of alpha, of the same value, keeps the engine from merging the two.
+        let second = &mut shader.stages[1];
+        second.alpha = match second.alpha {
+            Gen::Const([alpha, ..]) => Gen::Wave(Wave::constant(alpha)),
+            _ => Gen::Const([1.0; 3]),
+        };
+    }
+    Ok((shader, notes))
+}
+
+/// An image under its lightmap can take a tint or a wave in more ways than one that filters the lightmap.
+fn put_lightmap_second(passes: &mut [Pass]) {
+    let [light, picture, ..] = passes else { return };
+    let is_plain = |pass: &Pass| pass.tint == [1.0; 3] && pass.color.is_none();
+    if matches!(light.map, fourpass_passes::Map::Lightmap)
+        && (light.combine, light.cutoff, picture.combine, picture.cutoff)
+            == (Combine::Replace, None, Combine::Modulate, None)
+    {
+        if is_plain(picture) {
+            (picture.tint, picture.color) = (std::mem::replace(&mut light.tint, [1.0; 3]), light.color.take());
+        }
+        std::mem::swap(light, picture);
+        std::mem::swap(&mut light.combine, &mut picture.combine);
+    }
+}
+
+fn meet_depth_buffer(stack: &Stack, stages: &mut [Stage]) {
+    let has_opaque = stages.iter().any(|stage| stage.blend == BlendState::OPAQUE);
+    let [first, rest @ ..] = stages else { return };
+    let (cutoff, mut writes_depth) = (stack.surface.alpha_cutoff, stack.surface.depth_write && !has_opaque);
+    if cutoff > 0.0 {
+        first.test = first.test.or(Some(at_least(cutoff)));
+        rest.iter_mut().for_each(|stage| stage.needs_equal_depth = true);
+        writes_depth |= !rest.is_empty();
+    }
+    first.has_depth_write = writes_depth && first.blend != BlendState::OPAQUE;
+    if !stack.surface.depth_write && !writes_depth && first.blend == BlendState::OPAQUE {
+        // The screen's alpha is 1, and only `GL_ONE GL_ZERO` insists on writing depth.
+        first.blend.source = Factor::DstAlpha;
+    }
+}
+
+fn name_images(
+    stage: &mut Stage,
+    pass: &Pass,
+    tint: [f64; 3],
+    repeated: &HashSet<String>,
+    textures: &mut Textures,
+) -> Result<(), Diagnostic> {
+    let is_clamped = stage.is_clamped();
+    // The engine loads an image once, so each way of reading it needs a name of its own.
+    let variant = ["", "c", "n", "cn"][usize::from(is_clamped) + 2 * usize::from(!stage.has_mipmaps)];
+    let Some(image) = pass.image() else {
+        if tint != [1.0; 3] {
+            let names = vec![textures.plain("tint", tint)];
+            stage.map = Map::Images { names, frame_rate: 0.0, is_clamped };
+        }
+        return Ok(());
+    };
+    let is_mixed = is_clamped && image.game_paths.iter().flatten().any(|path| repeated.contains(&paths::key(path)));
+    let is_solid = matches!(pass.combine, Combine::Replace | Combine::Add) && stage.test.is_none();
+    let drops_alpha = stage.shows_alpha() && (is_solid || !pass.reads_texture_alpha()) && has_alpha(pass);
+    let mut names = if !image.pixels.is_placeholder() && (is_mixed || drops_alpha || tint != [1.0; 3]) {
+        textures.altered(image, tint, drops_alpha, variant)
+    } else {
+        textures.names(image, variant)?
+    };
+    if is_mixed && image.pixels.is_placeholder() {
+        names[0] = match paths::split_extension(&names[0]) {
+            (stem, extension) if extension.is_empty() => format!("{stem}.tga"),
+            (stem, _) => stem.to_owned(),
+        };
+    }
+    if let Some(long) = names.iter().find(|name| name.len() > MAX_PATH) {
+        return Err(Diagnostic::error(format_args!(
+            "the image path {long:?} is longer than the engine's {MAX_PATH} bytes"
+        )));
+    }
+    let order = image.timeline.as_ref().map_or(Ok(vec![0]), frames).map_err(Diagnostic::error)?;
+    match &mut stage.map {
+        map if paths::split_extension(&names[0]).1 == "roq" => *map = Map::Video(names.swap_remove(0)),
+        Map::Images { names: shown, .. } => {
+            *shown = order.iter().map(|&frame| names[frame % names.len()].clone()).collect()
+        }
+        _ => {}
+    }
+    Ok(())
+}
