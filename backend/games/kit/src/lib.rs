@@ -17,6 +17,7 @@ mod guard;
 mod import;
 mod importer;
 mod job;
+pub mod keys;
 pub mod names;
 mod origin;
 mod read_back;
