@@ -1,9 +1,11 @@
 //! `fourpass import`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fourpass_kit::ImportOptions;
+use clap::{Arg, ArgMatches, Command};
+use fourpass_kit::{ImportOptions, List};
 use fourpass_workshop::Receipt;
 
 use crate::session::Inputs;
@@ -17,7 +19,7 @@ use crate::terminal::{print, progress_bar};
 )]
 pub struct Import {
     /// Game files, archives or folders
-    #[arg(required_unless_present = "keys", value_name = "PATH")]
+    #[arg(required_unless_present_any = options_that_name_inputs(), value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The folder to write to
     #[arg(short, long, value_name = "DIR")]
@@ -25,15 +27,8 @@ pub struct Import {
     /// An installed game, whose folders and archives are searched for images
     #[arg(long, value_name = "DIR")]
     game: Option<PathBuf>,
-    /// Names to try, one a line, for games that store only their checksums
-    #[arg(long, value_name = "LIST")]
-    names: Option<PathBuf>,
-    /// LithTech material keys, one a line, to build a material for each
-    #[arg(long, value_name = "LIST")]
-    keys: Option<PathBuf>,
-    /// What alpha means in LithTech textures that do not say
-    #[arg(long, value_name = "LIST")]
-    alpha_overrides: Option<PathBuf>,
+    #[command(flatten)]
+    lists: Lists,
     /// Replace files that have been edited since an earlier import
     #[arg(long)]
     force: bool,
@@ -42,16 +37,45 @@ pub struct Import {
     json: bool,
 }
 
+/// An option for each list that a game takes, and the files that were given for them.
+struct Lists(BTreeMap<&'static str, PathBuf>);
+
+fn lists() -> impl Iterator<Item = &'static List> {
+    fourpass_workshop::games().flat_map(|game| game.lists())
+}
+
+fn options_that_name_inputs() -> Vec<&'static str> {
+    lists().filter(|list| list.names_inputs).map(|list| list.option).collect()
+}
+
+impl clap::Args for Lists {
+    fn augment_args(command: Command) -> Command {
+        let option = |list: &List| Arg::new(list.option).long(list.option).value_name("LIST").help(list.help);
+        command.args(lists().map(|list| option(list).value_parser(clap::value_parser!(PathBuf))))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Lists {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |list: &List| Some((list.option, matches.get_one::<PathBuf>(list.option)?.clone()));
+        Ok(Self(lists().filter_map(given).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.extend(Self::from_arg_matches(matches)?.0);
+        Ok(())
+    }
+}
+
 impl Import {
     pub fn run(self) -> ExitCode {
         let mut inputs = Inputs::default();
         inputs.game = self.game.clone();
-        let options = ImportOptions {
-            game: self.game,
-            names: self.names,
-            keys: self.keys,
-            alpha_overrides: self.alpha_overrides,
-        };
+        let options = ImportOptions { game: self.game, lists: self.lists.0 };
         inputs.run(|session| {
             let report = fourpass_workshop::import(&self.paths, &self.out, &options, self.force, &progress_bar());
             session.say(report.diagnostics.iter().chain(report.materials.iter().flat_map(|it| &it.diagnostics)));

@@ -136,7 +136,9 @@ impl Render {
 }
 
 fn cube_map(path: &Path) -> Result<Arc<Texture>, Diagnostic> {
-    match fourpass_image::decode(&fs::read(path, MAX_IMAGE_BYTES)?, path).map_err(|error| error.in_file(path))? {
+    match fourpass_workshop::decode_image(&fs::read(path, MAX_IMAGE_BYTES)?, path)
+        .map_err(|error| error.in_file(path))?
+    {
         faces if faces.len() == 6 => Ok(Arc::new(Texture::new(faces))),
         _ => Err(Diagnostic::error("this is not a cube map").in_file(path)),
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::Document;
+use fourpass_kit::guarded;
 use rayon::prelude::*;
 
 use crate::export::{Exported, prepare};
@@ -81,7 +82,10 @@ impl Batch<'_> {
         let paths = (std::env::current_dir().ok(), &options.destination, &options.into, &options.game);
         let shared = hash_shown(&(program.ok(), game.target().name, fit, paths, &options.mesh, options.is_batch));
         let into = options.into.as_deref().map(|into| self.files.of(into));
-        let own: Vec<_> = self.documents.par_iter().map(|it| self.loader.fingerprint(it, &self.files)).collect();
+        // One that cannot be loaded has no export to recall, and will fail by itself when it is prepared.
+        let fingerprint =
+            |document| guarded("loading", || self.loader.fingerprint(document, &self.files)).unwrap_or_default();
+        let own: Vec<_> = self.documents.par_iter().map(fingerprint).collect();
         // A bundle is laid out as a whole.
         let bundle = options.bundle.as_ref().map(|name| (name, own.iter().map(|it| it.0).collect::<Vec<_>>()));
         let shared = hash_shown(&(shared, into, bundle));

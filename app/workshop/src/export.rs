@@ -1,17 +1,16 @@
 //! One material on its way to a game: loaded, fitted and proved.
 
 use std::ffi::OsStr;
-use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{ExportOptions, Game, Job};
+use fourpass_kit::{ExportOptions, Game, Job, guarded};
 use fourpass_passes::{Fit, FitOptions, Mismatch, prove_written};
 use fourpass_render::Material;
 
-use crate::{Loader, origin};
+use crate::{Loader, fit_material, origin};
 
 #[derive(Clone)]
 pub struct ExportSettings {
@@ -30,7 +29,8 @@ impl ExportSettings {
     /// The destination's file name, if it is an archive.
     pub(crate) fn archive(&self) -> Option<&OsStr> {
         let destination = &self.options.destination;
-        destination.file_name().filter(|_| has_extension(destination, &["pk3"]))
+        let extensions: Vec<_> = crate::games().chain([self.game]).filter_map(Game::archive_extension).collect();
+        destination.file_name().filter(|_| has_extension(destination, &extensions))
     }
 
     pub(crate) fn name_of(&self, document: &Document) -> String {
@@ -77,35 +77,19 @@ impl Exported {
         self.say(self.is_ok().then(|| Diagnostic::error("the export was cancelled")));
     }
 
-    /// Even a fault of ours in the search for one material must not stop the others.
-    pub(crate) fn fit(&mut self, settings: &ExportSettings) {
-        if std::panic::catch_unwind(AssertUnwindSafe(|| self.search(settings))).is_err() {
-            self.say([
-                Diagnostic::error("Fourpass failed while fitting this").with_help("please report it, with the file")
-            ]);
-        }
+    /// Compiles it and loads its images. Returns whether it is an unedited import, which needs no fit.
+    fn load(&mut self, loader: &Loader, settings: &ExportSettings) -> bool {
+        let loaded = loader.load(&self.document);
+        let is_unedited = origin::is_unedited(&self.document, &loaded.compiled.program, settings.game);
+        let graph = loaded.material().filter(|_| !loaded.has_errors());
+        self.graph = graph.map(|graph| Material { program: graph.program.specialised(false), ..graph });
+        (self.diagnostics, self.inputs) = (loaded.diagnostics, loaded.files);
+        is_unedited
     }
 
-    fn search(&mut self, settings: &ExportSettings) {
+    pub(crate) fn fit(&mut self, settings: &ExportSettings) {
         let Some(graph) = &mut self.graph else { return };
-        let ExportSettings { game, fit: options, .. } = settings;
-        let attempt = |graph: &Material| game.fit(graph, &self.name, options);
-        // A fit that holds for all UVs is best. One that needs a range has to cover the mesh that it will lie on.
-        let first = (graph.surface.uv_range.is_none() && !options.approximate).then(|| attempt(graph));
-        let mesh_range = || options.uv_range.or_else(|| game.uv_range(&self.name, &self.document, &settings.options));
-        let fitted = match first {
-            Some(fitted) if fitted.is_ok() || options.uv_range.is_some() => fitted,
-            first => match mesh_range() {
-                Some(mesh) => {
-                    let [left, top, right, bottom] = graph.surface.uv_range.unwrap_or(mesh);
-                    graph.surface.uv_range =
-                        Some([left.min(mesh[0]), top.min(mesh[1]), right.max(mesh[2]), bottom.max(mesh[3])]);
-                    attempt(graph)
-                }
-                None => first.unwrap_or_else(|| attempt(graph)),
-            },
-        };
-        match fitted {
+        match fit_material(graph, &self.document, settings) {
             Ok(fit) => {
                 self.say(fit.notes.clone());
                 (self.passes, self.error, self.fit) = (Some(fit.passes), Some(fit.error), Some(fit));
@@ -130,7 +114,8 @@ impl Exported {
     pub(crate) fn prove(&mut self, drawn: Result<Material, Diagnostic>, settings: &ExportSettings) -> bool {
         let proved = drawn.and_then(|drawn| {
             let graph = self.graph.as_ref().expect("a job has its graph");
-            let proof = prove_written(graph, self.fit.as_ref(), &drawn, settings.game.target(), &settings.fit);
+            let target = settings.game.target();
+            let proof = guarded("proving", || prove_written(graph, self.fit.as_ref(), &drawn, target, &settings.fit))?;
             (self.error, self.game_error, self.drawn) = (Some(proof.error), Some(proof.game_error), Some(drawn));
             proof.refusal.map_or(Ok(()), Err)
         });
@@ -159,13 +144,10 @@ pub(crate) fn prepare(loader: &Loader, document: Document, settings: &ExportSett
         exported.cancel();
         return exported;
     }
-    let loaded = loader.load(&exported.document);
-    let graph = loaded.material().filter(|_| !loaded.has_errors());
-    exported.graph = graph.map(|graph| Material { program: graph.program.specialised(false), ..graph });
-    (exported.diagnostics, exported.inputs) = (loaded.diagnostics, loaded.files);
-    let is_unedited = origin::is_unedited(&exported.document, &loaded.compiled.program, settings.game);
-    if !is_unedited || settings.fit.max_passes.is_some() {
-        exported.fit(settings);
+    match guarded("loading", || exported.load(loader, settings)) {
+        Ok(true) if settings.fit.max_passes.is_none() => {}
+        Ok(_) => exported.fit(settings),
+        Err(panic) => exported.say([panic]),
     }
     exported
 }

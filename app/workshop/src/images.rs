@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Instant, SystemTime};
 
+use fourpass_games::decode_image;
 use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
 use fourpass_graph::{Diagnostic, fs};
-use fourpass_image::{MAX_IMAGE_BYTES, Texture, check_layers, decode, decode_video};
+use fourpass_image::{MAX_IMAGE_BYTES, Texture, check_layers, decode_video};
 use fourpass_kit::GameData;
 use image::RgbaImage;
 
@@ -193,10 +194,10 @@ impl Images {
     fn decode(&self, kind: TextureKind, source: &Source) -> Result<Vec<RgbaImage>, Diagnostic> {
         match source {
             Source::File { path, .. } if kind == TextureKind::Video => decode_video(path),
-            Source::File { path, .. } => decode(&fs::read(path, MAX_IMAGE_BYTES)?, path),
+            Source::File { path, .. } => decode_image(&fs::read(path, MAX_IMAGE_BYTES)?, path),
             Source::Game { path, .. } => {
                 let (name, bytes) = self.game_image(path).ok_or_else(|| Diagnostic::error("it has gone"))?;
-                decode(&bytes, &name)
+                decode_image(&bytes, &name)
             }
         }
     }

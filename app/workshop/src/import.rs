@@ -9,7 +9,7 @@ use fourpass_games::reader_of;
 use fourpass_graph::fs::Staged;
 use fourpass_graph::ir::Program;
 use fourpass_graph::{Diagnostic, Disk, Document, compile, fs};
-use fourpass_kit::{Asset, Import, ImportOptions, Imported, Importer};
+use fourpass_kit::{Asset, Game, Import, ImportOptions, Imported, Importer};
 use rayon::prelude::*;
 
 use crate::hashes::hash;
@@ -45,10 +45,12 @@ pub fn import(
 ) -> ImportReport {
     let mut report = ImportReport::default();
     let roots: Vec<_> = paths.iter().filter(|path| path.is_dir()).cloned().collect();
+    let has_listed_inputs =
+        |game: &dyn Game| game.lists().iter().any(|list| list.names_inputs && options.list(list).is_some());
     let mut files = Vec::new();
     for path in paths {
         let found = game_files_in(path, &mut report.diagnostics);
-        if found.is_empty() && options.keys.is_none() {
+        if found.is_empty() && !crate::games().any(has_listed_inputs) {
             let cause = if path.exists() {
                 "there is no game material here that Fourpass can import"
             } else {
@@ -62,8 +64,7 @@ pub fn import(
     for game in crate::games() {
         let own: Vec<_> =
             files.iter().filter(|(reader, _)| *reader == game.target().name).map(|(_, file)| file.clone()).collect();
-        // A key list names its own files, and only the game that has keys acts on it.
-        if !own.is_empty() || options.keys.is_some() {
+        if !own.is_empty() || has_listed_inputs(game) {
             let import = Importer::run(game, &own, &roots, options);
             let programs = programs(&import.materials);
             let saved = save(import, programs, folder, &claims, force, progress);
@@ -145,7 +146,7 @@ fn save(
     };
     let saved_assets: HashMap<_, _> = (assets.par_iter())
         .map(|(name, asset)| match asset {
-            Asset::Bytes(bytes) => (name.as_str(), write(name, &**bytes)),
+            Asset::Bytes(bytes) | Asset::Encoded(bytes, _) => (name.as_str(), write(name, &**bytes)),
             Asset::Pixels(pixels) => (name.as_str(), write(name, &|| Ok(fourpass_image::png_file(&pixels()?)))),
         })
         .collect();

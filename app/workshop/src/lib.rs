@@ -20,6 +20,7 @@
 mod batch;
 mod copies;
 mod export;
+mod fit;
 mod hashes;
 mod images;
 mod import;
@@ -36,7 +37,8 @@ mod watcher;
 
 pub use batch::{Scope, export};
 pub use export::{ExportSettings, Exported};
-pub use fourpass_games::{game, games};
+pub use fit::fit_material;
+pub use fourpass_games::{decode_image, game, games};
 pub use import::{ImportReport, ImportedFile, import};
 pub use loader::{Loaded, Loader, Opened};
 pub use meshes::open_mesh;

@@ -74,10 +74,10 @@ impl Loader {
             return vec![open_material(path)];
         };
         // What follows the `#` of a material key is its options, so it goes to the importer whole.
-        let is_key = fourpass_lithtech::LithTech.imports(file);
+        let is_key = game.has_options_in_path();
         let (file, name) = if is_key { (path, None) } else { (file, name) };
         let options = ImportOptions { game: self.images.game.clone(), ..ImportOptions::default() };
-        let import = chosen(Importer::run(game, &[file.to_owned()], &[], &options), file, name, only_first);
+        let import = chosen(game, Importer::run(game, &[file.to_owned()], &[], &options), file, name, only_first);
         let shown = |name: &str| if is_key { file.into() } else { format!("{}#{name}", file.display()).into() };
         let saved = match import.and_then(|import| self.copies.save(import, file, shown)) {
             Ok(saved) => saved,
@@ -161,9 +161,15 @@ fn open_material(path: &Path) -> Result<Opened, Diagnostic> {
 }
 
 /// `import` with only the materials that go by `name`, or all of them. An error if that leaves none.
-fn chosen(mut import: Import, file: &Path, name: Option<&str>, only_first: bool) -> Result<Import, Diagnostic> {
+fn chosen(
+    game: &dyn Game,
+    mut import: Import,
+    file: &Path,
+    name: Option<&str>,
+    only_first: bool,
+) -> Result<Import, Diagnostic> {
     let names: Vec<_> = import.materials.iter().map(|material| material.name.clone()).collect();
-    import.materials.retain(|material| name.is_none_or(|name| goes_by(&material.name, name)));
+    import.materials.retain(|material| name.is_none_or(|name| game.goes_by(&material.name, name)));
     import.materials.truncate(if only_first { 1 } else { usize::MAX });
     if !import.materials.is_empty() {
         return Ok(import);
@@ -172,11 +178,6 @@ fn chosen(mut import: Import, file: &Path, name: Option<&str>, only_first: bool)
     let missing = Diagnostic::error(format_args!("the file holds no material{wanted}")).in_file(file);
     let missing = missing.suggesting(name.unwrap_or_default(), names.iter().map(String::as_str));
     Err(import.diagnostics.into_iter().find(Diagnostic::is_error).unwrap_or(missing))
-}
-
-/// Neversoft's files hold only the checksum of a name.
-fn goes_by(known: &str, typed: &str) -> bool {
-    known.eq_ignore_ascii_case(typed) || known == format!("{:#010x}", fourpass_neversoft::format::checksum(typed))
 }
 
 /// Each as it was written, and as it was found.

@@ -1,18 +1,19 @@
 //! Fitted materials to game files: write, read back, prove, and only then touch the disk.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::fs::Staged;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{Game, Outcome, Written};
+use fourpass_kit::{Game, Job, Outcome, Written, guarded};
+use fourpass_render::Material;
 use rayon::prelude::*;
 
 use crate::export::prepare;
 use crate::hashes::{hash, hash_shown};
-use crate::ledger::{Claims, Ledger, Occupant};
+use crate::ledger::{Ledger, Occupant, check_name};
 use crate::{ExportSettings, Exported, Loader, Progress};
 
 /// An export that has been worked out and proved, but not yet written.
@@ -78,8 +79,8 @@ impl Plan {
 }
 
 pub(crate) fn is_image(name: &str, bytes: &[u8]) -> bool {
-    let is_dtx = || fourpass_image::dtx::Header::read(bytes, bytes.len() as u64).is_ok();
-    image::ImageFormat::from_path(name).is_ok() || is_dtx()
+    image::ImageFormat::from_path(name).is_ok()
+        || crate::games().any(|game| game.image_decoder(bytes, name.as_ref()).is_some())
 }
 
 fn refuse_repeated_names(materials: &mut [Exported]) {
@@ -103,7 +104,7 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     }
     let mut written = settings.game.write(&jobs, &settings.options);
     let hashes: HashMap<_, _> = written.files.par_iter().map(|(name, bytes)| (name.clone(), hash(bytes))).collect();
-    refuse_clashing_files(&mut written.outcomes, &hashes);
+    refuse_outside_files(&mut written.outcomes);
     refuse_loose_files(&mut written.outcomes, settings);
     if !written.outcomes.iter().all(|outcome| matches!(outcome, Outcome::Done { .. })) {
         pending.par_iter_mut().zip(written.outcomes).for_each(|(material, outcome)| match outcome {
@@ -114,7 +115,7 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
         });
         return None;
     }
-    let drawn = settings.game.read_back(&jobs, &written);
+    let drawn = read_back(settings.game, &jobs, &written);
     let Written { files, outcomes } = written;
     let prove = |((material, drawn), outcome): ((&mut &mut Exported, _), &Outcome)| {
         let Outcome::Done { is_sheet_only: false, files, .. } = outcome else { return true };
@@ -134,13 +135,23 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     Some(files)
 }
 
-/// Fails each material that has a file outside the folder, or one that differs from another only in letter case.
-fn refuse_clashing_files(outcomes: &mut [Outcome], hashes: &HashMap<String, u64>) {
-    let mut claims = Claims::default();
+/// The kit guards its own reading back, but a game may have another way. A panic there fails only what causes it.
+fn read_back(game: &dyn Game, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+    let read_alone = |(job, outcome): (&Job, &Outcome)| {
+        let Outcome::Done { files: names, .. } = outcome else { unreachable!("every job was written well") };
+        let files = names.iter().filter_map(|name| Some((name.clone(), written.files.get(name)?.clone())));
+        let alone = Written { files: files.collect(), outcomes: vec![outcome.clone()] };
+        guarded("proving", || game.read_back(std::slice::from_ref(job), &alone).swap_remove(0))?
+    };
+    guarded("proving", || game.read_back(jobs, written))
+        .unwrap_or_else(|_| jobs.iter().zip(&written.outcomes).map(read_alone).collect())
+}
+
+/// Names come from materials and game files, so each is checked before it is joined to the folder.
+fn refuse_outside_files(outcomes: &mut [Outcome]) {
     for outcome in outcomes {
         let Outcome::Done { files, .. } = outcome else { continue };
-        let claim = |name: &String| hashes.get(name).map_or(Ok(()), |&hash| claims.claim(name, hash));
-        if let Err(error) = files.iter().try_for_each(claim) {
+        if let Err(error) = files.iter().try_for_each(|name| check_name(name)) {
             *outcome = Outcome::Failed(error);
         }
     }
@@ -151,7 +162,8 @@ fn refuse_loose_files(outcomes: &mut [Outcome], settings: &ExportSettings) {
     let Some(archive) = settings.archive() else { return };
     for outcome in outcomes {
         if matches!(outcome, Outcome::Done { files, .. } if !files.iter().any(|name| archive == name.as_str())) {
-            let error = Diagnostic::error(format_args!("{} reads no .pk3 archive", settings.game.target().title));
+            let (game, kind) = (settings.game.target().title, Path::new(archive).extension().unwrap_or_default());
+            let error = Diagnostic::error(format_args!("{game} reads no .{} archive", kind.display()));
             *outcome = Outcome::Failed(error.with_help("export to a folder"));
         }
     }

@@ -4,7 +4,6 @@ use std::io::Cursor;
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
-use fourpass_graph::fs::has_extension;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
 /// The longest side of an image.
@@ -59,9 +58,6 @@ pub fn decode(bytes: &[u8], name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     if bytes.starts_with(b"DDS ") {
         return decode_dds(bytes);
     }
-    if crate::dtx::looks_like(bytes) || has_extension(name, &["dtx"]) {
-        return crate::dtx::decode(bytes);
-    }
     let format = format_of(bytes, name)?;
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.no_limits();
@@ -88,12 +84,13 @@ fn format_of(bytes: &[u8], name: &Path) -> Result<ImageFormat, Diagnostic> {
         Some(format) if format.reading_enabled() => return Ok(format),
         Some(ImageFormat::Dds) => return Err(damaged("it does not start as a DDS file does")),
         Some(other) => format!("this is a {other:?} image, which Fourpass does not read"),
-        None => "this is not a PNG, TGA, JPEG, BMP, GIF, DDS or DTX image".to_owned(),
+        None => "this is not a PNG, TGA, JPEG, BMP, GIF or DDS image, nor one of a game that Fourpass knows".to_owned(),
     };
     Err(Diagnostic::error(cause).with_help("save it as PNG"))
 }
 
-pub(crate) fn damaged(cause: impl std::fmt::Display) -> Diagnostic {
+/// The error for an image file that cannot be decoded.
+pub fn damaged(cause: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format_args!("the image is damaged or incomplete: {cause}"))
 }
 

@@ -14,7 +14,7 @@ pub fn png_file(image: &RgbaImage) -> Vec<u8> {
     bytes
 }
 
-/// Uncompressed, and bottom row first: Quake 3 ignores the header bit that would say otherwise.
+/// Uncompressed, and bottom row first: some engines ignore the header bit that would say otherwise.
 /// An opaque image is written without alpha.
 pub fn tga_file(image: &RgbaImage) -> Vec<u8> {
     let has_alpha = image.pixels().any(|texel| texel[3] != 255);

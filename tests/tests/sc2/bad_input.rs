@@ -1,6 +1,6 @@
 //! Damaged and unsupported models.
 
-use fourpass_kit::{Game, ImportOptions};
+use fourpass_kit::{Game, ImportOptions, Importer};
 
 use crate::patching::{SCROLL, unit};
 use crate::raw::DIFFUSE;
@@ -59,7 +59,8 @@ fn any_changed_word_gives_a_sound_graph_or_a_message() {
         bad.set(random.usize(busy[turn % 3].clone()) / 4 * 4, word);
         let path = folder.path("bad.m3");
         std::fs::write(&path, bad.0).unwrap();
-        let import = fourpass_sc2::StarCraft2.import(std::slice::from_ref(&path), &[], &ImportOptions::default());
+        let import =
+            Importer::run(&fourpass_sc2::StarCraft2, std::slice::from_ref(&path), &[], &ImportOptions::default());
         let document = import.materials.first().and_then(|it| it.document.as_ref());
         document.inspect(|document| _ = import.material(document).unwrap());
         refused += usize::from(document.is_none() || fourpass_sc2::StarCraft2.mesh(&path, "Mat").is_err());

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_passes::{Fit, Mismatch};
 use fourpass_render::Material;
-use fourpass_workshop::{ExportSettings, Loader, plan_export};
+use fourpass_workshop::{ExportSettings, Loader, fit_material, plan_export};
 use iced::advanced::image::Handle;
 
 use super::picture::Built;
@@ -76,11 +76,10 @@ impl Fitter {
 }
 
 fn search(Request { built, document, settings, .. }: &Request) -> Reading {
-    let (game, options) = (settings.game, &settings.fit);
     let unfit = Reading {
         serial: 0,
         stamp: built.stamp,
-        target: game.target().name,
+        target: settings.game.target().name,
         fits: false,
         passes: None,
         fit: None,
@@ -90,9 +89,8 @@ fn search(Request { built, document, settings, .. }: &Request) -> Reading {
         pictures: Vec::new(),
     };
     let Some(graph) = built.loaded.material() else { return unfit };
-    let graph = Material { program: graph.program.specialised(false), ..graph };
-    let name = document.settings().text("name").map_or_else(|| game.default_name(document.stem()), str::to_owned);
-    match game.fit(&graph, &name, options) {
+    let mut graph = Material { program: graph.program.specialised(false), ..graph };
+    match fit_material(&mut graph, document, settings) {
         Err(refusal) => Reading { passes: refusal.passes_needed, diagnostics: refusal.reasons, ..unfit },
         Ok(fit) => {
             let picture = |range| pixels::handle(pixels::miniature(&fit.material(range), PICTURE_SIDE, 0.0));

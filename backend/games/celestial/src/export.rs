@@ -45,7 +45,14 @@ pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
         }
         let listed = [vec![path.clone()], batch.admit(&job.name, images)?].concat();
         files.insert(path, text.into_bytes());
-        Ok(Outcome::Done { name: job.name.clone(), files: listed, passes, is_sheet_only: false, notes: Vec::new() })
+        Ok(Outcome::Done {
+            name: job.name.clone(),
+            files: listed,
+            passes,
+            address: None,
+            is_sheet_only: false,
+            notes: Vec::new(),
+        })
     };
     let outcomes = jobs.iter().zip(prepared).map(place).map(|it| it.unwrap_or_else(Outcome::Failed)).collect();
     files.extend(batch.files().map(|(name, bytes)| (name.to_owned(), bytes.to_vec())));

@@ -9,8 +9,9 @@ use fourpass_nodes::games::celestial::SECTION;
 use fourpass_nodes::inputs::Clock;
 
 use crate::script::{Factors, LOOP_SECONDS, Origin, Pulse, Script, Stage};
+use fourpass_kit::fields;
 use fourpass_scripts::compose::{ADD, ALPHA_ADD, Composition, FILTER, Layer, reads_alpha};
-use fourpass_scripts::drawing::{Drawing, Lookup, fields, is_all, texts};
+use fourpass_scripts::drawing::{Drawing, Lookup, is_all, texts};
 use fourpass_scripts::tokens::numbers;
 use fourpass_scripts::{kept, paths};
 

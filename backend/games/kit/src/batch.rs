@@ -107,8 +107,8 @@ fn lay_out<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailu
         let placed = lowered.and_then(|(record, mut shipment)| {
             guarded(STEP, || writer.place(job, record, &mut shipment))??;
             let files = claims.admit(&mut shipment, W::file_key)?;
-            let Shipment { name, notes, passes, is_sheet_only, .. } = shipment;
-            Ok(Outcome::Done { name, files, passes, is_sheet_only, notes })
+            let Shipment { name, address, notes, passes, is_sheet_only, .. } = shipment;
+            Ok(Outcome::Done { name, address, files, passes, is_sheet_only, notes })
         });
         outcomes.push(match placed {
             Ok(done) => done,

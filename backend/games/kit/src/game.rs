@@ -6,7 +6,7 @@ use fourpass_graph::{Diagnostic, Document};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
 
-use crate::{ExportOptions, Importer, Job, Written, names, read_back};
+use crate::{Decoder, ExportOptions, Importer, Job, Written, names, read_back};
 
 /// One target. It has to give `target`, `write`, `imports` and `import`; the rest have defaults.
 pub trait Game: Sync {
@@ -40,6 +40,11 @@ pub trait Game: Sync {
     /// Lays out a batch, by giving its [`Writer`](crate::Writer) to [`write_batch`](crate::write_batch).
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written;
 
+    /// The extension of the archives that `write` can make, and that a destination may therefore be.
+    fn archive_extension(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a written file that is not itself an image holds textures, so that other files refer to it.
     fn holds_textures(&self, _name: &str) -> bool {
         false
@@ -62,6 +67,26 @@ pub trait Game: Sync {
     /// Turns the importer's inputs into graphs. The game's equations are written here and nowhere else.
     fn import(&self, importer: &mut Importer);
 
+    /// The lists that `import` can be given.
+    fn lists(&self) -> &'static [List] {
+        &[]
+    }
+
+    /// Whether what follows the `#` in `FILE#TEXT` is for `import` to read. Otherwise it is a material's name.
+    fn has_options_in_path(&self) -> bool {
+        false
+    }
+
+    /// Whether a user who types `typed` means the material that `import` calls `known`.
+    fn goes_by(&self, known: &str, typed: &str) -> bool {
+        known.eq_ignore_ascii_case(typed)
+    }
+
+    /// How to decode this file, if it is an image in a format of the game's own.
+    fn image_decoder(&self, _bytes: &[u8], _name: &Path) -> Option<Decoder> {
+        None
+    }
+
     /// The geometry of a file that it imports: the shapes that use `material`, or all if none does.
     fn mesh(&self, path: &Path, _material: &str) -> Result<Mesh, Diagnostic> {
         Err(Diagnostic::error("this kind of file holds no mesh").in_file(path))
@@ -71,6 +96,16 @@ pub trait Game: Sync {
     fn open_data(&self, _folder: &Path) -> Option<Box<dyn GameData>> {
         None
     }
+}
+
+/// A text file that tells an import more than the game's own files do.
+#[derive(Debug)]
+pub struct List {
+    /// The option of `fourpass import` that names it, without its dashes.
+    pub option: &'static str,
+    pub help: &'static str,
+    /// Whether it names files to import, so that no others need be given.
+    pub names_inputs: bool,
 }
 
 /// An installed game.

@@ -11,19 +11,24 @@ use fourpass_render::Material;
 use glam::DAffine2;
 use image::RgbaImage;
 
-use crate::GraphImage;
+use crate::{GraphImage, List};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
     /// The folder given as `--game`.
     pub game: Option<PathBuf>,
-    /// `--names`: a list of names, for games that store only their checksums.
-    pub names: Option<PathBuf>,
-    /// `--keys`: a list of material keys.
-    pub keys: Option<PathBuf>,
-    /// `--alpha-overrides`: what alpha means in textures that do not say.
-    pub alpha_overrides: Option<PathBuf>,
+    /// The file that was given for each [`List`], by its option.
+    pub lists: BTreeMap<&'static str, PathBuf>,
 }
+
+impl ImportOptions {
+    pub fn list(&self, list: &List) -> Option<&Path> {
+        self.lists.get(list.option).map(PathBuf::as_path)
+    }
+}
+
+/// The layers of an image file, from its bytes and its name.
+pub type Decoder = fn(&[u8], &Path) -> Result<Vec<RgbaImage>, Diagnostic>;
 
 /// Work that is put off until it is needed, and then done on any thread.
 pub type Lazy<T> = Arc<dyn Fn() -> Result<T, Diagnostic> + Send + Sync>;
@@ -33,6 +38,8 @@ pub type Lazy<T> = Arc<dyn Fn() -> Result<T, Diagnostic> + Send + Sync>;
 pub enum Asset {
     /// Written as it is.
     Bytes(Lazy<Vec<u8>>),
+    /// An image in a format of the game's own, written as it is.
+    Encoded(Lazy<Vec<u8>>, Decoder),
     /// Written as a PNG.
     Pixels(Lazy<RgbaImage>),
 }
@@ -63,6 +70,7 @@ impl Asset {
     pub fn decode(&self, name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
         match self {
             Self::Bytes(bytes) => fourpass_image::decode(&bytes()?, name),
+            Self::Encoded(bytes, decode) => decode(&bytes()?, name),
             Self::Pixels(pixels) => Ok(vec![pixels()?]),
         }
     }

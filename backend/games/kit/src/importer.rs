@@ -20,8 +20,17 @@ pub struct Importer<'a> {
     pub paths: UniqueNames,
     /// The asset that each image file has become.
     copies: HashMap<PathBuf, String>,
-    /// When reading back: all that was written, and the materials to read, by [`names::key`].
-    written: Option<(&'a Files, HashSet<String>)>,
+    read_back: Option<&'a ReadBack<'a>>,
+}
+
+/// What is read back from one file of an export.
+pub(crate) struct ReadBack<'a> {
+    /// All that the export has laid out.
+    pub files: &'a Files,
+    /// The materials to read, by [`names::key`].
+    pub wanted: HashSet<String>,
+    /// The images whose pixels their graphs have, by [`Game::image_key`].
+    pub stand_ins: HashSet<String>,
 }
 
 impl<'a> Importer<'a> {
@@ -33,28 +42,23 @@ impl<'a> Importer<'a> {
         importer.import
     }
 
-    /// Imports the `wanted` materials from one of the files that an export has laid out.
-    pub(crate) fn read_back<'n, G: Game + ?Sized>(
-        game: &G,
-        written: &Files,
-        file: &str,
-        wanted: impl Iterator<Item = &'n str>,
-    ) -> Import {
+    /// Imports from one of the files that an export has laid out.
+    pub(crate) fn read_back<G: Game + ?Sized>(game: &G, file: &str, read_back: &ReadBack) -> Import {
         let options = ImportOptions::default();
-        let mut importer = Importer::new(Vec::from_iter(written.find(file)), &[], &options);
-        importer.written = Some((written, wanted.map(names::key).collect()));
+        let mut importer = Importer::new(Vec::from_iter(read_back.files.find(file)), &[], &options);
+        importer.read_back = Some(read_back);
         game.import(&mut importer);
         importer.import
     }
 
     fn new(inputs: Vec<GameFile>, roots: &'a [PathBuf], options: &'a ImportOptions) -> Self {
         let (import, paths, copies) = Default::default();
-        Self { inputs, roots, options, import, paths, copies, written: None }
+        Self { inputs, roots, options, import, paths, copies, read_back: None }
     }
 
     /// The files of the export that is being read back, if this is one. Nothing else may then be read.
     pub fn written(&self) -> Option<&'a Files> {
-        self.written.as_ref().map(|(files, _)| *files)
+        self.read_back.map(|read_back| read_back.files)
     }
 
     /// Where to look for the other files that an input names: `on_disk`, unless an export is being read back.
@@ -64,7 +68,17 @@ impl<'a> Importer<'a> {
 
     /// Whether a graph is needed for this material. Reading back needs few of those in a patched level.
     pub fn wants(&self, name: &str) -> bool {
-        self.written.as_ref().is_none_or(|(_, wanted)| wanted.contains(&names::key(name)))
+        self.wanted().is_none_or(|wanted| wanted.contains(&names::key(name)))
+    }
+
+    /// The [`names::key`] of each material that is being read back. `None` in a user's import, which wants them all.
+    pub fn wanted(&self) -> Option<&'a HashSet<String>> {
+        self.read_back.map(|read_back| &read_back.wanted)
+    }
+
+    /// Whether an image that was not written will be drawn all the same, because the game has it already.
+    pub fn has_stand_in(&self, image_key: &str) -> bool {
+        self.read_back.is_some_and(|read_back| read_back.stand_ins.contains(image_key))
     }
 
     /// Copies an image file into the import, once, and returns the path that it has there. It is near to `wanted`.

@@ -103,6 +103,8 @@ pub enum Outcome {
     Done {
         /// As the game knows it.
         name: String,
+        /// What the game's reader calls it, if that is not `name`.
+        address: Option<String>,
         /// Those of [`Written::files`] that it needs.
         files: Vec<String>,
         /// Passes in the record, if it was written from its origin.

@@ -11,6 +11,7 @@
 
 mod batch;
 pub mod bytes;
+mod fields;
 pub mod files;
 mod game;
 mod guard;
@@ -25,10 +26,12 @@ mod shipment;
 pub mod textures;
 
 pub use batch::{BatchFailure, Setback, Writer, write_batch};
-pub use game::{Game, GameData};
+pub use fields::tidy;
+pub use game::{Game, GameData, List};
 pub use guard::guarded;
-pub use import::{Asset, Import, ImportOptions, Imported, Lazy, remap_uv};
+pub use import::{Asset, Decoder, Import, ImportOptions, Imported, Lazy, remap_uv};
 pub use importer::Importer;
 pub use job::{ExportOptions, GraphImage, Job, Outcome, Written};
 pub use origin::Origin;
+pub use read_back::{drawn_for, import_written};
 pub use shipment::{Content, Shipment};

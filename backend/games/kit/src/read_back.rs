@@ -9,6 +9,7 @@ use fourpass_render::Material;
 use rayon::prelude::*;
 
 use crate::files::Files;
+use crate::importer::ReadBack;
 use crate::{Asset, Game, Import, Imported, Importer, Job, Outcome, Written, guarded, names};
 
 const STEP: &str = "proving";
@@ -18,10 +19,11 @@ struct Sought<'a> {
     /// Among the jobs.
     place: usize,
     job: &'a Job,
-    /// As the game knows it.
+    /// What the reader calls it.
     name: &'a str,
 }
 
+/// What the game would draw for each job: [`Game::read_back`], unless a game adds to it.
 pub fn import_written<G: Game + ?Sized>(
     game: &G,
     jobs: &[Job],
@@ -30,8 +32,8 @@ pub fn import_written<G: Game + ?Sized>(
     // A file that holds many materials is read once.
     let mut by_file = BTreeMap::<&str, Vec<Sought>>::new();
     for (place, (job, outcome)) in jobs.iter().zip(&written.outcomes).enumerate() {
-        if let Outcome::Done { name, files, is_sheet_only: false, .. } = outcome {
-            by_file.entry(&files[0]).or_default().push(Sought { place, job, name });
+        if let Outcome::Done { name, address, files, is_sheet_only: false, .. } = outcome {
+            by_file.entry(&files[0]).or_default().push(Sought { place, job, name: address.as_ref().unwrap_or(name) });
         }
     }
     let files = Files::in_memory(&written.files);
@@ -50,8 +52,11 @@ fn read_file<G: Game + ?Sized>(
     file: &str,
     sought: &[Sought],
 ) -> Vec<(usize, Result<Material, Diagnostic>)> {
-    let wanted = sought.iter().map(|material| material.name);
-    let import = match guarded(STEP, || Importer::read_back(game, files, file, wanted)) {
+    let images = sought.iter().flat_map(|material| material.job.images()).filter(|image| image.pixels().is_some());
+    let stand_ins = images.filter_map(|image| Some(game.image_key(image.game_path()?))).collect();
+    let wanted = sought.iter().map(|material| names::key(material.name)).collect();
+    let read_back = ReadBack { files, wanted, stand_ins };
+    let import = match guarded(STEP, || Importer::read_back(game, file, &read_back)) {
         Ok(import) => import,
         Err(panic) if sought.len() == 1 => return vec![(sought[0].place, Err(panic))],
         // Only one of them need be at fault.
@@ -60,7 +65,7 @@ fn read_file<G: Game + ?Sized>(
     let by_name: HashMap<_, _> = import.materials.iter().rev().map(|read| (names::key(&read.name), read)).collect();
     let draw = |material: &Sought| {
         let document = graph_of(by_name.get(&names::key(material.name)).copied(), &import)?;
-        guarded(STEP, || with_unwritten_images(game, material.job, &import, document))?
+        guarded(STEP, || drawn_for(material.job, game, &import, document))?
     };
     sought.par_iter().map(|material| (material.place, draw(material))).collect()
 }
@@ -73,10 +78,11 @@ fn graph_of<'a>(read: Option<&'a Imported>, import: &Import) -> Result<&'a Docum
     })
 }
 
-/// An image that the game has already was not written, so the graph's image of the same name stands in for it.
-fn with_unwritten_images<G: Game + ?Sized>(
-    game: &G,
+/// A graph that was read back for `job`, ready to draw. An image that the game has already was not written, so the
+/// job's image of the same name stands in for it.
+pub fn drawn_for<G: Game + ?Sized>(
     job: &Job,
+    game: &G,
     import: &Import,
     document: &Document,
 ) -> Result<Material, Diagnostic> {

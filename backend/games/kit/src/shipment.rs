@@ -49,6 +49,8 @@ impl Content {
 pub struct Shipment {
     /// As the game knows it. It starts as the job's.
     pub name: String,
+    /// What the game's reader calls it, if that is not `name`.
+    pub address: Option<String>,
     pub notes: Vec<Diagnostic>,
     /// The passes in its record, if that was written from its origin.
     pub passes: Option<usize>,

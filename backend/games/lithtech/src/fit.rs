@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Input, Op, Program};
-use fourpass_passes::{Fit, FitOptions, Refusal};
+use fourpass_passes::{Fit, FitOptions, Matching, Refusal};
 use fourpass_render::Material;
 
 use crate::target::{TARGET, WITHIN_UNIT_SQUARE};
@@ -13,8 +14,8 @@ const UNIT_SQUARE: [f64; 4] = [0.0, 0.0, 1.0, 1.0];
 
 /// The search leaves a named image at its size, which is right only for a DTX: the game has loaded that one.
 /// Any other that no DTX can hold loses its name here, and so is resized.
-pub fn resizable(material: &Material) -> Material {
-    let mut material = material.clone();
+pub fn free_odd_sizes(matching: &mut Matching) -> Result<(), Diagnostic> {
+    let material = &mut matching.material;
     let suits = |side: u32| side.is_power_of_two() && side <= TARGET.max_texture_size;
     for ((texture, _), pixels) in Arc::make_mut(&mut material.program.textures).iter_mut().zip(&material.textures) {
         let is_storable = pixels.is_placeholder() || suits(pixels.size().0) && suits(pixels.size().1);
@@ -24,7 +25,7 @@ pub fn resizable(material: &Material) -> Material {
             image.game_path = None;
         }
     }
-    material
+    Ok(())
 }
 
 pub fn fit(material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {

@@ -1,14 +1,14 @@
 //! The graph of a key. The engine's equations are written here and nowhere else.
 
+use crate::dtx::{CUBE_MAP, Header};
 use fourpass_graph::surface::FrameBlend;
 use fourpass_graph::{Document, Fields};
-use fourpass_image::dtx::{CUBE_MAP, Header};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::blend::BlendMode;
 
 use crate::command::{ENVIRONMENT, MASKED_ENVIRONMENT};
-use crate::look::{Alpha, Look, Reflection};
-use crate::{Key, notes};
+use crate::shading::{Alpha, Reflection, Shading};
+use crate::{Key, settings};
 
 pub const ENVIRONMENT_NODE: &str = "environment";
 
@@ -24,14 +24,14 @@ pub struct Found {
 pub fn build(key: &Key, wanted: Option<Alpha>, find: impl Fn(&str) -> Option<Found>) -> Document {
     let base = find(key.path());
     let header = base.as_ref().map(|found| &found.header);
-    let look = Look::of(key, header, wanted);
+    let shading = Shading::of(key, header, wanted);
     let mut sketch = Sketch::new(&key.to_string());
     let texel = texmap(&mut sketch, "texture", key.path(), base.as_ref(), false);
-    let (color, drawn) = with_reflection(&mut sketch, &texel, key, &look, &find);
-    if look.alpha == Alpha::Glow {
+    let (color, drawn) = with_reflection(&mut sketch, &texel, key, &shading, &find);
+    if shading.alpha == Alpha::Glow {
         add_glow(&mut sketch, &texel);
     }
-    let covers = matches!(look.alpha, Alpha::Opacity | Alpha::Cutout(_));
+    let covers = matches!(shading.alpha, Alpha::Opacity | Alpha::Cutout(_));
     if key.opacity() < 1.0 {
         // As a parameter, it leaves one shader for every opacity.
         let opacity = sketch.add("opacity", "Parameter", Fields::new().with("value", key.opacity()));
@@ -43,14 +43,14 @@ pub fn build(key: &Key, wanted: Option<Alpha>, find: impl Fn(&str) -> Option<Fou
     }
     sketch.output("color", color);
 
-    if key.is_blended() || look.alpha == Alpha::Opacity {
+    if key.is_blended() || shading.alpha == Alpha::Opacity {
         sketch.surface("blend", FrameBlend::Alpha);
     }
-    if let Alpha::Cutout(least) = look.alpha {
+    if let Alpha::Cutout(least) = shading.alpha {
         // Six places tell every byte from its neighbours; rounding down keeps `least` itself.
         sketch.surface("alpha_cutoff", (f64::from(least) / 255.0 * key.opacity() * 1e6).floor() / 1e6);
     }
-    header.inspect(|header| sketch.surface("lithtech", notes::from_header(header, &look, drawn)));
+    header.inspect(|header| sketch.surface("lithtech", settings::from_header(header, &shading, drawn)));
     sketch.finish()
 }
 
@@ -59,10 +59,10 @@ fn with_reflection(
     sketch: &mut Sketch,
     texel: &str,
     key: &Key,
-    look: &Look,
+    shading: &Shading,
     find: impl Fn(&str) -> Option<Found>,
 ) -> (String, Option<&'static str>) {
-    let named = match &look.reflection {
+    let named = match &shading.reflection {
         Some(Reflection::Masked(path)) => Some((path, MASKED_ENVIRONMENT)),
         Some(Reflection::Signed(Some(path))) => Some((path, ENVIRONMENT)),
         _ => None,

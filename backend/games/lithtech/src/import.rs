@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fourpass_graph::{Diagnostic, Fields, Value, fs};
-use fourpass_image::MAX_IMAGE_BYTES;
-use fourpass_image::dtx::{self, Header, PREFER_4444};
-use fourpass_kit::{Asset, Import, ImportOptions, Imported};
+use crate::dtx::{self, Header, PREFER_4444};
+use fourpass_graph::Diagnostic;
+use fourpass_kit::files::GameFile;
+use fourpass_kit::{Asset, Import, ImportOptions, Imported, Importer, Origin, names};
 use fourpass_render::Material;
 use rayon::prelude::*;
 
 use crate::command::Commands;
 use crate::graph::{self, Found};
-use crate::look::{Alpha, Look};
 use crate::paths::{key_of, material_path, texture_path};
+use crate::shading::{Alpha, Shading};
 use crate::textures::read_header;
 use crate::{Key, Textures, lists, target};
 
@@ -34,7 +34,7 @@ struct Wanted {
 struct Built {
     imported: Imported,
     /// By canonical path.
-    found: Vec<(String, PathBuf)>,
+    found: Vec<(String, GameFile)>,
     missing: Vec<String>,
 }
 
@@ -73,17 +73,19 @@ impl Order {
     }
 }
 
-pub fn import(paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
-    let (mut import, mut order) = (Import::default(), Order::default());
-    let mut folders: Vec<_> = options.game.iter().chain(roots).cloned().collect();
-    if let Some(list) = &options.keys {
+pub fn import(importer: &mut Importer) {
+    let Importer { inputs, roots, options, import, .. } = importer;
+    let mut order = Order::default();
+    let mut folders: Vec<_> = options.game.iter().chain(*roots).cloned().collect();
+    if let Some(list) = options.list(&lists::KEYS) {
         folders.extend(list.parent().map(Path::to_owned));
         order.add_list(list, &mut import.diagnostics);
     }
     // With a list, a folder only says where its textures are.
-    let is_named = |path: &&PathBuf| options.keys.is_none() || !roots.iter().any(|root| path.starts_with(root));
-    for path in paths.iter().filter(is_named) {
-        import.diagnostics.extend(order.add_file(path, &folders).err().map(|fault| fault.in_file(path)));
+    let is_named =
+        |path: &PathBuf| options.list(&lists::KEYS).is_none() || !roots.iter().any(|root| path.starts_with(root));
+    for path in inputs.iter().map(GameFile::path).filter(is_named) {
+        import.diagnostics.extend(order.add_file(&path, &folders).err().map(|fault| fault.in_file(&path)));
     }
     let Order { wanted, skins } = order;
     // The game's folder is one of those that a texture lies in.
@@ -95,23 +97,23 @@ pub fn import(paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> 
     let build = |(key, wanted): (&Key, &Wanted)| {
         let mut built = build(&textures, key, wanted, overrides.get(key.path()).map(|&(_, alpha)| alpha));
         for said in built.imported.diagnostics.iter_mut().filter(|said| said.file.is_none()) {
-            (said.file, said.line) = (wanted.file.clone().or(options.keys.clone()), wanted.line);
+            (said.file, said.line) =
+                (wanted.file.clone().or(options.list(&lists::KEYS).map(Path::to_owned)), wanted.line);
         }
         built
     };
     let mut missing = BTreeSet::new();
     for built in wanted.par_iter().map(build).collect::<Vec<_>>() {
         missing.extend(built.missing.iter().map(|path| format!("{path}\t{}\n", built.imported.name)));
-        built.add_to(&mut import);
+        built.add_to(import);
     }
-    if options.keys.is_some() {
+    if options.list(&lists::KEYS).is_some() {
         import.assets.insert(MISSING_FILE.into(), table("file\tneeded by\n", missing));
     }
     if !skins.is_empty() {
         let row = |(model, slot, key): (_, _, Key)| format!("{model}\t{slot}\t{key}\t{}\n", material_path(&key));
         import.assets.insert(SKINS_FILE.into(), table("model\tskin\tkey\tmaterial\n", skins.into_iter().map(row)));
     }
-    import
 }
 
 fn read_overrides(
@@ -119,11 +121,14 @@ fn read_overrides(
     wanted: &BTreeMap<Key, Wanted>,
     said: &mut Vec<Diagnostic>,
 ) -> HashMap<String, (usize, Alpha)> {
-    let Some(list) = &options.alpha_overrides else { return HashMap::new() };
+    let Some(list) = options.list(&lists::ALPHA_OVERRIDES) else { return HashMap::new() };
     let overrides = lists::overrides(list, said);
     let used: BTreeSet<_> = wanted.keys().map(Key::path).collect();
-    let idle: BTreeSet<_> =
-        overrides.iter().filter(|(path, _)| !used.contains(path.as_str())).map(|(path, it)| (it.0, path)).collect();
+    let idle: BTreeSet<_> = overrides
+        .iter()
+        .filter(|(path, _)| !used.contains(path.as_str()))
+        .map(|(path, &(line, _))| (line, path))
+        .collect();
     let warning = |(line, path)| Diagnostic::warning(format_args!("no key uses {path}")).in_file(list).at_line(line);
     said.extend(idle.into_iter().map(warning));
     overrides
@@ -148,7 +153,8 @@ fn build(textures: &Textures, key: &Key, wanted: &Wanted, alpha: Option<Alpha>) 
     let imported = Imported { name: key.to_string(), document: None, diagnostics: Vec::new() };
     let mut built = Built { imported, found: Vec::new(), missing: Vec::new() };
     let mut headers = HashMap::new();
-    let file = wanted.file.clone().or_else(|| textures.locate(key.path()));
+    let file = wanted.file.clone().map(|path| GameFile::loose(key.path().to_owned(), path));
+    let file = file.or_else(|| textures.0.find(key.path()));
     let header = match built.look_for(key.path(), file.clone()) {
         Ok(header) => header,
         Err(fault) => {
@@ -159,7 +165,7 @@ fn build(textures: &Textures, key: &Key, wanted: &Wanted, alpha: Option<Alpha>) 
     let commands = Commands::parse(header.as_ref().map_or("", |header| &header.command));
     for named in commands.textures() {
         let path = Key::plain(named).map(|key| key.path().to_owned());
-        let file = path.as_ref().ok().and_then(|path| textures.locate(path));
+        let file = path.as_ref().ok().and_then(|path| textures.0.find(path));
         let path = path.unwrap_or_else(|_| named.to_owned());
         match built.look_for(&path, file) {
             Ok(header) => headers.extend(header.map(|header| (path, header))),
@@ -170,23 +176,16 @@ fn build(textures: &Textures, key: &Key, wanted: &Wanted, alpha: Option<Alpha>) 
     }
     headers.extend(header.clone().map(|header| (key.path().to_owned(), header)));
 
-    let folder = key.path().rsplit_once('/').map_or("", |(folder, _)| folder);
     let find = |path: &str| {
-        let image = pathdiff::diff_paths(texture_path(path), texture_path(folder))?;
-        Some(Found { image: image.to_string_lossy().replace('\\', "/"), header: headers.get(path)?.clone() })
+        let image = names::relative(&material_path(key), &texture_path(path));
+        Some(Found { image, header: headers.get(path)?.clone() })
     };
     let mut document = graph::build(key, alpha, find);
     document.path = Some(material_path(key).into());
-    let models: Vec<_> = wanted.models.iter().map(|model| Value::from(model.as_str())).collect();
-    let mut origin = Fields::new().with("game", target::TARGET.name);
-    if !models.is_empty() {
-        origin.set("shapes", models);
-    }
     // Otherwise the file and key as they are would not give this graph, or not in the version that we write.
-    if alpha.is_none() && header.as_ref().is_none_or(|header| header.version == -5) {
-        origin.set("record", key.to_string());
-    }
-    document.header.set("origin", origin);
+    let is_as_stored = alpha.is_none() && header.as_ref().is_none_or(|header| header.version == -5);
+    let (shapes, record) = (wanted.models.iter().cloned().collect(), is_as_stored.then_some(&*built.imported.name));
+    Origin { game: target::TARGET.name, shapes, record }.store_in(&mut document);
     built.imported.document = Some(document);
 
     let unknown = |option| Diagnostic::warning(format_args!("{key}: `#{option}` is unknown, so it is only kept"));
@@ -198,18 +197,18 @@ fn build(textures: &Textures, key: &Key, wanted: &Wanted, alpha: Option<Alpha>) 
     built
 }
 
-fn may_be_opacity(key: &Key, header: &Header, file: &Path) -> bool {
+fn may_be_opacity(key: &Key, header: &Header, file: &GameFile) -> bool {
     let has_alpha = || {
-        let faces = fs::read(file, MAX_IMAGE_BYTES).and_then(|bytes| dtx::decode(&bytes));
+        let faces = file.read().and_then(|bytes| dtx::decode(&bytes, &file.path()));
         faces.is_ok_and(|faces| faces[0].pixels().any(|texel| texel[3] != 255))
     };
     let is_hinted = header.version == -5 && header.flags & PREFER_4444 != 0;
-    is_hinted && !key.is_blended() && Look::of(key, Some(header), None).alpha == Alpha::Meaningless && has_alpha()
+    is_hinted && !key.is_blended() && Shading::of(key, Some(header), None).alpha == Alpha::Meaningless && has_alpha()
 }
 
 impl Built {
     /// Notes a texture as found or missing.
-    fn look_for(&mut self, path: &str, file: Option<PathBuf>) -> Result<Option<Header>, Diagnostic> {
+    fn look_for(&mut self, path: &str, file: Option<GameFile>) -> Result<Option<Header>, Diagnostic> {
         let Some(file) = file else {
             let warning = Diagnostic::warning(format_args!("the texture {path} is missing"));
             self.imported.diagnostics.push(warning);
@@ -223,8 +222,8 @@ impl Built {
 
     fn add_to(self, import: &mut Import) {
         for (path, file) in self.found {
-            import.sources.insert(texture_path(&path), file.clone());
-            import.assets.insert(texture_path(&path), Asset::Bytes(Arc::new(move || fs::read(&file, MAX_IMAGE_BYTES))));
+            import.sources.insert(texture_path(&path), file.path());
+            import.assets.insert(texture_path(&path), Asset::Encoded(Arc::new(move || file.read()), dtx::decode));
         }
         import.materials.push(self.imported);
     }

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use fourpass_graph::Diagnostic;
+use fourpass_kit::names::base_name;
 
 const OPAQUE: u16 = 1000;
 
@@ -81,7 +82,7 @@ impl Key {
     }
 
     pub(crate) fn has_file_name(&self, name: &str) -> bool {
-        self.path.rsplit('/').next().is_some_and(|own| own.eq_ignore_ascii_case(name))
+        base_name(&self.path).eq_ignore_ascii_case(name)
     }
 
     pub(crate) fn names_dtx(&self) -> bool {

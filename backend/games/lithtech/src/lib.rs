@@ -10,24 +10,26 @@
 //! ```
 
 mod command;
+mod dtx;
 mod export;
 mod fit;
 mod graph;
 mod import;
 mod key;
 mod lists;
-mod look;
-mod notes;
 mod paths;
+mod settings;
+mod shading;
 mod target;
 mod textures;
 
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
-use fourpass_kit::{ExportOptions, Game, Importer, Job, Written};
+use fourpass_kit::{Decoder, ExportOptions, Game, Importer, Job, List, Written, write_batch};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target};
 use fourpass_render::Material;
+use rayon::prelude::*;
 
 pub use key::Key;
 pub use paths::file_of_key;
@@ -45,20 +47,28 @@ impl Game for LithTech {
         format!("TEXTURES/{}.DTX", stem.to_ascii_uppercase().replace(['#', ':'], "_"))
     }
 
-    fn to_fit(&self, material: &Material) -> Material {
-        fit::resizable(material)
-    }
-
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
-        fit::fit(&self.to_fit(material), name, options)
+        fit::fit(material, name, options)
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
-        export::write(jobs, options)
+        write_batch(jobs, || export::KeyWriter::open(options))
     }
 
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        export::read_back(jobs, written)
+        jobs.par_iter().zip(&written.outcomes).map(|(job, outcome)| export::read_back(job, outcome, written)).collect()
+    }
+
+    fn lists(&self) -> &'static [List] {
+        &[lists::KEYS, lists::ALPHA_OVERRIDES]
+    }
+
+    fn has_options_in_path(&self) -> bool {
+        true
+    }
+
+    fn image_decoder(&self, bytes: &[u8], name: &Path) -> Option<Decoder> {
+        (dtx::looks_like(bytes) || textures::is_dtx(name)).then_some(dtx::decode)
     }
 
     fn imports(&self, path: &Path) -> bool {
@@ -66,7 +76,6 @@ impl Game for LithTech {
     }
 
     fn import(&self, importer: &mut Importer) {
-        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
-        importer.import = import::import(&paths, importer.roots, importer.options);
+        import::import(importer);
     }
 }

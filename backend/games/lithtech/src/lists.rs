@@ -5,8 +5,21 @@ use std::path::Path;
 
 use fourpass_graph::{Diagnostic, MAX_FILE_BYTES, fs};
 
+use fourpass_kit::List;
+
 use crate::Key;
-use crate::look::Alpha;
+use crate::shading::Alpha;
+
+pub const KEYS: List = List {
+    option: "keys",
+    help: "LithTech material keys, one a line, to build a material for each",
+    names_inputs: true,
+};
+pub const ALPHA_OVERRIDES: List = List {
+    option: "alpha-overrides",
+    help: "What alpha means in LithTech textures that do not say",
+    names_inputs: false,
+};
 
 /// What `cutout` means without a number: the usual `AlphaRef`.
 const USUAL_ALPHA_REF: u8 = 96;

@@ -5,7 +5,7 @@ use fourpass_graph::ir::{Input, Lookup, Wrap};
 use fourpass_graph::surface::{BlendState, DepthTest, FrameBlend, Lighting};
 use fourpass_image::Encoding;
 use fourpass_passes::{
-    AlphaRule, Combine, Generator, Map, Pass, Setting, Slot, Source, SurfaceVerdict, Target, Template, Unsupported,
+    Combine, Generator, Map, Pass, Setting, Slot, Source, SurfaceVerdict, Target, Template, Unsupported,
 };
 
 pub const TEXTURE: usize = 0;
@@ -13,40 +13,20 @@ pub const GLOW: usize = 1;
 pub const MASK: usize = 2;
 pub const ENVIRONMENT: usize = 3;
 
-const fn slot(name: &'static str, combines: &'static [Combine], is_unlit: bool) -> Slot {
-    Slot { name, combines, repeats: false, is_unlit }
-}
-
 const ANYWHERE: Target = Target {
     name: "lithtech",
     title: "LithTech",
     max_passes: 4,
     slots: &[
-        slot("texture", &[Combine::Replace], false),
-        slot("glow", &[Combine::Add], true),
-        slot("reflection mask", &[Combine::Mask], false),
-        slot("environment", &[Combine::AddSigned, Combine::Add, Combine::MaskedAdd, Combine::Replace], false),
+        Slot::new("texture", &[Combine::Replace]),
+        Slot::new("glow", &[Combine::Add]).unlit(),
+        Slot::new("reflection mask", &[Combine::Mask]),
+        Slot::new("environment", &[Combine::AddSigned, Combine::Add, Combine::MaskedAdd, Combine::Replace]),
     ],
-    alpha: AlphaRule::FirstPass,
-    cutoffs: &[],
-    clamps_passes: false,
-    max_tint: 1.0,
-    has_fixed_alpha: false,
-    templates: &[Template {
-        name: "shade",
-        is_alpha: false,
-        has_parameter: false,
-        adjustable: false,
-        build: |ir, _| 1.0 - ir.input(Input::VertexLight),
-    }],
-    adjusts_texels: false,
-    multiplies_vertex_color: false,
+    templates: &[Template::color("shade", |ir, _| 1.0 - ir.input(Input::VertexLight))],
     lights: &[Input::VertexLight],
-    scene_light: |_, _| None,
-    lookup: Lookup::ViewReflection,
-    extras: &[],
+    matchers: &[crate::fit::free_odd_sizes],
     max_texture_size: 1024,
-    max_frames: 1,
     encodings: &[Encoding::Bc1, Encoding::Bc2, Encoding::Bc3, Encoding::Bgra],
     check_pass: |pass| check_pass(pass).and_then(|()| check_wrap(pass)),
     check_stack,
@@ -92,18 +72,14 @@ fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
 }
 
 fn check_wrap(pass: &Pass) -> Result<(), Unsupported> {
-    if pass.slot != ENVIRONMENT && matches!(pass.map, Map::Image(_)) && pass.sampler.wrap != [Wrap::Repeat; 2] {
-        return Err("a DTX always repeats, and this does not".into());
-    }
-    Ok(())
+    let is_texture = pass.slot != ENVIRONMENT && pass.image().is_some();
+    Unsupported::when(is_texture && pass.sampler.wrap != [Wrap::Repeat; 2], "a DTX always repeats, and this does not")
 }
 
 fn check_stack(passes: &[Pass]) -> Result<(), Unsupported> {
     let is_opacity = |pass: &&Pass| pass.slot == TEXTURE && pass.reads_texture_alpha();
-    match passes.iter().filter(|pass| is_opacity(pass) || matches!(pass.slot, GLOW | MASK)).count() {
-        ..=1 => Ok(()),
-        _ => Err("a DTX has one alpha channel, which holds either opacity, glow or a reflection mask".into()),
-    }
+    let alphas = passes.iter().filter(|pass| is_opacity(pass) || matches!(pass.slot, GLOW | MASK)).count();
+    Unsupported::when(alphas > 1, "a DTX has one alpha channel, which holds either opacity, glow or a reflection mask")
 }
 
 fn check_surface(surface: &Surface) -> SurfaceVerdict {

@@ -28,7 +28,7 @@ mod uv;
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
 
@@ -101,6 +101,15 @@ impl Game for Neversoft {
     fn import(&self, importer: &mut Importer) {
         let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
         importer.import = import::import(&paths, importer.roots, importer.options);
+    }
+
+    fn lists(&self) -> &'static [List] {
+        if self.format == Format::Thug2 { &[names::LIST] } else { &[] }
+    }
+
+    /// The files hold only the checksum of a name.
+    fn goes_by(&self, known: &str, typed: &str) -> bool {
+        names::id_of(known) == names::id_of(typed)
     }
 
     fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {

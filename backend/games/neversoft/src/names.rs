@@ -3,10 +3,16 @@
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, fs, portable_name};
+use fourpass_kit::List;
 use rustc_hash::FxHashMap;
 
 use crate::format::checksum;
 
+pub const LIST: List = List {
+    option: "names",
+    help: "Names to try, one a line, for games that store only their checksums",
+    names_inputs: false,
+};
 const MAX_LIST_BYTES: u64 = 256 << 20;
 
 pub fn hex(id: u32) -> String {

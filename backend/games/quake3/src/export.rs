@@ -57,7 +57,14 @@ pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
         notes.extend(old.or_else(|| origin(job)).and_then(|old| recompile_note(&old, &shader)));
         notes.extend(job.stack.as_ref().and_then(|_| destination.rival(&name)));
         let passes = job.stack.is_none().then_some(shader.stages.len());
-        Ok(Outcome::Done { name, files: destination.listed(script, images), passes, is_sheet_only: false, notes })
+        Ok(Outcome::Done {
+            name,
+            files: destination.listed(script, images),
+            passes,
+            address: None,
+            is_sheet_only: false,
+            notes,
+        })
     };
     let outcomes = (jobs.iter().zip(prepared))
         .map(|(job, prepared)| prepared?.map_or(Ok(Outcome::NeedsFit), |prepared| place(job, prepared)))

@@ -5,7 +5,8 @@ use fourpass_nodes::Sketch;
 use fourpass_nodes::games::quake3::{SECTION, Sprite};
 
 use crate::shader::{Global, Shader};
-use fourpass_scripts::drawing::{fields, linked, texts};
+use fourpass_kit::fields;
+use fourpass_scripts::drawing::{linked, texts};
 use fourpass_scripts::kept::{self, lines};
 use fourpass_scripts::tokens::check_word;
 

@@ -9,8 +9,9 @@ use fourpass_graph::{Fields, Surface, Value};
 use crate::overbright::{self, MapLight};
 use crate::shader::{Gen, Map, Shader, Stage};
 use crate::target::{SPECULAR_LIGHT, scene_light};
+use fourpass_kit::fields;
 use fourpass_scripts::compose::{Composition, Layer};
-use fourpass_scripts::drawing::{Drawing, Lookup, fields, is_all, linked};
+use fourpass_scripts::drawing::{Drawing, Lookup, is_all, linked};
 use fourpass_scripts::paths;
 use fourpass_scripts::statements::TcGen;
 

@@ -57,6 +57,10 @@ impl Game for Quake3 {
         import::read_back(jobs, written)
     }
 
+    fn archive_extension(&self) -> Option<&'static str> {
+        Some("pk3")
+    }
+
     fn imports(&self, path: &Path) -> bool {
         has_extension(path, &["pk3", "shader"])
     }

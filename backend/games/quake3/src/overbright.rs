@@ -9,8 +9,9 @@ use fourpass_graph::{Diagnostic, Settings, Value};
 use fourpass_passes::Pass;
 
 use crate::shader::{Gen, Global, Map, Stage};
+use fourpass_kit::fields;
 use fourpass_scripts::compose::{ADD, ALPHA_ADD, FILTER, plain};
-use fourpass_scripts::drawing::fields;
+
 use fourpass_scripts::statements::Wave;
 use fourpass_scripts::textures::has_alpha;
 use fourpass_scripts::{kept, paths};

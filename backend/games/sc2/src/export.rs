@@ -126,7 +126,14 @@ pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
             owners.extend(textures.keys().map(|path| (base_name(path), path.clone())));
             written.files.extend(textures);
             let passes = crate::target::LAYERS.iter().filter(|slot| standard.layers.contains_key(slot)).count();
-            Ok(Outcome::Done { name: job.name.clone(), files, passes: Some(passes), is_sheet_only: false, notes })
+            Ok(Outcome::Done {
+                name: job.name.clone(),
+                files,
+                passes: Some(passes),
+                address: None,
+                is_sheet_only: false,
+                notes,
+            })
         };
         let outcome = prepared.and_then(|prepared| prepared.map_or(Ok(Outcome::NeedsFit), add));
         written.outcomes.push(outcome.unwrap_or_else(Outcome::Failed));

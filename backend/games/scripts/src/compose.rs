@@ -5,7 +5,8 @@ use fourpass_graph::{Choice, Fields, Value};
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use crate::drawing::{Drawing, fields, is_all, linked};
+use crate::drawing::{Drawing, is_all, linked};
+use fourpass_kit::fields;
 
 pub const ADD: BlendState = BlendState::new(Factor::One, Factor::One);
 pub const ALPHA_ADD: BlendState = BlendState::new(Factor::SrcAlpha, Factor::One);

@@ -2,18 +2,13 @@
 
 use fourpass_graph::ir::{Filter, WaveShape, Wrap};
 use fourpass_graph::{Document, Fields, Value, Vector};
+use fourpass_kit::fields;
 use fourpass_nodes::Sketch;
 use fourpass_nodes::fields::Space;
 use glam::{DMat2, DVec2, DVec3};
 
 use crate::images::Images;
 use crate::statements::{CENTRE, Deform, TcGen, TcMod, TravellingWave, Wave};
-
-/// `Fields` from `name: value` pairs.
-macro_rules! fields {
-    ($($name:ident: $value:expr),* $(,)?) => { fourpass_graph::Fields::new()$(.with(stringify!($name), $value))* };
-}
-pub(crate) use fields;
 
 /// A graph being drawn from a script.
 pub struct Drawing<'a> {

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use fourpass_graph::{Diagnostic, Fields, Settings, Value};
 
-use crate::drawing::{fields, texts};
+use crate::drawing::texts;
 use crate::paths;
 use crate::tokens::checked_line;
+use fourpass_kit::fields;
 
 /// `section` with the lines of the whole script, and those of each stage by the name of its image.
 pub fn store(section: Fields, lines: &[String], stages: &[(&str, Vec<String>)]) -> Fields {

@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
             label,
             ..unbaked.clone()
         });
-        (self.target.check_pass)(&pass).map_err(|why| Obstacle::Refused(field.culprit, why))?;
+        (self.target.check_pass)(&pass).map_err(|why| Obstacle::Refused(field.culprit, why.to_string()))?;
         Ok(pass)
     }
 

@@ -110,6 +110,7 @@ pub fn write(target: Layout, jobs: &[Job], options: &ExportOptions) -> Written {
             passes: prepared.is_record.then(|| prepared.look.passes()),
             name: prepared.name,
             files: std::iter::once(prepared.file).chain(prepared.textures.into_keys()).collect(),
+            address: None,
             is_sheet_only: false,
             notes: prepared.notes,
         }

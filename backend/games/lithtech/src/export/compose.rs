@@ -2,11 +2,12 @@
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::surface::{BlendState, Lighting};
+use fourpass_kit::textures::tinted;
 use fourpass_passes::{Combine, Map, Pass, Source, Stack};
 use image::imageops::{FilterType, resize};
 use image::{Rgba, RgbaImage};
 
-use crate::look::Alpha;
+use crate::shading::Alpha;
 use crate::target::{ENVIRONMENT, GLOW, MASK, TEXTURE, is_borrowed};
 
 /// The editor takes no smaller texture.
@@ -25,15 +26,12 @@ pub struct Composed {
 /// One layer of a pass with its tint, in a size that a DTX can have and no smaller than `least`.
 fn pixels(pass: &Pass, layer: usize, least: (u32, u32)) -> RgbaImage {
     let least = (least.0.max(MIN_SIDE), least.1.max(MIN_SIDE));
-    let mut image = match &pass.map {
+    let image = match &pass.map {
         Map::Image(image) => enlarged(image.pixels.image(layer, 0), least),
         _ => RgbaImage::from_pixel(least.0, least.1, Rgba([255; 4])),
     };
-    if pass.tint != [1.0; 3] {
-        let tinted = |(channel, tint): (&mut u8, f64)| *channel = (f64::from(*channel) * tint).round() as u8;
-        image.pixels_mut().for_each(|texel| texel.0.iter_mut().zip(pass.tint).for_each(tinted));
-    }
-    image
+    let [red, green, blue] = pass.tint;
+    tinted(&image, [red, green, blue, 1.0], false)
 }
 
 /// Filters across the edges, so that the result still tiles.
@@ -59,7 +57,7 @@ fn color_channels(image: &mut RgbaImage) -> impl Iterator<Item = &mut u8> {
 
 /// How far the colours can be raised before one of them is cut off.
 fn headroom(faces: &[RgbaImage]) -> u8 {
-    255 - faces.iter().flat_map(RgbaImage::pixels).flat_map(|it| [it[0], it[1], it[2]]).max().unwrap_or(0)
+    255 - faces.iter().flat_map(RgbaImage::pixels).flat_map(|texel| [texel[0], texel[1], texel[2]]).max().unwrap_or(0)
 }
 
 fn raise(faces: &mut [RgbaImage], steps: u8) {
@@ -77,7 +75,7 @@ pub fn compose(stack: &Stack, glows: bool) -> Result<Composed, Diagnostic> {
     // A signed reflection over mid grey is the reflection alone.
     let is_mirror = pass(ENVIRONMENT).is_some_and(|pass| pass.combine == Combine::Replace);
     let plain = if is_mirror { Rgba([HALF, HALF, HALF, 255]) } else { Rgba([255; 4]) };
-    let base = pass(TEXTURE).map_or_else(|| RgbaImage::from_pixel(size.0, size.1, plain), |it| pixels(it, 0, size));
+    let base = pass(TEXTURE).map_or_else(|| RgbaImage::from_pixel(size.0, size.1, plain), |pass| pixels(pass, 0, size));
     let (alpha, opacity) = coverage(stack);
     let mut composed = Composed { pixels: base, alpha, opacity, environment: None };
     if let Some(glow) = pass(GLOW) {

@@ -2,28 +2,23 @@
 
 use std::path::Path;
 
-use fourpass_graph::ir::{ImageRef, TextureId};
+use crate::dtx::{self, CUBE_MAP, HEADER_BYTES, Header};
+use fourpass_graph::ir::ImageRef;
 use fourpass_graph::{Diagnostic, fs};
-use fourpass_image::dtx::{self, CUBE_MAP, HEADER_BYTES, Header};
-use fourpass_image::{MAX_IMAGE_BYTES, Texture};
+use fourpass_image::MAX_IMAGE_BYTES;
 use fourpass_kit::Job;
+use fourpass_kit::textures::is_opaque;
 use image::RgbaImage;
 use image::imageops::{FilterType, resize};
 
 use super::compose::looks_alike;
 use crate::command::Commands;
-use crate::look::Alpha;
+use crate::shading::Alpha;
 use crate::textures::is_dtx;
 
 pub struct Existing {
     pub header: Header,
     pub bytes: Vec<u8>,
-}
-
-/// The first image of each of the graph's textures.
-pub fn images(job: &Job) -> impl Iterator<Item = (TextureId, &ImageRef, &Texture)> {
-    let textures = (0..).zip(job.material.program.textures.iter().zip(&job.material.textures));
-    textures.filter_map(|(id, ((texture, _), pixels))| Some((TextureId(id), texture.images.first()?, &**pixels)))
 }
 
 impl Existing {
@@ -35,14 +30,14 @@ impl Existing {
 
     /// The file of an image, if it is in the version that we write.
     pub fn of(image: &ImageRef) -> Option<Self> {
-        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok().filter(|it| it.header.version == -5)
+        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok().filter(|file| file.header.version == -5)
     }
 
     /// A file of the graph that has these pixels already, and whose alpha the decoder has not filled in.
     pub fn showing(job: &Job, wanted: &RgbaImage, alpha: Alpha) -> Option<Self> {
-        let is_opaque = |image: &RgbaImage| alpha != Alpha::Meaningless && image.pixels().all(|texel| texel[3] == 255);
-        let has_them = |image| looks_alike(image, wanted, alpha) && !is_opaque(image);
-        images(job).filter(|(_, _, pixels)| has_them(pixels.image(0, 0))).find_map(|(_, image, _)| Self::of(image))
+        let has_them = |image| looks_alike(image, wanted, alpha) && (alpha == Alpha::Meaningless || !is_opaque(image));
+        let mut images = job.images().into_iter().filter(|image| image.pixels().is_some_and(has_them));
+        images.find_map(|image| Self::of(image.reference))
     }
 
     /// Its stored pixels and sections, under the settings of `header`.
@@ -67,7 +62,8 @@ impl Existing {
 
     /// Gives `pixels` its alpha, stretched to their size.
     pub fn lend_alpha(&self, pixels: &mut RgbaImage) -> Result<(), Diagnostic> {
-        let own = resize(&dtx::decode(&self.bytes)?[0], pixels.width(), pixels.height(), FilterType::Triangle);
+        let own =
+            resize(&dtx::decode(&self.bytes, Path::new(""))?[0], pixels.width(), pixels.height(), FilterType::Triangle);
         pixels.pixels_mut().zip(own.pixels()).for_each(|(texel, own)| texel[3] = own[3]);
         Ok(())
     }

@@ -1,47 +1,47 @@
 //! A stack of passes to a key, its texture and its environment map.
 
+use crate::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
 use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Diagnostic, Fields, Settings, Value, ir};
-use fourpass_image::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_kit::Job;
 use fourpass_nodes::games::lithtech::SECTION;
 use fourpass_passes::{Pass, PassImage, Stack};
 use image::RgbaImage;
 
-use super::Output;
+use super::Lowered;
 use super::compose::{Composed, compose};
-use super::existing::{Existing, images};
+use super::existing::Existing;
 use crate::command::{ALPHA_REF, Commands, DETAIL, ENVIRONMENT, MASKED_ENVIRONMENT, MIP_BIAS};
-use crate::look::{Alpha, Look};
-use crate::{Key, graph, notes, target};
+use crate::shading::{Alpha, Shading};
+use crate::{Key, graph, settings, target};
 
 const GIVE_PIXELS: &str = "give the texmap an `image`, or pass `--game`";
 
 /// `key` is the material's name, and `into` the file that it replaces.
-pub fn output(job: &Job, stack: &Stack, key: Key, into: Option<&Existing>) -> Result<Output, Diagnostic> {
+pub fn lower(job: &Job, stack: &Stack, key: Key, into: Option<&Existing>) -> Result<Lowered, Diagnostic> {
     let mut composed = compose(stack, job.material.program.output(ir::Output::Emissive).is_some())?;
-    let mut writer = Writer { job, stack, into, output: Output { key, files: Vec::new(), notes: Vec::new() } };
-    writer.settle_key(&mut composed);
-    if !writer.lacks_pixels() {
-        let header = writer.header(&composed)?;
-        let file = writer.texture(header, composed)?;
-        writer.output.files.insert(0, (writer.output.key.path().to_owned(), file));
+    let mut lowering = Lowering { job, stack, into, output: Lowered { key, textures: Vec::new(), notes: Vec::new() } };
+    lowering.settle_key(&mut composed);
+    if !lowering.lacks_pixels() {
+        let header = lowering.header(&composed)?;
+        let file = lowering.texture(header, composed)?;
+        lowering.output.textures.push((lowering.output.key.path().to_owned(), file));
     } else if matches!(composed.alpha, Alpha::Cutout(_)) || composed.environment.is_some() {
         return Err(Diagnostic::error("a cut-out or a reflection is stored in the DTX, whose pixels are missing")
             .with_help(GIVE_PIXELS));
-    } else if composed.alpha == Alpha::Glow || !writer.stated_notes(None).is_empty() {
+    } else if composed.alpha == Alpha::Glow || !lowering.stated_settings(None).is_empty() {
         let cause = "only its key is written: full bright and `surface.lithtech` are stored in the DTX, whose pixels are missing";
-        writer.output.notes.push(Diagnostic::warning(cause).with_help(GIVE_PIXELS));
+        lowering.output.notes.push(Diagnostic::warning(cause).with_help(GIVE_PIXELS));
     }
-    Ok(writer.output)
+    Ok(lowering.output)
 }
 
-struct Writer<'a> {
+struct Lowering<'a> {
     job: &'a Job,
     stack: &'a Stack,
     into: Option<&'a Existing>,
-    output: Output,
+    output: Lowered,
 }
 
 /// What the game calls an untouched image, if that is a DTX or we have nothing else of it.
@@ -49,7 +49,7 @@ fn kept_name(image: &PassImage) -> Option<Key> {
     Key::plain(image.game_paths.first()?.as_ref()?).ok().filter(|key| key.names_dtx() || image.pixels.is_placeholder())
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Lowering<'a> {
     fn image_in(&self, slot: usize) -> Option<&'a PassImage> {
         self.stack.passes.iter().filter(|pass| pass.slot == slot).find_map(Pass::image)
     }
@@ -75,13 +75,13 @@ impl<'a> Writer<'a> {
     }
 
     fn header_of(&self, notes: &Fields) -> Header {
-        notes::to_header(Settings { fields: notes, ..self.job.material.surface.section(&SECTION) })
+        settings::to_header(Settings { fields: notes, ..self.job.material.surface.section(&SECTION) })
     }
 
     /// The material's notes, over those of the file that it goes into.
-    fn stated_notes(&self, into: Option<&Existing>) -> Fields {
-        let undrawn = Look { alpha: Alpha::Meaningless, reflection: None };
-        let mut fields = into.map(|into| notes::from_header(&into.header, &undrawn, None)).unwrap_or_default();
+    fn stated_settings(&self, into: Option<&Existing>) -> Fields {
+        let undrawn = Shading { alpha: Alpha::Meaningless, reflection: None };
+        let mut fields = into.map(|into| settings::from_header(&into.header, &undrawn, None)).unwrap_or_default();
         let stated = self.job.material.surface.stated.get(SECTION.name).and_then(Value::as_record);
         stated.into_iter().flat_map(Fields::iter).for_each(|(name, value)| fields.set(name, value.clone()));
         fields
@@ -89,7 +89,7 @@ impl<'a> Writer<'a> {
 
     /// Also writes the environment map that it names.
     fn header(&mut self, composed: &Composed) -> Result<Header, Diagnostic> {
-        let mut header = self.header_of(&self.stated_notes(self.into));
+        let mut header = self.header_of(&self.stated_settings(self.into));
         let mut commands = Commands::parse(&header.command);
         // A key that blends overrules these two, and other keys on this texture may need them.
         if !self.output.key.is_blended() || composed.alpha == Alpha::ReflectionMask {
@@ -136,7 +136,7 @@ impl<'a> Writer<'a> {
                 Some(source) => source.bytes,
                 None => dtx::file(self.header_of(&Fields::new()), faces, AlphaUse::None, untouched.is_none(), &[]),
             };
-            self.output.files.push((path.clone(), file));
+            self.output.textures.push((path.clone(), file));
         }
         path
     }
@@ -144,7 +144,8 @@ impl<'a> Writer<'a> {
     /// The DTX that the texture is made from, if there is one.
     fn source(&self) -> Option<Existing> {
         let reflected = self.image_in(target::ENVIRONMENT).and_then(|image| image.source);
-        images(self.job).filter(|&(id, ..)| Some(id) != reflected).find_map(|(_, image, _)| Existing::of(image))
+        let mut images = self.job.images().into_iter().filter(|image| Some(image.id) != reflected);
+        images.find_map(|image| Existing::of(image.reference))
     }
 
     fn texture(&mut self, header: Header, composed: Composed) -> Result<Vec<u8>, Diagnostic> {

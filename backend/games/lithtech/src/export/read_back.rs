@@ -1,23 +1,20 @@
-//! What the game would draw from the written bytes.
+//! What the game would draw from the written bytes. A key is not a file, so this cannot be an ordinary import.
+
+use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
-use fourpass_image::dtx::{CUBE_MAP, Header};
-use fourpass_kit::{Import, Job, Outcome, Written};
+use fourpass_kit::{Asset, Import, Job, Outcome, Written, drawn_for};
 use fourpass_passes::Source;
 use fourpass_render::Material;
-use rayon::prelude::*;
 
+use crate::dtx::{self, CUBE_MAP, Header};
 use crate::graph::{self, ENVIRONMENT_NODE, Found};
-use crate::{Key, target};
+use crate::{Key, LithTech, target};
 
-pub fn read_back(jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-    jobs.par_iter().zip(&written.outcomes).map(|(job, outcome)| material(job, outcome, written)).collect()
-}
-
-fn material(job: &Job, outcome: &Outcome, written: &Written) -> Result<Material, Diagnostic> {
+pub fn read_back(job: &Job, outcome: &Outcome, written: &Written) -> Result<Material, Diagnostic> {
     let Outcome::Done { name, files, .. } = outcome else { return Err(Diagnostic::error("it was not written")) };
     let key: Key = name.parse()?;
-    let reflection = job.stack.iter().flat_map(|it| &it.passes).find(|pass| pass.slot == target::ENVIRONMENT);
+    let reflection = job.stack.iter().flat_map(|stack| &stack.passes).find(|pass| pass.slot == target::ENVIRONMENT);
     let written_file = |path: &str| {
         // Under `--into`, its own texture lies at the top of the folder.
         let image = files.iter().find(|&file| file == path || path == key.path() && key.has_file_name(file))?.clone();
@@ -33,12 +30,16 @@ fn material(job: &Job, outcome: &Outcome, written: &Written) -> Result<Material,
     let mut document = graph::build(&key, None, |path| written_file(path).or_else(|| games_map(path)));
     // No file says how an environment map wraps, which shows only in its outermost half texel.
     if let Some(pass) = reflection
-        && document.node(ENVIRONMENT_NODE).is_some_and(|node| node.kind == "Texmap")
+        && document.node(ENVIRONMENT_NODE).is_some_and(|node| node.fields.get("uv").is_some())
     {
         for (field, wrap) in ["wrap_u", "wrap_v"].into_iter().zip(pass.sampler.wrap) {
             document.set(ENVIRONMENT_NODE, field, wrap).map_err(Diagnostic::error)?;
         }
     }
-    let import = Import { assets: written.assets(files), ..Import::default() };
-    Ok(job.with_unwritten_images(import.material(&document)?))
+    let mut import = Import::default();
+    for file in files.iter().filter(|&file| file != super::KEYS_FILE) {
+        let bytes = written.files[file].clone();
+        import.assets.insert(file.clone(), Asset::Encoded(Arc::new(move || Ok(bytes.clone())), dtx::decode));
+    }
+    drawn_for(job, &LithTech, &import, &document)
 }

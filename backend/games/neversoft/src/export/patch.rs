@@ -176,7 +176,14 @@ pub fn write(game: Neversoft, jobs: &[Job], file: &Path, options: &ExportOptions
                 return sheets.add(game, job, draft, &patch.textures[&textures_key(&package.levels[level])], &names);
             }
             let (name, passes) = (job.name.clone(), Some(draft.record.passes.len()));
-            Outcome::Done { name, files: names.clone(), passes, is_sheet_only: false, notes: draft.notes }
+            Outcome::Done {
+                name,
+                files: names.clone(),
+                passes,
+                address: None,
+                is_sheet_only: false,
+                notes: draft.notes,
+            }
         }
     };
     let outcomes = jobs.iter().zip(results).map(outcome).collect();

@@ -57,7 +57,7 @@ impl<'a> Sheets<'a> {
             self.pictures.insert(files[files.len() - 1].clone(), picture);
         }
         let passes = job.stack.is_none().then_some(draft.record.passes.len());
-        Outcome::Done { name: job.name.clone(), files, passes, is_sheet_only, notes }
+        Outcome::Done { name: job.name.clone(), files, passes, address: None, is_sheet_only, notes }
     }
 
     pub fn into_files(mut self) -> BTreeMap<String, Vec<u8>> {

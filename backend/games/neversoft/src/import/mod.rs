@@ -26,7 +26,7 @@ use crate::uv::{Signature, same_set, set_or_first};
 
 pub fn import(paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
     let mut importer = Importer::default();
-    match options.names.as_deref().filter(|_| !paths.is_empty()).map(Names::read).transpose() {
+    match options.list(&crate::names::LIST).filter(|_| !paths.is_empty()).map(Names::read).transpose() {
         Ok(names) => importer.names = names.unwrap_or_default(),
         Err(error) => return Import { diagnostics: vec![error], ..Import::default() },
     }
@@ -41,7 +41,7 @@ pub fn import(paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> 
         }
     }
     let is_list_idle = !importer.ids.is_empty() && !importer.ids.iter().any(|&id| importer.names.has(id));
-    if let Some(list) = options.names.as_deref().filter(|_| is_list_idle) {
+    if let Some(list) = options.list(&crate::names::LIST).filter(|_| is_list_idle) {
         let warning = Diagnostic::warning("this list names none of the materials and textures").in_file(list);
         importer
             .import

@@ -1,6 +1,6 @@
 //! What a key and its texture's header mean for the picture.
 
-use fourpass_image::dtx::{FULL_BRIGHT, Header};
+use crate::dtx::{FULL_BRIGHT, Header};
 
 use crate::Key;
 use crate::command::{Commands, ENVIRONMENT, MASKED_ENVIRONMENT};
@@ -39,12 +39,12 @@ pub enum Reflection {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Look {
+pub struct Shading {
     pub alpha: Alpha,
     pub reflection: Option<Reflection>,
 }
 
-impl Look {
+impl Shading {
     /// The first rule that matches decides what alpha is. `wanted` comes from the user's override list.
     pub fn of(key: &Key, header: Option<&Header>, wanted: Option<Alpha>) -> Self {
         let commands = header.map(|header| Commands::parse(&header.command)).unwrap_or_default();

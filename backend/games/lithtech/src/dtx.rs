@@ -1,10 +1,11 @@
 //! LithTech DTX textures: versions -2, -3 and -5 are read, and -5 is written.
 
-use fourpass_graph::Diagnostic;
-use image::RgbaImage;
+use std::path::Path;
 
-use crate::decode::{check_size, damaged};
-use crate::{AlphaUse, Encoding, game_mipmaps};
+use fourpass_graph::Diagnostic;
+use fourpass_image::{AlphaUse, Encoding, check_size, damaged, game_mipmaps};
+use fourpass_kit::bytes::Put;
+use image::RgbaImage;
 
 /// The bytes that [`Header::read`] looks at.
 pub const HEADER_BYTES: usize = 164;
@@ -56,7 +57,7 @@ pub struct Header {
 }
 
 /// There is no signature, only a zero and then a small negative version.
-pub(crate) fn looks_like(bytes: &[u8]) -> bool {
+pub fn looks_like(bytes: &[u8]) -> bool {
     matches!(bytes, [0, 0, 0, 0, _, 0xFF, 0xFF, 0xFF, ..])
 }
 
@@ -177,12 +178,11 @@ impl Header {
             Format::Direct(Encoding::Bc3) => 6,
             Format::Indexed => 7,
         };
-        let mut bytes = [0_i32, -5].map(i32::to_le_bytes).concat();
-        bytes.extend(
-            [self.width as u16, self.height as u16, self.levels as u16, self.sections].map(u16::to_le_bytes).concat(),
-        );
-        bytes.extend([self.flags | SECTIONS_COUNTED, self.surface_type].map(u32::to_le_bytes).concat());
-        bytes.extend([
+        let mut bytes = Vec::new();
+        bytes.put([0_i32, -5]);
+        bytes.put([self.width as u16, self.height as u16, self.levels as u16, self.sections]);
+        bytes.put([self.flags | SECTIONS_COUNTED, self.surface_type]);
+        bytes.put([
             self.texture_group,
             self.levels_used,
             format,
@@ -190,8 +190,8 @@ impl Header {
             self.editor_scale,
             self.priority,
         ]);
-        bytes.extend((self.detail_scale - 1.0).to_le_bytes());
-        bytes.extend(self.detail_angle.to_le_bytes());
+        bytes.put(self.detail_scale - 1.0);
+        bytes.put(self.detail_angle);
         bytes.extend(self.command.bytes().take(MAX_COMMAND_BYTES));
         std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
     }
@@ -213,7 +213,7 @@ fn format(code: u8) -> Result<Format, Diagnostic> {
 }
 
 /// The top level of the image, or of the six faces of a cube map.
-pub fn decode(file: &[u8]) -> Result<Vec<RgbaImage>, Diagnostic> {
+pub fn decode(file: &[u8], _name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     let header = Header::read(file, file.len() as u64)?;
     let mut faces = vec![&file[header.pixels_start()..]];
     if header.version == -5 && header.flags & CUBE_MAP != 0 {
@@ -229,7 +229,7 @@ pub fn decode(file: &[u8]) -> Result<Vec<RgbaImage>, Diagnostic> {
     let command = header.command.to_ascii_lowercase();
     let has_meaning = header.flags & FULL_BRIGHT != 0
         || header.has_alpha_planes()
-        || ["alpharef", "envmapalpha"].iter().any(|it| command.contains(it));
+        || ["alpharef", "envmapalpha"].iter().any(|word| command.contains(word));
     if !has_meaning && images.iter().flat_map(RgbaImage::pixels).all(|texel| texel[3] == 0) {
         images.iter_mut().flat_map(RgbaImage::pixels_mut).for_each(|texel| texel[3] = 255);
     }

@@ -1,27 +1,27 @@
 //! The facts of a DTX header that do not change the picture, as `surface.lithtech`.
 
+use crate::dtx::{CUBE_MAP, FULL_BRIGHT, Format, Header, SECTIONS_COUNTED};
 use fourpass_graph::{Fields, Settings};
 use fourpass_image::Encoding;
-use fourpass_image::dtx::{CUBE_MAP, FULL_BRIGHT, Format, Header, SECTIONS_COUNTED};
+use fourpass_kit::tidy;
 
 use crate::command::{ALPHA_REF, Commands, DETAIL};
-use crate::look::{Alpha, Look};
+use crate::shading::{Alpha, Shading};
 
 /// All that the graph does not show. `drawn` is the command whose environment map it does show.
-pub fn from_header(header: &Header, look: &Look, drawn: Option<&str>) -> Fields {
+pub fn from_header(header: &Header, shading: &Shading, drawn: Option<&str>) -> Fields {
     let mut commands = Commands::parse(&header.command);
     let detail = commands.argument(DETAIL).map(|path| path.replace('\\', "/"));
-    let shown = [Some(DETAIL), drawn, matches!(look.alpha, Alpha::Cutout(_)).then_some(ALPHA_REF)];
+    let shown = [Some(DETAIL), drawn, matches!(shading.alpha, Alpha::Cutout(_)).then_some(ALPHA_REF)];
     shown.into_iter().flatten().for_each(|name| commands.remove(name));
     // The other flags of the paletted versions mean something else in the version that we write.
     let kept = if header.version == -5 { !(SECTIONS_COUNTED | CUBE_MAP) } else { 0 };
-    let flags = header.flags & kept & if look.alpha == Alpha::Glow { !FULL_BRIGHT } else { !0 };
-    let scale = header.detail_scale.to_string().parse::<f64>().ok().filter(|scale| scale.is_finite());
+    let flags = header.flags & kept & if shading.alpha == Alpha::Glow { !FULL_BRIGHT } else { !0 };
     let mut fields = Fields::new()
         .with("surface_type", f64::from(header.surface_type))
         .with("texture_group", f64::from(header.texture_group))
         .with("editor_scale", f64::from(header.editor_scale))
-        .with("detail_scale", scale.unwrap_or(1.0))
+        .with("detail_scale", if header.detail_scale.is_finite() { tidy(header.detail_scale) } else { 1.0 })
         .with("detail_angle", f64::from(header.detail_angle))
         .with("priority", f64::from(header.priority))
         .with("mips_used", f64::from(header.levels_used))

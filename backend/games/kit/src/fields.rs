@@ -1,0 +1,14 @@
+//! The values that a reader gives to nodes.
+
+/// The fields of a node or a record: `fields!(image: "wall.png", uv: scroll)`.
+#[macro_export]
+macro_rules! fields {
+    ($($name:ident: $value:expr),* $(,)?) => {
+        fourpass_graph::Fields::new()$(.with(stringify!($name), $value))*
+    };
+}
+
+/// The number that was typed, not its binary neighbour: 0.1 stays 0.1. What is not finite becomes 0.
+pub fn tidy(number: f32) -> f64 {
+    if number.is_finite() { number.to_string().parse().unwrap_or_default() } else { 0.0 }
+}
