@@ -94,3 +94,15 @@ fn what_was_exported_imports_with_its_images() {
     let images: Vec<_> = material.textures.iter().map(|texture| texture.image(0, 0).clone()).collect();
     assert_eq!(images, [wall(), glow()]);
 }
+
+#[test]
+fn the_manual_quotes_the_invented_game_as_it_is() {
+    let page = std::fs::read_to_string(fourpass_tests::root().join("docs/architecture.md")).unwrap();
+    let section = page.split("## Adding a game").nth(1).unwrap().split("\n## ").next().unwrap();
+    let excerpts: Vec<_> =
+        section.split("```rust,ignore\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    assert_eq!(excerpts.len(), 3);
+    for line in excerpts.iter().flat_map(|excerpt| excerpt.lines()) {
+        assert!(include_str!("lantern.rs").contains(line.trim()), "{line}");
+    }
+}

@@ -37,7 +37,7 @@ fn both_codes_for_32_bits_are_bgra() {
     for format in [0, 3] {
         assert_shows(&baked(&Dtx { format, ..ramp() }), 4, texel);
     }
-    let wide = fourpass_image::decode(&Dtx::new(16, 8, texel).bytes(), "a.dtx".as_ref()).unwrap();
+    let wide = fourpass_workshop::decode_image(&Dtx::new(16, 8, texel).bytes(), "a.dtx".as_ref()).unwrap();
     assert_eq!((wide[0].dimensions(), wide[0].get_pixel(15, 7).0), ((16, 8), texel(15, 7)));
 }
 
@@ -74,7 +74,7 @@ fn a_cube_map_has_its_other_faces_in_a_section() {
     let face = |number: u8| Dtx::new(16, 16, move |_, _| [number * 40, 0, 0, 255]);
     let others = (1..6).flat_map(|number| Dtx::chain(&face(number).top)).collect();
     let cube = Dtx { flags: 0x408, sections: vec![("CUBEMAPDATA", others)], ..face(0) };
-    let faces = fourpass_image::decode(&cube.bytes(), "a.dtx".as_ref()).unwrap();
+    let faces = fourpass_workshop::decode_image(&cube.bytes(), "a.dtx".as_ref()).unwrap();
     assert_eq!(faces.iter().map(|it| it.get_pixel(9, 9)[0]).collect::<Vec<_>>(), [0, 40, 80, 120, 160, 200]);
 }
 
