@@ -165,7 +165,7 @@ impl Claims {
         for (path, content) in std::mem::take(&mut shipment.textures) {
             match self.0.get(&key(&path)) {
                 Some(known) if known.content.is_like(&content, &path) => paths.push(known.path.clone()),
-                Some(Claim { owner, .. }) => {
+                Some(Claim { owner, path, .. }) => {
                     let error =
                         Diagnostic::error(format_args!("{owner:?} has another image at the game path {path:?}"));
                     return Err(error.with_help("give each image its own `game_path`, or none"));

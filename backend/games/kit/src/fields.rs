@@ -9,6 +9,7 @@ macro_rules! fields {
 }
 
 /// The number that was typed, not its binary neighbour: 0.1 stays 0.1. What is not finite becomes 0.
-pub fn tidy(number: f32) -> f64 {
+pub fn tidy(number: impl Into<f64>) -> f64 {
+    let number = number.into() as f32;
     if number.is_finite() { number.to_string().parse().unwrap_or_default() } else { 0.0 }
 }

@@ -31,6 +31,8 @@ pub(crate) struct ReadBack<'a> {
     pub wanted: HashSet<String>,
     /// The images whose pixels their graphs have, by [`Game::image_key`].
     pub stand_ins: HashSet<String>,
+    /// The files that each of those materials needs.
+    pub files_of: HashMap<String, &'a [String]>,
 }
 
 impl<'a> Importer<'a> {
@@ -74,6 +76,11 @@ impl<'a> Importer<'a> {
     /// The [`names::key`] of each material that is being read back. `None` in a user's import, which wants them all.
     pub fn wanted(&self) -> Option<&'a HashSet<String>> {
         self.read_back.map(|read_back| &read_back.wanted)
+    }
+
+    /// The written files that a material has brought or shares, if it is being read back.
+    pub fn files_of(&self, material: &str) -> &'a [String] {
+        self.read_back.and_then(|read_back| read_back.files_of.get(&names::key(material)).copied()).unwrap_or_default()
     }
 
     /// Whether an image that was not written will be drawn all the same, because the game has it already.

@@ -5,12 +5,11 @@
 //! [`Timeline`].
 
 use fourpass_graph::ir::WaveShape;
-use fourpass_passes::{
-    Generator, Keys, LONGEST_LOOP, Signal, Timeline, Unsupported, common_period, loop_lengths, steady_period,
-};
+use fourpass_passes::{Generator, Keys, LONGEST_LOOP, Signal, Timeline, Unsupported, common_period, steady_period};
 
 /// Motions with no common period take the longest loop. In this share of it, at its end, they get back into step.
 const CATCHING_UP: f64 = 0.05;
+const MOST_REPEATS: usize = 4096;
 const HOUR: f64 = 3600.0;
 
 /// How a game's files keep the time of a key.
@@ -101,8 +100,9 @@ impl Loop {
             [only] if only > LONGEST_LOOP => Some(only),
             _ if is_steady => steady_period(periods, |seconds| clock.stored(seconds)),
             _ if clock.has_whole_milliseconds => common_period(periods).map(|period| {
+                let most = ((LONGEST_LOOP / period) as usize).min(MOST_REPEATS);
                 // A millisecond in an hour.
-                period * repeats_in_step(period, loop_lengths(&[period]).count(), period / HOUR) as f64
+                period * repeats_in_step(period, most, period / HOUR) as f64
             }),
             _ => common_period(periods),
         };

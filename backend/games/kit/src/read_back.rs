@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use fourpass_graph::ir::{ImageRef, TextureRef};
+use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_render::Material;
 use rayon::prelude::*;
@@ -21,6 +21,7 @@ struct Sought<'a> {
     job: &'a Job,
     /// What the reader calls it.
     name: &'a str,
+    files: &'a [String],
 }
 
 /// What the game would draw for each job: [`Game::read_back`], unless a game adds to it.
@@ -33,7 +34,12 @@ pub fn import_written<G: Game + ?Sized>(
     let mut by_file = BTreeMap::<&str, Vec<Sought>>::new();
     for (place, (job, outcome)) in jobs.iter().zip(&written.outcomes).enumerate() {
         if let Outcome::Done { name, address, files, is_sheet_only: false, .. } = outcome {
-            by_file.entry(&files[0]).or_default().push(Sought { place, job, name: address.as_ref().unwrap_or(name) });
+            by_file.entry(&files[0]).or_default().push(Sought {
+                place,
+                job,
+                name: address.as_ref().unwrap_or(name),
+                files,
+            });
         }
     }
     let files = Files::in_memory(&written.files);
@@ -55,7 +61,8 @@ fn read_file<G: Game + ?Sized>(
     let images = sought.iter().flat_map(|material| material.job.images()).filter(|image| image.pixels().is_some());
     let stand_ins = images.filter_map(|image| Some(game.image_key(image.game_path()?))).collect();
     let wanted = sought.iter().map(|material| names::key(material.name)).collect();
-    let read_back = ReadBack { files, wanted, stand_ins };
+    let files_of = sought.iter().map(|material| (names::key(material.name), material.files)).collect();
+    let read_back = ReadBack { files, wanted, stand_ins, files_of };
     let import = match guarded(STEP, || Importer::read_back(game, file, &read_back)) {
         Ok(import) => import,
         Err(panic) if sought.len() == 1 => return vec![(sought[0].place, Err(panic))],
@@ -87,12 +94,23 @@ pub fn drawn_for<G: Game + ?Sized>(
     document: &Document,
 ) -> Result<Material, Diagnostic> {
     let own_images = job.images();
-    import.material_with(document, |wanted| {
+    let mut drawn = import.material_with(document, |wanted| {
         let key = game.image_key(wanted.game_path.as_ref()?);
         let namesakes = own_images.iter().filter(|own| own.game_path().is_some_and(|path| game.image_key(path) == key));
         // The later frames of an animation have been resampled to the size of its first.
         namesakes.filter(|own| own.pixels().is_some()).min_by_key(|own| own.layer).copied()
-    })
+    })?;
+    // A video is copied as it is, and cannot be decoded from memory. Those that had no name are paired in order.
+    let mut videos = own_images.iter().filter(|own| own.kind == TextureKind::Video && own.game_path().is_none());
+    for ((wanted, _), pixels) in drawn.program.textures.iter().zip(&mut drawn.textures) {
+        if wanted.kind == TextureKind::Video
+            && pixels.is_placeholder()
+            && let Some(own) = videos.next()
+        {
+            *pixels = own.texture.clone();
+        }
+    }
+    Ok(drawn)
 }
 
 impl Written {
