@@ -2,11 +2,12 @@
 //!
 //! A NIF material has no name that is sure to be there or to be unique, so it takes its shape's.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use fourpass_graph::Diagnostic;
+use fourpass_kit::names;
 
-use crate::look::Look;
+use crate::material::NifMaterial;
 use crate::model::Model;
 use crate::nif::{self, kind};
 
@@ -15,7 +16,7 @@ pub struct Entry {
     pub name: String,
     /// Indices into the model's shapes.
     pub shapes: Vec<usize>,
-    pub look: Result<Look, String>,
+    pub material: Result<NifMaterial, Diagnostic>,
 }
 
 pub struct Catalog {
@@ -40,12 +41,13 @@ impl Catalog {
         }
         let (mut entries, mut by_record) = (Vec::new(), HashMap::new());
         for (index, stacked) in model.shapes.iter().enumerate() {
-            let look = Look::of(model, stacked);
+            let material = NifMaterial::of(model, stacked);
             let next = entries.len();
-            let place =
-                look.as_ref().map_or(next, |it| *by_record.entry((it.record(), it.lost.clone())).or_insert(next));
+            let place = material
+                .as_ref()
+                .map_or(next, |own| *by_record.entry((own.record(), own.lost.clone())).or_insert(next));
             if place == next {
-                entries.push(Entry { name: labels[index].clone(), shapes: Vec::new(), look });
+                entries.push(Entry { name: labels[index].clone(), shapes: Vec::new(), material });
             }
             entries[place].shapes.push(index);
         }
@@ -55,29 +57,38 @@ impl Catalog {
         Self { entries, labels }
     }
 
-    /// What to call these shapes, so that [`Self::first_shape`] finds the first whatever becomes of their material.
+    /// What to call these shapes, so that [`Self::entries_called`] finds the first whatever becomes of their material.
     pub fn name_of(&self, shapes: &[usize]) -> String {
         group_name(&self.labels[shapes[0]], shapes.len())
     }
 
-    pub fn first_shape(&self, name: &str) -> Option<usize> {
-        let position = |name| self.labels.iter().position(|label| label == name);
-        position(name).or_else(|| position(name.rsplit_once(" (")?.0))
+    /// For each of these names from [`Self::name_of`], as [`names::key`] gives it, the material of its first shape.
+    pub fn entries_called(&self, keys: &HashSet<String>) -> Vec<Entry> {
+        let mut by_label = HashMap::new();
+        for entry in &self.entries {
+            by_label.extend(entry.shapes.iter().map(|&shape| (names::key(&self.labels[shape]), (shape, entry))));
+        }
+        let called = |key: &String| {
+            let &(shape, entry) = by_label.get(key).or_else(|| by_label.get(key.rsplit_once(" (")?.0))?;
+            Some(Entry { name: key.clone(), shapes: vec![shape], material: entry.material.clone() })
+        };
+        keys.iter().filter_map(called).collect()
     }
 
     /// The shapes that `name` stands for: a material's, a shape's, or failing those a material property's.
     pub fn find(&self, model: &Model, name: &str) -> Result<Vec<usize>, Diagnostic> {
-        let is_it = |other: &str| other.eq_ignore_ascii_case(name);
-        if let Some(entry) = self.entries.iter().find(|entry| is_it(&entry.name)) {
+        let is_name = |other: &str| other.eq_ignore_ascii_case(name);
+        if let Some(entry) = self.entries.iter().find(|entry| is_name(&entry.name)) {
             return Ok(entry.shapes.clone());
         }
-        if let Some(shape) = self.labels.iter().position(|label| is_it(label)) {
+        if let Some(shape) = self.labels.iter().position(|label| is_name(label)) {
             return Ok(vec![shape]);
         }
         let is_called = |entry: &&Entry| {
-            let property = entry.look.as_ref().ok().and_then(|look| look.property(&look.layers[0], kind::MATERIAL));
-            entry.shapes.iter().all(|&shape| is_it(&model.name(&model.shapes[shape][0])))
-                || property.is_some_and(|property| is_it(&nif::text(&property.named.name)))
+            let property =
+                entry.material.as_ref().ok().and_then(|material| material.property(&material.draws[0], kind::MATERIAL));
+            entry.shapes.iter().all(|&shape| is_name(&model.name(&model.shapes[shape][0])))
+                || property.is_some_and(|property| is_name(&nif::text(&property.named.name)))
         };
         let mut found: Vec<_> = self.entries.iter().filter(is_called).collect();
         if let [only] = found[..] {

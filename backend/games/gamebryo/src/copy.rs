@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use fourpass_graph::Diagnostic;
 use glam::DAffine3;
 
 use crate::embedded;
@@ -116,8 +117,8 @@ impl<'a> Copier<'a> {
         self.sets.get(&set).copied().unwrap_or(set)
     }
 
-    pub fn property(&mut self, link: Ref) -> Result<Ref, String> {
-        let unreadable = || format!("{} lies among blocks that cannot be read", self.from.describe(link));
+    pub fn property(&mut self, link: Ref) -> Result<Ref, Diagnostic> {
+        let unreadable = || self.from.error(link, "lies among blocks that cannot be read");
         let mut property = self.from.get::<Property>(link).ok_or_else(unreadable)?.clone();
         let chain = self.from.chain(property.named.controller)?;
         property.named = Named::called(property.named.name);

@@ -1,18 +1,17 @@
 //! Finding textures as the engines do: loose files before archives, and a `.dds` before the file that is named.
 
+use std::cmp::Reverse;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use dream_archive::Archive;
-use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, fs};
-use fourpass_image::MAX_IMAGE_BYTES;
-use fourpass_kit::GameData;
+use fourpass_kit::files::{Archive, Files, GameFile, MAX_FILE_BYTES, Mount, ReadContents, entries_of};
+use fourpass_kit::{GameData, names};
 
 use crate::nif;
 
 const TEXTURES: &str = "textures/";
-const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 
 /// A texture's path as a material file can hold it. Exporters have been known to write the `\n` of `a\new.dds` as
 /// a line break.
@@ -32,130 +31,137 @@ pub fn normalised(game_path: &str) -> String {
     format!("{TEXTURES}{}", inside.join("/").replace(':', "_").replace("..", "_"))
 }
 
-/// `path` with another ending in place of its extension.
-pub fn with_ending(path: &str, ending: &str) -> String {
-    let stem = path.rsplit_once('.').filter(|(_, extension)| !extension.contains('/')).map_or(path, |(stem, _)| stem);
-    format!("{stem}{ending}")
+/// The file that the engine tries first. Paths that have the same one are one image to it.
+pub fn image_key(game_path: &str) -> String {
+    format!("{}.dds", names::split_extension(&normalised(game_path)).0)
 }
 
 /// Where Oblivion looks for the normal map of a base texture.
 pub fn normal_map_path(base: &str) -> String {
-    with_ending(base, "_n.dds")
+    format!("{}_n.dds", names::split_extension(base).0)
 }
 
-/// The files that could be meant, best first.
-pub fn candidates(game_path: &str) -> Vec<String> {
-    let path = normalised(game_path);
-    let mut paths = vec![with_ending(&path, ".dds"), path];
-    paths.dedup();
-    paths
+/// The first name that could be meant and that `find` has a file for, and that file.
+fn first_found(game_path: &str, find: impl Fn(&str) -> Option<GameFile>) -> Option<(String, GameFile)> {
+    [image_key(game_path), normalised(game_path)].into_iter().find_map(|name| find(&name).map(|file| (name, file)))
 }
 
-/// A file in `folder` or below it.
-pub fn loose(folder: &Path, name: &str) -> Option<PathBuf> {
-    fs::find_ignoring_case(&folder.join(name)).filter(|path| path.is_file())
+/// Where one model's textures may be. A mod's own files come before the game's.
+pub struct TextureSearch {
+    /// The folder that holds the model's `meshes`, then the model's own.
+    mod_files: Files,
+    beside_model: Files,
+    game: Files,
+}
+
+impl TextureSearch {
+    /// `model` is its path, if it lies on the disk.
+    pub fn new(game: &Files, model: Option<&PathBuf>) -> Self {
+        let model = model.and_then(|path| std::path::absolute(path).ok()).unwrap_or_default();
+        let is_meshes = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("meshes"));
+        let data = model.ancestors().find(is_meshes).and_then(Path::parent);
+        // Clones share their listings, so thousands of models list a folder once.
+        let mounted = |folders: &[Option<&Path>]| {
+            let mut files = game.clone();
+            files.mounts = folders.iter().flatten().map(|&folder| Mount::Folder(folder.into())).collect();
+            files
+        };
+        let (mod_files, beside_model) = (mounted(&[data, model.parent()]), mounted(&[model.parent()]));
+        Self { mod_files, beside_model, game: game.clone() }
+    }
+
+    /// The name that the game would load for `game_path`, and the file.
+    pub fn find(&self, game_path: &str) -> Option<(String, GameFile)> {
+        let near = |name: &str| {
+            let shorter = [&name[TEXTURES.len()..], names::base_name(name)];
+            self.mod_files.find(name).or_else(|| shorter.iter().find_map(|name| self.beside_model.find(name)))
+        };
+        first_found(game_path, near).or_else(|| first_found(game_path, |name| self.game.find(name)))
+    }
 }
 
 /// An installed game.
 pub struct Data {
-    folder: PathBuf,
-    /// The one that overrides the others comes first.
-    archive_paths: Vec<PathBuf>,
-    archives: OnceLock<Vec<(PathBuf, Result<Archive, String>)>>,
-}
-
-/// Where an image is.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
-    File(PathBuf),
-    Archive(usize),
+    pub files: Files,
+    archives: Vec<Arc<Bsa>>,
 }
 
 impl Data {
     /// `game` is the game's folder, or its data folder.
     pub fn open(game: &Path) -> Option<Self> {
-        ["Data Files", "Data", "."].into_iter().find_map(|name| {
-            let folder = fs::find_ignoring_case(&game.join(name))?;
-            let files = std::fs::read_dir(&folder).ok()?.flatten().map(|entry| entry.path());
-            let mut archive_paths: Vec<_> = files.filter(|path| has_extension(path, &["bsa"])).collect();
-            archive_paths.sort_by_cached_key(|path| {
-                let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-                let shipped = ["morrowind.", "oblivion - ", "tribunal.", "bloodmoon."];
-                std::cmp::Reverse((shipped.iter().position(|it| name.starts_with(it)).unwrap_or(shipped.len()), name))
-            });
-            let has_textures = fs::find_ignoring_case(&folder.join(TEXTURES)).is_some();
-            (has_textures || !archive_paths.is_empty()).then(|| Self {
-                folder,
-                archive_paths,
-                archives: OnceLock::new(),
-            })
-        })
+        ["Data Files", "Data", "."].into_iter().find_map(|name| Self::at(fs::find_ignoring_case(&game.join(name))?))
     }
 
-    fn archives(&self) -> &[(PathBuf, Result<Archive, String>)] {
-        let open = |path: &PathBuf| (path.clone(), Archive::open_path(path).map_err(|cause| cause.to_string()));
-        self.archives.get_or_init(|| self.archive_paths.iter().map(open).collect())
-    }
-
-    /// The archives that could not be opened, and why.
-    pub fn damaged(&self) -> impl Iterator<Item = (&Path, &str)> {
-        self.archives().iter().filter_map(|(path, archive)| Some((path.as_path(), archive.as_ref().err()?.as_str())))
-    }
-
-    /// The name that the game loads for `game_path`, and from where.
-    pub fn find(&self, game_path: &str) -> Option<(String, Place)> {
-        candidates(game_path).into_iter().find_map(|name| {
-            let holds = |archive: &Archive| unpacked_size(archive, &name).is_some();
-            let packed = || self.archives().iter().position(|(_, archive)| archive.as_ref().is_ok_and(holds));
-            let place = loose(&self.folder, &name).map(Place::File).or_else(|| packed().map(Place::Archive))?;
-            Some((name, place))
-        })
-    }
-}
-
-fn archive_name(name: &str) -> Vec<u8> {
-    nif::stored(&name.replace('/', "\\"))
-}
-
-/// `None` if the archive has no such file. Nothing is unpacked to find out.
-fn unpacked_size(archive: &Archive, name: &str) -> Option<u64> {
-    match archive {
-        Archive::Tes3Bsa(archive) => archive.get(archive_name(name)).map(|entry| entry.file().size.into()),
-        // Reading a damaged entry says what is wrong with it.
-        Archive::Tes4Bsa(archive) => archive.get(archive_name(name)).map(|it| archive.extracted_len(it).unwrap_or(0)),
-    }
-}
-
-impl Place {
-    /// Inside an archive, the path continues the archive's.
-    pub fn path(&self, name: &str, data: Option<&Data>) -> PathBuf {
-        match self {
-            Self::File(path) => path.clone(),
-            Self::Archive(index) => data.expect("only a game has archives").archive_paths[*index].join(name),
+    fn at(folder: PathBuf) -> Option<Self> {
+        let mut paths = entries_of(&folder);
+        paths.retain(|path| fs::has_extension(path, &["bsa"]));
+        if paths.is_empty() {
+            fs::find_ignoring_case(&folder.join(TEXTURES))?;
         }
+        // A mod overrides an expansion, which overrides the game.
+        paths.sort_by_cached_key(|path| {
+            let name = names::file_name(path).to_lowercase();
+            let shipped = ["morrowind.", "oblivion - ", "tribunal.", "bloodmoon."];
+            Reverse((shipped.iter().position(|start| name.starts_with(start)).unwrap_or(shipped.len()), name))
+        });
+        let archives: Vec<_> = paths.into_iter().map(|path| Arc::new(Bsa { path, index: OnceLock::new() })).collect();
+        let packed = archives.iter().map(|archive| Mount::Archive(archive.clone()));
+        Some(Self { files: Files::new(std::iter::once(Mount::Folder(folder)).chain(packed)), archives })
     }
 
-    pub fn read(&self, name: &str, data: Option<&Data>) -> Result<Vec<u8>, Diagnostic> {
-        let (path, archive) = match self {
-            Self::File(path) => return fs::read(path, MAX_IMAGE_BYTES),
-            Self::Archive(index) => &data.expect("only a game has archives").archives()[*index],
-        };
-        let read = |archive: &Archive| match unpacked_size(archive, name) {
-            Some(size) if size > MAX_UNPACKED_BYTES => {
-                Err(format!("it unpacks to more than the limit of {} MiB", MAX_UNPACKED_BYTES >> 20))
-            }
-            _ => archive.read_file_required(archive_name(name)).map_err(|cause| cause.to_string()),
-        };
-        (archive.as_ref().map_err(String::clone).and_then(read))
-            .map_err(|cause| Diagnostic::error(format_args!("cannot read {name}: {cause}")).in_file(path))
+    /// A warning for each archive that cannot be opened.
+    pub fn damaged(&self) -> impl Iterator<Item = Diagnostic> {
+        self.archives.iter().filter_map(|archive| archive.index().err().cloned())
     }
 }
 
 impl GameData for Data {
     fn image(&self, game_path: &str) -> Option<(PathBuf, Vec<u8>)> {
-        let as_written = || Some((game_path.to_owned(), Place::File(loose(&self.folder, game_path)?)));
-        let (name, place) = self.find(game_path).or_else(as_written)?;
-        let bytes = place.read(&name, Some(self)).ok()?;
-        Some((place.path(&name, Some(self)), bytes))
+        let found = first_found(game_path, |name| self.files.find(name));
+        let file = found.map(|(_, file)| file).or_else(|| self.files.find(game_path))?;
+        Some((file.path(), file.read().ok()?))
+    }
+}
+
+/// A `.bsa` archive, which is opened when a file is first sought in it.
+struct Bsa {
+    path: PathBuf,
+    index: OnceLock<Result<dream_archive::Archive, Diagnostic>>,
+}
+
+impl Bsa {
+    fn index(&self) -> Result<&dream_archive::Archive, &Diagnostic> {
+        let warning = |cause| Diagnostic::warning(format_args!("cannot read the archive: {cause}")).in_file(&self.path);
+        self.index.get_or_init(|| dream_archive::Archive::open_path(&self.path).map_err(warning)).as_ref()
+    }
+
+    /// `None` if it has no such file. Nothing is unpacked to find out.
+    fn unpacked_size(&self, name: &str) -> Option<u64> {
+        Some(match self.index().ok()? {
+            dream_archive::Archive::Tes3Bsa(archive) => archive.get(nif::stored_path(name))?.file().size.into(),
+            // Reading a damaged entry says what is wrong with it.
+            dream_archive::Archive::Tes4Bsa(archive) => {
+                archive.extracted_len(archive.get(nif::stored_path(name))?).unwrap_or(0)
+            }
+        })
+    }
+}
+
+impl Archive for Bsa {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn find(&self, name: &str) -> Option<String> {
+        self.unpacked_size(name).map(|_| name.to_owned())
+    }
+
+    fn read(&self, name: &str, read: &ReadContents) -> io::Result<Vec<u8>> {
+        let (index, size) = self.index().ok().zip(self.unpacked_size(name)).ok_or(io::ErrorKind::NotFound)?;
+        // Opening a file unpacks it, so one that `read` will refuse stays shut.
+        if size > MAX_FILE_BYTES {
+            return read(size, &mut io::empty());
+        }
+        read(size, &mut index.open_file_required(nif::stored_path(name)).map_err(io::Error::other)?)
     }
 }

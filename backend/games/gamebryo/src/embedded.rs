@@ -1,17 +1,18 @@
-//! Textures that lie inside a model. A look names each by its block, as if it were a file.
+//! Textures that lie inside a model. A material names each by its block, as if it were a file.
 
 use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_image::{Encoding, check_size};
 use fourpass_kit::Asset;
+use fourpass_kit::bytes::Reader;
 use image::RgbaImage;
 
 use crate::nif::{Nif, Palette, Pixels, Ref, Source};
 
 const PREFIX: &str = "embedded-";
 
-/// What a look calls the image of this source block.
+/// What a material calls the image of this source block.
 pub fn name(source: Ref) -> String {
     format!("{PREFIX}{source}.dds")
 }
@@ -39,23 +40,24 @@ enum Format {
 }
 
 impl Format {
-    fn of(nif: &Nif, pixels: &Pixels) -> Result<Self, String> {
+    fn of(nif: &Nif, pixels: &Pixels) -> Result<Self, Diagnostic> {
         let direct = |size| {
-            let order = pixels.channel_order(nif.layout()).map(|place| place.filter(|&it| it < size));
-            order[..3].iter().all(Option::is_some).then_some(Self::Direct(order, size))
+            let order = pixels.channel_order(nif.layout()).map(|place| place.filter(|&byte| byte < size));
+            let direct = order[..3].iter().all(Option::is_some).then_some(Self::Direct(order, size));
+            direct.ok_or(Diagnostic::error("its channels are not whole bytes"))
         };
         let indexed = |palette: &Palette| {
             let color = |&[r, g, b, a]: &[u8; 4]| [r, g, b, if palette.has_alpha == 0 { 255 } else { a }];
             Self::Indexed(palette.colors.iter().map(color).collect())
         };
         match pixels.format {
-            0 => direct(3).ok_or_else(|| "its channels are not whole bytes".into()),
-            1 => direct(4).ok_or_else(|| "its channels are not whole bytes".into()),
-            2 | 3 => nif.get(pixels.palette).map(indexed).ok_or_else(|| "it has no palette".into()),
+            0 => direct(3),
+            1 => direct(4),
+            2 | 3 => nif.get(pixels.palette).map(indexed).ok_or(Diagnostic::error("it has no palette")),
             4 => Ok(Self::Compressed(Encoding::Bc1)),
             5 => Ok(Self::Compressed(Encoding::Bc2)),
             6 => Ok(Self::Compressed(Encoding::Bc3)),
-            other => Err(format!("pixel format {other} is not supported")),
+            other => Err(Diagnostic::error(format_args!("pixel format {other} is not supported"))),
         }
     }
 
@@ -71,7 +73,7 @@ impl Format {
     fn decode(&self, bytes: &[u8], width: u32, height: u32) -> Result<RgbaImage, Diagnostic> {
         let texels = match self {
             Self::Direct(order, size) => {
-                bytes.chunks(*size).flat_map(|texel| order.map(|place| place.map_or(255, |it| texel[it]))).collect()
+                bytes.chunks(*size).flat_map(|texel| order.map(|place| place.map_or(255, |at| texel[at]))).collect()
             }
             Self::Indexed(colors) => {
                 bytes.iter().flat_map(|&index| *colors.get(usize::from(index)).unwrap_or(&[0, 0, 0, 255])).collect()
@@ -83,15 +85,16 @@ impl Format {
 }
 
 /// The largest mipmap of a source block that [`find`] gave, or why it cannot be read.
-pub fn image(nif: &Nif, source: Ref) -> Result<Asset, String> {
-    let pixels: &Pixels = nif.get::<Source>(source).and_then(|it| nif.get(it.pixels)).ok_or("it has no pixels")?;
+pub fn image(nif: &Nif, source: Ref) -> Result<Asset, Diagnostic> {
+    let no_pixels = || Diagnostic::error("it has no pixels");
+    let pixels: &Pixels = nif.get::<Source>(source).and_then(|source| nif.get(source.pixels)).ok_or_else(no_pixels)?;
     if pixels.faces.is_some_and(|faces| faces > 1) {
-        return Err("it is a cube map".into());
+        return Err(Diagnostic::error("it is a cube map"));
     }
-    let &[width, height, offset] = pixels.levels.first().ok_or("it has no pixels")?;
-    check_size(width, height).map_err(|error| error.message.clone())?;
+    let &[width, height, offset] = pixels.levels.first().ok_or_else(no_pixels)?;
+    check_size(width, height)?;
     let format = Format::of(nif, pixels)?;
-    let bytes = pixels.bytes.get(offset as usize..).and_then(|rest| rest.get(..format.size(width, height)));
-    let bytes = bytes.ok_or_else(|| format!("it has too few bytes for {width}x{height} texels"))?.to_vec();
+    let too_few = |_| Diagnostic::error(format_args!("it has too few bytes for {width}x{height} texels"));
+    let bytes = Reader::new(&pixels.bytes, offset as usize).list(format.size(width, height)).map_err(too_few)?;
     Ok(Asset::Pixels(Arc::new(move || format.decode(&bytes, width, height))))
 }

@@ -52,7 +52,7 @@ pub fn meaning<T: Copy + Default>(table: &[T], number: u32) -> T {
 }
 
 pub fn number<T: PartialEq>(table: &[T], meaning: T) -> u32 {
-    table.iter().position(|it| *it == meaning).unwrap_or(table.len() - 1) as u32
+    table.iter().position(|entry| *entry == meaning).unwrap_or(table.len() - 1) as u32
 }
 
 impl Map {

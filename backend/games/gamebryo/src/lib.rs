@@ -1,8 +1,7 @@
 //! Gamebryo and NetImmerse models for Fourpass: Morrowind's, Gamebryo 1.1's and Oblivion's `.nif` files.
 //!
-//! A material is a look: the properties, effects and controllers that reach a shape. Importing lifts looks out of
-//! a model and draws them as graphs. Exporting builds a look from passes and puts it on a shape, of a new model or
-//! of the user's.
+//! A material is the properties, effects and controllers that reach a shape. Importing lifts them out of a model and
+//! draws them as a graph. Exporting builds them from passes and puts them on a shape, of a new model or of the user's.
 //!
 //! ```
 //! use fourpass_graph::Document;
@@ -31,23 +30,25 @@ mod embedded;
 mod enums;
 mod export;
 mod import;
-mod look;
+mod material;
 mod model;
 mod nif;
 mod patch;
-mod recipe;
 mod targets;
+mod vertex_needs;
 
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
-use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written};
-use fourpass_passes::{Fit, FitOptions, Refusal, Target};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written, write_batch};
+use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
 
 use crate::catalog::Catalog;
-use crate::export::rules::Rules;
+use crate::export::rules::{Rules, permit, permitting};
+use crate::export::{NewModels, PatchedModel};
+use crate::model::Model;
 use crate::nif::Layout;
 
 /// A game that reads one version of the format.
@@ -56,18 +57,9 @@ struct Engine(Layout);
 /// The targets `morrowind`, `gamebryo` and `oblivion`. The first imports the files of all three.
 pub const GAMES: &[&dyn Game] = &[&Engine(Layout::Morrowind), &Engine(Layout::Gamebryo), &Engine(Layout::Oblivion)];
 
-fn fit_by(rules: Rules, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
-    let left = export::aside::set_aside(material, rules);
-    fourpass_passes::fit(&left, name, targets::under(rules, &material.surface), options)
-}
-
 impl Game for Engine {
     fn target(&self) -> &'static Target {
         targets::of(self.0)
-    }
-
-    fn default_name(&self, stem: &str) -> String {
-        stem.to_owned()
     }
 
     fn takes_origin(&self, target: &str) -> bool {
@@ -75,30 +67,33 @@ impl Game for Engine {
         is_later || target == self.target().name
     }
 
-    fn to_fit(&self, material: &Material) -> Material {
-        export::aside::set_aside(material, Rules::of(self.0, &material.surface))
-    }
-
+    /// Oblivion has more slots for a surface that permits them. A refusal says so, if they would help.
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
         let rules = Rules::of(self.0, &material.surface);
-        fit_by(rules, material, name, options).map_err(|mut refusal| {
-            let lenient = Rules { has_one_texture: false, ..rules };
-            if let Some(reason) = refusal.reasons.first_mut().filter(|_| rules.has_one_texture)
-                && fit_by(lenient, material, name, options).is_ok()
-            {
-                let lifted = export::rules::lifts_oblivions_rule();
-                reason.help = Some(reason.help.take().map_or(lifted.clone(), |help| format!("{help}; or {lifted}")));
-            }
-            refusal
-        })
+        let mut refusal = match fit(material, name, targets::under(rules), options) {
+            Err(refusal) if rules.has_one_texture => refusal,
+            fitted => return fitted,
+        };
+        let flag = permit::OBLIVION_SLOTS;
+        let lenient = Material { surface: permitting(&material.surface, flag), ..material.clone() };
+        if let Some(reason) = refusal.reasons.first_mut()
+            && self.fit(&lenient, name, options).is_ok()
+        {
+            let cure = format!("`{flag}: true` in `surface.gamebryo` fits it into slots that the game may not draw");
+            reason.help = Some(reason.help.take().map_or(cure.clone(), |help| format!("{help}; or {cure}")));
+        }
+        Err(refusal)
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
-        export::write(self.0, jobs, options)
+        match &options.into {
+            Some(path) => write_batch(jobs, || PatchedModel::open(self.0, path, options)),
+            None => write_batch(jobs, || NewModels::open(self.0, options)),
+        }
     }
 
-    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        export::read_back(jobs, written)
+    fn image_key(&self, game_path: &str) -> String {
+        data::image_key(game_path)
     }
 
     fn imports(&self, path: &Path) -> bool {
@@ -106,16 +101,15 @@ impl Game for Engine {
     }
 
     fn import(&self, importer: &mut Importer) {
-        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
-        importer.import = import::import(&paths, importer.roots, importer.options);
+        import::import(importer);
     }
 
     fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
-        let model = import::read_model(path)?;
+        let model = Model::open(path)?;
         let all = |_| (0..model.shapes.len()).collect();
         let shapes: Vec<_> = Catalog::new(&model).find(&model, material).unwrap_or_else(all);
         let shapes: Vec<_> = shapes.into_iter().map(|shape| &model.shapes[shape][0]).collect();
-        model.mesh(&shapes).map_err(|cause| Diagnostic::error(cause).in_file(path))
+        model.mesh(&shapes).map_err(|error| error.in_file(path))
     }
 
     fn open_data(&self, folder: &Path) -> Option<Box<dyn GameData>> {

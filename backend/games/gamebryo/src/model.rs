@@ -1,12 +1,15 @@
 //! The shapes of a file, with all that they inherit.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
+use fourpass_graph::Diagnostic;
+use fourpass_kit::files::GameFile;
 use fourpass_render::Mesh;
 use glam::{DAffine3, Vec3};
 
 use crate::nif::{self, Body, Effect, Geometry, Nif, NodeKind, Object, Ref, Shape};
-use crate::recipe::Recipe;
+use crate::vertex_needs::VertexNeeds;
 
 const MAX_PROPERTIES: usize = 64;
 const MAX_EFFECTS: usize = 16;
@@ -43,11 +46,15 @@ enum Step {
 }
 
 impl Model {
-    pub fn read(bytes: &[u8]) -> Result<Self, String> {
-        Self::new(Nif::read(bytes)?)
+    pub fn open(path: &Path) -> Result<Self, Diagnostic> {
+        Self::read(&GameFile::loose(String::new(), path.into()))
     }
 
-    pub fn new(nif: Nif) -> Result<Self, String> {
+    pub fn read(file: &GameFile) -> Result<Self, Diagnostic> {
+        Nif::read(&file.read()?).and_then(Self::new).map_err(|error| error.in_file(&file.path()))
+    }
+
+    pub fn new(nif: Nif) -> Result<Self, Diagnostic> {
         let mut model = Self { nif, shapes: Vec::new(), parents: HashMap::new(), transforms: HashMap::new() };
         let (transform, nif) = (DAffine3::IDENTITY, &model.nif);
         let top = Placed { block: Ref::NONE, transform, properties: Vec::new(), effects: Vec::new(), is_spare: false };
@@ -56,7 +63,7 @@ impl Model {
         while let Some(step) = steps.pop() {
             let (block, parent) = match step {
                 Step::Enter(block, _) if open.contains(&block) => {
-                    return Err(format!("{} lies inside itself: the nodes form a loop", nif.describe(block)));
+                    return Err(nif.error(block, "lies inside itself: the nodes form a loop"));
                 }
                 Step::Enter(block, parent) => (block, parent),
                 Step::Leave(block) => {
@@ -83,8 +90,8 @@ impl Model {
                         Step::Enter(child, Placed { is_spare, ..placed.clone() })
                     }));
                 }
-                Body::Shape(shape) => match (Recipe::on(nif, shape), model.shapes.last_mut()) {
-                    (Some((_, recipe)), Some(below)) if recipe.is_overlay => below.push(placed),
+                Body::Shape(shape) => match (VertexNeeds::on(nif, shape), model.shapes.last_mut()) {
+                    (Some((_, needs)), Some(below)) if needs.is_overlay => below.push(placed),
                     _ => model.shapes.push(vec![placed]),
                 },
                 _ => {}
@@ -95,11 +102,8 @@ impl Model {
 
     /// What stands in the scene, may draw something, and cannot be read.
     pub fn unread(&self) -> impl Iterator<Item = Ref> {
-        let nodes = self
-            .nif
-            .refs()
-            .filter(|link| self.parents.contains_key(link))
-            .filter_map(|link| self.nif.get::<nif::Node>(link));
+        let in_scene = self.nif.refs().filter(|link| self.parents.contains_key(link));
+        let nodes = in_scene.filter_map(|link| self.nif.get::<nif::Node>(link));
         let placed = self.nif.roots.iter().chain(nodes.flat_map(|node| &node.children)).copied();
         placed.filter(|&link| {
             let may_draw = ["Node", "Tri", "Particle", "Lines"].iter().any(|part| self.nif.kind(link).contains(part));
@@ -112,24 +116,17 @@ impl Model {
     }
 
     pub fn name(&self, placed: &Placed) -> String {
-        let name = nif::text(&self.shape(placed).object.named.name);
-        // A material's name is a path to the file format, which would change these.
-        name.replace('\\', "/").replace(char::is_control, " ").trim().to_owned()
+        material_name(&nif::text(&self.shape(placed).object.named.name))
     }
 
-    pub fn geometry(&self, placed: &Placed) -> Result<&Geometry, String> {
+    pub fn geometry(&self, placed: &Placed) -> Result<&Geometry, Diagnostic> {
         let data = self.shape(placed).data;
-        self.nif.get(data).ok_or_else(|| {
-            format!(
-                "the geometry of {} is {}, which cannot be read",
-                self.nif.describe(placed.block),
-                self.nif.describe(data)
-            )
-        })
+        let unreadable = || format!("has its geometry in {}, which cannot be read", self.nif.describe(data));
+        self.nif.get(data).ok_or_else(|| self.nif.error(placed.block, unreadable()))
     }
 
     /// These shapes as one mesh. Spare ones are left out, unless there are no others.
-    pub fn mesh(&self, shapes: &[&Placed]) -> Result<Mesh, String> {
+    pub fn mesh(&self, shapes: &[&Placed]) -> Result<Mesh, Diagnostic> {
         let has_shown = shapes.iter().any(|placed| !placed.is_spare);
         let mut whole = Mesh::default();
         for placed in shapes.iter().filter(|placed| !(has_shown && placed.is_spare)) {
@@ -145,18 +142,24 @@ impl Model {
             whole.normals.extend(part.normals);
             whole.tangents.extend(part.tangents);
         }
-        if whole.indices.is_empty() { Err("the file holds no triangles".into()) } else { Ok(whole) }
+        if whole.indices.is_empty() { Err(Diagnostic::error("the file holds no triangles")) } else { Ok(whole) }
     }
+}
+
+/// A shape's name as a material's. That is a path to the file format, which would change these.
+pub fn material_name(shape: &str) -> String {
+    shape.replace('\\', "/").replace(char::is_control, " ").trim().to_owned()
 }
 
 /// One shape's geometry, complete with normals and tangents.
 pub fn mesh(geometry: &Geometry, transform: DAffine3) -> Mesh {
     let wide = |&vector: &[f32; 3]| Vec3::from(vector).as_dvec3();
-    let positions = geometry.positions.iter().flatten().map(|it| transform.transform_point3(wide(it)));
-    let normals = geometry.normals.iter().flatten().map(|it| transform.transform_vector3(wide(it)).normalize_or_zero());
+    let point = |position| transform.transform_point3(wide(position)).as_vec3().into();
+    let direction = |normal| transform.transform_vector3(wide(normal)).normalize_or_zero().as_vec3().into();
+    let positions: Vec<_> = geometry.positions.iter().flatten().map(point).collect();
     let mut mesh = Mesh {
-        positions: positions.map(|it| it.as_vec3().into()).collect(),
-        normals: normals.take(geometry.positions.as_ref().map_or(0, Vec::len)).map(|it| it.as_vec3().into()).collect(),
+        normals: geometry.normals.iter().flatten().take(positions.len()).map(direction).collect(),
+        positions,
         uvs: std::array::from_fn(|set| geometry.uvs.get(set).cloned().unwrap_or_default()),
         colors: geometry.colors.clone().unwrap_or_default(),
         indices: geometry.triangles().into_iter().flatten().map(u32::from).collect(),
@@ -167,25 +170,25 @@ pub fn mesh(geometry: &Geometry, transform: DAffine3) -> Mesh {
 }
 
 impl Placed {
-    fn child(mut self, nif: &Nif, block: Ref, object: &Object) -> Result<Self, String> {
+    fn child(mut self, nif: &Nif, block: Ref, object: &Object) -> Result<Self, Diagnostic> {
         // Of two of a kind in one list, the engine takes the first.
         for &own in object.properties.iter().rev().filter(|&&own| own != Ref::NONE) {
             self.properties.retain(|&inherited| nif.kind(inherited) != nif.kind(own));
             self.properties.push(own);
             if self.properties.len() > MAX_PROPERTIES {
-                return Err(format!("{} has over {MAX_PROPERTIES} kinds of property", nif.describe(block)));
+                return Err(nif.error(block, format_args!("has over {MAX_PROPERTIES} kinds of property")));
             }
         }
         let is_spare = self.is_spare || object.flags & Object::HIDDEN != 0;
         Ok(Self { block, transform: self.transform * object.transform(), is_spare, ..self })
     }
 
-    fn add_effects(&mut self, nif: &Nif, effects: &[Ref]) -> Result<(), String> {
+    fn add_effects(&mut self, nif: &Nif, effects: &[Ref]) -> Result<(), Diagnostic> {
         for &effect in effects.iter().filter(|&&effect| nif.get::<Effect>(effect).is_some()) {
             self.effects.retain(|&known| known != effect);
             self.effects.push(effect);
             if self.effects.len() > MAX_EFFECTS {
-                return Err(format!("over {MAX_EFFECTS} texture effects reach {}", nif.describe(self.block)));
+                return Err(nif.error(self.block, format_args!("is reached by over {MAX_EFFECTS} texture effects")));
             }
         }
         Ok(())

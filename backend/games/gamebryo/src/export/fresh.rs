@@ -2,49 +2,94 @@
 
 use std::collections::BTreeMap;
 
-use fourpass_kit::{ExportOptions, Job};
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::Input;
+use fourpass_kit::{BatchFailure, ExportOptions, Job, Setback, Shipment, Writer};
 use fourpass_render::{Mesh, Shape as Primitive};
 use glam::{DAffine3, DVec3};
-use rayon::prelude::*;
 
-use super::{Batch, Laid, Prepared, Setback, failure};
-use crate::catalog::Catalog;
+use super::Lowering;
 use crate::import::file_stem;
-use crate::model::Model;
-use crate::nif::{self, Geometry, Nif, Node, Object, Shape, kind};
-use crate::patch::{self, Dressing};
+use crate::material::NifMaterial;
+use crate::model::{Model, material_name};
+use crate::nif::{self, Geometry, Layout, Nif, Node, Object, Shape, kind};
+use crate::patch;
 
 /// The space from one shape of a bundle to the next, in radii.
 const SPACING: f64 = 2.0;
 
-pub fn write(batch: &Batch, jobs: &[Job], options: &ExportOptions) -> Laid {
-    let geometry = options.mesh.as_deref().map_or_else(|| geometry(&Primitive::Quad.mesh()), geometry);
-    let prepare = |job: &Job| {
-        geometry.as_ref().map_err(failure)?;
-        let file = file_for(options.bundle.as_ref().unwrap_or(&job.name));
-        Ok(Prepared { file, ..batch.prepare(job, batch.target, None)? })
-    };
-    let mut results: Vec<Result<Prepared, Setback>> = jobs.par_iter().map(prepare).collect();
-    let mut members = BTreeMap::<_, Vec<_>>::new();
-    for result in &mut results {
-        let Ok(prepared) = result else { continue };
-        let members = members.entry(prepared.file.clone()).or_default();
-        if members.is_empty() || options.bundle.is_some() {
-            members.push(result);
-        } else {
-            *result =
-                Err(failure(format_args!("another material is also written to {}; change `name`", prepared.file)));
+pub struct NewModels {
+    lowering: Lowering,
+    geometry: Geometry,
+    /// The file that holds the whole batch, if one does.
+    bundle: Option<String>,
+    /// Its materials so far, by their jobs' names.
+    bundled: Vec<(String, NifMaterial)>,
+}
+
+impl Writer for NewModels {
+    /// `None` if it has a model of its own.
+    type Record = Option<NifMaterial>;
+
+    fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback> {
+        let material = self.lowering.lower(job, None, shipment)?;
+        shipment.name = material_name(&job.name);
+        if let Some(bundle) = &self.bundle {
+            shipment.share_record(bundle.clone());
+            return Ok(Some(material));
         }
+        let bytes = self.model(&[(job.name.clone(), material)]).map_err(|failure| failure.error)?;
+        shipment.add_record(file_for(&job.name), bytes);
+        Ok(None)
     }
-    let write = |(file, mut members): (String, Vec<&mut Result<Prepared, Setback>>)| {
-        let mut materials: Vec<_> = members.iter_mut().filter_map(|result| result.as_mut().ok()).collect();
-        match model(batch, geometry.as_ref().ok()?, &mut materials) {
-            Ok(bytes) => return Some((file, bytes)),
-            Err((member, cause)) => *members[member] = Err(failure(cause)),
+
+    fn place(&mut self, job: &Job, material: Self::Record, shipment: &mut Shipment) -> Result<(), Setback> {
+        // The catalog calls a nameless shape by its block. After the root, each shape has two.
+        if shipment.name.is_empty() {
+            shipment.name = format!("shape#{}", 1 + 2 * self.bundled.len());
         }
-        None
-    };
-    (members.into_iter().filter_map(write).collect(), results)
+        self.bundled.extend(material.map(|material| (job.name.clone(), material)));
+        Ok(())
+    }
+
+    fn finish(self, files: &mut BTreeMap<String, Vec<u8>>) -> Result<(), BatchFailure> {
+        if let Some(bundle) = &self.bundle {
+            files.insert(bundle.clone(), self.model(&self.bundled)?);
+        }
+        Ok(())
+    }
+}
+
+impl NewModels {
+    pub fn open(target: Layout, options: &ExportOptions) -> Result<Self, Diagnostic> {
+        let geometry = geometry(options.mesh.as_deref().unwrap_or(&Primitive::Quad.mesh()))?;
+        let bundle = options.bundle.as_deref().map(file_for);
+        Ok(Self { lowering: Lowering::new(target, target, options), geometry, bundle, bundled: Vec::new() })
+    }
+
+    /// A model with a shape for each of these materials, in a row.
+    fn model(&self, materials: &[(String, NifMaterial)]) -> Result<Vec<u8>, BatchFailure> {
+        let mut nif = Nif::new(self.lowering.layout);
+        let root = nif.push(kind::NODE, Node::default());
+        nif.roots.push(root);
+        let step = DVec3::Y * SPACING * f64::from(self.geometry.bounds[3]);
+        let (mut children, mut by_shape) = (Vec::new(), BTreeMap::new());
+        for (index, (name, material)) in materials.iter().enumerate() {
+            let mut object = Object::named(nif::stored(name));
+            object.set_transform(DAffine3::from_translation(step * index as f64));
+            let mut geometry = self.geometry.clone();
+            geometry.colors.take_if(|_| !material.draws.iter().any(|draw| draw.needs.has_colors));
+            patch::paint(&mut geometry, &material.draws[0].needs);
+            let shape = nif.push(kind::SHAPE, Shape::default());
+            let data = nif.push(kind::GEOMETRY, geometry);
+            nif.replace(shape, Shape { object, data, ..Shape::default() }.into());
+            children.push(shape);
+            by_shape.insert(index, material);
+        }
+        nif.replace(root, Node { object: Object::named("Scene Root".into()), children, ..Node::default() }.into());
+        let blame = |(shape, error): (usize, _)| BatchFailure { error, culprit: Some(materials[shape].0.clone()) };
+        Ok(patch::assign(Model::new(nif)?, &by_shape, self.lowering.target).map_err(blame)?.write())
+    }
 }
 
 /// A name may be a path, with or without `meshes` and `.nif`.
@@ -56,13 +101,11 @@ fn file_for(name: &str) -> String {
     format!("meshes/{}.nif", parts.join("/"))
 }
 
-fn geometry(mesh: &Mesh) -> Result<Geometry, String> {
+fn geometry(mesh: &Mesh) -> Result<Geometry, Diagnostic> {
     let (vertices, triangles) = (mesh.positions.len(), mesh.triangles().count());
     if vertices.max(triangles) > u16::MAX.into() {
-        return Err(format!(
-            "the mesh has {vertices} vertices and {triangles} triangles; a NIF shape holds {} of each",
-            u16::MAX
-        ));
+        let size = format!("{vertices} vertices and {triangles} triangles");
+        return Err(Diagnostic::error(format_args!("the mesh has {size}; a NIF shape holds {} of each", u16::MAX)));
     }
     let corners: Vec<_> = mesh.triangles().map(|corners| corners.map(|index| index as u16)).collect();
     let mut geometry = Geometry::of_triangles(mesh.positions.clone(), &corners);
@@ -71,34 +114,7 @@ fn geometry(mesh: &Mesh) -> Result<Geometry, String> {
     geometry.normals = (mesh.normals.len() == vertices).then(|| mesh.normals.clone());
     geometry.colors = (mesh.colors.len() == vertices).then(|| mesh.colors.clone());
     let sets = mesh.uvs.iter().rposition(|set| set.len() == vertices).map_or(0, |last| last + 1);
-    let uv =
-        |set: usize, vertex| [0, 1].map(|axis| mesh.attribute(fourpass_graph::ir::Input::Uv(set as u8), axis, vertex));
+    let uv = |set: usize, vertex| [0, 1].map(|axis| mesh.attribute(Input::Uv(set as u8), axis, vertex));
     geometry.uvs = (0..sets).map(|set| (0..vertices).map(|vertex| uv(set, vertex)).collect()).collect();
     Ok(geometry)
-}
-
-/// A failure names the material at fault.
-fn model(batch: &Batch, geometry: &Geometry, materials: &mut [&mut Prepared]) -> Result<Vec<u8>, (usize, String)> {
-    let mut nif = Nif::new(batch.target);
-    let root = nif.push(kind::NODE, Node::default());
-    nif.roots.push(root);
-    let mut children = Vec::new();
-    for (index, material) in materials.iter().enumerate() {
-        let mut object = Object::named(nif::stored(&material.name));
-        object.set_transform(DAffine3::from_translation(
-            DVec3::Y * SPACING * f64::from(geometry.bounds[3]) * index as f64,
-        ));
-        let (recipe, mut geometry) = (&material.look.layers[0].recipe, geometry.clone());
-        geometry.colors = geometry.colors.filter(|_| material.look.layers.iter().any(|it| it.recipe.has_colors));
-        patch::paint(&mut geometry, recipe);
-        let shape = nif.push(kind::SHAPE, Shape::default());
-        let data = nif.push(kind::GEOMETRY, geometry);
-        nif.replace(shape, Shape { object, data, ..Shape::default() }.into());
-        children.push(shape);
-    }
-    nif.replace(root, Node { object: Object::named("Scene Root".into()), children, ..Node::default() }.into());
-    let model = Model::new(nif).map_err(|cause| (0, cause))?;
-    materials.iter_mut().zip(Catalog::new(&model).labels).for_each(|(material, label)| material.name = label);
-    let dressings = materials.iter().enumerate().map(|(shape, material)| Dressing { shape, look: &material.look });
-    Ok(patch::dress(model, &dressings.collect::<Vec<_>>(), batch.target)?.write())
 }

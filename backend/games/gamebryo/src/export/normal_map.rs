@@ -8,19 +8,19 @@ use glam::Vec3;
 use image::imageops::{FilterType, resize};
 use image::{Rgba, RgbaImage};
 
-use super::textures::Picture;
+use super::textures::MapImage;
 
 /// Level and matt.
-pub fn flat() -> Picture {
-    let mut map = Picture::solid("flat", [128, 128, 255, 0]);
+pub fn flat() -> MapImage {
+    let mut map = MapImage::solid("flat", [128, 128, 255, 0]);
     map.image.alpha = AlphaUse::Data;
     map
 }
 
 /// The map, and the colour that its alpha multiplies.
-pub fn of(normal: Option<&Pass>, specular: Option<&Pass>, material: &Material) -> (Picture, Option<[f64; 3]>) {
+pub fn of(normal: Option<&Pass>, specular: Option<&Pass>, material: &Material) -> (MapImage, Option<[f64; 3]>) {
     let strength = if specular.is_some() { 255 } else { 0 };
-    let unflipped = normal.map_or_else(flat, |pass| Picture::of(pass, false));
+    let unflipped = normal.map_or_else(flat, |pass| MapImage::of(pass, false));
     // Direct3D's green points down the image.
     let mut map = unflipped.mapped(|[red, green, blue, _]| [red, 255 - green, blue, strength]);
     let mut color = specular.map(|pass| pass.tint);
@@ -31,14 +31,16 @@ pub fn of(normal: Option<&Pass>, specular: Option<&Pass>, material: &Material) -
         color = Some([0, 1, 2].map(|i| tint[i] * f64::from(peak[i]) / f64::from(peak[brightest].max(1))));
         map = map.with_layers(|normals| {
             let (width, height) = (normals.width().max(levels.width()), normals.height().max(levels.height()));
-            let [mut normals, levels] = [&normals, levels].map(|it| resize(it, width, height, FilterType::Triangle));
+            let [mut normals, levels] =
+                [&normals, levels].map(|image| resize(image, width, height, FilterType::Triangle));
             normals.pixels_mut().zip(levels.pixels()).for_each(|(texel, level)| texel[3] = level[brightest]);
             normals
         });
     }
     map.image.alpha = AlphaUse::Data;
-    let is_it = |id: &TextureId| is_source(material.textures[id.0 as usize].image(0, 0), &map, specular.is_some());
-    let Some(id) = material.program.live_textures().into_iter().find(is_it) else { return (map, color) };
+    let is_original =
+        |id: &TextureId| is_source(material.textures[id.0 as usize].image(0, 0), &map, specular.is_some());
+    let Some(id) = material.program.live_textures().into_iter().find(is_original) else { return (map, color) };
     let (pixels, (texture, _)) = (material.textures[id.0 as usize].clone(), &material.program.textures[id.0 as usize]);
     let gain = f64::from(peak_alpha(map.image.pixels.image(0, 0))) / f64::from(peak_alpha(pixels.image(0, 0)));
     let game_paths = texture.images.iter().map(|image| image.game_path.clone()).collect();
@@ -51,7 +53,7 @@ fn peak_alpha(image: &RgbaImage) -> u8 {
 }
 
 /// Whether `map` was made from `own`. That then serves as it is, with highlights that the graph may not draw.
-fn is_source(own: &RgbaImage, map: &Picture, has_highlights: bool) -> bool {
+fn is_source(own: &RgbaImage, map: &MapImage, has_highlights: bool) -> bool {
     let made = map.image.pixels.image(0, 0);
     let direction = |texel: &Rgba<u8>| Vec3::from([0, 1, 2].map(|i| f32::from(texel[i]) - 127.5)).normalize_or_zero();
     let peaks = [own, made].map(|image| f32::from(peak_alpha(image)));

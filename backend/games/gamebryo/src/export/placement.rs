@@ -3,15 +3,16 @@
 use std::f64::consts::TAU;
 
 use fourpass_graph::ir::Wrap;
-use fourpass_passes::{Coords, Motion, Pass, Signal, Source};
+use fourpass_kit::keys::{Channel, Loop};
+use fourpass_passes::{Coords, Keys, Motion, Pass, Signal, Source, Unsupported, Wave};
 use glam::{DAffine2, DMat2, DVec2};
 
-use super::keys::{Channel, Loop};
+use super::keys::CLOCK;
 use crate::nif::Layout;
 
 const NEGLIGIBLE: f64 = 1e-9;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Placement {
     /// The graph's UV set.
     pub source: u8,
@@ -20,6 +21,8 @@ pub struct Placement {
     /// For Morrowind, the four lists of a UV controller; else the five members of a texture transform.
     /// Empty if they would do nothing.
     pub channels: Vec<Channel>,
+    /// For Morrowind, the one that all channels share; else one for each.
+    pub loops: Vec<Loop>,
     pub centre: DVec2,
 }
 
@@ -38,12 +41,9 @@ fn sum(constant: f64, terms: &[(f64, &Signal)]) -> Signal {
     for &(factor, signal) in terms.iter().filter(|(factor, _)| factor.abs() > NEGLIGIBLE) {
         total.base += factor * signal.base;
         total.rate += factor * signal.rate;
-        total
-            .waves
-            .extend(signal.waves.iter().map(|&it| fourpass_passes::Wave { amplitude: it.amplitude * factor, ..it }));
-        let scaled =
-            |keys: &fourpass_passes::Keys| keys.0.iter().map(|&(time, value)| (time, value * factor)).collect();
-        total.keys.extend(signal.keys.iter().map(scaled).map(fourpass_passes::Keys));
+        total.waves.extend(signal.waves.iter().map(|&wave| Wave { amplitude: wave.amplitude * factor, ..wave }));
+        let scaled = |keys: &Keys| keys.0.iter().map(|&(time, value)| (time, value * factor)).collect();
+        total.keys.extend(signal.keys.iter().map(scaled).map(Keys));
     }
     total
 }
@@ -56,7 +56,7 @@ fn diagonal(matrix: DMat2) -> Option<DVec2> {
 }
 
 impl Steps {
-    fn of(motions: &[Motion]) -> Result<Self, String> {
+    fn of(motions: &[Motion]) -> Result<Self, Unsupported> {
         let none = || [Signal::default(), Signal::default()];
         let mut steps = Self { first: DAffine2::IDENTITY, before: none(), turns: None, scale: None, after: none() };
         let plus = |old: &[Signal; 2], new: &[Signal; 2]| [0, 1].map(|i| sum(0.0, &[(1.0, &old[i]), (1.0, &new[i])]));
@@ -80,7 +80,7 @@ impl Steps {
     }
 
     /// A still transform after a spin or a throb.
-    fn follow_with(&mut self, affine: DAffine2) -> Result<(), String> {
+    fn follow_with(&mut self, affine: DAffine2) -> Result<(), Unsupported> {
         let mut matrix = affine.matrix2;
         if let Some(turns) = self.turns.as_mut().filter(|_| diagonal(matrix).is_none()) {
             let angle = (-matrix.y_axis.x).atan2(matrix.x_axis.x);
@@ -95,37 +95,36 @@ impl Steps {
     }
 }
 
-fn inverse(signal: &Signal) -> Result<Signal, String> {
+fn inverse(signal: &Signal) -> Result<Signal, Unsupported> {
     const STEPS: u32 = 128;
     if signal.is_constant() {
         return Ok(Signal::constant(signal.base.recip()));
     }
-    let period = Loop::of(&[Channel::new(signal.clone())])?.seconds;
+    let period = Loop::of(&[Channel::new(signal.clone())], CLOCK)?.seconds;
     let times = (0..=STEPS).map(|step| period * f64::from(step) / f64::from(STEPS));
     let points: Vec<_> = times.map(|time| (time, signal.at(time).recip())).collect();
-    if points.iter().any(|&(_, value)| !(1e-3..1e3).contains(&value)) {
-        return Err("its size passes through zero".into());
-    }
-    Ok(Signal { keys: vec![fourpass_passes::Keys(points)], ..Signal::default() })
+    Unsupported::when(points.iter().any(|(_, value)| !(1e-3..1e3).contains(value)), "its size passes through zero")?;
+    Ok(Signal { keys: vec![Keys(points)], ..Signal::default() })
 }
 
 impl Placement {
     /// Whether one UV set can serve both, however their textures wrap.
     pub fn moves_like(&self, other: &Self) -> bool {
-        let signals = [self, other].map(|it| it.channels.iter().map(|channel| &channel.signal).collect::<Vec<_>>());
-        (self.source, self.still) == (other.source, other.still) && signals[0] == signals[1]
+        let signals = self.channels.iter().map(|channel| &channel.signal);
+        let moves_alike = signals.eq(other.channels.iter().map(|channel| &channel.signal));
+        (self.source, self.still) == (other.source, other.still) && moves_alike
     }
 
-    pub fn of(pass: &Pass, layout: Layout) -> Result<Self, String> {
+    pub fn of(pass: &Pass, layout: Layout) -> Result<Self, Unsupported> {
         let Source::Uv(source) = pass.coords.source else { return Err("it does not follow the mesh's UVs".into()) };
         let Steps { first, before, turns, scale, after } = Steps::of(&pass.coords.motions)?;
         let moves = turns.is_some() || scale.is_some() || !before.iter().all(Signal::is_constant);
         // Tiling and offset need no UV set of their own where something can hold them.
         let is_held = (moves || layout != Layout::Morrowind) && first != DAffine2::IDENTITY;
-        let tiling = diagonal(first.matrix2).filter(|it| is_held && (turns.is_none() || it.x == it.y));
+        let tiling = diagonal(first.matrix2).filter(|size| is_held && (turns.is_none() || size.x == size.y));
         let (still, tiling, shift) =
             tiling.map_or((first, DVec2::ONE, DVec2::ZERO), |tiling| (DAffine2::IDENTITY, tiling, first.translation));
-        let mut placement = Self { source, still, channels: Vec::new(), centre: DVec2::ZERO };
+        let mut placement = Self { source, still, channels: Vec::new(), loops: Vec::new(), centre: DVec2::ZERO };
         if !moves && still == first {
             return Ok(placement);
         }
@@ -133,12 +132,9 @@ impl Placement {
         let sizes = [0, 1].map(|i| Channel::new(sum(0.0, &[(tiling[i], &scale[i])])));
         let tile = |i: usize, size: f64| (pass.sampler.wrap[i] == Wrap::Repeat).then_some(size.abs());
         if layout == Layout::Morrowind {
-            if turns.is_some() {
-                return Err("a texture cannot spin".into());
-            }
-            if (0..2).any(|i| !scale[i].is_constant() && !before[i].is_constant()) {
-                return Err("a texture cannot scroll before it throbs".into());
-            }
+            Unsupported::when(turns.is_some(), "a texture cannot spin")?;
+            let scrolls_first = (0..2).any(|i| !scale[i].is_constant() && !before[i].is_constant());
+            Unsupported::when(scrolls_first, "a texture cannot scroll before it throbs")?;
             // The engine tiles about the middle, then takes the offset from U but adds it to V.
             let offsets = [(0, -1.0), (1, 1.0)].map(|(i, sign)| {
                 let terms = [
@@ -149,11 +145,10 @@ impl Placement {
                 Channel { signal: sum(-sign / 2.0, &terms), wraps_every: tile(i, 1.0) }
             });
             placement.channels = [offsets, sizes].concat();
-            return Loop::of(&placement.channels).map(|_| placement);
+            placement.loops = vec![Loop::of(&placement.channels, CLOCK)?];
+            return Ok(placement);
         }
-        if !after.iter().all(Signal::is_constant) {
-            return Err("a texture cannot scroll after it spins or throbs".into());
-        }
+        Unsupported::when(!after.iter().all(Signal::is_constant), "a texture cannot scroll after it spins or throbs")?;
         placement.centre = DVec2::new(after[0].base, after[1].base);
         let moves = [0, 1].map(|i| Channel {
             signal: sum(placement.centre[i] + shift[i] / tiling[i], &[(tiling[i].recip(), &before[i])]),
@@ -162,13 +157,15 @@ impl Placement {
         });
         let radians = Channel { signal: sum(0.0, &[(TAU, &turns.unwrap_or_default())]), wraps_every: Some(TAU) };
         placement.channels = [&moves[..], &[radians], &sizes].concat();
-        placement.channels.chunks(1).try_for_each(|channel| Loop::of(channel).map(drop))?;
+        for channel in placement.channels.chunks(1) {
+            placement.loops.push(Loop::of(channel, CLOCK)?);
+        }
         Ok(placement)
     }
 }
 
 /// The matrix rows and translation of a parallel projection.
-pub fn projection(coords: &Coords) -> Result<([[f32; 3]; 3], [f32; 3]), String> {
+pub fn projection(coords: &Coords) -> Result<([[f32; 3]; 3], [f32; 3]), Unsupported> {
     let (&Source::Planar { u, v, .. }, [] | [Motion::Affine(_)]) = (&coords.source, &coords.motions[..]) else {
         return Err("a projected texture cannot move".into());
     };

@@ -1,21 +1,21 @@
-//! The properties that say how a coat meets the frame buffer.
+//! The properties that say how a draw meets the frame buffer.
 
 use fourpass_graph::surface::{BlendState, DepthTest};
 use fourpass_nodes::games::gamebryo::{StencilAction, StencilTest};
 use fourpass_nodes::maths::Test;
 
 use super::builder::Builder;
-use super::coats::Coat;
+use super::draw_plan::DrawPlan;
 use crate::enums::{AlphaFlags, DEPTH_TESTS, number};
-use crate::look::Layer;
+use crate::material::Draw;
 use crate::nif::{Layout, Property, State, Stencil, kind};
 
 impl Builder<'_> {
-    pub fn render_state(&mut self, coat: &Coat, layer: &mut Layer) {
-        let is_overlay = layer.recipe.is_overlay;
+    pub fn render_state(&mut self, plan: &DrawPlan, draw: &mut Draw) {
+        let is_overlay = draw.needs.is_overlay;
         let switch = |name| self.section.flag(name).then(|| Property::new(1, State::Switch));
         let properties = [
-            (kind::ALPHA, self.alpha(coat, is_overlay)),
+            (kind::ALPHA, self.alpha(plan, is_overlay)),
             (kind::DEPTH, self.depth(is_overlay)),
             (kind::STENCIL, self.stencil()),
             (kind::WIREFRAME, switch("wireframe")),
@@ -23,7 +23,7 @@ impl Builder<'_> {
         ];
         for (kind, property) in properties {
             if let Some(property) = property {
-                self.property(layer, kind, property, &[]);
+                self.property(draw, kind, property, &[]);
             }
         }
     }
@@ -34,7 +34,7 @@ impl Builder<'_> {
         self.rules.target != Layout::Gamebryo || self.surface.blend != BlendState::OPAQUE
     }
 
-    fn alpha(&self, coat: &Coat, is_overlay: bool) -> Option<Property> {
+    fn alpha(&self, plan: &DrawPlan, is_overlay: bool) -> Option<Property> {
         let cutoff = self.surface.alpha_cutoff;
         let (test, threshold) = if cutoff > 0.0 && !is_overlay {
             (Test::Greater, ((cutoff * 255.0).ceil() - 1.0) as u8)
@@ -42,7 +42,7 @@ impl Builder<'_> {
             (Test::Always, 0)
         };
         let sorts = if is_overlay { self.sorts_overlays() } else { self.section.flag("sort") };
-        let flags = AlphaFlags { blend: coat.blend, test, sorts };
+        let flags = AlphaFlags { blend: plan.blend, test, sorts };
         (flags != AlphaFlags::NONE).then(|| Property::new(flags.bits(), State::Alpha { threshold }))
     }
 
@@ -70,8 +70,8 @@ impl Builder<'_> {
             (false, false) => return None,
         };
         let [fail, depth_fail, pass] =
-            ["fail", "depth_fail", "pass"].map(|it| stated.choice::<StencilAction>(it) as u32);
-        let [reference, mask] = ["reference", "mask"].map(|it| stated.whole(it) as u32);
+            ["fail", "depth_fail", "pass"].map(|name| stated.choice::<StencilAction>(name) as u32);
+        let [reference, mask] = ["reference", "mask"].map(|name| stated.whole(name) as u32);
         let test = [stated.choice::<StencilTest>("test") as u32, reference, mask, fail, depth_fail, pass];
         let stencil = Stencil { enabled: stated.flag("enabled").into(), test, draw_mode };
         Some(Property::new(0, State::Stencil(stencil)))

@@ -2,6 +2,7 @@
 
 use fourpass_graph::Surface;
 use fourpass_nodes::games::gamebryo::SECTION;
+use fourpass_passes::Unsupported;
 
 use crate::nif::Layout;
 
@@ -13,19 +14,14 @@ pub mod permit {
     pub const ALL: [&str; 3] = [OBLIVION_SLOTS, UNLIT_DECALS, FLIP_ANY_SLOT];
 }
 
-pub fn unknown_to_oblivion(what: &str) -> String {
-    format!("Oblivion's shaders are not known to draw {what}")
+/// `surface` with one of the [`permit`]s.
+pub fn permitting(surface: &Surface, flag: &str) -> Surface {
+    let section = surface.section(&SECTION).fields.clone().with(flag, true);
+    Surface { stated: surface.stated.clone().with(SECTION.name, section), ..surface.clone() }
 }
 
-/// The help for a material that fails only by [`Rules::has_one_texture`].
-pub fn lifts_oblivions_rule() -> String {
-    let flag = permit::OBLIVION_SLOTS;
-    format!("`{flag}: true` in `surface.gamebryo` fits it into slots that the game may not draw")
-}
-
-/// For what only the writer finds out, and so gets no help from the search.
-pub fn unknown_to_oblivion_with_help(what: &str) -> String {
-    format!("{} ({})", unknown_to_oblivion(what), lifts_oblivions_rule())
+pub fn unknown_to_oblivion(what: &str) -> Unsupported {
+    format!("Oblivion's shaders are not known to draw {what}").into()
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,78 +1,88 @@
-//! A coat's textures as a texturing property, effects and controllers.
+//! A draw's textures as a texturing property, effects and controllers.
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::Sampler;
-use fourpass_passes::{Map as PassMap, Pass};
+use fourpass_kit::keys::nearly_even_frames;
+use fourpass_passes::{Combine, Pass};
 use glam::DAffine2;
 
 use super::builder::Builder;
-use super::coats::Coat;
-use super::keys::{Loop, even_frames};
+use super::draw_plan::DrawPlan;
+use super::keys::{self, MAX_FRAMES};
+use super::natives::BumpMap;
 use super::placement::{Placement, projection};
-use super::textures::Picture;
+use super::textures::MapImage;
 use crate::data::game_path;
+use crate::enums::{APPLY, number};
 use crate::import::surface::is_idle;
-use crate::look::{Layer, Look};
+use crate::material::{Draw, NifMaterial};
 use crate::nif::{
     self, Controller, Curves, Drive, Effect, Interpolator, Keys, Layout, Map, Property, Ref, Source, State, Texturing,
     Transform, kind, slot,
 };
-use crate::recipe::Derived;
+use crate::vertex_needs::Derived;
 
 /// Made sets are numbered from here, past those that a graph can read, until they are put on a mesh.
 const FIRST_MADE_SET: u32 = 4;
 
 impl Builder<'_> {
-    pub fn texturing(&mut self, coat: &Coat, layer: &mut Layer, mut texturing: Texturing) -> Result<(), String> {
+    pub fn texturing(&mut self, plan: &DrawPlan, draw: &mut Draw) {
+        let mut texturing = Texturing { apply: number(&APPLY, self.apply(plan, draw)), ..Texturing::default() };
+        if let Some(bump) = self.stack.natives.get::<BumpMap>().filter(|_| plan.environment.is_some()) {
+            (texturing.bump_matrix, texturing.luma) = (bump.matrix, bump.luma);
+        }
         let (mut claims, mut controllers) = (Vec::new(), Vec::new());
-        for (&slot, pass) in &coat.maps {
-            let placement = Placement::of(pass, self.layout)?;
-            let picture = self.picture(coat, slot, pass);
-            let normal_map = self.normal_map(coat, slot, layer, &picture);
+        for (&slot, pass) in &plan.maps {
+            let placement = &plan.placements[&slot];
+            let picture = self.picture(plan, slot, pass);
+            let normal_map = self.normal_map(plan, slot, draw, &picture);
             let frames = self.textures.store(&picture, normal_map.as_ref());
             let frames: Vec<_> = frames.iter().map(|path| self.source(path)).collect();
-            let order = picture.image.timeline.as_ref().map(|timeline| (even_frames(timeline), timeline.period));
+            let order = picture
+                .image
+                .timeline
+                .as_ref()
+                .map(|timeline| (nearly_even_frames(timeline, MAX_FRAMES), timeline.period));
             let first = order.as_ref().map_or(0, |(order, _)| order[0]);
             let mut map = self.map(pass, frames[first]);
-            map.uv_set = self.uv_set(&placement, layer, &mut claims)?;
+            map.uv_set = self.uv_set(placement, draw, &mut claims);
             if self.layout != Layout::Morrowind && !placement.channels.is_empty() {
-                map.transform = Some(self.transform(slot, &placement, &mut controllers)?);
+                map.transform = Some(self.transform(slot, placement, &mut controllers));
             }
             if let Some((order, period)) = order {
                 controllers.push(self.flip(slot, order.into_iter().map(|frame| frames[frame]).collect(), period));
             }
             texturing.set_map(slot, Some(map));
         }
-        if !layer.recipe.is_overlay {
-            self.idle_maps(coat, &mut texturing);
+        if !draw.needs.is_overlay {
+            self.idle_maps(plan, &mut texturing);
         }
         if !texturing.slots.is_empty() {
-            self.property(layer, kind::TEXTURING, Property::new(0, State::Texturing(texturing)), &controllers);
+            self.property(draw, kind::TEXTURING, Property::new(0, State::Texturing(texturing)), &controllers);
         }
-        for pass in coat.environment.iter().chain(&coat.shadow) {
-            let path = self.textures.store(&Picture::of(pass, false), None).swap_remove(0);
+        for pass in plan.environment.iter().chain(&plan.shadow) {
+            let path = self.textures.store(&MapImage::of(pass, false), None).swap_remove(0);
             let source = self.source(&path);
             let mut effect = Effect { map: self.map(pass, source), ..Effect::default() };
             if let Ok(projection) = projection(&pass.coords) {
                 (effect.kind, effect.coordinates) = (Effect::SHADOW, Effect::PARALLEL);
                 (effect.matrix_rows, effect.translation) = projection;
             }
-            layer.effects.push(self.nif.push(kind::EFFECT, effect));
+            draw.effects.push(self.nif.push(kind::EFFECT, effect));
         }
-        Ok(())
     }
 
     /// They go back where they still do nothing. Morrowind crashes on a decal that follows an empty one.
-    fn idle_maps(&mut self, coat: &Coat, texturing: &mut Texturing) {
+    fn idle_maps(&mut self, plan: &DrawPlan, texturing: &mut Texturing) {
         for stated in self.section.records("idle_maps") {
             let slot = stated.whole("slot") as usize;
             let has_gap = slot > slot::DECAL && texturing.map(slot - 1).is_none();
             let fits =
-                is_idle(slot, self.layout, coat.environment.is_some()) && !has_gap && texturing.map(slot).is_none();
+                is_idle(slot, self.layout, plan.environment.is_some()) && !has_gap && texturing.map(slot).is_none();
             let Some(path) = stated.text("game_path") else { continue };
             if !fits {
                 let warning = format!("{path:?} in `idle_maps` is left out, since it has no idle slot here");
-                self.notes.push(Diagnostic::warning(warning));
+                self.say(Diagnostic::warning(warning));
                 continue;
             }
             let mut map = Map { source: self.source(path), uv_set: stated.whole("set") as u32, ..Map::default() };
@@ -83,7 +93,8 @@ impl Builder<'_> {
             texturing.set_map(slot, Some(map));
             if slot == slot::BUMP {
                 let part = |name, i| {
-                    stated.vector(name).map_or(0.0, |it| it.parts().get(i).copied().unwrap_or(it.at(0))) as f32
+                    let vector = stated.vector(name).unwrap_or(0.0.into());
+                    vector.parts().get(i).copied().unwrap_or(vector.at(0)) as f32
                 };
                 texturing.luma = std::array::from_fn(|i| part("luma", i));
                 texturing.bump_matrix = std::array::from_fn(|i| part("matrix", i));
@@ -91,17 +102,17 @@ impl Builder<'_> {
         }
     }
 
-    fn picture(&self, coat: &Coat, slot: usize, pass: &Pass) -> Picture {
-        let picture = Picture::of(pass, slot >= slot::DECAL || (slot <= slot::DARK && coat.uses_alpha));
-        let lends_only_alpha = slot <= slot::DARK && pass.combine == fourpass_passes::Combine::Mask;
+    fn picture(&self, plan: &DrawPlan, slot: usize, pass: &Pass) -> MapImage {
+        let picture = MapImage::of(pass, slot >= slot::DECAL || (slot <= slot::DARK && plan.uses_alpha));
+        let lends_only_alpha = slot <= slot::DARK && pass.combine == Combine::Mask;
         if lends_only_alpha { picture.mapped(|[.., alpha]| [255, 255, 255, alpha]) } else { picture }
     }
 
     /// Oblivion lights a texture only through a normal map, so one of our own always gets one.
-    fn normal_map(&mut self, coat: &Coat, slot: usize, layer: &Layer, base: &Picture) -> Option<Picture> {
-        (self.rules.target == Layout::Oblivion && slot == slot::BASE && coat.is_lit).then_some(())?;
+    fn normal_map(&mut self, plan: &DrawPlan, slot: usize, draw: &Draw, base: &MapImage) -> Option<MapImage> {
+        (self.rules.target == Layout::Oblivion && slot == slot::BASE && plan.is_lit).then_some(())?;
         let flat = || base.image.game_paths.iter().all(Option::is_none).then(super::normal_map::flat);
-        self.normal_map.clone().filter(|_| !layer.recipe.is_overlay).or_else(flat)
+        self.normal_map.clone().filter(|_| !draw.needs.is_overlay).or_else(flat)
     }
 
     /// A path that the old material had keeps its bytes, whatever they were.
@@ -109,8 +120,8 @@ impl Builder<'_> {
         if let Some(&source) = self.sources.get(path) {
             return source;
         }
-        let old = self.old.into_iter().flat_map(Look::sources).find(|source| game_path(&source.path) == path);
-        let stored = old.map_or_else(|| nif::stored(&path.replace('/', "\\")), |old| old.path.clone());
+        let old = self.old.into_iter().flat_map(NifMaterial::sources).find(|source| game_path(&source.path) == path);
+        let stored = old.map_or_else(|| nif::stored_path(path), |old| old.path.clone());
         let source = self.nif.push(kind::SOURCE, Source::external(stored, self.layout));
         self.sources.insert(path.to_owned(), source);
         source
@@ -119,69 +130,55 @@ impl Builder<'_> {
     fn map(&self, pass: &Pass, source: Ref) -> Map {
         let ps2 = ["ps2_l", "ps2_k"].map(|name| self.section.whole(name) as i16);
         let mut map = Map { source, ps2, ..Map::default() };
-        if matches!(pass.map, PassMap::Image(_)) {
+        if pass.image().is_some() {
             map.set_sampler(pass.sampler);
         }
         map
     }
 
     /// In Morrowind a controller moves a whole UV set, so each motion claims one.
-    fn uv_set(
-        &mut self,
-        placement: &Placement,
-        layer: &mut Layer,
-        claims: &mut Vec<(Placement, u32)>,
-    ) -> Result<u32, String> {
+    fn uv_set(&mut self, placement: &Placement, draw: &mut Draw, claims: &mut Vec<(Placement, u32)>) -> u32 {
         let mut placement = placement.clone();
         if self.layout != Layout::Morrowind {
             (placement.channels, placement.centre) = Default::default();
         }
         if let Some(&(_, set)) = claims.iter().find(|(claimed, _)| claimed.moves_like(&placement)) {
-            return Ok(set);
+            return set;
         }
         let mut set = u32::from(placement.source);
-        if placement.still != DAffine2::IDENTITY || layer.recipe.is_overlay || claims.iter().any(|claim| claim.1 == set)
-        {
-            let made = FIRST_MADE_SET + layer.recipe.derived.len() as u32;
-            layer.recipe.derived.push(Derived { set: made, source: set, transform: placement.still });
+        if placement.still != DAffine2::IDENTITY || draw.needs.is_overlay || claims.iter().any(|claim| claim.1 == set) {
+            let made = FIRST_MADE_SET + draw.needs.derived.len() as u32;
+            draw.needs.derived.push(Derived { set: made, source: set, transform: placement.still });
             set = made;
         }
         if !placement.channels.is_empty() {
-            let cycle = Loop::of(&placement.channels)?;
-            let curves = Curves(placement.channels.iter().map(|channel| cycle.keys(channel)).collect());
-            let controller = Controller::new(
-                Drive::Uv { set: set as u16 },
-                self.nif.push(kind::UV_DATA, curves),
-                cycle.seconds as f32,
-            );
-            layer.controllers.push(self.nif.push(kind::UV_CONTROLLER, controller));
-            self.nif.link_chain(&layer.controllers);
+            let cycle = placement.loops[0];
+            let curves = Curves(placement.channels.iter().map(|channel| keys::of(channel, cycle)).collect());
+            let data = self.nif.push(kind::UV_DATA, curves);
+            let controller = Controller::new(Drive::Uv { set: set as u16 }, data, cycle.seconds as f32);
+            draw.controllers.push(self.nif.push(kind::UV_CONTROLLER, controller));
+            self.nif.link_chain(&draw.controllers);
         }
         claims.push((placement, set));
-        Ok(set)
+        set
     }
 
-    fn transform(
-        &mut self,
-        slot: usize,
-        placement: &Placement,
-        controllers: &mut Vec<Ref>,
-    ) -> Result<Transform, String> {
+    fn transform(&mut self, slot: usize, placement: &Placement, controllers: &mut Vec<Ref>) -> Transform {
         let mut transform = Transform { centre: placement.centre.as_vec2().into(), ..Transform::default() };
         for (member, channel) in placement.channels.iter().enumerate() {
             transform.members[member] = channel.signal.at(0.0) as f32;
             if !channel.signal.is_constant() {
-                let cycle = Loop::of(std::slice::from_ref(channel))?;
                 let drive = Drive::Transform { is_shader_map: false, slot: slot as u32, member: member as u32 };
+                let cycle = placement.loops[member];
                 controllers.push(self.controller(
                     kind::TRANSFORM_CONTROLLER,
                     drive,
-                    cycle.keys(channel),
+                    keys::of(channel, cycle),
                     cycle.seconds,
                 ));
             }
         }
-        Ok(transform)
+        transform
     }
 
     fn flip(&mut self, slot: usize, frames: Vec<Ref>, period: f64) -> Ref {

@@ -1,10 +1,11 @@
 //! The colour that the engine works out at each vertex.
 
-use fourpass_graph::{Fields, Value, Vector};
+use fourpass_graph::{Fields, Value};
+use fourpass_kit::{fields, tidy};
 
-use super::painter::Painter;
-use super::track::{Track, tidy, tidy_all};
-use crate::look::{Layer, Look};
+use super::equations::GraphBuilder;
+use super::track::{Track, tidy_all};
+use crate::material::{Draw, NifMaterial};
 use crate::nif::{Colors, Drive, State, kind};
 
 /// What vertex colours stand in for.
@@ -14,7 +15,7 @@ pub mod source {
     pub const DIFFUSE: u32 = 2;
 }
 
-/// How a layer is lit.
+/// How a draw is lit.
 pub struct Lighting {
     pub colors: Colors,
     pub source: u32,
@@ -30,31 +31,26 @@ fn is_all(track: &Track, test: impl Fn(f64) -> bool) -> bool {
 }
 
 impl Lighting {
-    pub fn of(look: &Look, layer: &Layer) -> Self {
-        let colors = match look.state(layer, kind::MATERIAL) {
+    pub fn of(material: &NifMaterial, draw: &Draw) -> Self {
+        let colors = match material.state(draw, kind::MATERIAL) {
             Some(&State::Material(colors)) => colors,
             _ => Colors::default(),
         };
-        let (source, lighting) = match look.state(layer, kind::VERTEX_COLOR) {
+        let (source, lighting) = match material.state(draw, kind::VERTEX_COLOR) {
             Some(&State::VertexColor { source, lighting }) => (source, lighting),
             _ => (source::DIFFUSE, 1),
         };
-        let counts = layer.recipe.has_colors && (lighting != 0 || source == source::EMISSIVE);
-        let track = |drives: &dyn Fn(&Drive) -> bool, still: Vector| {
-            let track = look.controller(layer, drives).and_then(|it| Track::of(&look.nif, it, 0, still.width()));
-            track.unwrap_or_else(|| Track::constant(still))
+        let counts = draw.needs.has_colors && (lighting != 0 || source == source::EMISSIVE);
+        let color_track = |index: usize| {
+            let drives = |drive: &Drive| matches!(*drive, Drive::Color(color) if usize::from(color) == index);
+            Track::driving(material, draw, drives, tidy_all(&colors.rgb[index]))
         };
         Self {
             colors,
             source: if counts { source } else { source::IGNORE },
             takes_light: lighting != 0,
-            tracks: std::array::from_fn(|index| {
-                track(
-                    &|drive| matches!(*drive, Drive::Color(it) if usize::from(it) == index),
-                    tidy_all(&colors.rgb[index]),
-                )
-            }),
-            alpha: track(&|drive| matches!(drive, Drive::Alpha), tidy(colors.alpha).into()),
+            tracks: std::array::from_fn(color_track),
+            alpha: Track::driving(material, draw, |drive| matches!(drive, Drive::Alpha), tidy(colors.alpha).into()),
         }
     }
 
@@ -67,7 +63,7 @@ impl Lighting {
     }
 }
 
-impl Painter<'_> {
+impl GraphBuilder<'_> {
     fn vertex(&mut self, swizzle: &str, is_neutral: bool) -> Option<Value> {
         (!is_neutral).then(|| format!("{}.{swizzle}", self.sketch.add("vertex", "VertexColor", Fields::new())).into())
     }
@@ -77,14 +73,14 @@ impl Painter<'_> {
         let id = ["ambient", "diffuse", "specular", "emissive"][index];
         match lighting.tracks[index].value(self.sketch, id) {
             Value::Text(curve) => curve,
-            color => format!("{}.rgb", self.sketch.add(id, "Color", Fields::new().with("color", color))),
+            color => format!("{}.rgb", self.sketch.add(id, "Color", fields!(color: color))),
         }
     }
 
     /// The lit colour under the preview's neutral light, or `None` if that is white.
     pub fn lit_color(&mut self, lighting: &Lighting) -> Option<Value> {
         let mut term = |index: usize, replaced_by| match &lighting.tracks[index] {
-            _ if lighting.source == replaced_by => self.vertex("rgb", self.layer.recipe.is_white),
+            _ if lighting.source == replaced_by => self.vertex("rgb", self.draw.needs.is_white),
             track if is_all(track, |part| part >= 1.0) => None,
             _ => Some(self.material_color(lighting, index).into()),
         };
@@ -96,14 +92,14 @@ impl Painter<'_> {
         if lighting.source != source::EMISSIVE && is_all(&lighting.tracks[Colors::EMISSIVE], |part| part == 0.0) {
             return Some(diffuse);
         }
-        let sum = self.sketch.add("light_sum", "Add", Fields::new().with("a", diffuse).with("b", emissive));
-        Some(self.sketch.add("light", "Clamp", Fields::new().with("x", sum)).into())
+        let sum = self.sketch.add("light_sum", "Add", fields!(a: diffuse, b: emissive));
+        Some(self.sketch.add("light", "Clamp", fields!(x: sum)).into())
     }
 
     /// `None` if it is 1.
     pub fn lit_alpha(&mut self, lighting: &Lighting) -> Option<Value> {
         if lighting.source == source::DIFFUSE {
-            return self.vertex("a", self.layer.recipe.is_solid);
+            return self.vertex("a", self.draw.needs.is_solid);
         }
         (!is_all(&lighting.alpha, |alpha| alpha >= 1.0)).then(|| lighting.alpha.value(self.sketch, "opacity"))
     }

@@ -2,10 +2,11 @@
 
 use fourpass_graph::ir::{Lookup, Wrap};
 use fourpass_graph::{Fields, Value};
-use glam::{DMat3, DVec3, Mat3, Vec3};
+use fourpass_kit::{fields, tidy};
+use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3};
 
-use super::painter::Painter;
-use super::track::{Track, tidy, tidy_all};
+use super::equations::{Found, GraphBuilder};
+use super::track::{Track, tidy_all};
 use crate::data::game_path;
 use crate::embedded;
 use crate::nif::{Drive, Effect, Keys, Layout, Map, Ref, Source, Transform};
@@ -13,18 +14,19 @@ use crate::nif::{Drive, Effect, Keys, Layout, Map, Ref, Source, Transform};
 /// The UV sets that a graph can read.
 const GRAPH_SETS: u32 = 4;
 
-impl Painter<'_> {
+impl GraphBuilder<'_> {
     pub fn path(&self, source: Ref) -> String {
-        self.look.nif.get::<Source>(source).map_or_else(String::new, |source| game_path(&source.path))
+        self.material.nif.get::<Source>(source).map_or_else(String::new, |source| game_path(&source.path))
     }
 
     pub fn image(&mut self, game_path: &str) -> Fields {
         let game_path = if game_path.is_empty() { "unnamed.dds" } else { game_path };
-        let fields = Fields::new().with("game_path", game_path);
+        let fields = fields!(game_path: game_path);
         match (self.find_image)(game_path) {
             // The game has no file of that name, so an edit must write the image like any other.
-            Some(file) if embedded::is_name(game_path) => Fields::new().with("image", file),
-            Some(file) => fields.with("image", file),
+            Some(Found::File(file)) if embedded::is_name(game_path) => fields!(image: file),
+            Some(Found::File(file)) => fields.with("image", file),
+            Some(Found::InGame) => fields,
             None => {
                 self.missing.insert(game_path.to_owned());
                 fields
@@ -40,7 +42,7 @@ impl Painter<'_> {
 
     /// The texture in a slot of the texturing property.
     pub fn slot(&mut self, id: &str, slot: usize) -> Option<String> {
-        let map = self.look.texturing(self.layer)?.map(slot)?;
+        let map = self.material.texturing(self.draw)?.map(slot)?;
         let uv = self.coordinates(id, slot, map);
         Some(match self.frames(id, slot) {
             Some(frames) => self.sample(id, "AnimatedTexmap", frames, map, uv),
@@ -53,23 +55,23 @@ impl Painter<'_> {
 
     fn frames(&mut self, id: &str, wanted: usize) -> Option<Fields> {
         let flips = |drive: &Drive| matches!(drive, Drive::Flip { slot, frames, .. } if *slot as usize == wanted && !frames.is_empty());
-        let controller = self.look.controller(self.layer, flips)?;
+        let controller = self.material.controller(self.draw, flips)?;
         let Drive::Flip { seconds, frames, .. } = &controller.drive else { return None };
-        let frame = match self.look.layout() {
-            Layout::Oblivion => Track::of(&self.look.nif, controller, 0, 1)?,
+        let frame = match self.material.layout() {
+            Layout::Oblivion => Track::of(&self.material.nif, controller, 0, 1)?,
             _ if *seconds > 0.0 => {
                 let numbers = [controller.start, controller.stop].map(|time| [time, time / seconds]).concat();
                 Track::keyed(controller, &Keys { numbers, ..Keys::none(1) })?
             }
             _ => return None,
         };
-        if self.look.layout() == Layout::Morrowind && wanted != 0 {
+        if self.material.layout() == Layout::Morrowind && wanted != 0 {
             self.warn(format!(
                 "the graph flips the {id} map, as the file asks; OpenMW flips the first texture instead"
             ));
         }
         let images: Vec<Value> = frames.iter().map(|&frame| self.image(&self.path(frame)).into()).collect();
-        let fields = Fields::new().with("frames", images);
+        let fields = fields!(frames: images);
         Some(match steady(&frame, 1.0 / frames.len() as f64).filter(|&(_, rate)| rate > 0.0) {
             Some((base, rate)) => fields.with("frame_rate", rate).with("phase", base / rate),
             None => fields.with("frame", frame.value(self.sketch, &format!("{id}_frame"))),
@@ -80,34 +82,35 @@ impl Painter<'_> {
         let uv = self.uv_set(map.uv_set);
         let uv = self.texture_transform(id, slot, map, uv);
         let drives = |drive: &Drive| matches!(drive, Drive::Uv { set } if u32::from(*set) == map.uv_set);
-        let Some(controller) = self.look.controller(self.layer, drives) else { return uv };
-        let track =
-            |list, rest: f64| Track::of(&self.look.nif, controller, list, 1).unwrap_or(Track::constant(rest.into()));
+        let Some(controller) = self.material.controller(self.draw, drives) else { return uv };
+        let track = |list, rest: f64| {
+            Track::of(&self.material.nif, controller, list, 1).unwrap_or(Track::constant(rest.into()))
+        };
         let (offset, tiling) = ([track(0, 0.0).mapped(-1.0, 0.0), track(1, 0.0)], [track(2, 1.0), track(3, 1.0)]);
         let tiling = self.pair("tiling", &tiling);
-        let uv = self.transformed("tiled", uv, Fields::new().with("tiling", tiling));
-        let sharers = self.look.texturing(self.layer).into_iter().flat_map(|it| it.slots.iter().flatten());
-        let on_all = sharers.filter(|it| it.uv_set == map.uv_set).fold([Some(1.0); 2], |scale, it| repeats(it, scale));
+        let uv = self.transformed("tiled", uv, fields!(tiling: tiling));
+        let sharers =
+            self.material.texturing(self.draw).into_iter().flat_map(|texturing| texturing.slots.iter().flatten());
+        let on_all =
+            sharers.filter(|other| other.uv_set == map.uv_set).fold([Some(1.0); 2], |scale, map| repeats(map, scale));
         self.shifted("flow", uv, &offset, on_all)
     }
 
     fn uv_set(&mut self, set: u32) -> String {
-        let derived = self.layer.recipe.derived.iter().find(|derived| derived.set == set);
+        let derived = self.draw.needs.derived.iter().find(|derived| derived.set == set);
         let mut source = derived.map_or(set, |derived| derived.source);
         if source >= GRAPH_SETS {
             self.warn(format!("a graph has {GRAPH_SETS} UV sets, so set 0 stands in for set {source}"));
             source = 0;
         }
-        let uv = self.sketch.add(&format!("uv{source}"), "Uv", Fields::new().with("set", f64::from(source)));
+        let uv = self.sketch.add(&format!("uv{source}"), "Uv", fields!(set: f64::from(source)));
         match derived.map(|derived| derived.transform.to_cols_array_2d()) {
             None | Some([[1.0, 0.0], [0.0, 1.0], [0.0, 0.0]]) => uv,
-            Some([[u, 0.0], [0.0, v], offset]) => self.transformed(
-                "tiled",
-                uv,
-                Fields::new().with("tiling", [u, v]).with("offset", offset).with("pivot", 0.0),
-            ),
+            Some([[u, 0.0], [0.0, v], offset]) => {
+                self.transformed("tiled", uv, fields!(tiling: [u, v], offset: offset, pivot: 0.0))
+            }
             Some([u_axis, v_axis, offset]) => {
-                let fields = Fields::new().with("u_axis", u_axis).with("v_axis", v_axis).with("offset", offset);
+                let fields = fields!(u_axis: u_axis, v_axis: v_axis, offset: offset);
                 self.sketch.add("skewed", "UvMatrix", fields.with("uv", uv))
             }
         }
@@ -121,8 +124,7 @@ impl Painter<'_> {
                 matches!(*drive, Drive::Transform { is_shader_map: false, slot, member }
                     if (slot as usize, member as usize) == (wanted, index))
             };
-            let track = self.look.controller(self.layer, drives).and_then(|it| Track::of(&self.look.nif, it, 0, 1));
-            track.unwrap_or_else(|| Track::constant(tidy(transform.members[index]).into()))
+            Track::driving(self.material, self.draw, drives, tidy(transform.members[index]).into())
         });
         let (offset, scale, centre) = ([u, v], [width, height], tidy_all(&transform.centre));
         let degrees = radians.mapped(-180.0 / std::f64::consts::PI, 0.0);
@@ -133,12 +135,12 @@ impl Painter<'_> {
             let scale = scale.map(|track| track.as_constant().filter(|_| is_straight).map(|scale| scale.at(0)));
             let uv = self.shifted(&moved, uv, &offset, repeats(map, scale));
             let uv = self.turned(id, uv, &degrees, centre.into());
-            return self.transformed(&tiled, uv, Fields::new().with("tiling", tiling).with("pivot", centre));
+            return self.transformed(&tiled, uv, fields!(tiling: tiling, pivot: centre));
         }
-        let uv = self.transformed(&tiled, uv, Fields::new().with("tiling", tiling).with("pivot", 0.0));
+        let uv = self.transformed(&tiled, uv, fields!(tiling: tiling, pivot: 0.0));
         let mut uv = self.shifted(&moved, uv, &offset, repeats(map, [is_straight.then_some(1.0); 2]));
         if transform.method == Transform::MAYA {
-            uv = self.sketch.add("flipped", "UvOrient", Fields::new().with("uv", uv).with("flip_v", true));
+            uv = self.sketch.add("flipped", "UvOrient", fields!(uv: uv, flip_v: true));
         }
         self.turned(id, uv, &degrees, centre.into())
     }
@@ -146,13 +148,15 @@ impl Painter<'_> {
     fn pair(&mut self, id: &str, [u, v]: &[Track; 2]) -> Value {
         match [u.value(self.sketch, &format!("{id}_u")), v.value(self.sketch, &format!("{id}_v"))] {
             [Value::Number(u), Value::Number(v)] => [u.at(0), v.at(0)].into(),
-            [u, v] => self.sketch.add(id, "Combine", Fields::new().with("x", u).with("y", v)).into(),
+            [u, v] => self.sketch.add(id, "Combine", fields!(x: u, y: v)).into(),
         }
     }
 
     /// A `UvTransform`, unless it would do nothing.
     fn transformed(&mut self, id: &str, uv: String, fields: Fields) -> String {
-        let is = |name, rest| fields.get(name).is_none_or(|value| value.as_vector().is_some_and(|it| it.is_all(rest)));
+        let is = |name, rest| {
+            fields.get(name).is_none_or(|value| value.as_vector().is_some_and(|vector| vector.is_all(rest)))
+        };
         if is("tiling", 1.0) && is("offset", 0.0) && is("angle", 0.0) {
             return uv;
         }
@@ -160,7 +164,7 @@ impl Painter<'_> {
     }
 
     fn turned(&mut self, id: &str, uv: String, degrees: &Track, pivot: Value) -> String {
-        let (fields, turned) = (Fields::new().with("pivot", pivot), format!("{id}_turned"));
+        let (fields, turned) = (fields!(pivot: pivot), format!("{id}_turned"));
         let Some((base, rate)) = steady(degrees, 1.0 / 360.0).filter(|&(_, rate)| rate != 0.0) else {
             let angle = degrees.value(self.sketch, &format!("{id}_angle"));
             return self.transformed(&turned, uv, fields.with("angle", angle));
@@ -175,32 +179,25 @@ impl Painter<'_> {
         let rest = [0, 1]
             .map(|axis| ramps[axis].map_or_else(|| offset[axis].clone(), |(base, _)| Track::constant(base.into())));
         let rest = self.pair(&format!("{id}_offset"), &rest);
-        let uv = self.transformed(id, uv, Fields::new().with("offset", rest));
+        let uv = self.transformed(id, uv, fields!(offset: rest));
         match ramps.map(|ramp| ramp.map_or(0.0, |(_, rate)| rate)) {
             [0.0, 0.0] => uv,
-            velocity => self.sketch.add(id, "UvScroll", Fields::new().with("uv", uv).with("velocity", velocity)),
+            velocity => self.sketch.add(id, "UvScroll", fields!(uv: uv, velocity: velocity)),
         }
     }
 
     /// Where an effect reads its texture. `None` for a cube map.
     pub fn effect_coordinates(&mut self, id: &str, effect: &Effect) -> Option<String> {
         if effect.coordinates == Effect::SPHERE_MAP {
-            return Some(self.sketch.add(
-                "sphere_map",
-                "UvEnvironment",
-                Fields::new().with("lookup", Lookup::SphereMap),
-            ));
+            return Some(self.sketch.add("sphere_map", "UvEnvironment", fields!(lookup: Lookup::SphereMap)));
         }
-        let to_effect = Some(effect.object.transform().inverse()).filter(|it| it.is_finite())?;
+        let to_effect = Some(effect.object.transform().inverse()).filter(DAffine3::is_finite)?;
         let matrix: DMat3 = Mat3::from_cols_array_2d(&effect.matrix_rows).transpose().as_dmat3();
         let offset = matrix * to_effect.translation + Vec3::from(effect.translation).as_dvec3();
         let rounded = |vector: DVec3| tidy_all(&vector.as_vec3().to_array());
         let [u_axis, v_axis, depth_axis] = [0, 1, 2].map(|row| rounded((matrix * to_effect.matrix3).row(row)));
         let offset = rounded(offset);
-        let fields = (Fields::new().with("space", fourpass_nodes::fields::Space::Local))
-            .with("u_axis", u_axis)
-            .with("v_axis", v_axis)
-            .with("offset", [offset.at(0), offset.at(1)]);
+        let fields = fields!(space: fourpass_nodes::fields::Space::Local, u_axis: u_axis, v_axis: v_axis, offset: [offset.at(0), offset.at(1)]);
         let fields = match effect.coordinates {
             Effect::PARALLEL => fields,
             Effect::PERSPECTIVE => fields.with("depth_axis", depth_axis).with("depth_offset", offset.at(2)),

@@ -1,21 +1,22 @@
-//! A look's render state, as the `surface` of a material.
+//! A material's render state, as the `surface` of a material.
 
 use fourpass_graph::surface::{self, BlendState, DepthTest, DepthWrite, FrameBlend};
 use fourpass_graph::{Choice, Fields, Value};
+use fourpass_kit::{fields, tidy};
 use fourpass_nodes::games::gamebryo::{Apply, SECTION, StencilAction, StencilTest};
 use fourpass_nodes::maths::Test;
 
 use super::light::{Lighting, source};
-use super::track::{tidy, tidy_all};
+use super::track::tidy_all;
 use crate::data::game_path;
 use crate::enums::{APPLY, AlphaFlags, DEPTH_TESTS, meaning};
 use crate::export::rules::permit;
-use crate::look::{Layer, Look};
+use crate::material::{Draw, NifMaterial};
 use crate::nif::{self, Colors, Drive, Effect, Layout, Map, Property, Source, State, Stencil, kind, slot};
 
 /// The flags and the threshold.
-pub fn alpha(look: &Look, layer: &Layer) -> (AlphaFlags, u8) {
-    match look.property(layer, kind::ALPHA) {
+pub fn alpha(material: &NifMaterial, draw: &Draw) -> (AlphaFlags, u8) {
+    match material.property(draw, kind::ALPHA) {
         Some(&Property { flags, state: State::Alpha { threshold }, .. }) => (AlphaFlags::read(flags), threshold),
         _ => (AlphaFlags::NONE, 0),
     }
@@ -32,34 +33,34 @@ pub fn cutoff(test: Test, threshold: u8) -> Option<f64> {
 }
 
 /// An apply mode needs a texture to apply.
-pub fn apply(look: &Look, layer: &Layer) -> Apply {
-    let texturing = look.texturing(layer).filter(|texturing| texturing.map(slot::BASE).is_some());
+pub fn apply(material: &NifMaterial, draw: &Draw) -> Apply {
+    let texturing = material.texturing(draw).filter(|texturing| texturing.map(slot::BASE).is_some());
     texturing.map_or(Apply::Modulate, |texturing| meaning(&APPLY, texturing.apply))
 }
 
-pub fn is_lit(look: &Look) -> bool {
-    let is_replaced = look.layout() != Layout::Morrowind && apply(look, &look.layers[0]) == Apply::Replace;
-    !is_replaced && Lighting::of(look, &look.layers[0]).is_lit()
+pub fn is_lit(material: &NifMaterial) -> bool {
+    let is_replaced = material.layout() != Layout::Morrowind && apply(material, &material.draws[0]) == Apply::Replace;
+    !is_replaced && Lighting::of(material, &material.draws[0]).is_lit()
 }
 
-pub fn has_highlights(look: &Look) -> bool {
-    look.layout() != Layout::Morrowind && look.is_on(&look.layers[0], kind::SPECULAR) && is_lit(look)
+pub fn has_highlights(material: &NifMaterial) -> bool {
+    material.layout() != Layout::Morrowind && material.is_on(&material.draws[0], kind::SPECULAR) && is_lit(material)
 }
 
-pub fn fields(look: &Look) -> Fields {
-    let layer = &look.layers[0];
-    let (flags, threshold) = alpha(look, layer);
+pub fn fields(material: &NifMaterial) -> Fields {
+    let draw = &material.draws[0];
+    let (flags, threshold) = alpha(material, draw);
     let mut fields = match FrameBlend::ALL.iter().find(|named| named.state() == Some(flags.blend)) {
-        Some(&named) => Fields::new().with("blend", named),
-        None => (Fields::new().with("blend", FrameBlend::Factors))
-            .with("source_factor", flags.blend.source)
-            .with("destination_factor", flags.blend.destination),
+        Some(&named) => fields!(blend: named),
+        None => {
+            fields!(blend: FrameBlend::Factors, source_factor: flags.blend.source, destination_factor: flags.blend.destination)
+        }
     };
     fields.set("alpha_cutoff", cutoff(flags.test, threshold).unwrap_or(0.5 / 255.0));
-    if !is_lit(look) {
+    if !is_lit(material) {
         fields.set("lighting", surface::Lighting::Unlit);
     }
-    let (depth_flags, compare) = match look.property(layer, kind::DEPTH) {
+    let (depth_flags, compare) = match material.property(draw, kind::DEPTH) {
         Some(&Property { flags, state: State::Depth { compare }, .. }) => (flags, meaning(&DEPTH_TESTS, compare)),
         _ => (3, DepthTest::LessEqual),
     };
@@ -68,40 +69,40 @@ pub fn fields(look: &Look) -> Fields {
     if writes != (flags.blend == BlendState::OPAQUE) {
         fields.set("depth_write", if writes { DepthWrite::On } else { DepthWrite::Off });
     }
-    let mut section = colors(look, layer).with("sort", flags.sorts).with("apply", apply(look, layer));
-    if let Some(State::Stencil(stencil)) = look.state(layer, kind::STENCIL) {
+    let mut section = colors(material, draw).with("sort", flags.sorts).with("apply", apply(material, draw));
+    if let Some(State::Stencil(stencil)) = material.state(draw, kind::STENCIL) {
         fields.set("double_sided", stencil.draw_mode == Stencil::BOTH);
         fields.set("inside_out", stencil.draw_mode == Stencil::CLOCKWISE);
         if stencil.enabled != 0 {
             section.set("stencil", stencil_test(stencil));
         }
     }
-    section.set("specular_on", look.is_on(layer, kind::SPECULAR) && !has_highlights(look));
-    section.set("wireframe", look.is_on(layer, kind::WIREFRAME));
-    section.set("dither", look.is_on(layer, kind::DITHER));
-    if let Some(map) = look.texturing(layer).and_then(|texturing| texturing.slots.iter().flatten().next()) {
+    section.set("specular_on", material.is_on(draw, kind::SPECULAR) && !has_highlights(material));
+    section.set("wireframe", material.is_on(draw, kind::WIREFRAME));
+    section.set("dither", material.is_on(draw, kind::DITHER));
+    if let Some(map) = material.texturing(draw).and_then(|texturing| texturing.slots.iter().flatten().next()) {
         section = section.with("ps2_l", f64::from(map.ps2[0])).with("ps2_k", f64::from(map.ps2[1]));
     }
-    permits(look).into_iter().for_each(|(flag, is_needed)| section.set(flag, is_needed));
-    fields.with(SECTION.name, section.with("idle_maps", idle_maps(look, layer)))
+    permits(material).into_iter().for_each(|(flag, is_needed)| section.set(flag, is_needed));
+    fields.with(SECTION.name, section.with("idle_maps", idle_maps(material, draw)))
 }
 
 /// Whether the file does what an export would not, so that an edit may do so again.
-fn permits(look: &Look) -> [(&'static str, bool); 3] {
-    let (layout, main) = (look.layout(), &look.layers[0]);
-    let filled = |layer| look.texturing(layer).into_iter().flat_map(|it| it.maps());
-    let exceeds_oblivion = |layer| {
-        let effects = look.effects(layer).count();
+fn permits(material: &NifMaterial) -> [(&'static str, bool); 3] {
+    let (layout, main) = (material.layout(), &material.draws[0]);
+    let filled = |draw| material.texturing(draw).into_iter().flat_map(|texturing| texturing.maps());
+    let exceeds_oblivion = |draw| {
+        let effects = material.effects(draw).count();
         let is_more =
             |(slot, map): (usize, &Map)| (slot != slot::BASE && !is_idle(slot, layout, false)) || map.uv_set != 0;
-        effects > 0 || filled(layer).any(is_more)
+        effects > 0 || filled(draw).any(is_more)
     };
     let has_decal = filled(main).any(|(slot, _)| slot >= slot::DECAL);
     let flips_another = |drive: &Drive| matches!(*drive, Drive::Flip { slot, .. } if slot as usize != slot::BASE);
-    let flips = look.layers.iter().any(|layer| look.controller(layer, flips_another).is_some());
+    let flips = material.draws.iter().any(|draw| material.controller(draw, flips_another).is_some());
     [
-        (permit::OBLIVION_SLOTS, layout == Layout::Oblivion && look.layers.iter().any(exceeds_oblivion)),
-        (permit::UNLIT_DECALS, layout != Layout::Morrowind && is_lit(look) && has_decal),
+        (permit::OBLIVION_SLOTS, layout == Layout::Oblivion && material.draws.iter().any(exceeds_oblivion)),
+        (permit::UNLIT_DECALS, layout != Layout::Morrowind && is_lit(material) && has_decal),
         (permit::FLIP_ANY_SLOT, layout == Layout::Morrowind && flips),
     ]
 }
@@ -114,17 +115,13 @@ pub fn is_idle(slot: usize, layout: Layout, has_environment: bool) -> bool {
     }
 }
 
-fn idle_maps(look: &Look, layer: &Layer) -> Vec<Value> {
-    let Some(texturing) = look.texturing(layer) else { return Vec::new() };
-    let has_environment = look.effects(layer).any(|effect| effect.kind == Effect::ENVIRONMENT);
+fn idle_maps(material: &NifMaterial, draw: &Draw) -> Vec<Value> {
+    let Some(texturing) = material.texturing(draw) else { return Vec::new() };
+    let has_environment = material.effects(draw).any(|effect| effect.kind == Effect::ENVIRONMENT);
     let idle = |slot: usize| {
-        let map = texturing.map(slot).filter(|_| is_idle(slot, look.layout(), has_environment))?;
-        let (sampler, path) = (map.sampler(), game_path(&look.nif.get::<Source>(map.source)?.path));
-        let fields = (Fields::new().with("slot", slot as f64).with("game_path", path))
-            .with("set", f64::from(map.uv_set.min(3)))
-            .with("wrap_u", sampler.wrap[0])
-            .with("wrap_v", sampler.wrap[1])
-            .with("filter", sampler.filter);
+        let map = texturing.map(slot).filter(|_| is_idle(slot, material.layout(), has_environment))?;
+        let (sampler, path) = (map.sampler(), game_path(&material.nif.get::<Source>(map.source)?.path));
+        let fields = fields!(slot: slot as f64, game_path: path, set: f64::from(map.uv_set.min(3)), wrap_u: sampler.wrap[0], wrap_v: sampler.wrap[1], filter: sampler.filter);
         let bump = [("luma", tidy_all(&texturing.luma)), ("matrix", tidy_all(&texturing.bump_matrix))]
             .into_iter()
             .filter(|_| slot == slot::BUMP);
@@ -134,20 +131,20 @@ fn idle_maps(look: &Look, layer: &Layer) -> Vec<Value> {
 }
 
 /// What the graph does not show of the material property.
-fn colors(look: &Look, layer: &Layer) -> Fields {
+fn colors(material: &NifMaterial, draw: &Draw) -> Fields {
     let mut section = Fields::new();
-    let Some(property) = look.property(layer, kind::MATERIAL) else { return section };
+    let Some(property) = material.property(draw, kind::MATERIAL) else { return section };
     if !property.named.name.is_empty() {
         section.set("material_name", nif::text(&property.named.name));
     }
-    let lighting = Lighting::of(look, layer);
+    let lighting = Lighting::of(material, draw);
     let [ambient, diffuse, specular, emissive] = lighting.colors.rgb;
     let is_hidden = lighting.source == source::DIFFUSE || (0..3).any(|i| diffuse[i] + emissive[i] >= 1.0);
     let stated = [
-        ("ambient", Colors::AMBIENT, is_lit(look) && ambient != diffuse),
-        ("emissive", Colors::EMISSIVE, is_lit(look) && emissive != [0.0; 3]),
-        ("diffuse", Colors::DIFFUSE, is_lit(look) && is_hidden && diffuse != [1.0; 3]),
-        ("specular", Colors::SPECULAR, !has_highlights(look) && specular != [0.0; 3]),
+        ("ambient", Colors::AMBIENT, is_lit(material) && ambient != diffuse),
+        ("emissive", Colors::EMISSIVE, is_lit(material) && emissive != [0.0; 3]),
+        ("diffuse", Colors::DIFFUSE, is_lit(material) && is_hidden && diffuse != [1.0; 3]),
+        ("specular", Colors::SPECULAR, !has_highlights(material) && specular != [0.0; 3]),
     ];
     for (name, index, _) in stated.into_iter().filter(|&(.., is_needed)| is_needed) {
         section.set(name, tidy_all(&lighting.colors.rgb[index]));
@@ -155,15 +152,10 @@ fn colors(look: &Look, layer: &Layer) -> Fields {
     if lighting.source == source::DIFFUSE {
         section.set("alpha", tidy(lighting.colors.alpha));
     }
-    if has_highlights(look) { section } else { section.with("glossiness", tidy(lighting.colors.glossiness)) }
+    if has_highlights(material) { section } else { section.with("glossiness", tidy(lighting.colors.glossiness)) }
 }
 
 fn stencil_test(stencil: &Stencil) -> Fields {
     let [test, reference, mask, fail, depth_fail, pass] = stencil.test;
-    (Fields::new().with("enabled", true).with("test", meaning(StencilTest::ALL, test)))
-        .with("reference", f64::from(reference))
-        .with("mask", f64::from(mask))
-        .with("fail", meaning(StencilAction::ALL, fail))
-        .with("depth_fail", meaning(StencilAction::ALL, depth_fail))
-        .with("pass", meaning(StencilAction::ALL, pass))
+    fields!(enabled: true, test: meaning(StencilTest::ALL, test), reference: f64::from(reference), mask: f64::from(mask), fail: meaning(StencilAction::ALL, fail), depth_fail: meaning(StencilAction::ALL, depth_fail), pass: meaning(StencilAction::ALL, pass))
 }

@@ -1,16 +1,13 @@
 //! A controller's keys as a `Curve` node, or as something plainer.
 
-use fourpass_graph::{Fields, Value, Vector};
+use fourpass_graph::{Value, Vector};
+use fourpass_kit::{fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::curves::{Cycle, Interpolation};
 
 use crate::enums::meaning;
-use crate::nif::{Controller, Curves, Interpolator, Keys, Nif};
-
-/// The number that was typed, not its binary neighbour: 0.1 stays 0.1.
-pub fn tidy(number: f32) -> f64 {
-    number.to_string().parse().ok().filter(|_| number.is_finite()).unwrap_or(0.0)
-}
+use crate::material::{Draw, NifMaterial};
+use crate::nif::{Controller, Curves, Drive, Interpolator, Keys, Nif};
 
 pub fn tidy_all(numbers: &[f32]) -> Vector {
     Vector::from_fn(numbers.len(), |i| tidy(numbers[i]))
@@ -71,14 +68,20 @@ impl Track {
         }
     }
 
+    /// That of the draw's controller which `drives` accepts, or else `still`.
+    pub fn driving(material: &NifMaterial, draw: &Draw, drives: impl Fn(&Drive) -> bool, still: Vector) -> Self {
+        let keyed = |controller| Self::of(&material.nif, controller, 0, still.width());
+        material.controller(draw, drives).and_then(keyed).unwrap_or_else(|| Self::constant(still))
+    }
+
     /// The controller's list of keys number `list`, if it has any of this width.
     pub fn of(nif: &Nif, controller: &Controller, list: usize, width: usize) -> Option<Self> {
         let interpolator = nif.get::<Interpolator>(controller.data);
-        let curves = nif.get::<Curves>(interpolator.map_or(controller.data, |it| it.data));
-        let keyed =
-            curves.and_then(|curves| Self::keyed(controller, curves.0.get(list).filter(|it| it.width == width)?));
-        let posed = interpolator.filter(|it| it.value.len() == width && it.value[0] != f32::MIN);
-        keyed.or(posed.map(|it| Self::constant(tidy_all(&it.value))))
+        let curves = nif.get::<Curves>(interpolator.map_or(controller.data, |interpolator| interpolator.data));
+        let keys = curves.and_then(|curves| curves.0.get(list)).filter(|keys| keys.width == width);
+        let pose = interpolator.map(|interpolator| &interpolator.value);
+        let pose = pose.filter(|pose| pose.len() == width && pose[0] != f32::MIN);
+        keys.and_then(|keys| Self::keyed(controller, keys)).or(pose.map(|pose| Self::constant(tidy_all(pose))))
     }
 
     pub fn keyed(controller: &Controller, stored: &Keys) -> Option<Self> {
@@ -149,14 +152,10 @@ impl Track {
             return value.into();
         }
         let key = |key: &Key| {
-            let fields = Fields::new().with("time", key.time).with("value", key.value);
+            let fields = fields!(time: key.time, value: key.value);
             fields.with("tangent_in", key.tangents[0]).with("tangent_out", key.tangents[1]).into()
         };
-        let mut fields = (Fields::new().with("keys", self.keys.iter().map(key).collect::<Vec<Value>>()))
-            .with("interpolation", self.interpolation)
-            .with("cycle", self.cycle)
-            .with("frequency", self.frequency)
-            .with("phase", self.phase);
+        let mut fields = fields!(keys: self.keys.iter().map(key).collect::<Vec<Value>>(), interpolation: self.interpolation, cycle: self.cycle, frequency: self.frequency, phase: self.phase);
         if self.span != [self.keys[0].time, self.keys[self.keys.len() - 1].time] {
             fields = fields.with("start", self.span[0]).with("stop", self.span[1]);
         }

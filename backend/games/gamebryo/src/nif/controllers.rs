@@ -62,7 +62,9 @@ impl Record for Controller {
             }
             _ => io.value(&mut self.flags),
         }
-        [&mut self.frequency, &mut self.phase, &mut self.start, &mut self.stop].into_iter().for_each(|it| io.value(it));
+        for field in [&mut self.frequency, &mut self.phase, &mut self.start, &mut self.stop] {
+            io.value(field);
+        }
         io.link(&mut self.target, Class::Any);
         let interpolates = io.is(Layout::Oblivion) && !matches!(self.drive, Drive::Uv { .. });
         if interpolates {

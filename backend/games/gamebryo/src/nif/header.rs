@@ -1,5 +1,7 @@
 //! What comes before the blocks.
 
+use fourpass_graph::Diagnostic;
+
 use super::io::Io;
 
 /// How blocks are laid out.
@@ -59,12 +61,13 @@ impl Header {
     }
 
     /// Gives the header, and a reader that stands after it.
-    pub fn read(bytes: &[u8]) -> Result<(Self, Io<'_>), String> {
-        if !["NetImmerse File Format", "Gamebryo File Format"].iter().any(|it| bytes.starts_with(it.as_bytes())) {
-            return Err("this is not a NetImmerse or Gamebryo file".into());
+    pub fn read(bytes: &[u8]) -> Result<(Self, Io<'_>), Diagnostic> {
+        if !["NetImmerse File Format", "Gamebryo File Format"].iter().any(|line| bytes.starts_with(line.as_bytes())) {
+            return Err(Diagnostic::error("this is not a NetImmerse or Gamebryo file"));
         }
         let length = bytes.iter().take(128).position(|&byte| byte == b'\n').map_or(bytes.len(), |end| end + 1);
-        let version = bytes[length..].first_chunk().ok_or("the header: the file ends too early")?;
+        let damaged = |cause| Diagnostic::error(format_args!("the header: {cause}"));
+        let version = bytes[length..].first_chunk().ok_or_else(|| damaged("the file ends too early"))?;
         let layout = match u32::from_le_bytes(*version) {
             0x0400_0002 => Layout::Morrowind,
             0x0A01_0000 => Layout::Gamebryo,
@@ -74,15 +77,14 @@ impl Header {
                 let line = String::from_utf8_lossy(&bytes[..length]);
                 let stated = line.rsplit(' ').next().unwrap_or_default().trim();
                 let name = if other >> 24 > 40 || other >> 24 < 3 { stated.to_owned() } else { dotted(other) };
-                return Err(format!(
-                    "NIF version {name} is not supported: only 4.0.0.2, 10.1.0.0, 20.0.0.4 and 20.0.0.5 are"
-                ));
+                let known = "4.0.0.2, 10.1.0.0, 20.0.0.4 and 20.0.0.5";
+                return Err(Diagnostic::error(format_args!("NIF version {name} is not supported: only {known} are")));
             }
         };
         let mut header = Self { line: bytes[..length].to_vec(), ..Self::new(layout) };
         let mut io = Io::reader(layout, bytes, 0);
         header.transfer(&mut io);
-        io.fault.map_or(Ok((header, io)), |cause| Err(format!("the header: {cause}")))
+        io.fault.map_or(Ok((header, io)), |cause| Err(damaged(cause)))
     }
 
     pub fn transfer(&mut self, io: &mut Io) {

@@ -1,10 +1,9 @@
 //! One description of each block serves for both reading and writing.
 
 use bytemuck::Pod;
+use fourpass_kit::bytes::Reader;
 
 use super::{Layout, Ref};
-
-const _: () = assert!(cfg!(target_endian = "little"), "numbers are copied as they lie in memory");
 
 /// What a reference should lead to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +17,7 @@ pub enum Class {
 }
 
 enum Stream<'a> {
-    Read { bytes: &'a [u8], at: usize },
+    Read(Reader<'a>),
     Write(Vec<u8>),
 }
 
@@ -37,7 +36,7 @@ pub trait Record {
 
 impl<'a> Io<'a> {
     pub fn reader(layout: Layout, bytes: &'a [u8], at: usize) -> Self {
-        Self { layout, stream: Stream::Read { bytes, at }, links: Vec::new(), fault: None }
+        Self { layout, stream: Stream::Read(Reader::new(bytes, at)), links: Vec::new(), fault: None }
     }
 
     pub fn writer(layout: Layout) -> Self {
@@ -46,14 +45,14 @@ impl<'a> Io<'a> {
 
     pub fn position(&self) -> usize {
         match &self.stream {
-            Stream::Read { at, .. } => *at,
+            Stream::Read(reader) => reader.at,
             Stream::Write(bytes) => bytes.len(),
         }
     }
 
     pub fn into_written(self) -> Vec<u8> {
         match self.stream {
-            Stream::Read { .. } => Vec::new(),
+            Stream::Read(_) => Vec::new(),
             Stream::Write(bytes) => bytes,
         }
     }
@@ -69,16 +68,13 @@ impl<'a> Io<'a> {
     fn bytes(&mut self, field: &mut [u8]) {
         match &mut self.stream {
             Stream::Write(bytes) => bytes.extend_from_slice(field),
-            Stream::Read { bytes, at } => match bytes.get(*at..*at + field.len()) {
-                Some(read) if self.fault.is_none() => {
-                    field.copy_from_slice(read);
-                    *at += field.len();
-                }
-                _ => {
-                    field.fill(0);
-                    self.fail("the file ends too early");
-                }
-            },
+            Stream::Read(reader) if self.fault.is_none() && field.len() <= reader.left() => {
+                field.copy_from_slice(reader.take(field.len()).unwrap_or_default());
+            }
+            Stream::Read(_) => {
+                field.fill(0);
+                self.fail("the file ends too early");
+            }
         }
     }
 
@@ -106,9 +102,7 @@ impl<'a> Io<'a> {
 
     /// `count`, if that many items of at least `size` bytes can follow. Nothing is allocated before this check.
     pub fn fitting(&mut self, count: usize, size: usize) -> usize {
-        if let Stream::Read { bytes, at } = self.stream
-            && count.saturating_mul(size) > bytes.len().saturating_sub(at)
-        {
+        if matches!(self.stream, Stream::Read(reader) if count.saturating_mul(size) > reader.left()) {
             self.fail("a count is larger than the rest of the file could hold");
         }
         if self.fault.is_some() { 0 } else { count }
@@ -147,8 +141,8 @@ impl<'a> Io<'a> {
 
     pub fn skip(&mut self, count: usize, size: usize) {
         let length = self.fitting(count, size) * size;
-        if let Stream::Read { at, .. } = &mut self.stream {
-            *at += length;
+        if let Stream::Read(reader) = &mut self.stream {
+            reader.at += length;
         }
     }
 

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub use body::{Body, Part, kind};
 pub use controllers::{Controller, Curves, Drive, Interpolator, Keys};
+use fourpass_graph::Diagnostic;
 use header::Header;
 pub use header::Layout;
 use io::{Class, Io, Record};
@@ -53,6 +54,11 @@ impl fmt::Display for Ref {
 pub fn stored(text: &str) -> Vec<u8> {
     let (bytes, _, is_lossy) = encoding_rs::WINDOWS_1252.encode(text);
     if is_lossy { text.into() } else { bytes.into_owned() }
+}
+
+/// A path with `/`, as the games store it.
+pub fn stored_path(path: &str) -> Vec<u8> {
+    stored(&path.replace('/', "\\"))
 }
 
 /// The text that is [`stored`] as these bytes. All bytes have one.
@@ -114,6 +120,11 @@ impl Nif {
         format!("block {link} ({})", self.kind(link))
     }
 
+    /// An error whose sentence begins with a block.
+    pub fn error(&self, link: Ref, predicate: impl fmt::Display) -> Diagnostic {
+        Diagnostic::error(format_args!("{} {predicate}", self.describe(link)))
+    }
+
     pub fn get<T: Part>(&self, link: Ref) -> Option<&T> {
         T::of(self.body(link))
     }
@@ -139,14 +150,11 @@ impl Nif {
     }
 
     /// The controllers from `first` on. One that we cannot read ends the chain.
-    pub fn chain(&self, first: Ref) -> Result<Vec<Ref>, String> {
+    pub fn chain(&self, first: Ref) -> Result<Vec<Ref>, Diagnostic> {
         let links = std::iter::successors(Some(first), |&link| Some(self.get::<Controller>(link)?.next));
         let chain: Vec<_> = links.take_while(|&link| link != Ref::NONE).take(MAX_CHAIN + 1).collect();
         if chain.len() > MAX_CHAIN {
-            return Err(format!(
-                "the controllers from {} form a loop, or number over {MAX_CHAIN}",
-                self.describe(first)
-            ));
+            return Err(self.error(first, format_args!("begins a loop of controllers, or a chain of over {MAX_CHAIN}")));
         }
         Ok(chain)
     }

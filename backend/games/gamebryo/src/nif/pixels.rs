@@ -24,7 +24,7 @@ impl Pixels {
         if layout == Layout::Oblivion {
             // Four records of ten bytes, each of which begins with the number of its channel.
             let components = self.description[14..].as_chunks::<10>().0;
-            return [0, 1, 2, 3].map(|channel| components.iter().position(|it| it[..4] == [channel, 0, 0, 0]));
+            return [0, 1, 2, 3].map(|channel| components.iter().position(|record| record[..4] == [channel, 0, 0, 0]));
         }
         let masks = self.description.as_chunks::<4>().0;
         [0, 1, 2, 3].map(|channel| masks[channel].iter().position(|&byte| byte == 0xFF))

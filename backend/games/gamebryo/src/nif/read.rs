@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use fourpass_graph::Diagnostic;
+
 use super::header::Header;
 use super::io::{Class, Io, Record};
 use super::{Block, Body, Controller, Drive, Layout, Nif, Ref, recover};
@@ -40,14 +42,14 @@ pub(super) fn kind_at(bytes: &[u8], start: usize) -> Option<&str> {
 }
 
 impl Nif {
-    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+    pub fn read(bytes: &[u8]) -> Result<Self, Diagnostic> {
         let (header, io) = Header::read(bytes)?;
         let (layout, count) = (header.layout, header.block_count);
         if count > MAX_BLOCKS {
-            return Err(format!("the file has {count} blocks, past the limit of {MAX_BLOCKS}"));
+            return Err(Diagnostic::error(format_args!("the file has {count} blocks, past the limit of {MAX_BLOCKS}")));
         }
         let names = header.kinds.iter().map(|name| kind_name(name).map(Arc::<str>::from));
-        let names: Vec<_> = names.collect::<Option<_>>().ok_or("the header: a type name is damaged")?;
+        let names = names.collect::<Option<Vec<_>>>().ok_or(Diagnostic::error("the header: a type name is damaged"))?;
         let kinds: Vec<_> = header.kind_numbers.iter().map(|&number| names[usize::from(number)].clone()).collect();
         let mut search = recover::Search::new(layout, bytes, &kinds);
         let (mut blocks, mut start) = (Vec::new(), io.position());
@@ -56,15 +58,14 @@ impl Nif {
             let (kind, body_start) = match (kinds.get(index), kind_at(bytes, start)) {
                 (Some(kind), _) => (kind.clone(), start),
                 (None, Some(kind)) => (kind.into(), start + 4 + kind.len()),
-                _ => return Err(format!("block {index} at byte {start}: the file is cut short or damaged")),
+                _ => return Err(damage(format_args!("block {index}"), start, "the file is cut short or damaged")),
             };
-            let fail = |cause: &str| format!("block {index} ({kind}) at byte {start}: {cause}");
+            let fail = |cause: &str| damage(format_args!("block {index} ({kind})"), start, cause);
             let (body, next, end) = match block(layout, bytes, body_start, &kind) {
-                Some(Read { fault: Some(cause), .. }) => return Err(fail(cause)),
-                Some(read) => {
-                    check_range(&read.links, count).map_err(|cause| fail(&cause))?;
-                    (read.body, index + 1, read.end)
-                }
+                Some(read) => match fault(read.fault, &read.links, count) {
+                    Some(cause) => return Err(fail(&cause)),
+                    None => (read.body, index + 1, read.end),
+                },
                 None => {
                     let (next, end) = search.after(index, &kind, count, body_start).ok_or_else(|| {
                         fail("its type is unknown, and what follows it cannot be found; the file may be cut short")
@@ -80,17 +81,23 @@ impl Nif {
         }
         let (mut io, mut roots) = (Io::reader(layout, bytes, start), Vec::new());
         io.link_list(&mut roots, Class::Object);
-        (io.fault.map_or_else(|| check_range(&io.links, count), |cause| Err(cause.into())))
-            .map_err(|cause| format!("the list of roots at byte {start}: {cause}"))?;
+        if let Some(cause) = fault(io.fault, &io.links, count) {
+            return Err(damage("the list of roots", start, &cause));
+        }
         Ok(Self { header, blocks, roots, trailer: bytes[io.position()..].to_vec() })
     }
 }
 
-fn check_range(links: &[(Ref, Class)], count: usize) -> Result<(), String> {
-    match links.iter().find(|(link, _)| link.index().is_none_or(|index| index >= count)) {
-        Some((link, _)) => Err(format!("it refers to block {link}, which is out of range: there are {count} blocks")),
-        None => Ok(()),
-    }
+fn damage(part: impl std::fmt::Display, start: usize, cause: &str) -> Diagnostic {
+    Diagnostic::error(format_args!("{part} at byte {start}: {cause}"))
+}
+
+/// What is wrong with fields that were just read: their `own` fault, or a link past the file's `count` blocks.
+fn fault(own: Option<&str>, links: &[(Ref, Class)], count: usize) -> Option<String> {
+    own.map(str::to_owned).or_else(|| {
+        let (link, _) = links.iter().find(|(link, _)| link.index().is_none_or(|index| index >= count))?;
+        Some(format!("it refers to block {link}, which is out of range: there are {count} blocks"))
+    })
 }
 
 /// All controllers begin alike, which is enough to follow a chain through one whose extent is known.
@@ -102,5 +109,5 @@ fn unknown(layout: Layout, kind: &str, bytes: &[u8], count: usize) -> Body {
     let mut controller = Controller::new(Drive::Unknown(Vec::new()), Ref::NONE, 0.0);
     controller.transfer(&mut io);
     controller.drive = Drive::Unknown(bytes[io.position()..].to_vec());
-    if io.fault.is_none() && check_range(&io.links, count).is_ok() { controller.into() } else { Body::Opaque }
+    if fault(io.fault, &io.links, count).is_none() { controller.into() } else { Body::Opaque }
 }

@@ -72,7 +72,8 @@ impl<'a> Search<'a> {
 
     fn begins_old_block(&self, at: usize) -> bool {
         read::kind_at(self.bytes, at).is_some_and(|kind| {
-            let is_prefixed = |prefix| kind.strip_prefix(prefix).is_some_and(|it| it.starts_with(char::is_uppercase));
+            let is_prefixed =
+                |prefix| kind.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_uppercase));
             Body::blank(kind).is_some() || is_prefixed("Ni") || is_prefixed("BS") || kind.ends_with("ExtraData")
         })
     }
@@ -129,7 +130,7 @@ impl<'a> Search<'a> {
                     && (source.pixels != Ref::NONE || (source.external == 1 && !source.path.is_empty()))
             }
             Body::Geometry(geometry) => {
-                let is_sound = |positions: &Vec<[f32; 3]>| positions.iter().flatten().all(|it| it.abs() < 1e9);
+                let is_sound = |positions: &Vec<[f32; 3]>| positions.iter().flatten().all(|part| part.abs() < 1e9);
                 geometry.indices.len() >= 3
                     && geometry.indices.iter().all(|&index| usize::from(index) < geometry.vertices)
                     && geometry.positions.as_ref().is_some_and(is_sound)

@@ -1,4 +1,4 @@
-//! Putting looks on the shapes of a model.
+//! Putting materials on the shapes of a model.
 //!
 //! No block is renumbered or removed, since blocks that we cannot read may refer to it. A shape lets go of its old
 //! material and is given copies of the new one, so what it shared with other shapes stays as it was.
@@ -8,25 +8,20 @@ mod vertices;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use fourpass_graph::Diagnostic;
 use glam::DAffine3;
 
 use self::scene::Scene;
 pub use self::vertices::paint;
 use crate::copy::{Copier, Store};
-use crate::look::{Layer, Look, is_part};
+use crate::material::{Draw, NifMaterial, is_part};
 use crate::model::Model;
-use crate::nif::{Body, Extra, Geometry, Layout, Nif, Object, Property, Ref, Shape, Source, kind};
-use crate::recipe::{Recipe, SIGNATURE};
+use crate::nif::{Body, Extra, Geometry, Layout, Nif, Node, Object, Property, Ref, Shape, Source, kind};
+use crate::vertex_needs::{SIGNATURE, VertexNeeds};
 
 const TANGENTS: &str = "Tangent space (binormal & tangent vectors)";
 /// In Oblivion's `BSXFlags`.
 const ANIMATED: u8 = 1;
-
-pub struct Dressing<'a> {
-    /// An index into the model's shapes.
-    pub shape: usize,
-    pub look: &'a Look,
-}
 
 /// A shape without its material.
 struct Bare {
@@ -40,31 +35,35 @@ struct Bare {
     space: DAffine3,
 }
 
-/// A failure comes with the index of its dressing.
-pub fn dress(model: Model, dressings: &[Dressing], target: Layout) -> Result<Nif, (usize, String)> {
-    let bare = |(index, dressing): (usize, &Dressing)| Bare::of(&model, dressing.shape).map_err(|cause| (index, cause));
-    let bare: Vec<_> = dressings.iter().enumerate().map(bare).collect::<Result<_, _>>()?;
+/// `materials` are by index into the model's shapes. A failure comes with the shape at fault.
+pub fn assign(
+    model: Model,
+    materials: &BTreeMap<usize, &NifMaterial>,
+    target: Layout,
+) -> Result<Nif, (usize, Diagnostic)> {
+    let bare = materials.keys().map(|&shape| Bare::of(&model, shape).map_err(|error| (shape, error)));
+    let bare: Vec<_> = bare.collect::<Result<_, _>>()?;
     let mut scene = Scene { store: Store::new(model.nif), parents: model.parents };
-    for (dressing, bare) in dressings.iter().zip(&bare) {
-        scene.unwrap(&model.shapes[dressing.shape].iter().map(|placed| placed.block).collect::<Vec<_>>());
+    for (&index, bare) in materials.keys().zip(&bare) {
+        scene.unwrap(&model.shapes[index].iter().map(|placed| placed.block).collect::<Vec<_>>());
         let mut shape = bare.shape.clone();
         shape.object.named.controller = scene.store.nif.link_chain(&bare.controllers);
         scene.store.nif.replace(bare.block, shape.into());
     }
     scene.shield(&bare.iter().map(|bare| bare.block).collect());
     let users = sweep(&mut scene.store);
-    for (index, (dressing, bare)) in dressings.iter().zip(&bare).enumerate() {
+    for ((&index, material), bare) in materials.iter().zip(&bare) {
         let is_shared = users.get(&bare.shape.data).is_some_and(|&count| count > 1);
-        bare.wear(&mut scene, dressing.look, is_shared, target).map_err(|cause| (index, cause))?;
+        bare.assign(&mut scene, material, is_shared, target).map_err(|error| (index, error))?;
     }
-    if target == Layout::Oblivion && dressings.iter().any(|dressing| moves(dressing.look)) {
+    if target == Layout::Oblivion && materials.values().any(|material| moves(material)) {
         flag_as_animated(&mut scene.store);
     }
     Ok(scene.store.nif)
 }
 
-fn moves(look: &Look) -> bool {
-    look.nif.refs().any(|link| matches!(look.nif.body(link), Body::Controller(_)))
+fn moves(material: &NifMaterial) -> bool {
+    material.nif.refs().any(|link| matches!(material.nif.body(link), Body::Controller(_)))
 }
 
 /// Frees the blocks that nothing can reach any more, and counts the references to the others.
@@ -95,21 +94,19 @@ fn flag_as_animated(store: &mut Store) {
         Some(flags) => _ = store.nif.edit::<Extra>(flags).map(|flags| flags.value[0] |= ANIMATED),
         None => {
             let flags = store.add(kind::FLAGS, Extra::number("BSX", ANIMATED.into()));
-            store.nif.edit::<crate::nif::Node>(root).into_iter().for_each(|root| root.object.named.extras.push(flags));
+            store.nif.edit::<Node>(root).into_iter().for_each(|root| root.object.named.extras.push(flags));
         }
     }
 }
 
 impl Bare {
-    fn of(model: &Model, index: usize) -> Result<Self, String> {
+    fn of(model: &Model, index: usize) -> Result<Self, Diagnostic> {
         let (nif, placed) = (&model.nif, &model.shapes[index][0]);
         let (mut shape, mut geometry) = (model.shape(placed).clone(), model.geometry(placed)?.clone());
-        if let Some((marker, recipe)) = Recipe::on(nif, &shape) {
-            let made = recipe.confirmed(&geometry, &geometry).derived;
-            while made
-                .iter()
-                .any(|derived| derived.set as usize + 1 == geometry.uvs.len() && derived.source != derived.set)
-            {
+        if let Some((marker, needs)) = VertexNeeds::on(nif, &shape) {
+            let made = needs.confirmed(&geometry, &geometry).derived;
+            let is_made = |set: usize| made.iter().any(|made| made.set as usize == set && made.source != made.set);
+            while geometry.uvs.len().checked_sub(1).is_some_and(is_made) {
                 geometry.uvs.pop();
             }
             let extras = &mut shape.object.named.extras;
@@ -123,55 +120,54 @@ impl Bare {
         Ok(Self { block: placed.block, shape, geometry, controllers, space })
     }
 
-    fn wear(&self, scene: &mut Scene, look: &Look, is_shared: bool, target: Layout) -> Result<(), String> {
-        let about = scene.store.nif.describe(self.block);
-        if let Some(&own) = self.controllers.first().filter(|_| look.layers.len() > 1) {
-            let own = scene.store.nif.describe(own);
-            return Err(format!("the material needs an overlay, which would not follow {about} as {own} moves it"));
+    fn assign(
+        &self,
+        scene: &mut Scene,
+        material: &NifMaterial,
+        is_shared: bool,
+        target: Layout,
+    ) -> Result<(), Diagnostic> {
+        if let Some(&own) = self.controllers.first().filter(|_| material.draws.len() > 1) {
+            let [shape, own] = [self.block, own].map(|link| scene.store.nif.describe(link));
+            let why = format!("the material needs an overlay, which would not follow {shape} as {own} moves it");
+            return Err(Diagnostic::error(why));
         }
         let inherited = scene.inherited_kinds(self.block);
         let [shape_kind, data_kind] = [self.block, self.shape.data].map(|link| scene.store.nif.kind(link).to_owned());
-        let mut copier = Copier::new(&look.nif, &mut scene.store);
+        let mut copier = Copier::new(&material.nif, &mut scene.store);
         let mut members = Vec::new();
-        for (index, layer) in look.layers.iter().enumerate() {
-            let (geometry, recipe) =
-                vertices::fitted(&self.geometry, look, layer).map_err(|cause| format!("{about} {cause}"))?;
-            copier.sets =
-                layer.recipe.derived.iter().zip(&recipe.derived).map(|(old, new)| (old.set, new.set)).collect();
+        for (index, draw) in material.draws.iter().enumerate() {
+            let (geometry, needs) =
+                vertices::fitted(&self.geometry, material, draw).map_err(|why| copier.to.nif.error(self.block, why))?;
+            copier.sets = draw.needs.derived.iter().zip(&needs.derived).map(|(old, new)| (old.set, new.set)).collect();
             let mut shape = if index == 0 { self.shape.clone() } else { self.overlay(index) };
             let block = if index == 0 { self.block } else { copier.to.add(&shape_kind, shape.clone()) };
-            mark(copier.to, &mut shape.object, &recipe);
-            let has_tangents =
-                |&link: &Ref| copier.to.nif.get::<Extra>(link).is_some_and(|it| it.name == TANGENTS.as_bytes());
-            if target == Layout::Oblivion
-                && !geometry.uvs.is_empty()
-                && !shape.object.named.extras.iter().any(has_tangents)
-            {
-                shape
-                    .object
-                    .named
-                    .extras
-                    .push(copier.to.add(kind::BINARY, Extra::new(TANGENTS, vertices::tangent_space(&geometry))));
+            mark(copier.to, &mut shape.object, &needs);
+            if target == Layout::Oblivion {
+                add_tangents(copier.to, &mut shape.object, &geometry);
             }
-            let mut chain = copier.controllers(&layer.controllers, block);
+            let mut chain = copier.controllers(&draw.controllers, block);
             chain.extend(self.controllers.iter().filter(|_| index == 0));
             shape.object.named.controller = copier.to.nif.link_chain(&chain);
-            shape.object.properties.extend(properties(&mut copier, look, layer, &inherited)?);
-            match copier.to.nif.get::<Geometry>(shape.data) {
-                Some(old)
-                    if index == 0
-                        && (&old.uvs, &old.colors, &old.normals)
-                            == (&geometry.uvs, &geometry.colors, &geometry.normals) => {}
-                _ if index == 0 && !is_shared => copier.to.nif.replace(shape.data, geometry.into()),
-                _ => shape.data = copier.to.add(&data_kind, geometry),
+            shape.object.properties.extend(properties(&mut copier, material, draw, &inherited)?);
+            if index > 0 || (is_shared && !self.has_vertices(&copier.to.nif, &geometry)) {
+                shape.data = copier.to.add(&data_kind, geometry);
+            } else if !self.has_vertices(&copier.to.nif, &geometry) {
+                copier.to.nif.replace(shape.data, geometry.into());
             }
             copier.to.nif.replace(block, shape.into());
-            let effects =
-                layer.effects.iter().filter_map(|&link| copier.effect(link, |own| self.space.inverse() * own));
+            let effects = draw.effects.iter().filter_map(|&link| copier.effect(link, |own| self.space.inverse() * own));
             members.push((block, effects.collect()));
         }
-        scene.wrap(members, look.layout() == Layout::Morrowind && moves(look));
+        scene.wrap(members, material.layout() == Layout::Morrowind && moves(material));
         Ok(())
+    }
+
+    /// Whether the shape's stored geometry serves as it is.
+    fn has_vertices(&self, nif: &Nif, wanted: &Geometry) -> bool {
+        let is_same =
+            |old: &Geometry| old.uvs == wanted.uvs && old.colors == wanted.colors && old.normals == wanted.normals;
+        nif.get(self.shape.data).is_some_and(is_same)
     }
 
     fn overlay(&self, index: usize) -> Shape {
@@ -183,18 +179,30 @@ impl Bare {
     }
 }
 
-fn mark(store: &mut Store, object: &mut Object, recipe: &Recipe) {
-    let mut marker = Extra::new(SIGNATURE, recipe.to_string().into());
+fn add_tangents(store: &mut Store, object: &mut Object, geometry: &Geometry) {
+    let mut extras = object.named.extras.iter().filter_map(|&link| store.nif.get::<Extra>(link));
+    if !extras.any(|extra| extra.name == TANGENTS.as_bytes()) && !geometry.uvs.is_empty() {
+        object.named.extras.push(store.add(kind::BINARY, Extra::new(TANGENTS, vertices::tangent_space(geometry))));
+    }
+}
+
+fn mark(store: &mut Store, object: &mut Object, needs: &VertexNeeds) {
+    let mut marker = Extra::new(SIGNATURE, needs.to_string().into());
     if store.nif.layout() == Layout::Morrowind {
         marker.next = object.named.extras.pop().unwrap_or_default();
     }
     object.named.extras.push(store.add(kind::TEXT, marker));
 }
 
-/// The layer's properties, and a neutral one for each that the shape would otherwise inherit.
-fn properties(copier: &mut Copier, look: &Look, layer: &Layer, inherited: &[String]) -> Result<Vec<Ref>, String> {
-    let own = layer.properties.iter().map(|&link| (look.nif.kind(link), Some(link)));
-    // In the order of a look that is lifted from a model, so that carrying one over changes nothing.
+/// The draw's properties, and a neutral one for each that the shape would otherwise inherit.
+fn properties(
+    copier: &mut Copier,
+    material: &NifMaterial,
+    draw: &Draw,
+    inherited: &[String],
+) -> Result<Vec<Ref>, Diagnostic> {
+    let own = draw.properties.iter().map(|&link| (material.nif.kind(link), Some(link)));
+    // In the order of a material that is lifted from a model, so that carrying one over changes nothing.
     let by_kind: BTreeMap<_, _> = inherited.iter().map(|kind| (kind.as_str(), None)).chain(own).collect();
     let mut properties = Vec::new();
     for (kind, own) in by_kind {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::copy::Store;
 use crate::nif::{Body, Effect, Node, Object, Ref, kind};
-use crate::recipe::SIGNATURE;
+use crate::vertex_needs::SIGNATURE;
 
 /// What a real self-playing node has.
 const PLAYING_FLAGS: u16 = Object::PLAYS | 0x0A;
@@ -25,9 +25,8 @@ impl Scene {
 
     /// The nearest first.
     fn ancestors(&self, block: Ref) -> impl Iterator<Item = Ref> {
-        std::iter::successors(Some(block), |block| self.parents.get(block).copied())
-            .skip(1)
-            .filter(|&it| it != Ref::NONE)
+        let parent = |block: &Ref| self.parents.get(block).copied().filter(|&parent| parent != Ref::NONE);
+        std::iter::successors(parent(&block), parent)
     }
 
     /// Puts `new`, or nothing, where `old` stands.
@@ -37,10 +36,10 @@ impl Scene {
         let siblings = if parent == Ref::NONE {
             Some(&mut nif.roots)
         } else {
-            nif.edit::<Node>(parent).map(|it| &mut it.children)
+            nif.edit::<Node>(parent).map(|node| &mut node.children)
         };
         if let Some(siblings) = siblings {
-            *siblings = siblings.iter().filter_map(|&it| if it == old { new } else { Some(it) }).collect();
+            *siblings = siblings.iter().filter_map(|&link| if link == old { new } else { Some(link) }).collect();
         }
         self.parents.extend(new.map(|new| (new, parent)));
     }
@@ -87,11 +86,8 @@ impl Scene {
                     below.effects.splice(..0, effects.iter().copied());
                 } else if is_drawn {
                     self.parents.insert(child, parent);
-                    self.put_in(
-                        child,
-                        Node { children: vec![child], effects: effects.clone(), ..Node::default() },
-                        false,
-                    );
+                    let holder = Node { children: vec![child], effects: effects.clone(), ..Node::default() };
+                    self.put_in(child, holder, false);
                 } else {
                     continue;
                 }

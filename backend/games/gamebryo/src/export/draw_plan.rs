@@ -1,25 +1,32 @@
 //! Dealing passes out to shapes. The first shape takes what its slots can hold, and each pass that is left gets
 //! an overlay: a copy of the shape that blends over it.
+//!
+//! It is done once, while the search can still try another stack. The writer follows the plans, and refuses nothing.
 
 use std::collections::BTreeMap;
 
 use fourpass_graph::Surface;
+use fourpass_graph::ir::Output;
 use fourpass_graph::surface::{BlendState, Factor, Lighting};
-use fourpass_passes::{Combine, Generator, Map, Pass, Source};
+use fourpass_image::AlphaUse;
+use fourpass_kit::keys::Loop;
+use fourpass_passes::{Combine, Generator, Map, Pass, Source, Stack, Unsupported};
 use glam::DAffine2;
 
+use super::keys::pulse_loop;
+use super::natives::{BumpMap, DarkAlpha};
 use super::placement::Placement;
-use super::rules::{Rules, permit, unknown_to_oblivion_with_help};
+use super::rules::{Rules, permit, unknown_to_oblivion};
 use crate::enums::reads_alpha;
 use crate::nif::{Layout, slot};
 
 const CLASH: &str = "vertex colours replace the material's colour and alpha, so they cannot go with a pulse, or with a \
                      tint on a texture that is missing";
-pub const SECOND_SET: &str = "a second UV set, which a turned or skewed texture needs too";
+const SECOND_SET: &str = "a second UV set, which a turned or skewed texture needs too";
 
 /// What one shape draws. The tint and opacity of a pass in it are to be baked into its texture.
 #[derive(Clone, Debug)]
-pub struct Coat {
+pub struct DrawPlan {
     /// By slot number.
     pub maps: BTreeMap<usize, Pass>,
     pub environment: Option<Pass>,
@@ -33,6 +40,10 @@ pub struct Coat {
     pub uses_alpha: bool,
     pub is_lit: bool,
     rules: Rules,
+    /// These three are worked out last. A placement is there for each of the maps.
+    pub placements: BTreeMap<usize, Placement>,
+    pub color_loop: Option<Loop>,
+    pub alpha_loop: Option<Loop>,
 }
 
 /// Whether it is one colour, which a tiny texture can hold.
@@ -52,18 +63,15 @@ fn is_gloss(pass: &Pass) -> bool {
     matches!((&pass.map, &pass.coords.source, &pass.color), (Map::Image(_), Source::Uv(_), None))
 }
 
-fn flips(pass: &Pass) -> bool {
-    matches!(&pass.map, Map::Image(image) if image.timeline.is_some())
-}
-
 /// Whether the first shape can show it without a second UV set.
-pub fn lies_on_first_set(pass: &Pass) -> bool {
-    Placement::of(pass, Layout::Oblivion).is_ok_and(|it| it.source == 0 && it.still == DAffine2::IDENTITY)
+fn lies_on_first_set(pass: &Pass) -> bool {
+    Placement::of(pass, Layout::Oblivion)
+        .is_ok_and(|placement| placement.source == 0 && placement.still == DAffine2::IDENTITY)
 }
 
 /// Whether we have its pixels.
 fn can_bake(pass: &Pass) -> bool {
-    !matches!(&pass.map, Map::Image(image) if image.pixels.is_placeholder())
+    pass.image().is_none_or(|image| !image.pixels.is_placeholder())
 }
 
 fn is_same(a: &Option<Generator>, b: &Option<Generator>) -> bool {
@@ -87,10 +95,10 @@ pub fn white() -> Pass {
     Pass::plain(Combine::Replace)
 }
 
-impl Coat {
+impl DrawPlan {
     /// A shape that draws `pass` alone.
     fn of(pass: &Pass, blend: BlendState, uses_alpha: bool, is_lit: bool, rules: Rules) -> Self {
-        let mut coat = Self {
+        let mut plan = Self {
             maps: BTreeMap::new(),
             environment: None,
             shadow: None,
@@ -102,13 +110,16 @@ impl Coat {
             uses_alpha,
             is_lit,
             rules,
+            placements: BTreeMap::new(),
+            color_loop: None,
+            alpha_loop: None,
         };
         if is_sphere_map(pass) {
-            (coat.environment, coat.tint) = (Some(Pass { tint: pass.tint, ..bare(pass) }), [0.0; 3]);
+            (plan.environment, plan.tint) = (Some(Pass { tint: pass.tint, ..bare(pass) }), [0.0; 3]);
         } else if !matches!(pass.map, Map::White) {
-            coat.maps.insert(slot::BASE, bare(pass));
+            plan.maps.insert(slot::BASE, bare(pass));
         }
-        coat
+        plan
     }
 
     /// Whether vertex colours take the place of the diffuse colour and of alpha. Nothing else gives their alpha.
@@ -131,46 +142,49 @@ impl Coat {
 
     /// The shape with one more pass, or two for a mask, if it has room.
     fn with(&self, passes: &[Pass], may_overlay: bool) -> Option<Self> {
-        let mut coat = self.clone();
+        let mut plan = self.clone();
         let takes_decal = !(self.rules.shuns_decals && self.is_lit && may_overlay);
         match passes {
             [gloss, environment] => {
                 let is_plain = gloss.color.is_none() && environment.combine == Combine::MaskedAdd;
-                (is_plain && is_sphere_map(environment) && coat.environment.is_none()).then_some(())?;
-                coat.maps.insert(slot::GLOSS, gloss.clone());
-                coat.environment = Some(environment.clone());
+                (is_plain && is_sphere_map(environment) && plan.environment.is_none()).then_some(())?;
+                plan.maps.insert(slot::GLOSS, gloss.clone());
+                plan.environment = Some(environment.clone());
             }
             [pass] => match pass.combine {
-                Combine::Add if is_sphere_map(pass) => coat.environment.replace(pass.clone()).is_none().then_some(())?,
-                Combine::Add if pass.color.is_none() => coat.put(slot::GLOW, pass.clone())?,
-                Combine::Modulate if coat.is_chrome() && is_gloss(pass) => coat.put(slot::GLOSS, pass.clone())?,
-                _ if coat.has_additions() || is_sphere_map(pass) => return None,
-                Combine::Modulate | Combine::Modulate2x => coat.multiply(pass)?,
-                Combine::Alpha if pass.color.is_none() && takes_decal => coat.add_decal(pass)?,
+                Combine::Add if is_sphere_map(pass) => plan.environment.replace(pass.clone()).is_none().then_some(())?,
+                Combine::Add if pass.color.is_none() => plan.put(slot::GLOW, pass.clone())?,
+                Combine::Modulate if plan.is_chrome() && is_gloss(pass) => plan.put(slot::GLOSS, pass.clone())?,
+                _ if plan.has_additions() || is_sphere_map(pass) => return None,
+                Combine::Modulate | Combine::Modulate2x => plan.multiply(pass)?,
+                Combine::Alpha if pass.color.is_none() && takes_decal => plan.add_decal(pass)?,
                 _ => return None,
             },
             _ => return None,
         }
-        Some(coat)
+        Some(plan)
     }
 
     /// The rule that it breaks, if any. Only an overlay can be given a first UV set of its own.
-    fn breach(&self, is_first: bool) -> Option<String> {
+    fn breach(&self, is_first: bool) -> Option<Unsupported> {
         let mut others = self.maps.range(slot::BASE + 1..).map(|(_, pass)| pass);
-        if self.rules.flips_only_base && others.clone().any(flips) {
-            return Some(format!(
-                "OpenMW flips only a shape's base texture (`{}: true` in `surface.gamebryo` flips another, for \
+        if self.rules.flips_only_base && others.clone().filter_map(Pass::image).any(|image| image.timeline.is_some()) {
+            return Some(
+                format!(
+                    "OpenMW flips only a shape's base texture (`{}: true` in `surface.gamebryo` flips another, for \
                  Morrowind's own engine)",
-                permit::FLIP_ANY_SLOT
-            ));
+                    permit::FLIP_ANY_SLOT
+                )
+                .into(),
+            );
         }
         if !self.rules.has_one_texture {
             return None;
         }
         if others.next().or(self.environment.as_ref()).or(self.shadow.as_ref()).is_some() {
-            return Some(unknown_to_oblivion_with_help("a second texture on a shape"));
+            return Some(unknown_to_oblivion("a second texture on a shape"));
         }
-        (is_first && !self.maps.values().all(lies_on_first_set)).then(|| unknown_to_oblivion_with_help(SECOND_SET))
+        (is_first && !self.maps.values().all(lies_on_first_set)).then(|| unknown_to_oblivion(SECOND_SET))
     }
 
     fn put(&mut self, slot: usize, pass: Pass) -> Option<()> {
@@ -182,8 +196,7 @@ impl Coat {
         let is_light = matches!(pass.map, Map::White) && pass.combine == Combine::Modulate;
         (self.decals() == 0 || (is_light && is_openmw)).then_some(())?;
         // Gamebryo clamps after the detail map, which is before the material's colour could dim anything.
-        let is_ours =
-            |pass: &Pass| !matches!(&pass.map, Map::Image(image) if image.game_paths.iter().any(Option::is_some));
+        let is_ours = |pass: &Pass| pass.image().is_none_or(|image| image.game_paths.iter().all(Option::is_none));
         if pass.combine == Combine::Modulate2x && !is_openmw && self.maps.values().all(is_ours) {
             self.bake_tint()?;
         }
@@ -243,16 +256,16 @@ impl Coat {
     }
 
     /// The finished shape, or why the engine cannot draw it.
-    fn settled(self, is_first: bool) -> Result<Self, String> {
-        let coat = self.with_constants_baked().ok_or(CLASH)?;
-        coat.breach(is_first).map_or(Ok(coat), Err)
+    fn settled(self, is_first: bool) -> Result<Self, Unsupported> {
+        let plan = self.with_constants_baked().ok_or(CLASH)?;
+        plan.breach(is_first).map_or(Ok(plan), Err)
     }
 
     /// Vertex colours replace the material's, so with them its tint and opacity must go into textures.
     fn with_constants_baked(mut self) -> Option<Self> {
         let (tint, opacity) = (self.tint, self.opacity);
         if self.is_vertex_lit() {
-            [&self.color, &self.alpha].iter().all(|it| it.is_none() || is_vertex(it)).then_some(())?;
+            [&self.color, &self.alpha].iter().all(|factor| factor.is_none() || is_vertex(factor)).then_some(())?;
             self.bake_opacity()?;
         }
         if self.is_vertex_lit() || is_vertex(&self.color) {
@@ -285,21 +298,46 @@ impl Coat {
         let blend = BlendState::new(source, destination);
         // Only a layer that covers what is below takes light itself.
         let is_lit = is_lit && destination == OneMinusSrcAlpha;
-        let mut coat = Self::of(pass, blend, reads_alpha(blend), is_lit, rules);
+        let mut plan = Self::of(pass, blend, reads_alpha(blend), is_lit, rules);
         match passes {
-            [mask, _] if pass.combine == Combine::MaskedAlpha => coat.mask_alpha(mask)?,
-            [mask, _] if is_sphere_map(pass) => mask.color.is_none().then(|| coat.put(slot::GLOSS, mask.clone()))??,
-            [mask, _] => coat.multiply(&Pass { combine: Combine::Modulate, ..mask.clone() })?,
+            [mask, _] if pass.combine == Combine::MaskedAlpha => plan.mask_alpha(mask)?,
+            [mask, _] if is_sphere_map(pass) => mask.color.is_none().then(|| plan.put(slot::GLOSS, mask.clone()))??,
+            [mask, _] => plan.multiply(&Pass { combine: Combine::Modulate, ..mask.clone() })?,
             _ => {}
         }
-        Some(coat)
+        Some(plan)
+    }
+
+    /// The base map reads the normal map too, whose alpha is the strength of highlights.
+    fn add_highlights(&mut self, normal: Option<&Pass>, specular: Option<&Pass>) -> Result<(), Unsupported> {
+        let (strength, normal) = (specular.filter(|pass| pass.image().is_some()), normal.filter(|_| self.is_lit));
+        let pulses = specular.is_some_and(|pass| pass.color.is_some());
+        let has_no_map = strength.is_some() && self.rules.target != Layout::Oblivion;
+        Unsupported::when(pulses || has_no_map, "`specular` must be one still colour")?;
+        let mut textured = normal.into_iter().chain(strength).filter(|pass| pass.image().is_some()).peekable();
+        let Some(guide) = textured.peek().copied().or(normal) else { return Ok(()) };
+        if self.rules.has_one_texture && !lies_on_first_set(guide) {
+            return Err(unknown_to_oblivion(&format!("`normal` or `specular` on {SECOND_SET}")));
+        }
+        let base = self.maps.entry(slot::BASE).or_insert_with(|| Pass { coords: guide.coords.clone(), ..white() });
+        let why = "`normal` and `specular` are read where the base texture is, so they must tile and move with it";
+        Unsupported::when(textured.any(|pass| pass.coords != base.coords), why)
+    }
+
+    fn add_dark_alpha(&mut self, dark: &DarkAlpha) -> Result<(), Unsupported> {
+        match self.maps.get_mut(&slot::DARK).map(|pass| &mut pass.map) {
+            Some(Map::Image(image)) if image.source == dark.texture => image.alpha = AlphaUse::Data,
+            Some(_) => return Err("a second texture's alpha needs the dark slot, which is taken".into()),
+            None => _ = self.maps.insert(slot::DARK, Pass { combine: Combine::Mask, ..dark.pass.clone()? }),
+        }
+        Ok(())
     }
 
     /// Takes its alpha from `mask` alone. The dark map's alpha multiplies the base map's.
     fn mask_alpha(&mut self, mask: &Pass) -> Option<()> {
         (self.opacity, self.alpha) = (mask.opacity, mask.alpha.clone());
         if let Some(Pass { map: Map::Image(image), .. }) = self.maps.get_mut(&slot::BASE) {
-            image.alpha = fourpass_image::AlphaUse::None;
+            image.alpha = AlphaUse::None;
         }
         if !mask.reads_texture_alpha() {
             return Some(());
@@ -311,50 +349,74 @@ impl Coat {
 
 /// Whether an overlay can lie on this surface. It sees the frame buffer, not the shape below it, and only in later
 /// versions can it be kept to where that shape was drawn.
-pub fn takes_overlay(surface: &Surface, rules: Rules, adds: bool) -> bool {
+fn takes_overlay(surface: &Surface, rules: Rules, adds: bool) -> bool {
     let cuts = surface.alpha_cutoff > 0.0;
     let is_solid = surface.blend == BlendState::OPAQUE && !(cuts && rules.is_openmw());
     is_solid || (adds && surface.blend == BlendState::new(Factor::One, Factor::One) && !cuts)
 }
 
 /// Whether the picture depends on the order in which these overlays are drawn.
-pub fn order_matters(overlays: &[Coat]) -> bool {
-    let adds = |coat: &Coat| coat.blend.destination == Factor::One && coat.blend.source != Factor::DstColor;
-    let multiplies = |coat: &Coat| coat.blend.source == Factor::DstColor;
+pub fn order_matters(overlays: &[&DrawPlan]) -> bool {
+    let adds = |plan: &&DrawPlan| plan.blend.destination == Factor::One && plan.blend.source != Factor::DstColor;
+    let multiplies = |plan: &&DrawPlan| plan.blend.source == Factor::DstColor;
     overlays.len() > 1 && !overlays.iter().all(adds) && !overlays.iter().all(multiplies)
 }
 
-/// The shapes that draw `passes`, the first of which replaces.
-pub fn deal(passes: &[Pass], surface: &Surface, rules: Rules) -> Result<Vec<Coat>, String> {
-    let is_lit = surface.lighting != Lighting::Unlit;
-    let uses_alpha = surface.alpha_cutoff > 0.0 || reads_alpha(surface.blend);
-    let mut rest = passes.to_vec();
-    let first = match rest.first_mut().filter(|first| first.combine == Combine::Replace) {
-        // An overlay has UVs of its own, so it multiplies a white shape.
-        Some(first)
-            if rules.has_one_texture
-                && !lies_on_first_set(first)
-                && !uses_alpha
-                && takes_overlay(surface, rules, false) =>
-        {
-            first.combine = Combine::Modulate;
-            white()
+pub fn uses_alpha(surface: &Surface) -> bool {
+    surface.alpha_cutoff > 0.0 || reads_alpha(surface.blend)
+}
+
+/// The stack's pass for `normal` or `specular`.
+pub fn extra(stack: &Stack, wanted: Output) -> Option<&Pass> {
+    stack.extras.iter().find(|(output, _)| *output == wanted).map(|(_, pass)| pass)
+}
+
+/// Adds to the stack's natives a [`DrawPlan`] for the shape, and then one for each overlay.
+pub fn lay_out(stack: &mut Stack, target: Layout) -> Result<(), Unsupported> {
+    let mut plans = deal(&stack.passes, &stack.surface, Rules::of(target, &stack.surface))?;
+    plans[0].add_highlights(extra(stack, Output::Normal), extra(stack, Output::Specular))?;
+    if let Some(dark) = stack.natives.get() {
+        plans[0].add_dark_alpha(dark)?;
+    }
+    for mut plan in plans {
+        if let Some(bump) = stack.natives.get::<BumpMap>().filter(|_| plan.environment.is_some()) {
+            plan.maps.insert(slot::BUMP, bump.pass.clone()?);
         }
-        Some(_) => rest.remove(0),
-        None => white(),
-    };
-    let mut main = Coat::of(&first, surface.blend, uses_alpha, is_lit, rules);
-    let mut overlays: Vec<Coat> = Vec::new();
+        for (&slot, pass) in &plan.maps {
+            plan.placements.insert(slot, Placement::of(pass, target)?);
+        }
+        (plan.color_loop, plan.alpha_loop) = (pulse_loop(&plan.color)?, pulse_loop(&plan.alpha)?);
+        stack.natives.add(plan);
+    }
+    Ok(())
+}
+
+/// The shapes that draw `passes`, the first of which replaces.
+fn deal(passes: &[Pass], surface: &Surface, rules: Rules) -> Result<Vec<DrawPlan>, Unsupported> {
+    let (is_lit, uses_alpha) = (surface.lighting != Lighting::Unlit, uses_alpha(surface));
+    let mut rest = passes.to_vec();
+    let mut first = white();
+    if rest.first().is_some_and(|pass| pass.combine == Combine::Replace) {
+        let needs_own_uvs = rules.has_one_texture && !lies_on_first_set(&rest[0]);
+        if needs_own_uvs && !uses_alpha && takes_overlay(surface, rules, false) {
+            // An overlay has UVs of its own, so it multiplies a white shape.
+            rest[0].combine = Combine::Modulate;
+        } else {
+            first = rest.remove(0);
+        }
+    }
+    let mut main = DrawPlan::of(&first, surface.blend, uses_alpha, is_lit, rules);
+    let mut overlays: Vec<DrawPlan> = Vec::new();
     for group in rest.chunk_by(|mask, _| mask.combine == Combine::Mask) {
         let adds = matches!(group[group.len() - 1].combine, Combine::Add | Combine::MaskedAdd | Combine::AddAlpha);
         let may_overlay = takes_overlay(surface, rules, adds);
         let may_pass_overlays = overlays.iter().all(|overlay| adds && overlay.blend.destination == Factor::One);
         match may_pass_overlays.then(|| main.with(group, may_overlay)).flatten() {
             Some(fuller) if fuller.clone().settled(true).is_ok() => main = fuller,
-            _ if may_overlay => overlays.push(Coat::overlay(group, is_lit, rules).ok_or(CLASH)?.settled(false)?),
+            _ if may_overlay => overlays.push(DrawPlan::overlay(group, is_lit, rules).ok_or(CLASH)?.settled(false)?),
             fuller => {
-                let why = fuller.and_then(|it| it.breach(true));
-                return Err(no_overlay(why.as_deref().unwrap_or("a layer has no free texture slot")));
+                let why = fuller.and_then(|plan| plan.breach(true));
+                return Err(no_overlay(why.unwrap_or("a layer has no free texture slot".into())).into());
             }
         }
     }
@@ -362,6 +424,6 @@ pub fn deal(passes: &[Pass], surface: &Surface, rules: Rules) -> Result<Vec<Coat
 }
 
 /// Adds to the reason why a layer has no slot the reason why it has no overlay.
-pub fn no_overlay(why: &str) -> String {
+pub fn no_overlay(why: impl std::fmt::Display) -> String {
     format!("{why}, and a see-through surface cannot take an overlay")
 }

@@ -1,6 +1,6 @@
 //! What a material needs of its vertices.
 //!
-//! A shape that we have written carries its recipe as a string, so that importing it gives a graph that
+//! A shape that we have written carries these needs as a string, so that importing it gives a graph that
 //! works on any mesh, and so that a later export can tell it from the others and undo its changes.
 
 use std::fmt;
@@ -21,7 +21,7 @@ pub struct Derived {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Recipe {
+pub struct VertexNeeds {
     /// The shape is drawn over the one before it.
     pub is_overlay: bool,
     pub has_colors: bool,
@@ -49,22 +49,22 @@ impl Derived {
     }
 }
 
-impl Recipe {
+impl VertexNeeds {
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let mut recipe = Self::default();
+        let mut needs = Self::default();
         for part in str::from_utf8(text).ok()?.strip_prefix(SIGNATURE)?.split("; ").skip(1) {
             match part {
-                "overlay" => recipe.is_overlay = true,
-                "colours" => recipe.has_colors = true,
-                "white" => recipe.is_white = true,
-                "solid" => recipe.is_solid = true,
-                _ => recipe.derived.push(Derived::parse(part.strip_prefix("uv ")?)?),
+                "overlay" => needs.is_overlay = true,
+                "colours" => needs.has_colors = true,
+                "white" => needs.is_white = true,
+                "solid" => needs.is_solid = true,
+                _ => needs.derived.push(Derived::parse(part.strip_prefix("uv ")?)?),
             }
         }
-        Some(recipe)
+        Some(needs)
     }
 
-    /// The block that holds a shape's recipe, and what it says.
+    /// The block that holds a shape's needs, and what it says.
     pub fn on(nif: &Nif, shape: &Shape) -> Option<(Ref, Self)> {
         shape.object.named.extras.iter().find_map(|&link| Some((link, Self::parse(&nif.get::<Extra>(link)?.value)?)))
     }
@@ -81,7 +81,7 @@ impl Recipe {
     }
 }
 
-impl fmt::Display for Recipe {
+impl fmt::Display for VertexNeeds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(SIGNATURE)?;
         let flags = [self.is_overlay, self.has_colors, self.is_white, self.is_solid];

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use fourpass_graph::surface::{BlendState, FrameBlend};
 use fourpass_graph::{Choice, Document, Fields, Value};
+use fourpass_kit::{Origin, fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::games::gamebryo::Apply;
@@ -14,18 +15,27 @@ use fourpass_nodes::normals::NormalEncoding;
 
 use super::light::Lighting;
 use super::surface;
-use super::track::{tidy, tidy_all};
+use super::track::tidy_all;
 use crate::data::normal_map_path;
 use crate::enums::reads_alpha;
-use crate::look::{Layer, Look};
+use crate::material::{Draw, NifMaterial};
 use crate::nif::{Colors, Effect, Layout, slot};
+use crate::targets;
 
-/// Gives the file, relative to the material, for a game path.
-pub type FindImage<'a> = dyn FnMut(&str) -> Option<String> + 'a;
+/// Where an image is.
+pub enum Found {
+    /// Relative to the material.
+    File(String),
+    /// An export that is being read back left it out, since the game has it.
+    InGame,
+}
 
-pub struct Painter<'a> {
-    pub look: &'a Look,
-    pub layer: &'a Layer,
+/// Takes a game path.
+pub type FindImage<'a> = dyn FnMut(&str) -> Option<Found> + 'a;
+
+pub struct GraphBuilder<'a> {
+    pub material: &'a NifMaterial,
+    pub draw: &'a Draw,
     pub sketch: &'a mut Sketch,
     pub find_image: &'a mut FindImage<'a>,
     pub missing: BTreeSet<String>,
@@ -36,7 +46,7 @@ pub struct Painter<'a> {
 type Factor = Option<Value>;
 
 /// What one shape draws.
-struct Painted {
+struct Shading {
     color: Factor,
     alpha: Factor,
     glow: Option<String>,
@@ -49,22 +59,26 @@ pub struct Graph {
     pub missing: BTreeSet<String>,
 }
 
-pub fn graph(name: &str, look: &Look, find_image: &mut FindImage) -> Graph {
+/// `shapes` are the names of those that have the material.
+pub fn graph(name: &str, material: &NifMaterial, shapes: Vec<String>, find_image: &mut FindImage) -> Graph {
     let mut sketch = Sketch::new(name);
-    for (field, value) in surface::fields(look).iter() {
+    for (field, value) in surface::fields(material).iter() {
         sketch.surface(field, value.clone());
     }
-    let mut painter = Painter {
-        look,
-        layer: &look.layers[0],
+    let mut builder = GraphBuilder {
+        material,
+        draw: &material.draws[0],
         sketch: &mut sketch,
         find_image: &mut |path| find_image(path),
         missing: BTreeSet::new(),
-        warnings: look.lost.clone(),
+        warnings: material.lost.clone(),
     };
-    painter.material();
-    let Painter { missing, warnings, .. } = painter;
-    Graph { document: sketch.finish(), warnings, missing }
+    builder.material();
+    let GraphBuilder { missing, warnings, .. } = builder;
+    let mut document = sketch.finish();
+    Origin { game: targets::of(material.layout()).name, shapes, record: Some(&material.record()) }
+        .store_in(&mut document);
+    Graph { document, warnings, missing }
 }
 
 fn or_one(factor: Factor) -> Value {
@@ -75,7 +89,7 @@ fn alpha_of(texture: &str) -> Factor {
     Some(format!("{texture}.a").into())
 }
 
-impl Painter<'_> {
+impl GraphBuilder<'_> {
     pub fn warn(&mut self, warning: String) {
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);
@@ -83,64 +97,64 @@ impl Painter<'_> {
     }
 
     fn warn_if_filled(&mut self, slot: usize, why: &str) {
-        if let Some(map) = self.look.texturing(self.layer).and_then(|texturing| texturing.map(slot)) {
+        if let Some(map) = self.material.texturing(self.draw).and_then(|texturing| texturing.map(slot)) {
             self.warn(format!("{:?} is kept in `idle_maps`: {why}", self.path(map.source)));
         }
     }
 
     fn material(&mut self) {
-        let look = self.look;
-        let (lighting, (flags, threshold)) = (Lighting::of(look, self.layer), surface::alpha(look, self.layer));
-        let Painted { mut color, alpha, glow } = self.layer_colors(&lighting);
+        let material = self.material;
+        let (lighting, (flags, threshold)) = (Lighting::of(material, self.draw), surface::alpha(material, self.draw));
+        let Shading { mut color, alpha, glow } = self.shading(&lighting);
         if reads_alpha(flags.blend) || flags.test != Test::Always {
             let mut alpha = or_one(alpha);
             if surface::cutoff(flags.test, threshold).is_none() {
                 let kept = if reads_alpha(flags.blend) { alpha.clone() } else { 1.0.into() };
-                let fields = Fields::new().with("a", alpha).with("b", f64::from(threshold) / 255.0).with("yes", kept);
+                let fields = fields!(a: alpha, b: f64::from(threshold) / 255.0, yes: kept);
                 alpha = self.sketch.add("alpha_test", "Compare", fields.with("test", flags.test)).into();
             }
             self.sketch.output("alpha", alpha);
         }
-        if surface::is_lit(look) {
+        if surface::is_lit(material) {
             self.highlights(&lighting);
         }
         match glow {
-            Some(glow) if surface::is_lit(look) && look.layers.len() == 1 => self.sketch.output("emissive", glow),
+            Some(glow) if surface::is_lit(material) && material.draws.len() == 1 => {
+                self.sketch.output("emissive", glow)
+            }
             glow => color = self.plus("glowing", color, glow),
         }
-        for layer in &look.layers[1..] {
-            self.layer = layer;
+        for draw in &material.draws[1..] {
+            self.draw = draw;
             color = self.overlay(color);
         }
         self.sketch.output("color", or_one(color));
     }
 
     fn overlay(&mut self, below: Factor) -> Factor {
-        let Painted { color, alpha, glow } = self.layer_colors(&Lighting::of(self.look, self.layer));
+        let Shading { color, alpha, glow } = self.shading(&Lighting::of(self.material, self.draw));
         let mut color = or_one(self.plus("glowing", color, glow));
-        let blend = surface::alpha(self.look, self.layer).0.blend;
+        let blend = surface::alpha(self.material, self.draw).0.blend;
         if reads_alpha(blend) {
-            let fields = Fields::new().with("color", color).with("alpha", or_one(alpha));
+            let fields = fields!(color: color, alpha: or_one(alpha));
             color = self.sketch.add("overlay_color", "SetAlpha", fields).into();
         }
         let BlendState { source, destination, .. } = blend;
         let fields = match FrameBlend::ALL.iter().find(|named| named.state() == Some(blend)) {
             Some(FrameBlend::Alpha) => Fields::new(),
-            Some(FrameBlend::AlphaAdd) => Fields::new().with("mode", BlendMode::Add),
+            Some(FrameBlend::AlphaAdd) => fields!(mode: BlendMode::Add),
             Some(FrameBlend::Add) => ignoring_alpha(BlendMode::Add),
             Some(FrameBlend::Modulate) => ignoring_alpha(BlendMode::Modulate),
-            _ => (Fields::new().with("mode", BlendMode::Factors))
-                .with("source_factor", source)
-                .with("destination_factor", destination),
+            _ => fields!(mode: BlendMode::Factors, source_factor: source, destination_factor: destination),
         };
         self.blend("overlay", fields, below, color)
     }
 
-    fn layer_colors(&mut self, lighting: &Lighting) -> Painted {
-        let is_openmw = self.look.layout() == Layout::Morrowind;
+    fn shading(&mut self, lighting: &Lighting) -> Shading {
+        let is_openmw = self.material.layout() == Layout::Morrowind;
         let (texture, texture_alpha) = self.textures();
         let (light, light_alpha) = (self.lit_color(lighting), self.lit_alpha(lighting));
-        let (color, alpha) = match surface::apply(self.look, self.layer) {
+        let (color, alpha) = match surface::apply(self.material, self.draw) {
             _ if is_openmw => {
                 let decaled = self.decals(texture, light_alpha.clone());
                 (self.times("lit", decaled, light), self.times("alpha", texture_alpha, light_alpha))
@@ -163,23 +177,24 @@ impl Painter<'_> {
             color = self.plus("glowing", color, glow.take());
             color = self.blend("fogged", Fields::new(), color, fog.into());
         }
-        Painted { color, alpha, glow }
+        Shading { color, alpha, glow }
     }
 
     /// The colour and alpha of the textures that multiply.
     fn textures(&mut self) -> (Factor, Factor) {
-        let base = self.slot(if self.layer.recipe.is_overlay { "layer" } else { "base" }, slot::BASE);
+        let base = self.slot(if self.draw.needs.is_overlay { "layer" } else { "base" }, slot::BASE);
         let (mut alpha, mut color) = (base.as_deref().and_then(alpha_of), base.map(Value::from));
         if let Some(dark) = self.slot("dark", slot::DARK) {
             // A placeholder is opaque, and leaving its alpha out lets the graph fit more games.
-            let source = self.look.texturing(self.layer).and_then(|texturing| texturing.map(slot::DARK));
+            let source = self.material.texturing(self.draw).and_then(|texturing| texturing.map(slot::DARK));
             if source.is_some_and(|map| !self.missing.contains(&self.path(map.source))) {
                 alpha = self.times("dark_alpha", alpha, alpha_of(&dark));
             }
             color = self.times("darkened", color, Some(format!("{dark}.rgb").into()));
         }
         if let Some(detail) = self.slot("detail", slot::DETAIL) {
-            let fields = ignoring_alpha(BlendMode::Modulate2x).with("clamp", self.look.layout() != Layout::Morrowind);
+            let fields =
+                ignoring_alpha(BlendMode::Modulate2x).with("clamp", self.material.layout() != Layout::Morrowind);
             color = self.blend("detailed", fields, color, detail.into());
         }
         let mut lights = self.effects("projected_light", Effect::LIGHT).into_iter();
@@ -192,16 +207,15 @@ impl Painter<'_> {
     }
 
     fn decals(&mut self, mut color: Factor, opacity: Factor) -> Factor {
-        for slot in slot::DECAL..self.look.texturing(self.layer).map_or(0, |texturing| texturing.slots.len()) {
+        for slot in slot::DECAL..self.material.texturing(self.draw).map_or(0, |texturing| texturing.slots.len()) {
             let id = format!("decal{}", slot - slot::DECAL);
-            let layout = self.look.layout();
+            let layout = self.material.layout();
             if surface::is_idle(slot, layout, false) {
                 self.warn_if_filled(slot, "OpenMW draws only the first decal");
                 continue;
             }
             let Some(decal) = self.slot(&id, slot) else { continue };
-            let fields =
-                Fields::new().with("opacity", or_one(opacity.clone())).with("clamp", layout != Layout::Morrowind);
+            let fields = fields!(opacity: or_one(opacity.clone()), clamp: layout != Layout::Morrowind);
             color = self.blend(&format!("with_{id}"), fields, color, decal.into());
         }
         color
@@ -209,13 +223,13 @@ impl Painter<'_> {
 
     /// The textures of the effects of one kind that the engine draws.
     fn effects(&mut self, id: &str, kind: u32) -> Vec<String> {
-        let effects = self.look.effects(self.layer).filter(|effect| effect.kind == kind);
+        let effects = self.material.effects(self.draw).filter(|effect| effect.kind == kind);
         effects.filter_map(|effect| self.effect_uv(id, effect).map(|uv| self.effect(id, effect, uv))).collect()
     }
 
     fn effect_uv(&mut self, id: &str, effect: &Effect) -> Option<String> {
         let is_reflection = (effect.kind, effect.coordinates) == (Effect::ENVIRONMENT, Effect::SPHERE_MAP);
-        if self.look.layout() == Layout::Morrowind && !is_reflection {
+        if self.material.layout() == Layout::Morrowind && !is_reflection {
             self.warn(format!("OpenMW draws no effect but a sphere map, so the graph leaves out its {id}"));
             return None;
         }
@@ -233,8 +247,9 @@ impl Painter<'_> {
 
     /// The environment map, shifted by the bump map and dimmed by the gloss map.
     fn reflection(&mut self) -> Option<String> {
-        let texturing = self.look.texturing(self.layer);
-        let Some(effect) = self.look.effects(self.layer).filter(|it| it.kind == Effect::ENVIRONMENT).last() else {
+        let texturing = self.material.texturing(self.draw);
+        let Some(effect) = self.material.effects(self.draw).filter(|effect| effect.kind == Effect::ENVIRONMENT).last()
+        else {
             for slot in [slot::GLOSS, slot::BUMP] {
                 self.warn_if_filled(slot, "gloss and bump maps do nothing without an environment map");
             }
@@ -245,17 +260,13 @@ impl Painter<'_> {
         {
             (Some(uv), Some((texturing, bump))) => {
                 let [m0, m1, m2, m3] = texturing.bump_matrix;
-                let fields = (Fields::new().with("uv", uv).with("bump", bump).with("neutral", 0.0))
-                    .with("red_shift", tidy_all(&[m0, m2]))
-                    .with("green_shift", tidy_all(&[m1, m3]))
-                    .with("luma_scale", tidy(texturing.luma[0]))
-                    .with("luma_offset", tidy(texturing.luma[1]));
+                let fields = fields!(uv: uv, bump: bump, neutral: 0.0, red_shift: tidy_all(&[m0, m2]), green_shift: tidy_all(&[m1, m3]), luma_scale: tidy(texturing.luma[0]), luma_offset: tidy(texturing.luma[1]));
                 let bumped = self.sketch.add("bumped", "UvBump", fields);
                 luma = (texturing.luma != [0.0, 1.0]).then(|| format!("{bumped}.luma").into());
                 self.effect("environment", effect, bumped)
             }
             (Some(uv), None) => self.effect("environment", effect, uv),
-            (None, _) if self.look.layout() == Layout::Morrowind => return None,
+            (None, _) if self.material.layout() == Layout::Morrowind => return None,
             (None, _) => {
                 let image = self.image(&self.path(effect.map.source));
                 self.sketch.add("environment", "Cubemap", image)
@@ -267,20 +278,20 @@ impl Painter<'_> {
     }
 
     fn highlights(&mut self, lighting: &Lighting) {
-        let base = self.look.texturing(self.layer).and_then(|texturing| texturing.map(slot::BASE));
+        let base = self.material.texturing(self.draw).and_then(|texturing| texturing.map(slot::BASE));
         let mut strength = None;
-        if let Some(base) = base.filter(|_| self.look.layout() == Layout::Oblivion) {
+        if let Some(base) = base.filter(|_| self.material.layout() == Layout::Oblivion) {
             let path = normal_map_path(&self.path(base.source));
             if (self.find_image)(&path).is_some() {
                 let (image, uv) = (self.image(&path), self.coordinates("base", slot::BASE, base));
                 let map = self.sample("normal_map", "Texmap", image, base, uv);
                 strength = alpha_of(&map);
-                let fields = Fields::new().with("color", map).with("encoding", NormalEncoding::GreenDown);
+                let fields = fields!(color: map, encoding: NormalEncoding::GreenDown);
                 let normal = self.sketch.add("normal", "NormalMap", fields);
                 self.sketch.output("normal", normal);
             }
         }
-        if surface::has_highlights(self.look) {
+        if surface::has_highlights(self.material) {
             let color = self.material_color(lighting, Colors::SPECULAR);
             let specular = self.times("highlight", Some(color.into()), strength);
             self.sketch.output("specular", or_one(specular));
@@ -290,7 +301,7 @@ impl Painter<'_> {
 
     fn times(&mut self, id: &str, a: Factor, b: Factor) -> Factor {
         match (a, b) {
-            (Some(a), Some(b)) => Some(self.sketch.add(id, "Multiply", Fields::new().with("a", a).with("b", b)).into()),
+            (Some(a), Some(b)) => Some(self.sketch.add(id, "Multiply", fields!(a: a, b: b)).into()),
             (a, b) => a.or(b),
         }
     }
@@ -300,11 +311,11 @@ impl Painter<'_> {
         self.blend(id, ignoring_alpha(BlendMode::Add), color, added.into())
     }
 
-    fn blend(&mut self, id: &str, fields: Fields, base: Factor, layer: Value) -> Factor {
-        Some(self.sketch.add(id, "Blend", fields.with("base", or_one(base)).with("layer", layer)).into())
+    fn blend(&mut self, id: &str, fields: Fields, base: Factor, draw: Value) -> Factor {
+        Some(self.sketch.add(id, "Blend", fields.with("base", or_one(base)).with("layer", draw)).into())
     }
 }
 
 fn ignoring_alpha(mode: BlendMode) -> Fields {
-    Fields::new().with("mode", mode).with("ignore_alpha", true)
+    fields!(mode: mode, ignore_alpha: true)
 }
