@@ -102,6 +102,8 @@ impl PortType {
 #[derive(Clone, Copy, Debug)]
 pub struct Field {
     pub name: &'static str,
+    /// What the inspector calls it, if its name in words will not do.
+    pub title: Option<&'static str>,
     pub help: &'static str,
     pub kind: Kind,
     pub unit: &'static str,
@@ -151,7 +153,7 @@ pub enum PathKind {
 
 impl Field {
     pub const fn new(name: &'static str, kind: Kind, help: &'static str) -> Self {
-        Self { name, help, kind, unit: "", slider: None }
+        Self { name, title: None, help, kind, unit: "", slider: None }
     }
 
     pub const fn port(name: &'static str, ty: PortType, default: &[f64], help: &'static str) -> Self {
@@ -186,6 +188,11 @@ impl Field {
     /// A choice that defaults to the first variant of `C`.
     pub const fn choice<C: Choice>(name: &'static str, help: &'static str) -> Self {
         Self::new(name, Kind::Choice { words: C::WORDS, default: 0 }, help)
+    }
+
+    pub const fn title(mut self, title: &'static str) -> Self {
+        self.title = Some(title);
+        self
     }
 
     pub const fn unit(mut self, unit: &'static str) -> Self {

@@ -24,6 +24,7 @@ mod file;
 pub mod fs;
 mod history;
 pub mod ir;
+pub mod layout;
 mod library;
 mod portable;
 mod settings;

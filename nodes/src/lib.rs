@@ -18,7 +18,6 @@ pub mod fields;
 pub mod fresnel;
 pub mod games;
 pub mod inputs;
-pub mod layout;
 pub mod maths;
 pub mod motion;
 pub mod noise;

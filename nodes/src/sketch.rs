@@ -1,6 +1,6 @@
 //! Writing a tidy graph from code, as importers do.
 
-use fourpass_graph::{Document, Fallback, Field, Fields, Kind, OUTPUT, Value, ir::Input};
+use fourpass_graph::{Document, Fallback, Field, Fields, Kind, OUTPUT, Value, ir::Input, layout};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// A material being written. Defaults are left out, equal nodes are made once, and what the output does
@@ -75,7 +75,7 @@ impl Sketch {
         for id in idle_nodes(&document) {
             document.remove(&id).expect("it is a node of this document");
         }
-        crate::layout::arrange(&mut document);
+        layout::arrange(&mut document);
         document
     }
 

@@ -37,7 +37,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// The hash keeps them apart, since two games may both have a `pak0.pk3`.
+    /// The hash keeps them apart, since two games may have archives of the same name.
     pub fn of(path: &Path) -> Self {
         let hash = xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes());
         let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -1,7 +1,7 @@
 //! Graphs so large that recursion would overflow the stack, and quadratic work would never end.
 
-use fourpass_graph::{Disk, Document, Fields, MAX_NODES, compile};
-use fourpass_nodes::{layout, library};
+use fourpass_graph::{Disk, Document, Fields, MAX_NODES, compile, layout};
+use fourpass_nodes::library;
 
 use crate::{constant_color, messages, parse};
 

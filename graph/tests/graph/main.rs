@@ -3,6 +3,7 @@
 mod bad_input;
 mod editing;
 mod large;
+mod layout;
 mod reading;
 mod saving;
 mod subgraphs;

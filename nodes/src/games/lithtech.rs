@@ -18,4 +18,5 @@ pub const SECTION: Field = Field::new(
         Field::new("commands", Kind::Text, "The rest of the command string."),
     ]),
     "The header of a LithTech texture.",
-);
+)
+.title("LithTech");

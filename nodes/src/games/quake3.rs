@@ -57,4 +57,5 @@ pub const SECTION: Field = Field::new(
         STAGES,
     ]),
     "Settings for Quake 3.",
-);
+)
+.title("Quake III");

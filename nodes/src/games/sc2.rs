@@ -34,4 +34,5 @@ pub const SECTION: Field = Field::new(
         Field::new("layers", Kind::List(&Kind::Record(LAYER)), "Settings of single layers."),
     ]),
     "Settings of a StarCraft II material.",
-);
+)
+.title("StarCraft II");

@@ -1,12 +1,12 @@
 //! Each node against values worked out here, from the games' own equations.
 
 mod blend;
+mod branches;
 mod colors;
 mod coordinates;
 mod curves;
 mod expression;
 mod inputs;
-mod layout;
 mod manual;
 mod maths;
 mod patterns;

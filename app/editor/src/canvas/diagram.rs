@@ -3,17 +3,17 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use fourpass_graph::layout::node_box;
 use fourpass_graph::{Compiled, Kind, Link, Node, OUTPUT, PortType, Settings, Value};
-use fourpass_nodes::layout;
 use iced::{Point, Rectangle, Size, Vector};
 
 use crate::edit::wiring::{Sink, Source};
 
-pub const WIDTH: f32 = layout::WIDTH as f32;
-pub const HEADER: f32 = layout::HEADER as f32;
-pub const ROW: f32 = layout::ROW as f32;
-pub const PADDING: f32 = layout::PADDING as f32;
-pub const THUMBNAIL: f32 = layout::THUMBNAIL as f32;
+pub const WIDTH: f32 = node_box::WIDTH as f32;
+pub const HEADER: f32 = node_box::HEADER as f32;
+pub const ROW: f32 = node_box::ROW as f32;
+pub const PADDING: f32 = node_box::PADDING as f32;
+pub const THUMBNAIL: f32 = node_box::THUMBNAIL as f32;
 pub const KNOT: f32 = 20.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,7 +149,7 @@ impl Card {
                 let side = |axis| settings.vector("size").map_or(0.0, |size| size.at(axis) as f32).clamp(60.0, 1e6);
                 Size::new(side(0), side(1))
             }
-            Shape::Node => Size::new(WIDTH, layout::height(inputs.len(), outputs.len()) as f32),
+            Shape::Node => Size::new(WIDTH, node_box::height(inputs.len(), outputs.len()) as f32),
         };
         let title = match shape {
             Shape::Frame => settings.text("title").unwrap_or(&node.id),

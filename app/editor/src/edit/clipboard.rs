@@ -43,7 +43,7 @@ pub fn paste(
     corner: [f64; 2],
     folder: Option<&Path>,
 ) -> Result<BTreeSet<Arc<str>>, EditError> {
-    fourpass_nodes::layout::arrange_unplaced(&mut part);
+    fourpass_graph::layout::arrange_unplaced(&mut part);
     part.path.clone_from(&document.path);
     paths::rewrite(&mut part, |file, _| Some(paths::written(&file, folder)));
     let nodes: Vec<_> = part.nodes().filter(|node| &*node.id != OUTPUT).collect();

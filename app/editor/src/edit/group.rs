@@ -59,7 +59,7 @@ pub fn group(
     }
     members.iter().try_for_each(|member| document.remove(member))?;
     parameters.iter().try_for_each(|(link, name)| document.set(&id, name, link.as_str()))?;
-    fourpass_nodes::layout::arrange(&mut inner);
+    fourpass_graph::layout::arrange(&mut inner);
     Ok((id, inner))
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use fourpass_graph::layout;
 use fourpass_graph::{Document, EditError, OUTPUT};
-use fourpass_nodes::layout;
 use iced::{Point, Rectangle, Size, Vector};
 
 use crate::canvas::diagram::{Card, Diagram, HEADER, Shape};

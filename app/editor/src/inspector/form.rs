@@ -38,9 +38,6 @@ pub struct Slot<'a> {
 pub fn label(name: &str) -> String {
     let word = |word| match word {
         "u" | "v" | "uv" | "id" => word.to_uppercase(),
-        "quake3" => "Quake III".to_owned(),
-        "sc2" => "StarCraft II".to_owned(),
-        "lithtech" => "LithTech".to_owned(),
         _ => word.to_owned(),
     };
     widget::prose(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
@@ -60,7 +57,8 @@ pub fn matters(field: &Field, fields: Option<&Fields>) -> bool {
 
 impl<'a> Slot<'a> {
     pub fn new(address: Address, field: &Field, fields: Option<&'a Fields>) -> Self {
-        Self { address, label: label(field.name), field: *field, value: fields.and_then(|it| it.get(field.name)) }
+        let label = field.title.map_or_else(|| label(field.name), str::to_owned);
+        Self { address, label, field: *field, value: fields.and_then(|it| it.get(field.name)) }
     }
 
     fn shown(&self) -> Option<Value> {

@@ -24,7 +24,7 @@ impl Parsed {
     pub fn new(text: String, path: Option<&Path>) -> Result<Self, Diagnostic> {
         let document = Document::parse(&text, path, fourpass_nodes::library())?;
         let mut arranged = document.clone();
-        fourpass_nodes::layout::arrange_unplaced(&mut arranged);
+        fourpass_graph::layout::arrange_unplaced(&mut arranged);
         let placed = arranged.nodes().zip(document.nodes()).filter(|(_, before)| before.position.is_none());
         let places = placed.filter_map(|(node, _)| Some((node.id.clone(), node.position?))).collect();
         Ok(Self { document, text: text.into(), places })

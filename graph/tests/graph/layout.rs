@@ -1,5 +1,5 @@
-use fourpass_graph::{Document, Fields, OUTPUT};
-use fourpass_nodes::{layout, library};
+use fourpass_graph::{Document, Fields, OUTPUT, layout};
+use fourpass_nodes::library;
 
 fn random_graph(random: &mut fastrand::Rng) -> Document {
     let mut document = Document::new(library());
@@ -19,7 +19,7 @@ fn random_graph(random: &mut fastrand::Rng) -> Document {
 
 #[track_caller]
 fn assert_apart(document: &Document) {
-    let boxes: Vec<_> = document.nodes().map(|node| (node.position.unwrap(), layout::size(node))).collect();
+    let boxes: Vec<_> = document.nodes().map(|node| (node.position.unwrap(), layout::node_box::size(node))).collect();
     for (i, (a, a_size)) in boxes.iter().enumerate() {
         for (b, b_size) in &boxes[..i] {
             assert!((0..2).any(|k| a[k] + a_size[k] < b[k] || b[k] + b_size[k] < a[k]), "{}", document.to_text());

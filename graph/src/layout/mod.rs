@@ -1,19 +1,18 @@
 //! Automatic layout: columns from left to right, ending at the output. Positions are top left corners.
 
-use fourpass_graph::{Document, Node};
+pub mod node_box;
+
 use rustc_hash::FxHashMap;
 
-// The editor draws a node to these measures: a header, then its inputs beside its outputs and thumbnail.
-pub const WIDTH: f64 = 180.0;
-pub const HEADER: f64 = 36.0;
-pub const ROW: f64 = 20.0;
-pub const PADDING: f64 = 6.0;
-pub const THUMBNAIL: f64 = 72.0;
+use crate::{Document, Node};
+use node_box::{ROW, annotation_size, size};
+
+/// Between columns, and between the boxes of one.
 const GAP: [f64; 2] = [44.0, 20.0];
 
 /// Places every node. Frames and notes that have a place keep it.
 pub fn arrange(document: &mut Document) {
-    let moves = |node: &Node| node.position.is_none() || canvas_size(node).is_none();
+    let moves = |node: &Node| node.position.is_none() || annotation_size(node).is_none();
     let positions = columns(document.nodes().filter(|node| moves(node)).collect());
     place(document, positions, [0.0, 0.0]);
 }
@@ -24,31 +23,6 @@ pub fn arrange_unplaced(document: &mut Document) {
     let below = placed.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
     let positions = columns(document.nodes().filter(|node| node.position.is_none()).collect());
     place(document, positions, below);
-}
-
-/// An estimate of the width and height of a node's box.
-pub fn size(node: &Node) -> [f64; 2] {
-    canvas_size(node).unwrap_or_else(|| {
-        let rows = node.definition.map_or(node.links().count(), |definition| {
-            let extra = node.links().filter(|(name, _)| definition.field(name).is_none()).count();
-            definition.fields.iter().filter(|field| field.is_port()).count() + extra
-        });
-        [WIDTH, height(rows, node.definition.map_or(1, |definition| definition.outputs.len()))]
-    })
-}
-
-/// The height of a node with these many ports. A lone output sits in the header.
-pub fn height(inputs: usize, outputs: usize) -> f64 {
-    let right = if outputs > 1 { ROW * outputs as f64 } else { 0.0 } + THUMBNAIL;
-    HEADER + right.max(ROW * inputs as f64) + 2.0 * PADDING
-}
-
-/// The size of a frame or note.
-fn canvas_size(node: &Node) -> Option<[f64; 2]> {
-    let definition = node.definition.filter(|definition| definition.outputs.is_empty())?;
-    let default = definition.field("size")?.default_value()?;
-    let size = node.fields.get("size").and_then(|size| size.as_vector()).or(default.as_vector())?;
-    Some([size.at(0), size.at(1)])
 }
 
 fn place(document: &mut Document, positions: Vec<(String, [f64; 2])>, origin: [f64; 2]) {
