@@ -1,71 +1,56 @@
 //! Materials to script files and images.
 
-use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use fourpass_graph::fs::has_extension;
 use fourpass_graph::surface::BlendState;
 use fourpass_graph::{Diagnostic, Surface, Value, fs};
-use fourpass_kit::{ExportOptions, Job, Outcome, Written};
+use fourpass_kit::files::Files;
+use fourpass_kit::{ExportOptions, Job, Origin, Setback, Shipment, Writer, names};
 use fourpass_nodes::games::celestial::{DepthSort, SECTION};
 use fourpass_passes::Stack;
-use rayon::prelude::*;
+use fourpass_scripts::{Deform, Textures, check_word, file_stem, reads_alpha, verbatim};
 
 use crate::import::MAX_SCRIPT_BYTES;
-use crate::script::{self, FLAGS, MAX_STAGES, Origin, Script, Stage};
-use crate::target::TARGET;
-use crate::{EXTENSION, lit, parse, travelling};
-use fourpass_scripts::batch::Batch;
-use fourpass_scripts::compose::reads_alpha;
-use fourpass_scripts::files::Files;
-use fourpass_scripts::images::Reading;
-use fourpass_scripts::textures::{Shared, Textures, record};
-use fourpass_scripts::tokens::check_word;
-use fourpass_scripts::{deforms, kept, paths};
+use crate::script::{self, ColorGen, FLAGS, MAX_STAGES, Script, Stage};
+use crate::{ENGINE, EXTENSION, lit, parse, travelling};
 
-pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
-    let shared = Shared::new(Files::default());
-    let prepare = |job: &Job| {
-        let (path, old) = destination(job, options)?;
-        let mut textures = Textures::new(job, &shared);
-        let text = match &job.stack {
-            Some(stack) => Some((fitted(job, stack, old, &mut textures)?.text(), None)),
-            None => recorded(job, &mut textures)?,
+pub struct ScriptWriter<'a> {
+    pub options: &'a ExportOptions,
+    /// It has no mounts, since no image is left to the game. The jobs share its lists of folders.
+    pub listings: Files,
+}
+
+impl Writer for ScriptWriter<'_> {
+    type Record = ();
+
+    fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<(), Setback> {
+        let (path, replaced) = destination(job, self.options)?;
+        let record = Origin::record_from(ENGINE.name, &job.document);
+        let mut textures = Textures::new(&ENGINE, job, &self.listings, shipment);
+        let text = if let Some(stack) = &job.stack {
+            // An import states all that its script had, so what it no longer states has been taken out.
+            let old = replaced.filter(|_| record.is_none()).unwrap_or_default();
+            fitted(&job.material.surface, stack, old, &mut textures)?.text()
+        } else {
+            let text = record.ok_or(Setback::NeedsFit)?;
+            let stages = parse::script(text, &mut Vec::new()).map_err(|_| Setback::NeedsFit)?.stages;
+            let images: Vec<_> = stages.iter().flat_map(Stage::images).collect();
+            if !(1..=MAX_STAGES).contains(&stages.len()) || !textures.add_all_named(&images)? {
+                return Err(Setback::NeedsFit);
+            }
+            shipment.passes = Some(stages.len());
+            text.to_owned()
         };
-        Ok(text.map(|text| (path, text, textures.files)))
-    };
-    let prepared: Vec<Result<_, Diagnostic>> = jobs.par_iter().map(prepare).collect();
-    let (mut batch, mut files, mut taken) = (Batch::new(Reading::Standard), BTreeMap::new(), HashSet::new());
-    let place = |(job, prepared): (&Job, Result<_, _>)| {
-        let Some((path, (text, passes), images)): Option<(String, (String, _), _)> = prepared? else {
-            return Ok(Outcome::NeedsFit);
-        };
-        if !taken.insert(paths::key(&path)) {
-            return Err(Diagnostic::error(format_args!("another material is written to {path}")).on_field("name"));
-        }
-        let listed = [vec![path.clone()], batch.admit(&job.name, images)?].concat();
-        files.insert(path, text.into_bytes());
-        Ok(Outcome::Done {
-            name: job.name.clone(),
-            files: listed,
-            passes,
-            address: None,
-            is_sheet_only: false,
-            notes: Vec::new(),
-        })
-    };
-    let outcomes = jobs.iter().zip(prepared).map(place).map(|it| it.unwrap_or_else(Outcome::Failed)).collect();
-    files.extend(batch.files().map(|(name, bytes)| (name.to_owned(), bytes.to_vec())));
-    Written { files, outcomes }
+        shipment.name = Path::new(&path).with_extension("").to_string_lossy().into_owned();
+        shipment.add_record(path, text.into_bytes());
+        Ok(())
+    }
 }
 
 /// Where a job's script goes, and under `--into` the one that it replaces.
 fn destination(job: &Job, options: &ExportOptions) -> Result<(String, Option<Script>), Diagnostic> {
     let name = job.name.replace('\\', "/");
-    if has_extension(&options.destination, &["pk3"]) {
-        return Err(Diagnostic::error("Celestial Impact's archives are not described, so export to a folder"));
-    }
-    if paths::contained(&name) != name {
+    if names::contained(&name) != name {
         return Err(
             Diagnostic::error(format_args!("the name {name:?} is not a plain path inside a folder")).on_field("name")
         );
@@ -74,53 +59,30 @@ fn destination(job: &Job, options: &ExportOptions) -> Result<(String, Option<Scr
         let stem = name.strip_suffix(&format!(".{EXTENSION}")).unwrap_or(&name);
         return Ok((format!("{stem}.{EXTENSION}"), None));
     };
-    let file = into.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    if ![paths::label(&name), name.rsplit('/').next().unwrap_or_default()]
-        .iter()
-        .any(|it| it.eq_ignore_ascii_case(paths::label(&file)))
-    {
+    let file = names::file_name(into);
+    let own_name = file_stem(&file);
+    if !own_name.eq_ignore_ascii_case(file_stem(&name)) && !own_name.eq_ignore_ascii_case(names::base_name(&name)) {
         let error = Diagnostic::error(format_args!("{} has no material called {name:?}", into.display()));
-        return Err(error.on_field("name").with_help(format_args!("its one material is {:?}", paths::label(&file))));
+        return Err(error.on_field("name").with_help(format_args!("its one material is {own_name:?}")));
     }
-    let read = |path: &Path| {
-        parse::script(&fs::read_text(path, MAX_SCRIPT_BYTES)?, &mut Vec::new()).map_err(|it| it.in_file(path))
-    };
     let earlier = options.destination.join(&file);
-    Ok((file, Some(read(if earlier.exists() { &earlier } else { into })?)))
+    let latest = if earlier.exists() { &earlier } else { into };
+    let script = parse::script(&fs::read_text(latest, MAX_SCRIPT_BYTES)?, &mut Vec::new());
+    Ok((file, Some(script.map_err(|error| error.in_file(latest))?)))
 }
 
-/// The record and its number of stages, if it will do.
-fn recorded(job: &Job, textures: &mut Textures) -> Result<Option<(String, Option<usize>)>, Diagnostic> {
-    let parsed = record(job, &TARGET).and_then(|text| Some((text, parse::script(text, &mut Vec::new()).ok()?)));
-    let Some((text, script)) = parsed.filter(|(_, script)| (1..=MAX_STAGES).contains(&script.stages.len())) else {
-        return Ok(None);
-    };
-    let images: Vec<_> = script.stages.iter().flat_map(Stage::images).collect();
-    Ok(textures.keep_all(&images)?.then(|| (text.to_owned(), Some(script.stages.len()))))
-}
-
-fn fitted(job: &Job, stack: &Stack, old: Option<Script>, textures: &mut Textures) -> Result<Script, Diagnostic> {
-    let surface = &job.material.surface;
-    // An import states all that its script had, so what it no longer states has been taken out.
-    let old = old.filter(|_| record(job, &TARGET).is_none()).unwrap_or_default();
-    let mut script = globals(surface, old).map_err(|error| error.on_field("surface.celestial"))?;
+/// `old` is the script that `--into` replaces.
+fn fitted(surface: &Surface, stack: &Stack, old: Script, textures: &mut Textures) -> Result<Script, Diagnostic> {
+    let in_section = |error: Diagnostic| error.on_field("surface.celestial");
+    let mut script = globals(surface, old).map_err(in_section)?;
     (script.stages, script.is_unlit) = lit::stages(stack, textures)?;
-    travelling::restore(&job.material.program, &mut script.stages);
-    if script.stages.len() > MAX_STAGES {
-        return Err(Diagnostic::error(format_args!(
-            "its highlights take a stage of their own, and all {MAX_STAGES} are in use"
-        ))
-        .with_help("remove a layer, or the outputs `specular` and `reflection`"));
-    }
+    script.deforms = stack.natives.all::<Deform>().copied().collect();
+    travelling::restore(&stack.natives, &mut script.stages);
     if script.stages.is_empty() {
         let color_maps = vec![crate::stages::white(textures)];
         script.stages.push(Stage { color_maps, masks_color: true, ..Stage::default() });
     }
-    settle_stages(surface, &stack.surface, &mut script).map_err(|error| error.on_field("surface.celestial"))?;
-    script.deforms = deforms::find(&job.material.program)?;
-    if script.deforms.iter().any(|deform| script::deform(deform).is_none()) {
-        return Err(deforms::unfit("Celestial Impact has no such wave"));
-    }
+    settle_stages(surface, &stack.surface, &mut script).map_err(in_section)?;
     Ok(script)
 }
 
@@ -135,13 +97,14 @@ fn globals(surface: &Surface, old: Script) -> Result<Script, Diagnostic> {
         DepthSort::Auto if surface.z_bias > 0 => DepthSort::TransparentDecal,
         sort => sort,
     };
-    let stated = kept::lines(section, "keywords")?;
-    let unstated = old.kept.iter().filter(|line| stated.iter().all(|it| kept::keyword(it) != kept::keyword(line)));
+    let stated = verbatim::lines(section, "keywords")?;
+    let unstated =
+        old.verbatim.iter().filter(|line| stated.iter().all(|own| verbatim::keyword(own) != verbatim::keyword(line)));
     Ok(Script {
         is_double_sided: surface.stated.get("double_sided").map_or(old.is_double_sided, |_| surface.double_sided),
         flags: FLAGS.iter().map(|&(_, field)| field).filter(is_on).collect(),
         sort,
-        kept: unstated.chain(&stated).cloned().collect(),
+        verbatim: unstated.chain(&stated).cloned().collect(),
         ..Script::default()
     })
 }
@@ -159,21 +122,22 @@ fn settle_stages(surface: &Surface, drawn: &Surface, script: &mut Script) -> Res
         if stage.factors.reflection != 0.0 && stage.ref_maps.is_empty() {
             stage.ref_maps = stems.clone();
         }
-        let (white, takes_mesh) = (Origin::Const([1.0; 3]), section.flag("vertex_tint"));
+        let (white, takes_mesh) = (ColorGen::Const([1.0; 3]), section.flag("vertex_tint"));
         if takes_mesh && stage.color == white {
-            stage.color = Origin::Unstated;
+            stage.color = ColorGen::Unstated;
         }
         if stage.alpha == white && (takes_mesh || !stage.blend.is_some_and(reads_alpha)) {
-            stage.alpha = Origin::Unstated;
+            stage.alpha = ColorGen::Unstated;
         }
     }
     let maps: Vec<_> = script.stages.iter().map(Stage::map_name).collect();
-    let restored = kept::restore(section, &maps)?;
+    let restored = verbatim::restore(section, &maps)?;
     for (stage, mut lines) in script.stages.iter_mut().zip(restored) {
-        let is_light =
-            |line: &String| script::Factors::LIGHTS.iter().any(|it| it.eq_ignore_ascii_case(&kept::keyword(line)));
+        let is_light = |line: &String| {
+            script::Factors::LIGHTS.iter().any(|light| light.eq_ignore_ascii_case(&verbatim::keyword(line)))
+        };
         lines.retain(|line| stage.factors.lights != [0.0; 3] || !is_light(line));
-        stage.kept = lines;
+        stage.verbatim = lines;
     }
     Ok(())
 }

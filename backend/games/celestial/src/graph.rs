@@ -5,28 +5,28 @@
 
 use fourpass_graph::surface::{BlendState, Lighting};
 use fourpass_graph::{Diagnostic, Fields, Value};
+use fourpass_kit::fields;
 use fourpass_nodes::games::celestial::SECTION;
 use fourpass_nodes::inputs::Clock;
+use fourpass_scripts::{
+    ADD, ALPHA_ADD, Composition, Drawing, FILTER, Sampling, StageBlend, file_stem, is_all, numbers, reads_alpha, texts,
+    verbatim,
+};
 
-use crate::script::{Factors, LOOP_SECONDS, Origin, Pulse, Script, Stage};
-use fourpass_kit::fields;
-use fourpass_scripts::compose::{ADD, ALPHA_ADD, Composition, FILTER, Layer, reads_alpha};
-use fourpass_scripts::drawing::{Drawing, Lookup, is_all, texts};
-use fourpass_scripts::tokens::numbers;
-use fourpass_scripts::{kept, paths};
+use crate::script::{ColorGen, Factors, LOOP_SECONDS, Pulse, Script, Stage};
 
 /// Returns warnings on what the graph does not show.
 pub fn draw(script: &Script, drawing: &mut Drawing) -> Vec<Diagnostic> {
     let stages = &script.stages;
     let shows = |stage: &Stage| !stage.masks_color || stages.iter().all(|stage| stage.masks_color);
-    let composition =
-        Composition::of(stages.iter().enumerate().filter(|(_, it)| shows(it)).map(|(index, stage)| Layer {
-            stage: index,
-            blend: stage.blend.unwrap_or(BlendState::OPAQUE),
-            test: None,
-            writes_depth: stage.blend.is_none() && !stage.masks_depth,
-            is_confined: false,
-        }));
+    let blends = stages.iter().enumerate().filter(|(_, stage)| shows(stage)).map(|(index, stage)| StageBlend {
+        stage: index,
+        blend: stage.blend.unwrap_or(BlendState::OPAQUE),
+        test: None,
+        writes_depth: stage.blend.is_none() && !stage.masks_depth,
+        is_confined: false,
+    });
+    let composition = Composition::of(blends);
     let shown: Vec<_> = composition.layers.iter().map(|layer| &stages[layer.stage]).collect();
     let is_lit = !script.is_unlit && shown.iter().any(|stage| lit_share(stage) != 0.0 || stage.factors.specular != 0.0);
     composition.draw(drawing, |drawing, index, needs_alpha| {
@@ -39,7 +39,7 @@ pub fn draw(script: &Script, drawing: &mut Drawing) -> Vec<Diagnostic> {
         let adds_nothing = is_all(&weight, 0.0) && is_additive(stage);
         (!adds_nothing).then(|| paint(drawing, stage, weight, needs_alpha))
     });
-    let (mut section, mut kept_lines) = (Fields::new(), vec![Vec::new(); stages.len()]);
+    let (mut section, mut verbatim_lines) = (Fields::new(), vec![Vec::new(); stages.len()]);
     if !script.is_unlit {
         let glow = if is_lit { glow(drawing, stages, &composition) } else { 0.0.into() };
         let mirrored = shown.iter().fold(glow, |sum, stage| {
@@ -50,7 +50,7 @@ pub fn draw(script: &Script, drawing: &mut Drawing) -> Vec<Diagnostic> {
             drawing.sketch.output("emissive", mirrored);
         }
         section = light_outputs(drawing, &shown, section);
-        kept_lines = stages.iter().map(light_lines).collect();
+        verbatim_lines = stages.iter().map(light_lines).collect();
     }
     drawing.clock = None;
     drawing.deform(&script.deforms);
@@ -62,20 +62,23 @@ pub fn draw(script: &Script, drawing: &mut Drawing) -> Vec<Diagnostic> {
     sketch.surface("alpha_write", !stages.first().is_some_and(|stage| stage.masks_alpha));
     script.flags.iter().for_each(|field| section.set(field, true));
     section.set("depth_sort", script.sort);
-    section.set("vertex_tint", shown.iter().any(|stage| stage.color == Origin::Unstated));
-    kept_lines.iter_mut().zip(stages).for_each(|(lines, stage)| lines.extend(stage.kept.iter().cloned()));
-    let of_stages: Vec<_> = stages.iter().map(Stage::map_name).zip(kept_lines).collect();
-    sketch.surface(SECTION.name, kept::store(section, &script.kept, &of_stages));
+    section.set("vertex_tint", shown.iter().any(|stage| stage.color == ColorGen::Unstated));
+    verbatim_lines.iter_mut().zip(stages).for_each(|(lines, stage)| lines.extend(stage.verbatim.iter().cloned()));
+    let of_stages: Vec<_> = stages.iter().map(Stage::map_name).zip(verbatim_lines).collect();
+    sketch.surface(SECTION.name, verbatim::store(section, &script.verbatim, &of_stages));
 
-    let hidden = stages.iter().filter(|stage| !shows(stage)).map(|stage| (stage, "this stage draws no colour"));
-    let bumped = shown.iter().filter(|stage| !stage.bump_maps.is_empty() && !script.is_unlit).collect::<Vec<_>>();
-    let other_bumps = bumped.iter().filter(|stage| stage.bump_maps != bumped[0].bump_maps);
-    (hidden.chain(other_bumps.map(|&&stage| (stage, "a material has one normal, so this `bumpMaps` has no place"))))
-        .map(|(stage, cause)| {
-            Diagnostic::warning(format_args!("{cause}; it is written back only while the graph is unedited"))
-                .at_line(stage.line)
-        })
-        .collect()
+    let hidden = stages.iter().filter(|stage| !shows(stage));
+    let mut warnings: Vec<_> = hidden.map(|stage| not_drawn(stage, "this stage draws no colour")).collect();
+    let bumped: Vec<_> = shown.iter().filter(|stage| !stage.bump_maps.is_empty() && !script.is_unlit).collect();
+    for stage in bumped.iter().filter(|stage| stage.bump_maps != bumped[0].bump_maps) {
+        warnings.push(not_drawn(stage, "a material has one normal, so this `bumpMaps` has no place"));
+    }
+    warnings
+}
+
+fn not_drawn(stage: &Stage, cause: &str) -> Diagnostic {
+    Diagnostic::warning(format_args!("{cause}; it is written back only while the graph is unedited"))
+        .at_line(stage.line)
 }
 
 fn is_additive(stage: &Stage) -> bool {
@@ -95,34 +98,33 @@ fn light_lines(stage: &Stage) -> Vec<String> {
 }
 
 /// Turns the drawing to a stage, and returns how that reads these maps.
-fn enter(drawing: &mut Drawing, stage: &Stage, maps: &[String]) -> Lookup {
-    drawing.label = paths::label(stage.color_maps.first().or(maps.first()).map_or("plain", String::as_str)).into();
+fn enter(drawing: &mut Drawing, stage: &Stage, maps: &[String]) -> Sampling {
+    drawing.label = file_stem(stage.color_maps.first().or(maps.first()).map_or("plain", String::as_str)).into();
     drawing.clock =
         (!stage.has_global_time).then(|| drawing.sketch.add("entity time", "Time", fields!(clock: Clock::Entity)));
-    let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods, stage.is_clamped);
-    Lookup { uv, is_clamped: stage.is_clamped, has_mipmaps: true, frame_rate: maps.len() as f64 / LOOP_SECONDS }
+    drawing.sampling(&stage.coordinates, maps.len() as f64 / LOOP_SECONDS)
 }
 
 /// A link to a stage's colour map with its tint, times `weight`.
 fn paint(drawing: &mut Drawing, stage: &Stage, weight: Value, needs_alpha: bool) -> String {
-    let lookup = enter(drawing, stage, &stage.color_maps);
+    let sampling = enter(drawing, stage, &stage.color_maps);
     let tint = generate(drawing, stage.color, &stage.color_pulses, false);
     let tint = drawing.product("weighted", tint, weight);
     let alpha = if needs_alpha { generate(drawing, stage.alpha, &stage.alpha_pulses, true) } else { 1.0.into() };
     match stage.color_maps.as_slice() {
         [] => drawing.plain(tint, alpha),
-        maps => drawing.texmap("", maps, &lookup, fields!(multiply: tint, alpha: alpha)),
+        maps => drawing.texmap("", maps, &sampling, fields!(multiply: tint, alpha: alpha)),
     }
 }
 
 /// A colour or alpha with its deforms, held to 0..1.
-fn generate(drawing: &mut Drawing, origin: Origin, pulses: &[Pulse], is_alpha: bool) -> Value {
+fn generate(drawing: &mut Drawing, generator: ColorGen, pulses: &[Pulse], is_alpha: bool) -> Value {
     let (part, swizzle) = if is_alpha { ("fade", ".a") } else { ("pulse", ".rgb") };
-    let (start, most) = match origin {
-        Origin::Unstated => (1.0.into(), 1.0),
-        Origin::Vertex => ((drawing.input("vertex color", "VertexColor") + swizzle).into(), 1.0),
-        Origin::Const(value) if value == [value[0]; 3] => (value[0].into(), value[0].abs()),
-        Origin::Const(value) => (value.into(), value.into_iter().map(f64::abs).fold(0.0, f64::max)),
+    let (start, most) = match generator {
+        ColorGen::Unstated => (1.0.into(), 1.0),
+        ColorGen::Vertex => ((drawing.input("vertex color", "VertexColor") + swizzle).into(), 1.0),
+        ColorGen::Const(value) if value == [value[0]; 3] => (value[0].into(), value[0].abs()),
+        ColorGen::Const(value) => (value.into(), value.into_iter().map(f64::abs).fold(0.0, f64::max)),
     };
     let overshoots = |pulse: &Pulse| matches!(pulse, Pulse::Wave(size) if size.wave.range().1 > 1.0);
     let clamps_alone = most <= 1.0 && pulses.len() <= 1 && (is_all(&start, 1.0) || !pulses.iter().any(overshoots));
@@ -137,7 +139,7 @@ fn generate(drawing: &mut Drawing, origin: Origin, pulses: &[Pulse], is_alpha: b
 fn pulsed(drawing: &mut Drawing, part: &str, start: Value, pulses: &[Pulse], clamps: bool) -> Value {
     pulses.iter().fold(start, |value, pulse| {
         let factor = match *pulse {
-            Pulse::Wave(size) => drawing.travelling_wave(part, size, clamps),
+            Pulse::Wave(size) => drawing.travelling_wave(part, size, clamps, 0.0.into()),
             Pulse::Fade(fade) => drawing.wave(part, fade, true),
         };
         drawing.product("tint", value, factor)
@@ -146,11 +148,11 @@ fn pulsed(drawing: &mut Drawing, part: &str, start: Value, pulses: &[Pulse], cla
 
 /// A factor times one channel of the stage's ESSR map.
 fn essr(drawing: &mut Drawing, stage: &Stage, part: &str, factor: Value, channel: char) -> Value {
-    let lookup = enter(drawing, stage, &stage.essr_maps);
+    let sampling = enter(drawing, stage, &stage.essr_maps);
     if stage.essr_maps.is_empty() || is_all(&factor, 0.0) {
         return factor;
     }
-    let map = drawing.texmap("essr", &stage.essr_maps, &lookup, Fields::new());
+    let map = drawing.texmap("essr", &stage.essr_maps, &sampling, Fields::new());
     drawing.product(part, factor, format!("{map}.{channel}").into())
 }
 
@@ -195,15 +197,15 @@ fn cube(drawing: &mut Drawing, stage: &Stage) -> Value {
     if stage.ref_maps.len() > 1 {
         fields = drawing.timed("time", fields.with("frame_rate", stage.ref_maps.len() as f64 / LOOP_SECONDS));
     }
-    drawing.sketch.add(paths::label(&stage.ref_maps[0]), "Cubemap", fields).into()
+    drawing.sketch.add(file_stem(&stage.ref_maps[0]), "Cubemap", fields).into()
 }
 
 /// Sets each of the other lit outputs from the first stage that has it. Returns `section`, with the cube map that
 /// is only named.
 fn light_outputs(drawing: &mut Drawing, stages: &[&Stage], mut section: Fields) -> Fields {
     if let Some(stage) = stages.iter().find(|stage| !stage.bump_maps.is_empty()) {
-        let lookup = enter(drawing, stage, &stage.bump_maps);
-        let normal = drawing.texmap("bump", &stage.bump_maps, &lookup, fields!(multiply: 2.0, add: -1.0));
+        let sampling = enter(drawing, stage, &stage.bump_maps);
+        let normal = drawing.texmap("bump", &stage.bump_maps, &sampling, fields!(multiply: 2.0, add: -1.0));
         drawing.sketch.output("normal", normal + ".rgb");
     }
     if let Some(stage) = stages.iter().find(|stage| stage.factors.specular != 0.0) {

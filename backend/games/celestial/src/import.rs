@@ -1,22 +1,16 @@
 //! Script files to graphs.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use fourpass_graph::fs::has_extension;
-use fourpass_graph::{Diagnostic, fs};
-use fourpass_kit::{Import, ImportOptions, Imported, Job, Outcome, Written};
-use fourpass_render::Material;
+use fourpass_graph::{Diagnostic, Document};
+use fourpass_kit::files::{Files, GameFile};
+use fourpass_kit::{Imported, Importer, names};
+use fourpass_scripts::{Drawing, Images};
 use rayon::prelude::*;
 
 use crate::script::{Script, Stage};
-use crate::target::TARGET;
-use crate::{EXTENSION, graph, parse};
-use fourpass_scripts::drawing::Drawing;
-use fourpass_scripts::files::Files;
-use fourpass_scripts::images::{Images, Reading};
-use fourpass_scripts::paths::MaterialPaths;
-use fourpass_scripts::read_back::drawn;
+use crate::{ENGINE, EXTENSION, graph, parse};
 
 pub const MAX_SCRIPT_BYTES: u64 = 1 << 20;
 /// How many folders above a script its paths may start.
@@ -24,71 +18,64 @@ const MAX_DEPTH: usize = 4;
 
 /// The game's own extension is unknown, so under other likely ones, or none, it is the first words that tell.
 pub fn is_script(path: &Path) -> bool {
-    let opens_script = || {
-        let mut start = Vec::new();
-        std::fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).ok()?;
-        Some(parse::opens_script(&encoding_rs::UTF_8.decode(&start).0))
-    };
+    let opens_script = |start: Vec<u8>| parse::opens_script(&encoding_rs::UTF_8.decode(&start).0);
     let likely = ["celestial", "mat", "mtl", "mtr", "script", "shader", "txt"];
     let is_likely = path.extension().is_none() || has_extension(path, &likely);
-    has_extension(path, &[EXTENSION]) || (is_likely && opens_script() == Some(true))
+    has_extension(path, &[EXTENSION]) || (is_likely && GameFile::at(path).read_start(4096).is_ok_and(opens_script))
 }
 
-pub fn import(named: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
-    let mut paths = MaterialPaths::default();
-    let place = |file: &PathBuf| {
-        let inside = roots.iter().find_map(|root| file.strip_prefix(root).ok());
-        let name = inside.unwrap_or(file.file_name().unwrap_or_default().as_ref()).with_extension("");
-        let name = name.to_string_lossy().replace('\\', "/");
-        (paths.for_name(&name), name)
-    };
-    let places: Vec<_> = named.iter().map(place).collect();
-    let read = |(file, (path, name)): (&PathBuf, (String, String))| {
-        let whole = std::path::absolute(file).unwrap_or_else(|_| file.clone());
-        let folders = whole.ancestors().skip(1).take(MAX_DEPTH).map(Path::to_owned);
-        let files = Files::loose(folders.chain(roots.iter().cloned()).chain(options.game.clone()));
-        let mut import = to_graph(name, &path, fs::read_text(file, MAX_SCRIPT_BYTES), &files);
-        import.materials[0].diagnostics.iter_mut().for_each(|said| said.file = Some(file.clone()));
-        import
-    };
-    let imports: Vec<_> = named.par_iter().zip(places).map(read).collect();
-    imports.into_iter().fold(Import::default(), |mut all, mut one| {
-        all.materials.append(&mut one.materials);
-        all.assets.append(&mut one.assets);
-        all.sources.append(&mut one.sources);
-        all
-    })
-}
-
-fn to_graph(name: String, path: &str, text: Result<String, Diagnostic>, files: &Files) -> Import {
-    let (mut diagnostics, mut images) = (Vec::new(), Images::default());
-    let document = text.and_then(|text| {
-        let script: Script = parse::script(&text, &mut diagnostics)?;
-        images = Images::gather(files, script.stages.iter().flat_map(Stage::images).collect(), Reading::Standard);
-        for stage in &script.stages {
-            diagnostics
-                .extend(stage.images().iter().filter_map(|name| images.fault(name)).map(|it| it.at_line(stage.line)));
-        }
-        let mut drawing = Drawing::new(&name, path, &images, false);
-        diagnostics.extend(graph::draw(&script, &mut drawing));
-        Ok(drawing.finish(TARGET.name, &text))
+pub fn import(importer: &mut Importer) {
+    let inputs = importer.inputs.clone();
+    let parsed: Vec<_> = inputs.par_iter().map(read).collect();
+    let (listings, mut places) = (Files::default(), Vec::new());
+    for (file, parsed) in inputs.iter().zip(&parsed) {
+        let name = material_name(file, importer);
+        let path = importer.paths.claim(&names::contained(&name), '_', ".mat.ron");
+        let files = importer.search_path(|| image_folders(&file.path(), importer, &listings));
+        let named = parsed.script.iter().flat_map(|(script, _)| &script.stages).flat_map(Stage::images).collect();
+        places.push((name, path, Images::gather(&ENGINE, importer, &files, named)));
+    }
+    let graphs = (&inputs, parsed, places).into_par_iter().map(|(file, mut parsed, (name, path, images))| {
+        let document = parsed.draw(Drawing::new(&ENGINE, &name, &path, &images), &images);
+        parsed.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.file = Some(file.path()));
+        Imported { name, document, diagnostics: parsed.diagnostics }
     });
-    let document = document.map_err(|error| diagnostics.push(error)).ok();
-    Import {
-        materials: vec![Imported { name, document, diagnostics }],
-        assets: images.assets,
-        sources: images.sources,
-        diagnostics: Vec::new(),
+    importer.import.materials.par_extend(graphs);
+}
+
+/// One file, once it has been read.
+struct Parsed {
+    /// With its text. `None` if there is an error among the diagnostics.
+    script: Option<(Script, String)>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+fn read(file: &GameFile) -> Parsed {
+    let mut diagnostics = Vec::new();
+    let script = file.read_text(MAX_SCRIPT_BYTES).and_then(|text| Ok((parse::script(&text, &mut diagnostics)?, text)));
+    Parsed { script: script.map_err(|error| diagnostics.push(error)).ok(), diagnostics }
+}
+
+impl Parsed {
+    fn draw(&mut self, mut drawing: Drawing, images: &Images) -> Option<Document> {
+        let (script, text) = self.script.as_ref()?;
+        for stage in &script.stages {
+            self.diagnostics.extend(stage.images().iter().filter_map(|name| images.warning(name, stage.line)));
+        }
+        self.diagnostics.extend(graph::draw(script, &mut drawing));
+        Some(drawing.finish(text))
     }
 }
 
-pub fn read_back(jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-    let files = Files::in_memory(&written.files);
-    let read = |(job, outcome): (&Job, &Outcome)| {
-        let bytes = if let Outcome::Done { files, .. } = outcome { written.files.get(&files[0]) } else { None };
-        let text =
-            bytes.map(|it| String::from_utf8_lossy(it).into()).ok_or_else(|| Diagnostic::error("it was not written"));
-        drawn(&to_graph(job.name.clone(), "drawn.mat.ron", text, &files), job)
-    };
-    jobs.par_iter().zip(&written.outcomes).map(read).collect()
+/// Its path from the folder that the user named, without the extension.
+fn material_name(file: &GameFile, importer: &Importer) -> String {
+    let path = file.path();
+    let inside = importer.roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(file.name.as_ref());
+    inside.with_extension("").to_string_lossy().replace('\\', "/")
+}
+
+fn image_folders(script: &Path, importer: &Importer, listings: &Files) -> Files {
+    let script = std::path::absolute(script).unwrap_or_else(|_| script.to_owned());
+    let above = script.ancestors().skip(1).take(MAX_DEPTH).map(Path::to_owned);
+    listings.with_folders(above.chain(importer.roots.iter().cloned()).chain(importer.options.game.clone()))
 }

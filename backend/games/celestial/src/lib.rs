@@ -13,13 +13,12 @@ mod travelling;
 
 use std::path::Path;
 
-use fourpass_graph::Diagnostic;
-use fourpass_kit::{ExportOptions, Game, Importer, Job, Written};
+use fourpass_kit::{ExportOptions, Game, Importer, Job, Written, write_batch};
 use fourpass_passes::Target;
-use fourpass_render::Material;
+use fourpass_scripts::{Engine, LoadedImage};
 
-use import::is_script;
-
+const ENGINE: Engine =
+    Engine { name: "celestial", has_wave_tables: false, wraps_scrolls: false, load_image: LoadedImage::unchanged };
 /// The description gives none.
 const EXTENSION: &str = "material";
 
@@ -30,28 +29,15 @@ impl Game for Celestial {
         &target::TARGET
     }
 
-    fn default_name(&self, stem: &str) -> String {
-        stem.to_owned()
-    }
-
-    fn to_fit(&self, material: &Material) -> Material {
-        Material { program: travelling::held_in_place(&material.program), ..material.clone() }
-    }
-
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
-        export::write(jobs, options)
-    }
-
-    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        import::read_back(jobs, written)
+        write_batch(jobs, || Ok(export::ScriptWriter { options, listings: Default::default() }))
     }
 
     fn imports(&self, path: &Path) -> bool {
-        is_script(path)
+        import::is_script(path)
     }
 
     fn import(&self, importer: &mut Importer) {
-        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
-        importer.import = import::import(&paths, importer.roots, importer.options);
+        import::import(importer);
     }
 }

@@ -3,11 +3,10 @@
 use fourpass_graph::ir::WaveShape;
 use fourpass_graph::{Choice, Diagnostic};
 use fourpass_nodes::games::celestial::DepthSort;
+use fourpass_scripts::{Deform, Statement, TcGen, TcMod, TravellingWave, Wave, WordEnd, look_up, split};
 use glam::{DAffine2, DVec3};
 
 use crate::script::*;
-use fourpass_scripts::statements::{Deform, TcGen, TcMod, TravellingWave, Wave};
-use fourpass_scripts::tokens::{Dialect, Statement, look_up, split};
 
 const GLOBAL_KEYWORDS: &[&str] = &["cullBack", "cullNone", "onlyColorMap", "depthSort", "positionDeform"];
 #[rustfmt::skip]
@@ -18,8 +17,10 @@ const STAGE_KEYWORDS: &[&str] = &[
     "alphaDeform", "emissiveDeform",
 ];
 
-/// Or what the statement needs.
-type Parsed<T> = Result<T, String>;
+/// What is wrong with a statement, in words that follow its keyword.
+struct Fault(String);
+
+type Parsed<T> = Result<T, Fault>;
 
 fn global_keywords() -> impl Iterator<Item = &'static str> {
     GLOBAL_KEYWORDS.iter().copied().chain(FLAGS.iter().map(|&(keyword, _)| keyword))
@@ -27,15 +28,15 @@ fn global_keywords() -> impl Iterator<Item = &'static str> {
 
 /// Whether a text opens as these scripts do, and as a Quake 3 script cannot.
 pub fn opens_script(text: &str) -> bool {
-    let tokens = split(text, Dialect::Celestial);
+    let tokens = split(text, WordEnd::Brace);
     let is_global = |at: usize| global_keywords().any(|keyword| tokens[at].is(keyword));
     let is_stage = |at: usize| STAGE_KEYWORDS.iter().any(|keyword| tokens[at].is(keyword));
     tokens.len() > 1 && (is_global(0) || (tokens[0].is("{") && is_stage(1)))
 }
 
-/// Warnings go to `said`.
-pub fn script(text: &str, said: &mut Vec<Diagnostic>) -> Result<Script, Diagnostic> {
-    let tokens = split(text, Dialect::Celestial);
+/// Warnings go to `diagnostics`.
+pub fn script(text: &str, diagnostics: &mut Vec<Diagnostic>) -> Result<Script, Diagnostic> {
+    let tokens = split(text, WordEnd::Brace);
     if tokens.is_empty() {
         return Err(Diagnostic::error("the file holds no material"));
     }
@@ -51,16 +52,17 @@ pub fn script(text: &str, said: &mut Vec<Diagnostic>) -> Result<Script, Diagnost
                 Some(stage) => stage_statement(stage, &mut statement),
                 None => global(&mut script, &mut statement),
             }
-            .map_err(|needs| token.error(format_args!("`{keyword}` {needs}")))?,
+            .map_err(|Fault(fault)| token.error(format_args!("`{keyword}` {fault}")))?,
         }
         at += statement.length();
-        said.extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("`{}`: {doubt}", token.text))));
+        diagnostics
+            .extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("`{}`: {doubt}", token.text))));
     }
     if let Some(stage) = open {
         return Err(Diagnostic::error("this `{` is never closed").at_line(stage.line));
     }
     if !(1..=MAX_STAGES).contains(&script.stages.len()) {
-        said.push(Diagnostic::warning(format_args!(
+        diagnostics.push(Diagnostic::warning(format_args!(
             "it has {} stages, and the game takes 1 to {MAX_STAGES}",
             script.stages.len()
         )));
@@ -69,7 +71,7 @@ pub fn script(text: &str, said: &mut Vec<Diagnostic>) -> Result<Script, Diagnost
 }
 
 fn needs<T>(found: Option<T>, what: &str) -> Parsed<T> {
-    found.ok_or_else(|| format!("needs {what}"))
+    found.ok_or_else(|| Fault(format!("needs {what}")))
 }
 
 fn one_of<T: Copy>(table: &[(&str, T)], statement: &mut Statement) -> Parsed<T> {
@@ -78,7 +80,7 @@ fn one_of<T: Copy>(table: &[(&str, T)], statement: &mut Statement) -> Parsed<T> 
 }
 
 fn unknown<'a>(statement: &mut Statement, known: impl IntoIterator<Item = &'a str>) -> Parsed<String> {
-    statement.foreign(known, "").ok_or_else(|| "is one argument too many, or has no keyword".into())
+    statement.foreign(known, "").ok_or_else(|| Fault("is one argument too many, or has no keyword".into()))
 }
 
 fn global(script: &mut Script, statement: &mut Statement) -> Parsed<()> {
@@ -99,7 +101,7 @@ fn global(script: &mut Script, statement: &mut Statement) -> Parsed<()> {
         }),
         word => match look_up(FLAGS, word) {
             Some(field) => script.flags.push(field),
-            None => script.kept.push(unknown(statement, global_keywords())?),
+            None => script.verbatim.push(unknown(statement, global_keywords())?),
         },
     }
     Ok(())
@@ -116,14 +118,14 @@ fn stage_statement(stage: &mut Stage, statement: &mut Statement) -> Parsed<()> {
         "essrmaps" => stage.essr_maps = maps(statement)?,
         "refmaps" => stage.ref_maps = maps(statement)?,
         "blend" => stage.blend = Some(one_of(BLENDS, statement)?),
-        word @ ("wrapclamp" | "wraprepeat") => stage.is_clamped = word == "wrapclamp",
+        word @ ("wrapclamp" | "wraprepeat") => stage.coordinates.is_clamped = word == "wrapclamp",
         "maskcolor" => stage.masks_color = true,
         "maskalpha" => stage.masks_alpha = true,
         "maskdepth" => stage.masks_depth = true,
         "globaltime" => stage.has_global_time = true,
-        "rendertexture" => stage.kept.push("renderTexture".into()),
+        "rendertexture" => stage.verbatim.push("renderTexture".into()),
         "texcoordgen" => {
-            stage.tc_gen = match statement.choice().unwrap_or_default().as_str() {
+            stage.coordinates.generator = match statement.choice().unwrap_or_default().as_str() {
                 "projection" => {
                     let axes: [f64; 6] = needs(statement.numbers(), "six numbers")?;
                     TcGen::Vector([&axes[..3], &axes[3..]].map(DVec3::from_slice))
@@ -131,33 +133,34 @@ fn stage_statement(stage: &mut Stage, statement: &mut Statement) -> Parsed<()> {
                 word => needs(look_up(TC_GENS, word), "BASE, NORMAL, ENVIRONMENT or PROJECTION")?,
             }
         }
-        "texcoorddeform" => stage.tc_mods.push(tc_mod(statement)?),
-        "colorgen" => stage.color = origin(statement, Statement::numbers, "BASE, or CONST and three numbers")?,
+        "texcoorddeform" => stage.coordinates.mods.push(tc_mod(statement)?),
+        "colorgen" => stage.color = color_gen(statement, Statement::numbers, "BASE, or CONST and three numbers")?,
         "alphagen" => {
-            stage.alpha = origin(statement, |it| it.number().map(|it| [it; 3]), "BASE, or CONST and a number")?
+            stage.alpha =
+                color_gen(statement, |line| line.number().map(|alpha| [alpha; 3]), "BASE, or CONST and a number")?
         }
         "colordeform" => stage.color_pulses.push(pulse(statement)?),
         "alphadeform" => stage.alpha_pulses.push(pulse(statement)?),
         "emissivedeform" => stage.emissive_pulses.push(pulse(statement)?),
         word => match stage.factors.named().find(|(keyword, _)| keyword.eq_ignore_ascii_case(word)) {
             Some((_, factor)) => *factor = needs(statement.number(), "a number")?,
-            None => stage.kept.push(unknown(statement, STAGE_KEYWORDS.iter().copied())?),
+            None => stage.verbatim.push(unknown(statement, STAGE_KEYWORDS.iter().copied())?),
         },
     }
     Ok(())
 }
 
-fn origin<'a, 't>(
+fn color_gen<'a, 't>(
     statement: &mut Statement<'a, 't>,
     value: fn(&mut Statement<'a, 't>) -> Option<[f64; 3]>,
     what: &str,
-) -> Parsed<Origin> {
-    let origin = match statement.choice().as_deref() {
-        Some("base") => Some(Origin::Vertex),
-        Some("const") => value(statement).map(Origin::Const),
+) -> Parsed<ColorGen> {
+    let generator = match statement.choice().as_deref() {
+        Some("base") => Some(ColorGen::Vertex),
+        Some("const") => value(statement).map(ColorGen::Const),
         _ => None,
     };
-    needs(origin, what)
+    needs(generator, what)
 }
 
 fn shape(statement: &mut Statement) -> Parsed<WaveShape> {

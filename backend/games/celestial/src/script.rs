@@ -5,17 +5,19 @@ use std::f64::consts::TAU;
 use fourpass_graph::Choice;
 use fourpass_graph::ir::{Lookup, WaveShape};
 use fourpass_graph::surface::{BlendState, Factor};
+use fourpass_kit::names;
 use fourpass_nodes::games::celestial::DepthSort;
+use fourpass_scripts::{
+    ADD, ALPHA, ALPHA_ADD, CENTRE, Coordinates, Deform, FILTER, SHAPES, TcGen, TcMod, TravellingWave, Wave, block,
+    numbers, quoted, spell,
+};
 use glam::{DAffine2, DMat2, DVec2, DVec3};
-
-use fourpass_scripts::compose::{ADD, ALPHA, ALPHA_ADD, FILTER};
-use fourpass_scripts::statements::{CENTRE, Deform, SHAPES, TcGen, TcMod, TravellingWave, Wave};
-use fourpass_scripts::tokens::{block, numbers, quoted, spell};
 
 pub const MAX_STAGES: usize = 4;
 /// A list of frames plays once in this many seconds.
 pub const LOOP_SECONDS: f64 = 1.0;
-pub const FACES: [&str; 6] = ["px", "nx", "py", "ny", "pz", "nz"];
+/// What follows the stem of a cube map, in the names of its files.
+pub const FACES: [&str; 6] = ["_px.tga", "_nx.tga", "_py.tga", "_ny.tga", "_pz.tga", "_nz.tga"];
 
 /// Each with its field in `surface.celestial`.
 pub const FLAGS: &[(&str, &str)] = &[
@@ -54,7 +56,7 @@ pub struct Script {
     pub flags: Vec<&'static str>,
     pub sort: DepthSort,
     pub deforms: Vec<Deform>,
-    pub kept: Vec<String>,
+    pub verbatim: Vec<String>,
     pub stages: Vec<Stage>,
 }
 
@@ -95,7 +97,7 @@ impl Factors {
 
 /// Where a stage's colour or alpha starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Origin {
+pub enum ColorGen {
     /// The game takes the mesh's, or white if it has none.
     #[default]
     Unstated,
@@ -121,19 +123,17 @@ pub struct Stage {
     pub factors: Factors,
     /// `None` is opaque.
     pub blend: Option<BlendState>,
-    pub is_clamped: bool,
     pub masks_color: bool,
     pub masks_alpha: bool,
     pub masks_depth: bool,
     pub has_global_time: bool,
-    pub tc_gen: TcGen,
-    pub tc_mods: Vec<TcMod>,
-    pub color: Origin,
-    pub alpha: Origin,
+    pub coordinates: Coordinates,
+    pub color: ColorGen,
+    pub alpha: ColorGen,
     pub color_pulses: Vec<Pulse>,
     pub alpha_pulses: Vec<Pulse>,
     pub emissive_pulses: Vec<Pulse>,
-    pub kept: Vec<String>,
+    pub verbatim: Vec<String>,
 }
 
 impl Stage {
@@ -142,8 +142,8 @@ impl Stage {
     }
 
     pub fn faces(&self) -> Vec<String> {
-        let stems = self.ref_maps.iter().map(|stem| fourpass_scripts::paths::split_extension(stem).0);
-        stems.flat_map(|stem| FACES.map(|face| format!("{stem}_{face}.tga"))).collect()
+        let stems = self.ref_maps.iter().map(|stem| names::split_extension(stem).0);
+        stems.flat_map(|stem| FACES.map(|face| format!("{stem}{face}"))).collect()
     }
 
     pub fn images(&self) -> Vec<String> {
@@ -165,26 +165,26 @@ impl Stage {
         let unusual = own.named().zip(usual.named()).filter(|(own, usual)| own != usual);
         lines.extend(unusual.map(|((keyword, value), _)| format!("{keyword} {}", numbers(&[*value]))));
         let flags = [
-            ("wrapClamp", self.is_clamped),
+            ("wrapClamp", self.coordinates.is_clamped),
             ("maskColor", self.masks_color),
             ("maskAlpha", self.masks_alpha),
             ("maskDepth", self.masks_depth),
             ("globalTime", self.has_global_time),
         ];
         lines.extend(flags.into_iter().filter(|&(_, is_set)| is_set).map(|(keyword, _)| keyword.to_owned()));
-        lines.extend(match self.tc_gen {
+        lines.extend(match self.coordinates.generator {
             TcGen::Base => None,
             TcGen::Vector([s, t]) => {
                 Some(format!("texcoordGen PROJECTION {}", numbers(&[s.to_array(), t.to_array()].concat())))
             }
             other => spell(TC_GENS, other).map(|word| format!("texcoordGen {word}")),
         });
-        lines.extend(self.tc_mods.iter().flat_map(tc_mod).map(|step| format!("texcoordDeform {step}")));
-        for (keyword, origin, width) in [("colorGen", self.color, 3), ("alphaGen", self.alpha, 1)] {
-            lines.extend(match origin {
-                Origin::Unstated => None,
-                Origin::Vertex => Some(format!("{keyword} BASE")),
-                Origin::Const(value) => Some(format!("{keyword} CONST {}", numbers(&value[..width]))),
+        lines.extend(self.coordinates.mods.iter().flat_map(tc_mod).map(|step| format!("texcoordDeform {step}")));
+        for (keyword, generator, width) in [("colorGen", self.color, 3), ("alphaGen", self.alpha, 1)] {
+            lines.extend(match generator {
+                ColorGen::Unstated => None,
+                ColorGen::Vertex => Some(format!("{keyword} BASE")),
+                ColorGen::Const(value) => Some(format!("{keyword} CONST {}", numbers(&value[..width]))),
             });
         }
         let pulses =
@@ -192,7 +192,7 @@ impl Stage {
         for (what, pulses) in pulses {
             lines.extend(pulses.iter().filter_map(pulse).map(|pulse| format!("{what}Deform {pulse}")));
         }
-        lines.extend(self.kept.iter().cloned());
+        lines.extend(self.verbatim.iter().cloned());
         lines
     }
 }
@@ -205,7 +205,7 @@ impl Script {
         lines.extend(FLAGS.iter().filter(|(_, field)| self.flags.contains(field)).map(|&(keyword, _)| keyword.into()));
         lines.extend((self.sort != DepthSort::Auto).then(|| format!("depthSort {}", sort_name(self.sort))));
         lines.extend(self.deforms.iter().filter_map(deform).map(|deform| format!("positionDeform {deform}")));
-        lines.extend(self.kept.iter().cloned());
+        lines.extend(self.verbatim.iter().cloned());
         lines.join("\n") + "\n" + &self.stages.iter().map(|stage| block(&stage.lines(), "")).collect::<String>()
     }
 }
@@ -224,9 +224,9 @@ pub fn shape_name(shape: WaveShape) -> Option<String> {
 }
 
 /// `before` and `spread` are the numbers that some statements put round the base, amplitude and frequency.
-fn wave(it: Wave, before: &[f64], spread: &[f64]) -> Option<String> {
-    let all = [before, &[it.base, it.amplitude, it.frequency], spread, &[it.phase]].concat();
-    Some(format!("{} {}", shape_name(it.shape)?, numbers(&all)))
+fn wave(wave: Wave, before: &[f64], spread: &[f64]) -> Option<String> {
+    let all = [before, &[wave.base, wave.amplitude, wave.frequency], spread, &[wave.phase]].concat();
+    Some(format!("{} {}", shape_name(wave.shape)?, numbers(&all)))
 }
 
 fn travelling_wave(size: &TravellingWave) -> Option<String> {
@@ -266,15 +266,16 @@ pub fn static_rotation(degrees: f64) -> DAffine2 {
 }
 
 fn tc_mod(step: &TcMod) -> Vec<String> {
-    let waved = |word: &str, it: Wave| wave(it, &[], &[]).map(|it| format!("{word} {it}")).into_iter().collect();
+    let waved =
+        |word: &str, size: Wave| wave(size, &[], &[]).map(|text| format!("{word} {text}")).into_iter().collect();
     match *step {
         TcMod::Affine(affine) => still_steps(affine),
         TcMod::Scroll(speed) => vec![format!("SCROLL {}", numbers(&speed.to_array()))],
-        TcMod::Slide(axis, it) => waved(["SCROLL_S", "SCROLL_T"][axis], it),
+        TcMod::Slide(axis, sway) => waved(["SCROLL_S", "SCROLL_T"][axis], sway),
         TcMod::Rotate(speed) => vec![format!("ROTATE {}", numbers(&[speed]))],
-        TcMod::Stretch(it) => waved("STRETCH", it),
-        TcMod::Turbulence(it, length) => {
-            vec![format!("TURBULENCE {}", numbers(&[it.base, it.amplitude, it.frequency, length, it.phase]))]
+        TcMod::Stretch(size) => waved("STRETCH", size),
+        TcMod::Turbulence(sine, length) => {
+            vec![format!("TURBULENCE {}", numbers(&[sine.base, sine.amplitude, sine.frequency, length, sine.phase]))]
         }
     }
 }
@@ -283,8 +284,8 @@ fn tc_mod(step: &TcMod) -> Vec<String> {
 fn still_steps(affine: DAffine2) -> Vec<String> {
     let DMat2 { x_axis: x, y_axis: y } = affine.matrix2;
     let (turning, mirroring) = (DVec2::new(x.x + y.y, x.y - y.x) / 2.0, DVec2::new(x.x - y.y, x.y + y.x) / 2.0);
-    let angle = |it: DVec2| it.y.atan2(it.x) / TAU * 360.0;
-    let is_zero = |it: DVec2| it.abs_diff_eq(DVec2::ZERO, 1e-9);
+    let angle = |vector: DVec2| vector.y.atan2(vector.x) / TAU * 360.0;
+    let is_zero = |vector: DVec2| vector.abs_diff_eq(DVec2::ZERO, 1e-9);
     let scale = DVec2::new(turning.length() + mirroring.length(), turning.length() - mirroring.length());
     let (before, scale, after) = if is_zero(DVec2::new(x.y, y.x)) {
         (0.0, DVec2::new(x.x, y.y), 0.0)
@@ -296,7 +297,8 @@ fn still_steps(affine: DAffine2) -> Vec<String> {
     let shift = affine.translation
         - (static_rotation(after) * DAffine2::from_scale(scale) * static_rotation(before)).translation;
     let turn = |degrees: f64| (degrees.abs() > 1e-7).then(|| format!("STATIC_ROTATE {}", numbers(&[degrees])));
-    let pair =
-        |word: &str, it: DVec2, idle: f64| (!is_zero(it - idle)).then(|| format!("{word} {}", numbers(&it.to_array())));
+    let pair = |word: &str, vector: DVec2, idle: f64| {
+        (!is_zero(vector - idle)).then(|| format!("{word} {}", numbers(&vector.to_array())))
+    };
     [turn(before), pair("SCALE", scale, 1.0), turn(after), pair("MOVE", shift, 0.0)].into_iter().flatten().collect()
 }

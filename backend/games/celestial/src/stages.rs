@@ -5,15 +5,16 @@ use std::f64::consts::TAU;
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::WaveShape;
 use fourpass_graph::surface::BlendState;
-use fourpass_passes::{Combine, Generator, Map, Motion, Pass, PassImage, Signal, Source};
+use fourpass_kit::keys::even_frames;
+use fourpass_passes::{Combine, Generator, Map, Motion, Pass, PassImage, Signal, Source, Unsupported};
+use fourpass_scripts::{
+    ADD, ALPHA, ALPHA_ADD, CENTRE, Coordinates, FILTER, TcGen, TcMod, Textures, TravellingWave, Wave, as_turbulence,
+    has_alpha, reads_alpha, spell,
+};
 use glam::{DAffine2, DVec2};
 
-use crate::script::{FADES, LOOP_SECONDS, Origin, Pulse, Stage, TC_GENS, shape_name};
+use crate::script::{ColorGen, FADES, LOOP_SECONDS, Pulse, Stage, TC_GENS, shape_name};
 use crate::target::{GLOW_SLOT, MAX_FRAMES};
-use fourpass_scripts::compose::{ADD, ALPHA, ALPHA_ADD, FILTER, reads_alpha};
-use fourpass_scripts::statements::{CENTRE, TcGen, TcMod, TravellingWave, Wave, even_frames, is_clamped, turbulence};
-use fourpass_scripts::textures::{Textures, has_alpha};
-use fourpass_scripts::tokens::spell;
 
 pub const COMBINES: [(Combine, BlendState); 5] = [
     (Combine::Replace, BlendState::OPAQUE),
@@ -24,12 +25,10 @@ pub const COMBINES: [(Combine, BlendState); 5] = [
 ];
 
 /// The stage of one pass, still without its light and the names of its images; or why there is none.
-pub fn stage(pass: &Pass) -> Result<Stage, String> {
-    if pass.cutoff.is_some() {
-        return Err("the game has no alpha test".into());
-    }
+pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
+    Unsupported::when(pass.cutoff.is_some(), "the game has no alpha test")?;
     let blend = COMBINES.iter().find(|(combine, _)| *combine == pass.combine).map_or(ADD, |&(_, blend)| blend);
-    let mut stage = Stage { blend: Some(blend).filter(|&it| it != BlendState::OPAQUE), ..Stage::default() };
+    let mut stage = Stage { blend: Some(blend).filter(|&blend| blend != BlendState::OPAQUE), ..Stage::default() };
     (stage.color, stage.color_pulses) = generator(pass.tint, pass.color.as_ref())?;
     (stage.alpha, stage.alpha_pulses) = generator([pass.opacity; 3], pass.alpha.as_ref())?;
     if let Map::Image(image) = &pass.map {
@@ -37,23 +36,19 @@ pub fn stage(pass: &Pass) -> Result<Stage, String> {
         match pass.coords.source {
             Source::Cube { reflective: true } if pass.slot == GLOW_SLOT => {
                 let is_plain = pass.color.is_none() && pass.tint == [pass.tint[0]; 3] && blend == ADD;
-                is_plain.then_some(()).ok_or("a cube map is added with one steady strength")?;
+                Unsupported::when(!is_plain, "a cube map is added with one steady strength")?;
             }
             Source::Lightmap => return Err("the game has no lightmap".into()),
-            ref source => {
-                (stage.is_clamped, stage.tc_gen) = (is_clamped(pass.sampler)?, TcGen::of(source)?);
-                stage.tc_mods = tc_mods(&pass.coords.motions, !stage.is_clamped)?;
-            }
+            _ => stage.coordinates = Coordinates::of(pass, tc_mods)?,
         }
-        if matches!(stage.tc_gen, TcGen::Environment(_)) && spell(TC_GENS, stage.tc_gen).is_none() {
-            return Err("its environment lookups are `ObjectReflection` and `ObjectNormal`".into());
-        }
+        let source = stage.coordinates.generator;
+        let is_foreign = matches!(source, TcGen::Environment(_)) && spell(TC_GENS, source).is_none();
+        Unsupported::when(is_foreign, "its environment lookups are `ObjectReflection` and `ObjectNormal`")?;
     }
     let clocks = entity_clocks(pass);
     stage.has_global_time = clocks.contains(&false);
-    if stage.has_global_time && clocks.contains(&true) {
-        return Err("a stage follows either the world's clock or the entity's".into());
-    }
+    let has_both = stage.has_global_time && clocks.contains(&true);
+    Unsupported::when(has_both, "a stage follows either the world's clock or the entity's")?;
     Ok(stage)
 }
 
@@ -68,16 +63,17 @@ fn entity_clocks(pass: &Pass) -> Vec<bool> {
         Some(Generator::Signal(signal)) => Some(signal),
         _ => None,
     });
-    let moving = of_motions.chain(of_generators).filter(|signal| !signal.is_constant()).map(|it| it.entity_time);
-    moving.chain(pass.image().and_then(|image| image.timeline.as_ref()).map(|it| it.entity_time)).collect()
+    let moving =
+        of_motions.chain(of_generators).filter(|signal| !signal.is_constant()).map(|signal| signal.entity_time);
+    moving.chain(pass.image().and_then(|image| image.timeline.as_ref()).map(|timeline| timeline.entity_time)).collect()
 }
 
-fn generator(factor: [f64; 3], generator: Option<&Generator>) -> Result<(Origin, Vec<Pulse>), String> {
+fn generator(factor: [f64; 3], generator: Option<&Generator>) -> Result<(ColorGen, Vec<Pulse>), Unsupported> {
     match generator {
-        None => Ok((Origin::Const(factor), Vec::new())),
+        None => Ok((ColorGen::Const(factor), Vec::new())),
         Some(Generator::Signal(signal)) => {
             let wave = Wave::of(signal)
-                .filter(|it| shape_name(it.shape).is_some())
+                .filter(|wave| shape_name(wave.shape).is_some())
                 .ok_or("a stage pulses by one regular wave")?;
             let pulse = match spell(FADES, wave) {
                 Some(_) => Pulse::Fade(wave),
@@ -87,26 +83,29 @@ fn generator(factor: [f64; 3], generator: Option<&Generator>) -> Result<(Origin,
                 }
                 None => Pulse::Wave(TravellingWave::in_place(wave)),
             };
-            Ok((Origin::Const(factor), vec![pulse]))
+            Ok((ColorGen::Const(factor), vec![pulse]))
         }
         Some(Generator::Template { .. }) if factor == [factor[0]; 3] => {
             let dimming = (factor[0] != 1.0).then(|| Pulse::Wave(TravellingWave::in_place(Wave::constant(factor[0]))));
-            Ok((Origin::Vertex, dimming.into_iter().collect()))
+            Ok((ColorGen::Vertex, dimming.into_iter().collect()))
         }
         Some(Generator::Template { .. }) => Err("a tint cannot go with the vertex colour".into()),
-        Some(Generator::Native { factor, .. }) => Err(format!("a stage has no {}", factor.name())),
+        Some(Generator::Native { factor, .. }) => Err(format!("a stage has no {}", factor.name()).into()),
         Some(Generator::Signals(_)) => Err("a stage pulses in brightness, not from one hue to another".into()),
     }
 }
 
 /// The frames to list, in order.
-pub fn frames(image: &PassImage) -> Result<Vec<usize>, String> {
-    let listed = image.timeline.as_ref().map_or(Some(vec![0]), |it| even_frames(it, LOOP_SECONDS, MAX_FRAMES));
-    listed.ok_or_else(|| format!("an animation has up to {MAX_FRAMES} frames of equal length, and loops every second"))
+pub fn frames(image: &PassImage) -> Result<Vec<usize>, Unsupported> {
+    let listed =
+        image.timeline.as_ref().map_or(Some(vec![0]), |timeline| even_frames(timeline, LOOP_SECONDS, MAX_FRAMES));
+    listed.ok_or_else(|| {
+        format!("an animation has up to {MAX_FRAMES} frames of equal length, and loops every second").into()
+    })
 }
 
 /// `repeats` is whether the image does.
-fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
+fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, Unsupported> {
     // A shift can wait, since it passes through whatever only adds.
     let (mut mods, mut shift) = (Vec::new(), DVec2::ZERO);
     let regular = |wave: Wave| shape_name(wave.shape).map(|_| wave).ok_or("coordinates cannot follow noise");
@@ -123,7 +122,7 @@ fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
             Motion::Offset(signals) if signals.iter().all(|signal| signal.keys.is_empty()) => {
                 let (mut rate, mut slides) = (DVec2::new(signals[0].rate, signals[1].rate), Vec::new());
                 for (axis, wave) in
-                    [0, 1].into_iter().flat_map(|axis| signals[axis].waves.iter().map(move |it| (axis, it)))
+                    [0, 1].into_iter().flat_map(|axis| signals[axis].waves.iter().map(move |wave| (axis, wave)))
                 {
                     // A scroll that wraps by whole images looks steady.
                     let hides_wrap = repeats && index + 1 == motions.len() && wave.amplitude.fract() == 0.0;
@@ -138,7 +137,7 @@ fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
             }
             Motion::Turbulence { waves, spread } => {
                 let (wave, ratio, length) =
-                    turbulence(waves, spread).ok_or("its turbulence is the same sine on both axes")?;
+                    as_turbulence(waves, spread).ok_or("its turbulence is the same sine on both axes")?;
                 let squash = |ratio| TcMod::Affine(DAffine2::from_scale(DVec2::new(1.0, ratio)));
                 mods.extend([squash(1.0 / ratio), TcMod::Turbulence(wave, length), squash(ratio)]);
             }
@@ -165,7 +164,7 @@ fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
             _ => merged.push(step),
         }
     }
-    merged.retain(|step| !matches!(step, TcMod::Affine(it) if it.abs_diff_eq(DAffine2::IDENTITY, 1e-9)));
+    merged.retain(|step| !matches!(step, TcMod::Affine(still) if still.abs_diff_eq(DAffine2::IDENTITY, 1e-9)));
     Ok(merged)
 }
 
@@ -173,8 +172,8 @@ fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
 pub fn maps(pass: &Pass, stage: &Stage, textures: &mut Textures) -> Result<Vec<String>, Diagnostic> {
     let Some(image) = pass.image() else { return Ok(vec![white(textures)]) };
     let drops_alpha = stage.blend.is_some_and(reads_alpha) && !pass.reads_texture_alpha() && has_alpha(pass);
-    let names = if drops_alpha { textures.altered(image, [1.0; 3], true, "") } else { textures.names(image, "")? };
-    Ok(frames(image).map_err(Diagnostic::error)?.into_iter().map(|frame| names[frame % names.len()].clone()).collect())
+    let names = if drops_alpha { textures.altered(image, [1.0; 3], true, "") } else { textures.layers(image, "")? };
+    Ok(frames(image)?.into_iter().map(|frame| names[frame % names.len()].clone()).collect())
 }
 
 pub fn white(textures: &mut Textures) -> String {

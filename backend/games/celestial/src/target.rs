@@ -1,45 +1,34 @@
 //! What the game can draw.
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Input, Lookup, Output};
+use fourpass_graph::ir::{Lookup, Output};
 use fourpass_graph::surface::{BlendState, DepthTest};
-use fourpass_image::Encoding;
-use fourpass_passes::{AlphaRule, Combine, Setting, Slot, SurfaceVerdict, Target};
+use fourpass_kit::Shipment;
+use fourpass_passes::{AlphaRule, Combine, Setting, Slot, Stack, SurfaceVerdict, Target, Template, Unsupported};
+use fourpass_scripts::{Textures, combines, match_deforms};
 
-use crate::script::MAX_STAGES;
+use crate::script::{self, MAX_STAGES};
 use crate::stages::{COMBINES, stage};
-use fourpass_scripts::statements::{keys, template};
+use crate::{ENGINE, lit, travelling};
 
 /// The description gives no limit.
 pub const MAX_FRAMES: usize = 64;
 pub const GLOW_SLOT: usize = 1;
 
 pub static TARGET: Target = Target {
-    name: "celestial",
+    name: ENGINE.name,
     title: "Celestial Impact",
     max_passes: MAX_STAGES,
     slots: &[
-        Slot { name: "stage", combines: &keys(&COMBINES), repeats: true, is_unlit: false },
-        Slot {
-            name: "glow",
-            combines: &[Combine::Add, Combine::AddAlpha, Combine::Mask, Combine::MaskedAdd],
-            repeats: true,
-            is_unlit: true,
-        },
+        Slot::new("stage", &combines(&COMBINES)).repeating(),
+        Slot::new("glow", &[Combine::Add, Combine::AddAlpha, Combine::Mask, Combine::MaskedAdd]).repeating().unlit(),
     ],
     alpha: AlphaRule::Stages,
-    cutoffs: &[],
     clamps_passes: true,
-    max_tint: 1.0,
-    has_fixed_alpha: false,
     templates: &[
-        template("BASE", false, |ir, _| ir.input(Input::VertexColor).rgb()),
-        template("BASE", true, |ir, _| ir.input(Input::VertexColor).a()),
+        Template { name: "BASE", ..Template::VERTEX_COLOR },
+        Template { name: "BASE", ..Template::VERTEX_ALPHA },
     ],
-    adjusts_texels: false,
-    multiplies_vertex_color: false,
-    lights: &[],
-    scene_light: |_, _| None,
     lookup: Lookup::ObjectReflection,
     extras: &[
         Output::Normal,
@@ -49,14 +38,28 @@ pub static TARGET: Target = Target {
         Output::Refraction,
         Output::VertexOffset,
     ],
-    max_texture_size: 2048,
     max_frames: MAX_FRAMES,
-    encodings: &[Encoding::Bgra],
-    check_pass: |pass| Ok(stage(pass).map(drop)?),
-    check_stack: |passes| Ok(crate::lit::check_masks(passes)?),
+    matchers: &[
+        |matching| match_deforms(matching, |deform| script::deform(deform).is_some()),
+        travelling::match_turbulence_clock,
+        travelling::match_pulses,
+    ],
+    check_pass: |pass| stage(pass).map(drop),
+    check_stack: lit::check_masks,
     check_surface,
+    lay_out,
     ..Target::BASIC
 };
+
+/// The lit outputs go in the stages of the colour, so only laying those out tells whether they have room.
+fn lay_out(stack: &mut Stack) -> Result<(), Unsupported> {
+    let trial = lit::stages(stack, &mut Textures::on_trial(&ENGINE, &mut Shipment::default()));
+    let (stages, _) = trial.map_err(|error| error.message.clone())?;
+    Unsupported::when(
+        stages.len() > MAX_STAGES,
+        "`specular` and `reflection` take a stage of their own, and none is left",
+    )
+}
 
 fn check_surface(surface: &Surface) -> SurfaceVerdict {
     Setting::AlphaCutoff

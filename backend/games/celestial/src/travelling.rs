@@ -1,16 +1,22 @@
 //! Colour and alpha waves that travel through the mesh. The search sees each as a pulse in place, and the writer
 //! gives it back its spread.
 
+use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Input, Op, Output, Program, Val};
+use fourpass_passes::{Matching, Natives};
+use fourpass_scripts::{TravellingWave, travelling_wave};
 
 use crate::script::{Pulse, Stage, pulse};
-use fourpass_scripts::deforms::travelling_wave;
-use fourpass_scripts::statements::{TcMod, TravellingWave};
+
+/// The material's turbulence follows the world's clock, not the entity's. A pass does not record that.
+#[derive(Debug)]
+struct GlobalTurbulence;
 
 /// The waves that are worked out at vertices, and not for coordinates.
 fn find(program: &Program) -> Vec<(Val, TravellingWave)> {
-    let shown = program
-        .needed_by([Output::Color, Output::Alpha, Output::Emissive].into_iter().filter_map(|it| program.output(it)));
+    let shown = program.needed_by(
+        [Output::Color, Output::Alpha, Output::Emissive].into_iter().filter_map(|output| program.output(output)),
+    );
     let operands_of = |is_wanted: fn(Op) -> bool| {
         let found = program.insts().filter(|(val, inst)| shown[val.index()] && is_wanted(inst.op));
         program.needed_by(found.map(|(_, inst)| inst.args[0]))
@@ -24,7 +30,7 @@ fn find(program: &Program) -> Vec<(Val, TravellingWave)> {
         .filter(|(val, inst)| {
             matches!(inst.op, Op::Wave { .. }) && inst.width == 1 && at_vertices[val.index()] && !in_coords[val.index()]
         })
-        .filter_map(|(val, _)| Some((val, travelling_wave(program, val).filter(is_travelling)?)))
+        .filter_map(|(val, _)| Some((val, travelling_wave(program, val, 1.0).filter(is_travelling)?)))
         .collect()
 }
 
@@ -33,28 +39,38 @@ fn reads(program: &Program, val: Val, input: Input) -> bool {
     program.insts().any(|(val, inst)| needed[val.index()] && inst.op == Op::Input(input))
 }
 
-pub fn held_in_place(program: &Program) -> Program {
+/// Adds each travelling wave to the natives, and leaves a pulse in its place.
+pub fn match_pulses(matching: &mut Matching) -> Result<(), Diagnostic> {
+    let program = &matching.material.program;
     let waves = find(program);
-    program.rewritten(|ir, val, _| {
+    waves.iter().for_each(|&(_, size)| matching.natives.add(size));
+    matching.material.program = program.rewritten(|ir, val, _| {
         let (_, size) = waves.iter().find(|(wave, _)| *wave == val)?;
         let time = ir.input(if reads(program, val, Input::EntityTime) { Input::EntityTime } else { Input::Time });
         Some((time * size.wave.frequency + size.wave.phase).wave(size.wave.shape))
-    })
+    });
+    Ok(())
 }
 
-/// Also gives turbulence its clock, which a pass does not record.
-pub fn restore(program: &Program, stages: &mut [Stage]) {
-    let is_turbulent = |stage: &&mut Stage| stage.tc_mods.iter().any(|step| matches!(step, TcMod::Turbulence(..)));
+pub fn match_turbulence_clock(matching: &mut Matching) -> Result<(), Diagnostic> {
+    let program = &matching.material.program;
     let churns = |val| reads(program, val, Input::Time) && reads(program, val, Input::LocalPosition);
-    for stage in stages.iter_mut().filter(is_turbulent) {
-        stage.has_global_time |= program.live().any(|(val, inst)| matches!(inst.op, Op::Wave { .. }) && churns(val));
+    if program.live().any(|(val, inst)| matches!(inst.op, Op::Wave { .. }) && churns(val)) {
+        matching.natives.add(GlobalTurbulence);
     }
-    let waves = find(program);
-    for pulse in stages.iter_mut().flat_map(|stage| stage.color_pulses.iter_mut().chain(&mut stage.alpha_pulses)) {
-        if let Pulse::Wave(size) = pulse
-            && let Some((_, original)) = waves.iter().find(|(_, original)| original.wave.keeps_time_with(&size.wave))
-        {
-            *size = TravellingWave { wave: size.wave, ..*original };
+    Ok(())
+}
+
+/// Puts what the two matchers found back in the stages.
+pub fn restore(natives: &Natives, stages: &mut [Stage]) {
+    for stage in stages {
+        stage.has_global_time |= stage.coordinates.is_turbulent() && natives.get::<GlobalTurbulence>().is_some();
+        for pulse in stage.color_pulses.iter_mut().chain(&mut stage.alpha_pulses) {
+            let Pulse::Wave(size) = pulse else { continue };
+            if let Some(original) = natives.all::<TravellingWave>().find(|found| found.wave.keeps_time_with(&size.wave))
+            {
+                *size = TravellingWave { wave: size.wave, ..*original };
+            }
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, fs};
 
 use crate::names;
 
@@ -26,6 +26,11 @@ pub trait Archive: Send + Sync {
 
 pub type ReadContents<'a> = dyn Fn(u64, &mut dyn Read) -> io::Result<Vec<u8>> + 'a;
 
+/// What an archive is read through.
+pub trait Stream: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Stream for T {}
+
 /// One file, wherever it lies.
 #[derive(Clone)]
 pub struct GameFile {
@@ -44,6 +49,11 @@ enum Place {
 impl GameFile {
     pub fn loose(name: String, path: PathBuf) -> Self {
         Self { name, place: Place::Loose(path) }
+    }
+
+    /// A file on the disk, under its own name.
+    pub fn at(path: &Path) -> Self {
+        Self::loose(names::file_name(path), path.to_owned())
     }
 
     pub fn packed(name: String, archive: Arc<dyn Archive>) -> Self {
@@ -70,6 +80,23 @@ impl GameFile {
 
     pub fn read_start(&self, length: u64) -> Result<Vec<u8>, Diagnostic> {
         self.read_part(length, MAX_FILE_BYTES)
+    }
+
+    /// A file on the disk is read as [`fs::read_text`] does. Any other is taken for UTF-8.
+    pub fn read_text(&self, limit: u64) -> Result<String, Diagnostic> {
+        match &self.place {
+            Place::Loose(path) => fs::read_text(path, limit),
+            _ => Ok(String::from_utf8_lossy(&self.read_up_to(limit)?).into_owned()),
+        }
+    }
+
+    /// For a file that is read in parts, such as an archive.
+    pub fn open(&self) -> io::Result<Box<dyn Stream>> {
+        Ok(match &self.place {
+            Place::Loose(path) => Box::new(BufReader::new(std::fs::File::open(path)?)),
+            Place::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Place::Packed(_) => return Err(io::Error::other("it lies inside an archive")),
+        })
     }
 
     fn read_part(&self, length: u64, limit: u64) -> Result<Vec<u8>, Diagnostic> {
@@ -101,6 +128,12 @@ pub enum Mount {
     Memory(Arc<BTreeMap<String, GameFile>>),
 }
 
+impl Mount {
+    pub fn archive_path(&self) -> Option<&Path> {
+        if let Self::Archive(archive) = self { Some(archive.path()) } else { None }
+    }
+}
+
 /// The names in a folder, by their lower case.
 type Listing = HashMap<String, OsString>;
 
@@ -119,6 +152,11 @@ impl Files {
 
     pub fn in_folders(folders: impl IntoIterator<Item = PathBuf>) -> Self {
         Self::new(folders.into_iter().map(Mount::Folder))
+    }
+
+    /// These folders alone. What `self` has listed is not listed again, which counts when each material has its own.
+    pub fn with_folders(&self, folders: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self { listings: self.listings.clone(), ..Self::in_folders(folders) }
     }
 
     /// Files that are about to be written.

@@ -3,13 +3,12 @@
 use std::f64::consts::TAU;
 
 use fourpass_graph::ir::WaveShape;
-use fourpass_passes::{Motion, Signal};
+use fourpass_passes::{Motion, Signal, Unsupported};
+use fourpass_scripts::{CENTRE, SHAPES, TcMod, Wave, as_turbulence, spell};
 use glam::{DAffine2, DMat2, DVec2, DVec3};
 
 use crate::shader::{MAX_TC_MODS, TURBULENCE_LENGTH};
 use crate::wibble::{self, Sway};
-use fourpass_scripts::statements::{CENTRE, SHAPES, TcMod, Wave, turbulence};
-use fourpass_scripts::tokens::spell;
 
 const CLOSE: f64 = 1e-6;
 /// Far from its centre, a slight `stretch` is a shift. Further still, single precision would show.
@@ -18,7 +17,7 @@ const SWAY_DISTANCE: f64 = 512.0;
 const SECONDS_UNWRAPPED: f64 = 8192.0;
 
 /// `repeats` is whether the image does, so that whole shifts at the end go unseen.
-pub fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> {
+pub fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, Unsupported> {
     let [plain, unwrapped] = [false, true].map(|unwraps| Chain::of(motions, repeats, unwraps));
     let mods = [plain?, unwrapped?].into_iter().min_by_key(Vec::len).unwrap_or_default();
     match mods.len() {
@@ -28,6 +27,7 @@ pub fn tc_mods(motions: &[Motion], repeats: bool) -> Result<Vec<TcMod>, String> 
                 "its motion takes {count} `tcMod`s, and a stage has {MAX_TC_MODS}; a sway takes two for each frequency \
                  and phase, so give both axes the same ones"
             )
+            .into()
         }),
     }
 }
@@ -52,11 +52,11 @@ struct Chain {
 
 impl Chain {
     /// With `unwraps`, a wrapping scroll whose wrap cannot be seen counts as a steady one.
-    fn of(motions: &[Motion], repeats: bool, unwraps: bool) -> Result<Vec<TcMod>, String> {
+    fn of(motions: &[Motion], repeats: bool, unwraps: bool) -> Result<Vec<TcMod>, Unsupported> {
         let mut chain = Self { mods: Vec::new(), pending: DAffine2::IDENTITY, turns_later: false };
         for (index, motion) in motions.iter().enumerate() {
             let later = &motions[index + 1..];
-            chain.turns_later = later.iter().any(|it| matches!(it, Motion::Rotate(_) | Motion::Stretch(_)));
+            chain.turns_later = later.iter().any(|motion| matches!(motion, Motion::Rotate(_) | Motion::Stretch(_)));
             match motion {
                 Motion::Affine(affine) => chain.pending = *affine * chain.pending,
                 Motion::Offset(signals) => chain.offset(signals, repeats && later.is_empty(), unwraps)?,
@@ -106,18 +106,16 @@ impl Chain {
         self.mods.push(step);
     }
 
-    fn rotate(&mut self, signal: &Signal) -> Result<(), String> {
-        if !signal.waves.is_empty() || !signal.keys.is_empty() {
-            return Err("it can turn only at a steady speed".into());
-        }
+    fn rotate(&mut self, signal: &Signal) -> Result<(), Unsupported> {
+        Unsupported::when(!signal.is_steady(), "it can turn only at a steady speed")?;
         let DMat2 { x_axis, y_axis } = self.pending.matrix2;
         self.about_centre(TcMod::Rotate(signal.rate * -360.0), x_axis.perp().abs_diff_eq(y_axis, CLOSE));
         self.pending = DAffine2::from_angle(signal.base * TAU) * self.pending;
         Ok(())
     }
 
-    fn turbulence(&mut self, waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Result<(), String> {
-        let (u, ratio, _) = (turbulence(waves, spread)
+    fn turbulence(&mut self, waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Result<(), Unsupported> {
+        let (u, ratio, _) = (as_turbulence(waves, spread)
             .filter(|(.., length)| (length - TURBULENCE_LENGTH).abs() < 1e-3))
         .ok_or("its turbulence is the same sine on both axes, with a `spread` of 1024")?;
         let frame = DMat2::from_diagonal(DVec2::new(1.0, ratio));
@@ -128,7 +126,7 @@ impl Chain {
         Ok(())
     }
 
-    fn offset(&mut self, signals: &[Signal; 2], hides_wraps: bool, unwraps: bool) -> Result<(), String> {
+    fn offset(&mut self, signals: &[Signal; 2], hides_wraps: bool, unwraps: bool) -> Result<(), Unsupported> {
         let mut rate = DVec2::new(signals[0].rate, signals[1].rate);
         let mut scrolls = Vec::new();
         for (wave, direction) in directed_waves(signals)? {
@@ -166,7 +164,8 @@ impl Chain {
     /// Takes as many as it can into one `scroll`: all of them, or else those that need no change of frame.
     fn scroll_some(&mut self, scrolls: &mut Vec<Scroll>) {
         let first = scrolls[0].1;
-        let reach = |axis: usize| scrolls.iter().map(|(_, it)| it[axis]).find(|&part| part != 0.0).unwrap_or(1.0);
+        let reach =
+            |axis: usize| scrolls.iter().map(|(_, direction)| direction[axis]).find(|&part| part != 0.0).unwrap_or(1.0);
         let partners = scrolls.iter().map(|&(_, direction)| direction).chain([first.perp()]);
         let frames = [self.pending.matrix2, DMat2::from_diagonal(DVec2::new(reach(0), reach(1)))];
         let frames = frames.into_iter().chain(partners.map(|partner| DMat2::from_cols(first, partner)));
@@ -204,7 +203,7 @@ fn is_whole(vector: DVec2) -> bool {
 }
 
 /// Each distinct wave of the two axes, and how far it moves each.
-fn directed_waves(signals: &[Signal; 2]) -> Result<Vec<Sway>, String> {
+fn directed_waves(signals: &[Signal; 2]) -> Result<Vec<Sway>, Unsupported> {
     let mut found: Vec<Sway> = Vec::new();
     for (signal, axis) in signals.iter().zip(DVec2::AXES) {
         if !signal.keys.is_empty() || signal.waves.iter().any(|wave| spell(SHAPES, wave.shape).is_none()) {

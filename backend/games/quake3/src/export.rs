@@ -4,169 +4,145 @@ use std::collections::{BTreeMap, HashSet};
 
 use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_graph::{Diagnostic, Surface};
-use fourpass_kit::{ExportOptions, Job, Outcome, Written};
+use fourpass_kit::files::Files;
+use fourpass_kit::{BatchFailure, ExportOptions, Job, Origin, Setback, Shipment, Writer, names};
 use fourpass_nodes::games::quake3::SECTION;
 use fourpass_passes::Stack;
-use rayon::prelude::*;
+use fourpass_scripts::{Deform, MAX_PATH, Textures, check_word, quoted, verbatim};
 
 use crate::destination::Destination;
 use crate::overbright::{MapLight, WEIGHTED};
-use crate::scripts::from_record;
-use crate::shader::{self, Global, MAX_DEFORMS, Map, SORT_OPAQUE, Shader, Stage};
-use crate::target::TARGET;
-use crate::{globals, stages};
-use fourpass_scripts::batch::Batch;
-use fourpass_scripts::images::Reading;
-use fourpass_scripts::statements::Deform;
-use fourpass_scripts::textures::{Bytes, MAX_PATH, Shared, Textures, record};
-use fourpass_scripts::tokens::{check_word, quoted};
-use fourpass_scripts::{deforms, kept, paths};
+use crate::script::from_record;
+use crate::shader::{Global, SORT_OPAQUE, Shader, Stage};
+use crate::target::check_deform_count;
+use crate::{ENGINE, globals, stages};
 
-/// One material's part of the export.
-struct Prepared {
-    name: String,
-    body: String,
-    shader: Shader,
-    files: BTreeMap<String, Bytes>,
-    notes: Vec<Diagnostic>,
+pub struct ShaderWriter<'a> {
+    destination: Destination<'a>,
+    installed: Files,
+    /// The [`stages::repeated_images`] of the whole batch.
+    repeated: HashSet<String>,
 }
 
-pub fn write(jobs: &[Job], options: &ExportOptions) -> Written {
-    let fail_all =
-        |error: Diagnostic| Written { outcomes: vec![Outcome::Failed(error); jobs.len()], ..Written::default() };
-    let mut destination = match Destination::open(options) {
-        Ok(destination) => destination,
-        Err(error) => return fail_all(error),
-    };
-    let shared = Shared::new(destination.game_files());
-    let repeated = jobs.iter().filter_map(|job| job.stack.as_deref()).flat_map(stages::repeated_images).collect();
-    let prepare = |job: &Job| {
-        let old = destination.replaced(&job.name)?;
-        match &job.stack {
-            Some(stack) => fitted(job, stack, old, &repeated, &shared).map(Some),
-            None => recorded(job, &shared),
+impl Writer for ShaderWriter<'_> {
+    /// A shader and the text of its body.
+    type Record = (Shader, String);
+
+    fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback> {
+        let replaced = self.destination.replaced(&job.name)?;
+        let Some(stack) = &job.stack else { return self.unedited(job, shipment) };
+        let shader = self.fitted(job, stack, replaced, shipment)?;
+        let body = shader.body();
+        Ok((shader, body))
+    }
+
+    fn place(&mut self, job: &Job, (shader, body): Self::Record, shipment: &mut Shipment) -> Result<(), Setback> {
+        let (script, replaced) = self.destination.put(&shipment.name, &body)?;
+        shipment.share_record(script);
+        let old = replaced.or_else(|| from_record(Origin::record_from(ENGINE.name, &job.document)?)?.0.shader);
+        shipment.notes.extend(old.and_then(|old| recompile_note(&old, &shader)));
+        if job.stack.is_some() {
+            shipment.notes.extend(self.destination.rival(&shipment.name));
         }
-    };
-    let prepared: Vec<_> = jobs.par_iter().map(prepare).collect();
+        Ok(())
+    }
 
-    let mut batch = Batch::new(Reading::Quake3);
-    let mut place = |job: &Job, prepared: Prepared| {
-        let Prepared { name, body, shader, files, mut notes } = prepared;
-        let images = batch.admit(&name, files)?;
-        let (script, old) = destination.put(&name, &body)?;
-        notes.extend(old.or_else(|| origin(job)).and_then(|old| recompile_note(&old, &shader)));
-        notes.extend(job.stack.as_ref().and_then(|_| destination.rival(&name)));
-        let passes = job.stack.is_none().then_some(shader.stages.len());
-        Ok(Outcome::Done {
-            name,
-            files: destination.listed(script, images),
-            passes,
-            address: None,
-            is_sheet_only: false,
-            notes,
-        })
-    };
-    let outcomes = (jobs.iter().zip(prepared))
-        .map(|(job, prepared)| prepared?.map_or(Ok(Outcome::NeedsFit), |prepared| place(job, prepared)))
-        .map(|outcome| outcome.unwrap_or_else(Outcome::Failed))
-        .collect();
-    destination.finish(&batch).map_or_else(fail_all, |files| Written { files, outcomes })
+    fn finish(self, files: &mut BTreeMap<String, Vec<u8>>) -> Result<(), BatchFailure> {
+        Ok(self.destination.finish(files)?)
+    }
+
+    fn archive(&self) -> Option<String> {
+        self.destination.archive.as_deref().map(names::file_name)
+    }
 }
 
-fn origin(job: &Job) -> Option<Shader> {
-    from_record(record(job, &TARGET)?)?.0.shader
+impl<'a> ShaderWriter<'a> {
+    pub fn open(jobs: &[Job], options: &'a ExportOptions) -> Result<Self, Diagnostic> {
+        let destination = Destination::open(options)?;
+        let repeated = jobs.iter().filter_map(|job| job.stack.as_deref()).flat_map(stages::repeated_images).collect();
+        Ok(Self { installed: destination.game_files(), destination, repeated })
+    }
+
+    /// The shader that a graph was imported from.
+    fn unedited(&self, job: &Job, shipment: &mut Shipment) -> Result<(Shader, String), Setback> {
+        let record = Origin::record_from(ENGINE.name, &job.document).and_then(from_record);
+        let (definition, body) = record.ok_or(Setback::NeedsFit)?;
+        let has_same_name = names::key(&definition.name) == names::key(&job.name);
+        let shader = definition.shader.filter(|_| has_same_name).ok_or(Setback::NeedsFit)?;
+        if !Textures::new(&ENGINE, job, &self.installed, shipment).add_all_named(&shader.images())? {
+            return Err(Setback::NeedsFit);
+        }
+        (shipment.name, shipment.passes) = (definition.name, Some(shader.stages.len()));
+        Ok((shader, body.to_owned()))
+    }
+
+    /// `old` is the shader that `--into` replaces.
+    fn fitted(
+        &self,
+        job: &Job,
+        stack: &Stack,
+        old: Option<&Shader>,
+        shipment: &mut Shipment,
+    ) -> Result<Shader, Diagnostic> {
+        let name = checked_name(&job.name).map_err(|error| error.on_field("name"))?;
+        let (surface, is_import) = (&job.material.surface, Origin::record_from(ENGINE.name, &job.document).is_some());
+        let mut globals = stack.natives.all::<Global>().cloned().collect::<Vec<_>>();
+        // An import states all that its shader had, so what it no longer states has been taken out.
+        if let Some(old) = old.filter(|_| !is_import) {
+            globals.splice(..0, globals::unstated(old, surface, &globals));
+            check_deform_count(&stack.natives, &globals)?;
+        }
+        let mut textures = Textures::new(&ENGINE, job, &self.installed, shipment);
+        let (mut shader, notes) = stages::shader(stack, MapLight::of(&name, &globals), &self.repeated, &mut textures)?;
+        (shader.globals, shader.deforms) = (globals, stack.natives.all::<Deform>().copied().collect());
+        textures.add_all_named(&shader.sky_faces())?;
+        restore_verbatim_lines(&mut shader.stages, surface).map_err(globals::in_section)?;
+
+        let is_new = surface.section(&SECTION).fields.is_empty();
+        if is_new && shader.stages.is_empty() {
+            // The engine would draw its placeholder for a shader without stages.
+            let blend = BlendState::new(Factor::Zero, Factor::One);
+            shader.stages.push(Stage { blend, has_depth_write: surface.depth_write, ..Stage::default() });
+        }
+        if is_new && old.is_none() && !is_import {
+            shader.globals.splice(..0, for_mappers(&name, &shader));
+        }
+        shader.globals.extend(is_opaque_but_blended(&shader).then_some(Global::Sort(SORT_OPAQUE)));
+        (shipment.name, shipment.notes) = (name, notes);
+        if shader.globals.iter().any(Global::removes_lightmap) && shader.reads_lightmap() {
+            let note =
+                Diagnostic::note("`surfaceparm nolightmap` leaves it without a lightmap, so it is drawn full bright");
+            let help = "state its `surface_parms` without that one, or `lighting: Unlit`";
+            shipment.notes.push(globals::in_section(note).with_help(help));
+        }
+        Ok(shader)
+    }
 }
 
-/// `None` if the record will not do.
-fn recorded(job: &Job, shared: &Shared) -> Result<Option<Prepared>, Diagnostic> {
-    let Some((definition, body)) = record(job, &TARGET).and_then(from_record) else { return Ok(None) };
-    let Some(shader) = definition.shader.filter(|_| paths::key(&definition.name) == paths::key(&job.name)) else {
-        return Ok(None);
-    };
-    let mut textures = Textures::new(job, shared);
-    if !textures.keep_all(&shader.images())? {
-        return Ok(None);
-    }
-    let (name, body) = (definition.name, body.to_owned());
-    Ok(Some(Prepared { name, body, shader, files: textures.files, notes: Vec::new() }))
-}
-
-fn fitted(
-    job: &Job,
-    stack: &Stack,
-    old: Option<&Shader>,
-    repeated: &HashSet<String>,
-    shared: &Shared,
-) -> Result<Prepared, Diagnostic> {
-    let name = checked_name(&job.name).map_err(|error| error.on_field("name"))?;
-    let (surface, is_import) = (&job.material.surface, record(job, &TARGET).is_some());
-    let in_section = |error: Diagnostic| error.on_field("surface.quake3");
-    let mut globals = globals::from_surface(surface).map_err(in_section)?;
-    // An import states all that its shader had, so what it no longer states has been taken out.
-    if let Some(old) = old.filter(|_| !is_import) {
-        globals.splice(..0, globals::unstated(old, surface, &globals));
-    }
-    let mut textures = Textures::new(job, shared);
-    let (mut shader, mut notes) = stages::shader(stack, MapLight::of(&name, &globals), repeated, &mut textures)?;
-    shader.globals = globals;
-    restore_kept_lines(&mut shader.stages, surface).map_err(in_section)?;
-    let is_new = surface.section(&SECTION).fields.is_empty();
-    if is_new && shader.stages.is_empty() {
-        // The engine would draw its placeholder for a shader without stages.
-        let blend = BlendState::new(Factor::Zero, Factor::One);
-        shader.stages.push(Stage { blend, has_depth_write: surface.depth_write, ..Stage::default() });
-    }
-    if is_new && old.is_none() && !is_import {
-        shader.globals.splice(..0, for_mappers(&name, &shader));
-    }
-    shader.globals.extend(is_opaque_but_blended(&shader).then_some(Global::Sort(SORT_OPAQUE)));
-    if shader.globals.iter().any(Global::removes_lightmap) && shader.stages.iter().any(|it| it.map == Map::Lightmap) {
-        let note =
-            Diagnostic::note("`surfaceparm nolightmap` leaves it without a lightmap, so it is drawn full bright");
-        notes.push(in_section(note).with_help("state its `surface_parms` without that one, or `lighting: Unlit`"));
-    }
-    shader.deforms = checked_deforms(job, &shader.globals)?;
-    textures.keep_all(&shader.sky_faces())?;
-    Ok(Prepared { name, body: shader.body(), shader, files: textures.files, notes })
-}
-
-fn restore_kept_lines(stages: &mut [Stage], surface: &Surface) -> Result<(), Diagnostic> {
+fn restore_verbatim_lines(stages: &mut [Stage], surface: &Surface) -> Result<(), Diagnostic> {
     let maps: Vec<_> = stages.iter().map(Stage::map_name).collect();
-    let restored = kept::restore(surface.section(&SECTION), &maps)?;
-    stages.iter_mut().zip(restored).for_each(|(stage, lines)| stage.kept = lines);
+    let restored = verbatim::restore(surface.section(&SECTION), &maps)?;
+    stages.iter_mut().zip(restored).for_each(|(stage, lines)| stage.verbatim = lines);
     // The search may have put a detail layer first, where the others cannot do without it.
     if let [first, _, ..] = stages {
-        first.kept.retain(|line| line != "detail");
+        first.verbatim.retain(|line| line != "detail");
     }
     Ok(())
 }
 
 /// Whether the engine would sort it among the see-through surfaces, though it hides all that lies behind.
 fn is_opaque_but_blended(shader: &Shader) -> bool {
-    let is_sorted = shader.globals.iter().any(|it| matches!(it.keyword().as_str(), "sort" | "polygonoffset"));
+    let is_sorted = shader.globals.iter().any(|global| matches!(&*global.keyword(), "sort" | "polygonoffset"));
     !is_sorted && shader.stages.first().is_some_and(|first| first.has_depth_write && first.blend == WEIGHTED)
-}
-
-fn checked_deforms(job: &Job, globals: &[Global]) -> Result<Vec<Deform>, Diagnostic> {
-    let found = deforms::find(&job.material.program)?;
-    if found.iter().any(|deform| shader::deform(deform).is_none()) {
-        return Err(deforms::unfit("Quake 3 has no such wave"));
-    }
-    if found.len() + globals.iter().filter(|it| it.keyword() == "deformvertexes").count() > MAX_DEFORMS {
-        return Err(deforms::unfit(&format!("a shader has at most {MAX_DEFORMS} deforms")));
-    }
-    Ok(found)
 }
 
 fn checked_name(name: &str) -> Result<String, Diagnostic> {
     check_word(name, "the name")?;
     if name.len() > MAX_PATH {
-        return Err(Diagnostic::error(format_args!(
-            "the name has {} bytes, and the engine holds {MAX_PATH}",
-            name.len()
-        )));
+        let length = name.len();
+        return Err(Diagnostic::error(format_args!("the name has {length} bytes, and the engine holds {MAX_PATH}")));
     }
-    if paths::split_extension(name).0 != name {
+    if names::split_extension(name).0 != name {
         return Err(Diagnostic::error(format_args!("the engine cannot find {name:?}, since it ends like a file name"))
             .with_help("leave out the last `.` and what follows it"));
     }
@@ -175,14 +151,14 @@ fn checked_name(name: &str) -> Result<String, Diagnostic> {
 
 /// What the map editor and compiler need to know about a new shader.
 fn for_mappers(name: &str, shader: &Shader) -> Vec<Global> {
-    let Some(first) = shader.stages.first().filter(|_| paths::key(name).starts_with("textures/")) else {
+    let Some(first) = shader.stages.first().filter(|_| names::key(name).starts_with("textures/")) else {
         return Vec::new();
     };
     let image = shader.stages.iter().flat_map(|stage| stage.images()).next();
     let is_solid =
         first.test.is_none() && first.blend.destination == Factor::Zero && first.blend.source != Factor::DstColor;
-    let parms = [("trans", !is_solid), ("nolightmap", shader.stages.iter().all(|stage| stage.map != Map::Lightmap))];
-    (image.map(|image| Global::Kept(format!("qer_editorimage {}", quoted(image)))).into_iter())
+    let parms = [("trans", !is_solid), ("nolightmap", !shader.reads_lightmap())];
+    (image.map(|image| Global::Verbatim(format!("qer_editorimage {}", quoted(image)))).into_iter())
         .chain(parms.into_iter().filter(|&(_, applies)| applies).map(|(word, _)| Global::SurfaceParm(word.into())))
         .collect()
 }

@@ -1,14 +1,12 @@
 //! A shader's global keywords, to and from `surface`.
 
 use fourpass_graph::{Diagnostic, Fields, Surface, Value};
+use fourpass_kit::fields;
 use fourpass_nodes::Sketch;
 use fourpass_nodes::games::quake3::{SECTION, Sprite};
+use fourpass_scripts::{check_word, texts, verbatim, with_optional};
 
 use crate::shader::{Global, Shader};
-use fourpass_kit::fields;
-use fourpass_scripts::drawing::{linked, texts};
-use fourpass_scripts::kept::{self, lines};
-use fourpass_scripts::tokens::check_word;
 
 /// `overbright` is the field of that name.
 pub fn to_surface(shader: &Shader, overbright: Vec<Value>, sketch: &mut Sketch) {
@@ -25,24 +23,28 @@ pub fn to_surface(shader: &Shader, overbright: Vec<Value>, sketch: &mut Sketch) 
             Global::NoPicmip => section.set("no_picmip", true),
             Global::Sprite(sprite) => section.set("sprite", sprite),
             Global::Sky { outer_box, cloud_height, inner_box } => {
-                let sky = linked(fields!(cloud_height: cloud_height), "outer_box", outer_box);
-                section.set("sky", linked(sky, "inner_box", inner_box));
+                let sky = with_optional(fields!(cloud_height: cloud_height), "outer_box", outer_box);
+                section.set("sky", with_optional(sky, "inner_box", inner_box));
             }
             Global::Fog { color, distance } => section.set("fog", fields!(color: color, distance: distance)),
             Global::SurfaceParm(word) => parms.push(word),
-            Global::Kept(line) => keywords.push(line),
+            Global::Verbatim(line) => keywords.push(line),
         }
     }
     let stages: Vec<_> = shader.stages.iter().map(|stage| (stage.map_name(), stage.undrawn_lines())).collect();
     let section = section.with("surface_parms", texts(&parms)).with("overbright", overbright);
-    sketch.surface(SECTION.name, kept::store(section, &keywords, &stages));
+    sketch.surface(SECTION.name, verbatim::store(section, &keywords, &stages));
+}
+
+pub fn in_section(diagnostic: Diagnostic) -> Diagnostic {
+    diagnostic.on_field("surface.quake3")
 }
 
 pub fn from_surface(surface: &Surface) -> Result<Vec<Global>, Diagnostic> {
     let section = surface.section(&SECTION);
-    let mut globals: Vec<_> = lines(section, "keywords")?.into_iter().map(Global::Kept).collect();
+    let mut globals: Vec<_> = verbatim::lines(section, "keywords")?.into_iter().map(Global::Verbatim).collect();
     globals.extend(
-        lines(section, "surface_parms")?
+        verbatim::lines(section, "surface_parms")?
             .iter()
             .flat_map(|line| line.split(' '))
             .map(|word| Global::SurfaceParm(word.trim_matches('"').to_owned())),
@@ -86,7 +88,9 @@ pub fn unstated(old: &Shader, surface: &Surface, new: &[Global]) -> Vec<Global> 
         Global::Sky { .. } => section.is_set("sky"),
         Global::Fog { .. } => section.is_set("fog"),
         Global::SurfaceParm(_) => section.is_set("surface_parms"),
-        Global::Kept(_) => new.iter().any(|it| matches!(it, Global::Kept(_)) && it.keyword() == global.keyword()),
+        Global::Verbatim(_) => {
+            new.iter().any(|stated| matches!(stated, Global::Verbatim(_)) && stated.keyword() == global.keyword())
+        }
     };
     old.globals.iter().filter(|global| !is_stated(global)).cloned().collect()
 }
@@ -96,7 +100,9 @@ pub fn compiled_changes(old: &Shader, new: &Shader) -> Vec<String> {
     let compiled = |shader: &Shader| {
         let is_compiled = |global: &&Global| match global {
             Global::SurfaceParm(_) | Global::Sky { .. } | Global::Fog { .. } | Global::Sprite(_) => true,
-            Global::Kept(_) => ["q3map", "tesssize", "light"].iter().any(|start| global.keyword().starts_with(start)),
+            Global::Verbatim(_) => {
+                ["q3map", "tesssize", "light"].iter().any(|start| global.keyword().starts_with(start))
+            }
             _ => false,
         };
         let line = |global: &Global| match global {

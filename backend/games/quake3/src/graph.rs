@@ -4,16 +4,13 @@ use std::collections::HashMap;
 
 use fourpass_graph::ir::Input;
 use fourpass_graph::surface::{BlendState, Lighting};
-use fourpass_graph::{Fields, Surface, Value};
+use fourpass_graph::{Surface, Value};
+use fourpass_kit::fields;
+use fourpass_scripts::{Composition, Drawing, StageBlend, TcGen, file_stem, is_all, with_optional};
 
 use crate::overbright::{self, MapLight};
 use crate::shader::{Gen, Map, Shader, Stage};
 use crate::target::{SPECULAR_LIGHT, scene_light};
-use fourpass_kit::fields;
-use fourpass_scripts::compose::{Composition, Layer};
-use fourpass_scripts::drawing::{Drawing, Lookup, is_all, linked};
-use fourpass_scripts::paths;
-use fourpass_scripts::statements::TcGen;
 
 /// What becomes of the stage that lights a surface in the usual way.
 #[derive(Clone, Copy, PartialEq)]
@@ -25,7 +22,7 @@ pub enum Light {
 
 pub fn draw(name: &str, shader: &Shader, light: Light, drawing: &mut Drawing) {
     let mut stages = as_loaded(shader);
-    let mut composition = Composition::of(stages.iter().enumerate().map(|(index, stage)| Layer {
+    let mut composition = Composition::of(stages.iter().enumerate().map(|(index, stage)| StageBlend {
         stage: index,
         blend: stage.blend,
         test: stage.test,
@@ -54,10 +51,10 @@ fn as_loaded(shader: &Shader) -> Vec<Stage> {
     let range = stages.iter().rev().map(|stage| stage.alpha).find(|alpha| matches!(alpha, Gen::Portal(_)));
     let mut first_uses = HashMap::new();
     for stage in &mut stages {
-        if let Map::Images { names, is_clamped, .. } = &mut stage.map {
-            let own = (*is_clamped, stage.has_mipmaps);
+        if let Map::Images { names, .. } = &stage.map {
+            let own = (stage.coordinates.is_clamped, stage.has_mipmaps);
             let uses: Vec<_> = names.iter().map(|name| *first_uses.entry(name.clone()).or_insert(own)).collect();
-            (*is_clamped, stage.has_mipmaps) = uses[0];
+            (stage.coordinates.is_clamped, stage.has_mipmaps) = uses[0];
         }
         if let (Gen::Portal(_), Some(range)) = (stage.alpha, range) {
             stage.alpha = range;
@@ -84,7 +81,7 @@ fn take_scene_light(name: &str, stages: &mut [Stage], composition: &mut Composit
         return false;
     };
     // A graph that reads a light itself is not lit again.
-    let reads_light = |layer: &Layer| {
+    let reads_light = |layer: &StageBlend| {
         let stage = &stages[layer.stage];
         usize::from(stage.map == Map::Lightmap) + usize::from(stage.color == Gen::LightingDiffuse)
     };
@@ -110,7 +107,7 @@ fn take_scene_light(name: &str, stages: &mut [Stage], composition: &mut Composit
 
 /// A link to the colour that a stage draws.
 fn paint(drawing: &mut Drawing, stage: &Stage, needs_alpha: bool) -> String {
-    drawing.label = paths::label(stage.map_name()).trim_start_matches('$').into();
+    drawing.label = file_stem(stage.map_name()).trim_start_matches('$').into();
     let color = generate(drawing, stage.color, false);
     let alpha = if needs_alpha { generate(drawing, stage.alpha, true) } else { 1.0.into() };
     let is_plain = is_all(&color, 1.0) && is_all(&alpha, 1.0);
@@ -122,15 +119,14 @@ fn paint(drawing: &mut Drawing, stage: &Stage, needs_alpha: bool) -> String {
             let lightmap = drawing.input("lightmap", "Lightmap");
             drawing.node("tinted", "Adjust", adjusted.with("color", lightmap))
         }
-        Map::Images { names, frame_rate, is_clamped } => {
-            let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods, *is_clamped);
-            let lookup =
-                Lookup { uv, is_clamped: *is_clamped, has_mipmaps: stage.has_mipmaps, frame_rate: *frame_rate };
-            drawing.texmap("", names, &lookup, adjusted)
+        Map::Images { names, frame_rate } => {
+            let mut sampling = drawing.sampling(&stage.coordinates, *frame_rate);
+            sampling.has_mipmaps = stage.has_mipmaps;
+            drawing.texmap("", names, &sampling, adjusted)
         }
         Map::Video(name) => {
-            let uv = drawing.coordinates(stage.tc_gen, &stage.tc_mods, false);
-            drawing.node("", "Texmap", linked(adjusted, "uv", uv).with("game_path", name.as_str()))
+            let uv = drawing.sampling(&stage.coordinates, 0.0).uv;
+            drawing.node("", "Texmap", with_optional(adjusted, "uv", uv).with("game_path", name.as_str()))
         }
     }
 }
@@ -163,7 +159,7 @@ fn generate(drawing: &mut Drawing, generator: Gen, is_alpha: bool) -> Value {
 }
 
 fn at_vertices(drawing: &mut Drawing, link: String) -> Value {
-    drawing.sketch.add(&format!("{link} at vertices"), "PerVertex", Fields::new().with("value", link)).into()
+    drawing.sketch.add(&format!("{link} at vertices"), "PerVertex", fields!(value: link)).into()
 }
 
 /// The engine keeps a constant in a byte, so one outside 0..1 wraps round.
@@ -173,7 +169,8 @@ fn as_byte(value: f64) -> f64 {
 
 /// A warning, if the graph cannot show a stage as the engine does.
 pub fn caveat(stage: &Stage) -> Option<&'static str> {
-    let is_moved = !stage.tc_mods.is_empty() || !matches!(stage.tc_gen, TcGen::Base | TcGen::Lightmap);
+    let is_moved =
+        !stage.coordinates.mods.is_empty() || !matches!(stage.coordinates.generator, TcGen::Base | TcGen::Lightmap);
     match stage.map {
         Map::Lightmap if is_moved => {
             Some("the preview reads the lightmap in place; what moves it here is kept for export")

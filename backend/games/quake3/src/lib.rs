@@ -14,29 +14,31 @@ mod destination;
 mod export;
 mod globals;
 mod graph;
+mod images;
 mod import;
 mod outline;
 mod overbright;
 mod parse;
-mod scripts;
+mod pk3;
+mod script;
+mod search_path;
 mod shader;
 mod stages;
 mod target;
 mod wibble;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
-use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written, write_batch};
 use fourpass_passes::Target;
-use fourpass_render::Material;
+use fourpass_scripts::{Engine, identifier};
 
-use fourpass_scripts::files::Files;
-use fourpass_scripts::images::{self, Reading};
-use fourpass_scripts::paths;
 pub use outline::{Definition, definitions};
+use search_path::SearchPath;
 pub use shader::{Gen, Global, Map, Shader, Stage};
+
+const ENGINE: Engine = Engine { name: "quake3", has_wave_tables: true, wraps_scrolls: true, load_image: images::load };
 
 pub struct Quake3;
 
@@ -46,15 +48,11 @@ impl Game for Quake3 {
     }
 
     fn default_name(&self, stem: &str) -> String {
-        format!("textures/fourpass/{}", paths::identifier(stem))
+        format!("textures/fourpass/{}", identifier(stem))
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
-        export::write(jobs, options)
-    }
-
-    fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        import::read_back(jobs, written)
+        write_batch(jobs, || export::ShaderWriter::open(jobs, options))
     }
 
     fn archive_extension(&self) -> Option<&'static str> {
@@ -66,22 +64,12 @@ impl Game for Quake3 {
     }
 
     fn import(&self, importer: &mut Importer) {
-        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
-        importer.import = import::import(&paths, importer.options);
+        import::import(importer);
     }
 
     fn open_data(&self, folder: &Path) -> Option<Box<dyn GameData>> {
-        let files = Files::of_game(Some(folder));
-        let is_quake3 = files.archives().next().is_some() || !files.scripts().is_empty();
-        is_quake3.then(|| Box::new(Installed(files)) as _)
-    }
-}
-
-struct Installed(Files);
-
-impl GameData for Installed {
-    fn image(&self, game_path: &str) -> Option<(PathBuf, Vec<u8>)> {
-        let entry = self.0.image(game_path)?;
-        Some((entry.shown(), images::read(&entry, Reading::Quake3).ok()?))
+        let game = SearchPath::default().with_game(Some(folder));
+        let has_own_files = game.archives().next().is_some() || !game.scripts().is_empty();
+        has_own_files.then(|| Box::new(game) as _)
     }
 }

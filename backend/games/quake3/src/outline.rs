@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use fourpass_graph::Diagnostic;
+use fourpass_scripts::{Token, WordEnd, split};
 
 use crate::parse::{self, GLOBAL_KEYWORDS, STAGE_KEYWORDS};
 use crate::shader::Shader;
-use fourpass_scripts::tokens::{Dialect, Token, split};
 
 const FILE_IS_DROPPED: &str = "the engine ignores every shader in this file until that is mended";
 
@@ -26,7 +26,7 @@ pub struct Definition {
 
 /// Every shader of a script, in order, those of the same name included.
 pub fn definitions(text: &str) -> Vec<Definition> {
-    let tokens = split(text, Dialect::Quake3);
+    let tokens = split(text, WordEnd::NonAscii);
     let mut found: Vec<Definition> = Vec::new();
     let mut at = 0;
     while at < tokens.len() {
@@ -38,7 +38,8 @@ pub fn definitions(text: &str) -> Vec<Definition> {
         // After one brace too many, the rest of the shader stands outside it.
         let next = (end..tokens.len()).find(|&at| starts_definition(&tokens, at)).unwrap_or(tokens.len());
         let depth = tokens[end..next].iter().map(|token| i32::from(token.is("{")) - i32::from(token.is("}")));
-        let is_spilt = tokens.get(end).is_some_and(|it| it.is_brace() || (depth.sum::<i32>() < 0 && !is_path(it)));
+        let is_spilt =
+            tokens.get(end).is_some_and(|token| token.is_brace() || (depth.sum::<i32>() < 0 && !is_path(token)));
         if fault.is_some() || is_spilt {
             let last = tokens[..next].iter().rev().find(|token| token.is_brace()).unwrap_or(name);
             let closed = tokens[end - 1].line;
@@ -50,8 +51,10 @@ pub fn definitions(text: &str) -> Vec<Definition> {
         let body = diagnostics.is_empty().then(|| tokens[at + 1].span.start..tokens[end - 1].span.end);
         diagnostics.extend(tokens[at..end].iter().find_map(|token| cut_short(token, text)));
         let shader = body.as_ref().and_then(|_| {
-            let glued = tokens[at..end].iter().find(|it| it.is_brace() && text[it.span.end..].starts_with('/'));
-            diagnostics.extend(glued.map(|it| it.warning("a comment touches this brace").with_help(FILE_IS_DROPPED)));
+            let glued =
+                tokens[at..end].iter().find(|token| token.is_brace() && text[token.span.end..].starts_with('/'));
+            diagnostics
+                .extend(glued.map(|token| token.warning("a comment touches this brace").with_help(FILE_IS_DROPPED)));
             parse::shader(name, &tokens[at + 2..end - 1], &mut diagnostics)
         });
         let (line, start) = (name.line, name.span.start);

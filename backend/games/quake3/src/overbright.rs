@@ -6,15 +6,11 @@
 use fourpass_graph::ir::WaveShape;
 use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_graph::{Diagnostic, Settings, Value};
+use fourpass_kit::{fields, names};
 use fourpass_passes::Pass;
+use fourpass_scripts::{ADD, ALPHA_ADD, FILTER, Wave, has_alpha, simplified, verbatim};
 
 use crate::shader::{Gen, Global, Map, Stage};
-use fourpass_kit::fields;
-use fourpass_scripts::compose::{ADD, ALPHA_ADD, FILTER, plain};
-
-use fourpass_scripts::statements::Wave;
-use fourpass_scripts::textures::has_alpha;
-use fourpass_scripts::{kept, paths};
 
 /// A colour times its alpha, over nothing.
 pub const WEIGHTED: BlendState = BlendState::new(Factor::SrcAlpha, Factor::Zero);
@@ -34,7 +30,7 @@ pub struct MapLight {
 
 impl MapLight {
     pub fn of(name: &str, globals: &[Global]) -> Self {
-        let vertex_colors = ["textures/", "models/"].iter().any(|folder| paths::key(name).starts_with(folder));
+        let vertex_colors = ["textures/", "models/"].iter().any(|folder| names::key(name).starts_with(folder));
         Self { lightmap: !globals.iter().any(Global::removes_lightmap), vertex_colors }
     }
 
@@ -57,11 +53,11 @@ fn emits(stage: &Stage) -> bool {
 }
 
 fn is_filter(stage: &Stage) -> bool {
-    FILTERS.contains(&plain(stage.blend))
+    FILTERS.contains(&simplified(stage.blend))
 }
 
 fn is_opaque(stage: &Stage) -> bool {
-    emits(stage) && plain(stage.blend).destination == Factor::Zero
+    emits(stage) && simplified(stage.blend).destination == Factor::Zero
 }
 
 /// The stage whose brightness this one shares: for a filter, the lowest one that shows under it.
@@ -70,11 +66,11 @@ fn lead(stages: &[&Stage], index: usize) -> usize {
         return index;
     }
     let under = || stages[..index].iter();
-    under().rposition(|it| is_opaque(it)).or_else(|| under().position(|it| emits(it))).unwrap_or(0)
+    under().rposition(|stage| is_opaque(stage)).or_else(|| under().position(|stage| emits(stage))).unwrap_or(0)
 }
 
 fn later_halvings(stages: &[&Stage], index: usize, light: MapLight) -> i32 {
-    stages[index + 1..].iter().filter(|it| is_filter(it)).map(|it| light.halvings(it)).sum()
+    stages[index + 1..].iter().filter(|later| is_filter(later)).map(|later| light.halvings(later)).sum()
 }
 
 /// How many times brighter a stage is with overbright on.
@@ -90,19 +86,19 @@ fn gain(stages: &[&Stage], index: usize, light: MapLight) -> f64 {
 /// The field `overbright` of an import, so that an edit leaves the shader as bright in the game as it was.
 pub fn to_field(stages: &[&Stage], light: MapLight) -> Vec<Value> {
     let gains: Vec<_> = (0..stages.len()).map(|index| (stages[index].map_name(), gain(stages, index, light))).collect();
-    kept::notable(&gains, |&gain| gain != 1.0).map(|&(map, gain)| fields!(map: map, gain: gain).into()).collect()
+    verbatim::notable(&gains, |&gain| gain != 1.0).map(|&(map, gain)| fields!(map: map, gain: gain).into()).collect()
 }
 
 /// The gain that `section` asks of each stage.
 fn wanted_gains(section: Settings, stages: &[Stage], passes: &[Pass]) -> Vec<f64> {
     let name = |(stage, pass): (&Stage, &Pass)| match pass.image() {
-        Some(image) => image.game_paths.first()?.as_deref().map(paths::key),
-        None => Some(paths::key(stage.map_name())),
+        Some(image) => image.game_paths.first()?.as_deref().map(names::key),
+        None => Some(names::key(stage.map_name())),
     };
     let names: Vec<_> = stages.iter().zip(passes).map(name).collect();
     let wanted = |(index, name): (usize, &Option<String>)| {
         let earlier_uses = names[..index].iter().filter(|&other| other == name).count();
-        let is_own = |record: &Settings| name.is_some() && record.text("map").map(paths::key) == *name;
+        let is_own = |record: &Settings| name.is_some() && record.text("map").map(names::key) == *name;
         let records = section.records("overbright").into_iter().filter(is_own);
         records.take(earlier_uses + 1).last().map_or(1.0, |record| record.number("gain"))
     };
@@ -157,29 +153,39 @@ pub fn spell(
     light: MapLight,
 ) -> (Vec<Spelling>, Vec<Diagnostic>) {
     let wanted = wanted_gains(section, stages, passes);
-    let misses = |way: &[&Spelling]| {
-        let stages: Vec<_> = way.iter().map(|it| &it.stage).collect();
-        let leads = (0..stages.len()).filter(|&index| lead(&stages, index) == index);
-        leads.map(|index| (index, gain(&stages, index, light))).filter(|it| it.1 != wanted[it.0]).collect::<Vec<_>>()
-    };
-    // Whatever shows through the surface must not be dimmed for the sake of a stage.
-    let backdrop_halvings = |way: &[&Spelling]| {
-        let stages: Vec<_> = way.iter().map(|it| &it.stage).collect();
-        let shows_through = !stages.iter().any(|it| is_opaque(it)) && stages.first().is_some_and(|it| !is_filter(it));
-        if shows_through { later_halvings(&stages, 0, light) } else { 0 }
-    };
-    let options: Vec<_> = stages.iter().zip(passes).map(|(stage, pass)| spellings(stage, pass)).collect();
-    let ways = options.iter().fold(vec![Vec::new()], |ways, options| {
-        ways.iter().flat_map(|way| options.iter().map(move |next| [&way[..], &[next]].concat())).collect()
-    });
+    // Every way to take one spelling of each stage.
+    let mut ways: Vec<Vec<&Spelling>> = vec![Vec::new()];
+    let choices: Vec<_> = stages.iter().zip(passes).map(|(stage, pass)| spellings(stage, pass)).collect();
+    for choice in &choices {
+        ways = ways.iter().flat_map(|way| choice.iter().map(move |next| [&way[..], &[next]].concat())).collect();
+    }
     let rank = |way: &Vec<&Spelling>| {
-        (backdrop_halvings(way), misses(way).len(), way.iter().map(|it| it.oddness).sum::<u32>())
+        let oddness: u32 = way.iter().map(|spelling| spelling.oddness).sum();
+        (backdrop_halvings(&stages_of(way), light), misses(&stages_of(way), &wanted, light).len(), oddness)
     };
     let best = ways.into_iter().min_by_key(rank).unwrap_or_default();
-    let notes = misses(&best)
-        .into_iter()
-        .map(|(index, gain)| note(index, gain / wanted[index], &best[index].stage, &passes[index]));
-    (best.iter().map(|&it| it.clone()).collect(), notes.collect())
+    let missed = misses(&stages_of(&best), &wanted, light).into_iter();
+    let notes = missed.map(|(index, excess)| note(index, excess, &best[index].stage, &passes[index])).collect();
+    (best.into_iter().cloned().collect(), notes)
+}
+
+fn stages_of<'a>(way: &[&'a Spelling]) -> Vec<&'a Stage> {
+    way.iter().map(|spelling| &spelling.stage).collect()
+}
+
+/// The leading stages that lack their `wanted` gain, each with how many times too bright it is.
+fn misses(stages: &[&Stage], wanted: &[f64], light: MapLight) -> Vec<(usize, f64)> {
+    let leads = (0..stages.len()).filter(|&index| lead(stages, index) == index);
+    leads
+        .map(|index| (index, gain(stages, index, light) / wanted[index]))
+        .filter(|&(_, excess)| excess != 1.0)
+        .collect()
+}
+
+/// How often whatever shows through the surface is halved. It must not be dimmed for the sake of a stage.
+fn backdrop_halvings(stages: &[&Stage], light: MapLight) -> i32 {
+    let is_hidden = stages.iter().any(|stage| is_opaque(stage)) || stages.first().is_none_or(|first| is_filter(first));
+    if is_hidden { 0 } else { later_halvings(stages, 0, light) }
 }
 
 fn note(index: usize, excess: f64, stage: &Stage, pass: &Pass) -> Diagnostic {

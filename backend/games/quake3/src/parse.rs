@@ -5,12 +5,11 @@ use std::f64::consts::TAU;
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Lookup, WaveShape};
 use fourpass_graph::surface::{BlendState, Factor};
+use fourpass_kit::names;
+use fourpass_scripts::{Deform, MAX_PATH, SHAPES, Statement, TcGen, TcMod, Token, TravellingWave, Wave, look_up};
 use glam::{DAffine2, DVec2, DVec3};
 
 use crate::shader::*;
-use fourpass_scripts::statements::{Deform, SHAPES, TcGen, TcMod, TravellingWave, Wave};
-use fourpass_scripts::textures::MAX_PATH;
-use fourpass_scripts::tokens::{Statement, Token, look_up};
 
 #[rustfmt::skip]
 pub const GLOBAL_KEYWORDS: &[&str] = &[
@@ -28,7 +27,9 @@ const STOPS: &str = "the engine stops with an error on this shader";
 
 /// For the editor or the map compiler.
 pub fn is_tool_keyword(word: &str) -> bool {
-    ["qer", "q3map"].iter().any(|prefix| word.get(..prefix.len()).is_some_and(|it| it.eq_ignore_ascii_case(prefix)))
+    ["qer", "q3map"]
+        .iter()
+        .any(|prefix| word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
 }
 
 /// What is wrong with a statement.
@@ -50,7 +51,7 @@ fn unknown<T>(word: &str) -> Parsed<T> {
 }
 
 /// `tokens` are those between its braces, whose own braces pair up.
-pub fn shader(name: &Token, tokens: &[Token], said: &mut Vec<Diagnostic>) -> Option<Shader> {
+pub fn shader(name: &Token, tokens: &[Token], diagnostics: &mut Vec<Diagnostic>) -> Option<Shader> {
     let mut parser = Parser { has_mipmaps: true, ..Parser::default() };
     let mut at = 0;
     while let Some(token) = tokens.get(at) {
@@ -63,22 +64,22 @@ pub fn shader(name: &Token, tokens: &[Token], said: &mut Vec<Diagnostic>) -> Opt
         };
         at += statement.length();
         let keyword = if token.is_brace() { String::new() } else { format!("`{}`: ", token.text) };
-        said.extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("{keyword}{doubt}"))));
+        diagnostics.extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("{keyword}{doubt}"))));
         match result {
             Ok(()) => {}
-            Err(Fault::Ignored(cause)) => said.push(
+            Err(Fault::Ignored(cause)) => diagnostics.push(
                 token.warning(format_args!("{keyword}{cause}")).with_help("the engine warns, and goes on without it"),
             ),
             Err(Fault::Fatal(cause, engine)) => {
-                said.push(token.error(format_args!("{keyword}{cause}")).with_help(engine));
+                diagnostics.push(token.error(format_args!("{keyword}{cause}")).with_help(engine));
                 return None;
             }
         }
     }
-    if name.text.len() > MAX_PATH || !fourpass_scripts::paths::split_extension(name.text).1.is_empty() {
+    if name.text.len() > MAX_PATH || !names::split_extension(name.text).1.is_empty() {
         let cause =
             format!("the engine cannot reach {:?}: a name has no extension, and at most {MAX_PATH} bytes", name.text);
-        said.push(name.warning(cause));
+        diagnostics.push(name.warning(cause));
     }
     Some(parser.shader)
 }
@@ -164,13 +165,13 @@ impl Parser {
                 Global::Fog { color, distance }
             }
             "surfaceparm" => Global::SurfaceParm(needs(statement.word(), "a word")?.to_owned()),
-            "entitymergable" => Global::Kept(statement.text()),
-            "light" | "clamptime" => Global::Kept(needs(statement.word(), "a number").map(|_| statement.text())?),
+            "entitymergable" => Global::Verbatim(statement.text()),
+            "light" | "clamptime" => Global::Verbatim(needs(statement.word(), "a number").map(|_| statement.text())?),
             word if word == "tesssize" || is_tool_keyword(word) => {
                 eat_line(statement);
-                Global::Kept(statement.text())
+                Global::Verbatim(statement.text())
             }
-            _ => Global::Kept(foreign(statement, GLOBAL_KEYWORDS)?),
+            _ => Global::Verbatim(foreign(statement, GLOBAL_KEYWORDS)?),
         };
         self.shader.globals.push(global);
         Ok(())
@@ -208,7 +209,7 @@ impl Parser {
             }
             (Some(deform), _) => self.shader.deforms.push(deform),
             (_, sprite) => {
-                self.shader.globals.push(sprite.map_or_else(|| Global::Kept(statement.text()), Global::Sprite))
+                self.shader.globals.push(sprite.map_or_else(|| Global::Verbatim(statement.text()), Global::Sprite))
             }
         }
         Ok(())
@@ -220,6 +221,7 @@ impl Parser {
         match statement.keyword.text.to_ascii_lowercase().as_str() {
             keyword @ ("map" | "clampmap" | "animmap" | "videomap") => {
                 (stage.map, stage.line, open.has_map) = (map(keyword, statement)?, statement.keyword.line, true);
+                stage.coordinates.is_clamped = keyword == "clampmap";
             }
             "blendfunc" => stage.blend = blend(statement)?,
             "alphafunc" => {
@@ -232,11 +234,11 @@ impl Parser {
                 other => return unknown(other),
             },
             "depthwrite" => stage.has_depth_write = true,
-            "detail" => stage.kept.push("detail".into()),
+            "detail" => stage.verbatim.push("detail".into()),
             "rgbgen" => (stage.color, open.has_color) = (generator(statement, false)?, true),
             "alphagen" => stage.alpha = generator(statement, true)?,
             "tcgen" | "texgen" => {
-                stage.tc_gen = match needs(statement.choice(), "a kind")?.as_str() {
+                stage.coordinates.generator = match needs(statement.choice(), "a kind")?.as_str() {
                     "base" | "texture" => TcGen::Base,
                     "lightmap" => TcGen::Lightmap,
                     "environment" => TcGen::Environment(Lookup::ObjectReflection),
@@ -254,12 +256,12 @@ impl Parser {
                 open.has_bad_tc_mod |= step.is_err();
                 match step {
                     Ok(_) if open.has_bad_tc_mod => return Err(Fault::Ignored("it follows a faulty one".into())),
-                    Ok(Some(step)) => stage.tc_mods.push(step),
-                    Ok(None) => stage.kept.push(statement.text()),
+                    Ok(Some(step)) => stage.coordinates.mods.push(step),
+                    Ok(None) => stage.verbatim.push(statement.text()),
                     Err(fault) => return Err(fault),
                 }
             }
-            _ => stage.kept.push(foreign(statement, STAGE_KEYWORDS)?),
+            _ => stage.verbatim.push(foreign(statement, STAGE_KEYWORDS)?),
         }
         Ok(())
     }
@@ -304,9 +306,9 @@ fn map(keyword: &str, statement: &mut Statement) -> Parsed<Map> {
                 statement.doubts.push(format!("the engine ignores frames after the first {MAX_FRAMES}"));
             }
             names.truncate(if frame_rate > 0.0 { MAX_FRAMES } else { 1 });
-            Map::Images { names, frame_rate, is_clamped: false }
+            Map::Images { names, frame_rate }
         }
-        _ => Map::Images { names, frame_rate, is_clamped: keyword == "clampmap" },
+        _ => Map::Images { names, frame_rate },
     })
 }
 
@@ -365,7 +367,7 @@ fn generator(statement: &mut Statement, is_alpha: bool) -> Parsed<Gen> {
         ("const", false) => Gen::Const(vector(statement)?.to_array()),
         ("const", true) => Gen::Const([statement.number().unwrap_or_default(); 3]),
         ("portal", true) => Gen::Portal(statement.number().unwrap_or(256.0)),
-        (word, _) => look_up(GENS, word).filter(|it| !barred.contains(it)).map_or_else(|| unknown(word), Ok)?,
+        (word, _) => look_up(GENS, word).filter(|named| !barred.contains(named)).map_or_else(|| unknown(word), Ok)?,
     })
 }
 

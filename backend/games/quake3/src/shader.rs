@@ -6,11 +6,11 @@ use fourpass_graph::ir::WaveShape;
 use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_nodes::games::quake3::Sprite;
 use fourpass_nodes::maths::Test;
+use fourpass_scripts::{
+    ADD, ALPHA, Coordinates, Deform, FILTER, SHAPES, TcGen, TcMod, Wave, block, numbers, quoted, reads_alpha, spell,
+    verbatim,
+};
 use glam::{DVec2, DVec3};
-
-use fourpass_scripts::compose::{ADD, ALPHA, FILTER, reads_alpha};
-use fourpass_scripts::statements::{Deform, SHAPES, TcGen, TcMod, Wave};
-use fourpass_scripts::tokens::{block, numbers, quoted, spell};
 
 pub const MAX_STAGES: usize = 8;
 pub const MAX_TC_MODS: usize = 4;
@@ -91,7 +91,7 @@ pub enum Global {
     },
     SurfaceParm(String),
     /// A line that has no effect on the picture, or that we do not know.
-    Kept(String),
+    Verbatim(String),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -102,7 +102,6 @@ pub enum Map {
     Images {
         names: Vec<String>,
         frame_rate: f64,
-        is_clamped: bool,
     },
     Video(String),
 }
@@ -138,9 +137,8 @@ pub struct Stage {
     pub has_depth_write: bool,
     pub color: Gen,
     pub alpha: Gen,
-    pub tc_gen: TcGen,
-    pub tc_mods: Vec<TcMod>,
-    pub kept: Vec<String>,
+    pub coordinates: Coordinates,
+    pub verbatim: Vec<String>,
 }
 
 impl Default for Stage {
@@ -155,9 +153,8 @@ impl Default for Stage {
             has_depth_write: false,
             color: Gen::Identity,
             alpha: Gen::Identity,
-            tc_gen: TcGen::Base,
-            tc_mods: Vec::new(),
-            kept: Vec::new(),
+            coordinates: Coordinates::default(),
+            verbatim: Vec::new(),
         }
     }
 }
@@ -168,7 +165,7 @@ impl Stage {
     }
 
     pub fn is_clamped(&self) -> bool {
-        matches!(self.map, Map::Images { is_clamped: true, .. })
+        self.coordinates.is_clamped
     }
 
     pub fn shows_alpha(&self) -> bool {
@@ -188,16 +185,17 @@ impl Stage {
     fn lines(&self) -> Vec<String> {
         let name = quoted(self.map_name());
         let mut lines = vec![match &self.map {
-            Map::Images { names, frame_rate, .. } if names.len() > 1 => {
+            Map::Images { names, frame_rate } if names.len() > 1 => {
                 let names: Vec<_> = names.iter().map(|name| quoted(name)).collect();
                 format!("animMap {} {}", numbers(&[*frame_rate]), names.join(" "))
             }
-            Map::Images { is_clamped: true, .. } => format!("clampMap {name}"),
+            Map::Images { .. } if self.is_clamped() => format!("clampMap {name}"),
             Map::Video(_) => format!("videoMap {name}"),
             _ => format!("map {name}"),
         }];
         if self.blend != BlendState::OPAQUE {
-            let factors = [self.blend.source, self.blend.destination].map(|it| spell(FACTORS, it).unwrap_or_default());
+            let factors =
+                [self.blend.source, self.blend.destination].map(|factor| spell(FACTORS, factor).unwrap_or_default());
             lines.push(format!("blendFunc {}", spell(BLENDS, self.blend).unwrap_or(&factors.join(" "))));
         }
         lines.extend(self.test.and_then(|test| spell(ALPHA_FUNCS, test)).map(|word| format!("alphaFunc {word}")));
@@ -205,24 +203,24 @@ impl Stage {
         lines.extend(self.has_depth_write.then(|| "depthWrite".into()));
         lines.push(format!("rgbGen {}", self.color.text(false)));
         lines.extend((self.alpha != Gen::Identity).then(|| format!("alphaGen {}", self.alpha.text(true))));
-        lines.extend(self.coordinate_lines().chain(self.kept.iter().cloned()));
+        lines.extend(self.coordinate_lines().chain(self.verbatim.iter().cloned()));
         lines
     }
 
     fn coordinate_lines(&self) -> impl Iterator<Item = String> {
-        let generator = match self.tc_gen {
+        let generator = match self.coordinates.generator {
             TcGen::Base => None,
             TcGen::Lightmap if self.map == Map::Lightmap => None,
             TcGen::Lightmap => Some("tcGen lightmap".into()),
             TcGen::Environment(_) => Some("tcGen environment".into()),
             TcGen::Vector([u, v]) => Some(format!("tcGen vector {} {}", vector(u), vector(v))),
         };
-        generator.into_iter().chain(self.tc_mods.iter().filter_map(tc_mod).map(|step| format!("tcMod {step}")))
+        generator.into_iter().chain(self.coordinates.mods.iter().filter_map(tc_mod).map(|step| format!("tcMod {step}")))
     }
 
     /// What its graph does not show. A graph reads the lightmap in place.
     pub fn undrawn_lines(&self) -> Vec<String> {
-        self.coordinate_lines().filter(|_| self.map == Map::Lightmap).chain(self.kept.iter().cloned()).collect()
+        self.coordinate_lines().filter(|_| self.map == Map::Lightmap).chain(self.verbatim.iter().cloned()).collect()
     }
 }
 
@@ -231,7 +229,7 @@ impl Gen {
         match self {
             Self::Const([alpha, ..]) if is_alpha => format!("const {}", numbers(&[alpha])),
             Self::Const(color) => format!("const {}", vector(color.into())),
-            Self::Wave(it) => format!("wave {}", wave(&it)),
+            Self::Wave(pulse) => format!("wave {}", wave(&pulse)),
             Self::Portal(range) => format!("portal {}", numbers(&[range])),
             plain => spell(GENS, plain).unwrap_or_default().into(),
         }
@@ -258,7 +256,7 @@ impl Global {
             }
             Self::Fog { color, distance } => format!("fogParms {} {}", vector((*color).into()), numbers(&[*distance])),
             Self::SurfaceParm(word) => format!("surfaceparm {}", quoted(word)),
-            Self::Kept(line) => line.clone(),
+            Self::Verbatim(line) => line.clone(),
         }
     }
 
@@ -269,7 +267,7 @@ impl Global {
 
     /// In lower case.
     pub fn keyword(&self) -> String {
-        fourpass_scripts::kept::keyword(&self.line())
+        verbatim::keyword(&self.line())
     }
 }
 
@@ -286,6 +284,10 @@ impl Shader {
             && first.alpha.is_like(second.alpha)
     }
 
+    pub fn reads_lightmap(&self) -> bool {
+        self.stages.iter().any(|stage| stage.map == Map::Lightmap)
+    }
+
     pub fn images(&self) -> Vec<String> {
         self.stages.iter().flat_map(Stage::images).cloned().chain(self.sky_faces()).collect()
     }
@@ -295,8 +297,9 @@ impl Shader {
             Global::Sky { outer_box, inner_box, .. } => [outer_box.as_ref(), inner_box.as_ref()],
             _ => [None, None],
         });
-        let faces =
-            boxes.flatten().flat_map(|stem| ["rt", "bk", "lf", "ft", "up", "dn"].map(|it| format!("{stem}_{it}.tga")));
+        let faces = boxes
+            .flatten()
+            .flat_map(|stem| ["rt", "bk", "lf", "ft", "up", "dn"].map(|face| format!("{stem}_{face}.tga")));
         faces.collect()
     }
 
@@ -337,7 +340,7 @@ fn tc_mod(step: &TcMod) -> Option<String> {
         TcMod::Scroll(speed) => format!("scroll {}", numbers(&speed.to_array())),
         TcMod::Rotate(speed) => format!("rotate {}", numbers(&[*speed])),
         TcMod::Stretch(size) => format!("stretch {}", wave(size)),
-        TcMod::Turbulence(it, _) => format!("turb {}", numbers(&[0.0, it.amplitude, it.phase, it.frequency])),
+        TcMod::Turbulence(sine, _) => format!("turb {}", numbers(&[0.0, sine.amplitude, sine.phase, sine.frequency])),
     })
 }
 
@@ -345,21 +348,22 @@ fn tc_mod(step: &TcMod) -> Option<String> {
 pub fn deform(Deform { direction, size }: &Deform) -> Option<String> {
     /// A wave this long, or this slow, stands still. Zero would mean something else to the engine.
     const ENDLESS: f64 = 1e9;
-    let it = size.wave;
-    spell(SHAPES, it.shape)?;
+    let height = size.wave;
+    spell(SHAPES, height.shape)?;
     let arguments = match (direction, size.diagonal_length()) {
-        (Some(direction), Some(0.0)) => format!("move {} {}", numbers(&direction.to_array()), wave(&it)),
-        (None, Some(0.0)) => format!("wave {} {}", numbers(&[ENDLESS]), wave(&it)),
+        (Some(direction), Some(0.0)) => format!("move {} {}", numbers(&direction.to_array()), wave(&height)),
+        (None, Some(0.0)) => format!("wave {} {}", numbers(&[ENDLESS]), wave(&height)),
         (None, Some(length)) => {
-            let frequency = if it.frequency == 0.0 { 1.0 / ENDLESS } else { it.frequency };
-            format!("wave {} {}", numbers(&[length]), wave(&Wave { frequency, ..it }))
+            let frequency = if height.frequency == 0.0 { 1.0 / ENDLESS } else { height.frequency };
+            format!("wave {} {}", numbers(&[length]), wave(&Wave { frequency, ..height }))
         }
         (None, None) => {
-            let is_bulge =
-                (it.shape, it.base, it.phase.fract(), size.spread) == (WaveShape::Sin, 0.0, 0.0, DVec3::ZERO);
+            let is_bulge = (height.shape, height.base, height.phase.fract(), size.spread)
+                == (WaveShape::Sin, 0.0, 0.0, DVec3::ZERO);
             let DVec2 { x: width, y: 0.0 } = size.uv_spread else { return None };
             let radians = |turns: f64| turns * std::f64::consts::TAU;
-            is_bulge.then(|| format!("bulge {}", numbers(&[radians(width), it.amplitude, radians(it.frequency)])))?
+            is_bulge
+                .then(|| format!("bulge {}", numbers(&[radians(width), height.amplitude, radians(height.frequency)])))?
         }
         (Some(_), _) => return None,
     };

@@ -3,20 +3,20 @@
 use std::collections::HashSet;
 
 use fourpass_graph::Diagnostic;
-use fourpass_graph::ir::{MipFilter, WaveShape, Wrap};
+use fourpass_graph::ir::{Lookup, MipFilter, WaveShape, Wrap};
 use fourpass_graph::surface::{BlendState, Factor};
+use fourpass_kit::keys::even_frames;
+use fourpass_kit::names;
 use fourpass_nodes::games::quake3::SECTION;
 use fourpass_nodes::maths::Test;
-use fourpass_passes::{Combine, Cutoff, Generator, Pass, Stack, Timeline};
+use fourpass_passes::{Combine, Cutoff, Generator, Pass, Stack, Timeline, Unsupported};
+use fourpass_scripts::{
+    ADD, ALPHA, ALPHA_ADD, Coordinates, FILTER, MAX_PATH, TcGen, Textures, Wave, has_alpha, look_up,
+};
 
 use crate::coords::tc_mods;
 use crate::overbright::{self, MapLight, Spelling};
 use crate::shader::{ANY_ALPHA, GENS, Gen, MAX_FRAMES, Map, Shader, Stage};
-use fourpass_scripts::compose::{ADD, ALPHA, ALPHA_ADD, FILTER};
-use fourpass_scripts::paths;
-use fourpass_scripts::statements::{TcGen, Wave, even_frames, is_clamped};
-use fourpass_scripts::textures::{MAX_PATH, Textures, has_alpha};
-use fourpass_scripts::tokens::look_up;
 
 /// Where several give the same picture, the search takes the first.
 pub const COMBINES: [(Combine, BlendState); 27] = [
@@ -55,7 +55,7 @@ const fn factors(source: Factor, destination: Factor) -> (Combine, BlendState) {
 }
 
 /// The stage of one pass, still without the names of its images; or why there is none.
-pub fn stage(pass: &Pass) -> Result<Stage, String> {
+pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
     let blend = COMBINES.iter().find(|(combine, _)| *combine == pass.combine).ok_or("Quake 3 has no such blend")?.1;
     let mut stage = Stage {
         blend,
@@ -73,18 +73,19 @@ pub fn stage(pass: &Pass) -> Result<Stage, String> {
         fourpass_passes::Map::White => {}
         fourpass_passes::Map::Lightmap => stage.map = Map::Lightmap,
         fourpass_passes::Map::Image(image) => {
-            let is_clamped = is_clamped(pass.sampler)?;
-            if is_clamped && image.timeline.is_some() {
-                return Err("an animation cannot be clamped".into());
-            }
-            let frame_rate =
-                image.timeline.as_ref().map_or(Ok(0.0), |it| frames(it).map(|all| all.len() as f64 / it.period))?;
-            stage.map = Map::Images { names: Vec::new(), frame_rate, is_clamped };
-            stage.tc_gen = TcGen::of(&pass.coords.source)?;
-            stage.tc_mods = tc_mods(&pass.coords.motions, !is_clamped)?;
-            if matches!(stage.tc_gen, TcGen::Environment(lookup) if lookup != crate::target::TARGET.lookup) {
-                return Err("its only environment lookup is `ObjectReflection`".into());
-            }
+            Unsupported::when(
+                pass.sampler.wrap == [Wrap::Clamp; 2] && image.timeline.is_some(),
+                "an animation cannot be clamped",
+            )?;
+            let frame_rate = match &image.timeline {
+                Some(timeline) => frames(timeline)?.len() as f64 / timeline.period,
+                None => 0.0,
+            };
+            stage.map = Map::Images { names: Vec::new(), frame_rate };
+            stage.coordinates = Coordinates::of(pass, tc_mods)?;
+            let is_foreign =
+                matches!(stage.coordinates.generator, TcGen::Environment(lookup) if lookup != Lookup::ObjectReflection);
+            Unsupported::when(is_foreign, "its only environment lookup is `ObjectReflection`")?;
         }
     }
     Ok(stage)
@@ -94,29 +95,30 @@ fn at_least(cutoff: f64) -> (Test, f64) {
     (Test::GreaterEqual, if cutoff < 0.25 { ANY_ALPHA } else { 0.5 })
 }
 
-fn frames(timeline: &Timeline) -> Result<Vec<usize>, String> {
+fn frames(timeline: &Timeline) -> Result<Vec<usize>, Unsupported> {
     even_frames(timeline, timeline.period, MAX_FRAMES)
-        .ok_or_else(|| format!("an animation has at most {MAX_FRAMES} frames, of equal length"))
+        .ok_or_else(|| format!("an animation has at most {MAX_FRAMES} frames, of equal length").into())
 }
 
-fn generator(factor: [f64; 3], generator: Option<&Generator>, is_alpha: bool) -> Result<Gen, String> {
+fn generator(factor: [f64; 3], generator: Option<&Generator>, is_alpha: bool) -> Result<Gen, Unsupported> {
     let (what, is_grey) = (if is_alpha { "an opacity" } else { "a tint" }, factor == [factor[0]; 3]);
     match generator {
         None if factor == [1.0; 3] => Ok(Gen::Identity),
         None => Ok(Gen::Const(factor.map(|part| part.clamp(0.0, 1.0)))),
         Some(Generator::Signal(signal)) => {
-            let is_known = |it: &Wave| it.shape != WaveShape::Identity && !(is_alpha && it.shape == WaveShape::Noise);
+            let is_known =
+                |wave: &Wave| wave.shape != WaveShape::Identity && !(is_alpha && wave.shape == WaveShape::Noise);
             let wave = Wave::of(signal).filter(is_known).ok_or("a stage can pulse only by one wave")?;
             // The engine clamps after the factor would have been applied.
             let takes_factor = is_grey && (factor[0] == 1.0 || wave.range().1 <= 1.0 + 1e-9);
             takes_factor
                 .then(|| Gen::Wave(wave.times(factor[0])))
-                .ok_or_else(|| format!("{what} cannot go with a wave"))
+                .ok_or_else(|| format!("{what} cannot go with a wave").into())
         }
-        Some(Generator::Native { factor, .. }) => Err(format!("a stage has no {}", factor.name())),
+        Some(Generator::Native { factor, .. }) => Err(format!("a stage has no {}", factor.name()).into()),
         Some(Generator::Signals(_)) => Err("a stage pulses in brightness, not from one hue to another".into()),
         Some(Generator::Template { template, .. }) if factor != [1.0; 3] => {
-            Err(format!("{what} cannot go with `{}`", template.name))
+            Err(format!("{what} cannot go with `{}`", template.name).into())
         }
         Some(Generator::Template { template, parameter, .. }) => {
             Ok(look_up(GENS, template.name).unwrap_or(Gen::Portal(*parameter)))
@@ -124,10 +126,10 @@ fn generator(factor: [f64; 3], generator: Option<&Generator>, is_alpha: bool) ->
     }
 }
 
-/// The game paths that a stack repeats, as [`paths::key`]s.
+/// The game paths that a stack repeats, as [`names::key`]s.
 pub fn repeated_images(stack: &Stack) -> impl Iterator<Item = String> {
     let repeating = stack.passes.iter().filter(|pass| pass.sampler.wrap[0] == Wrap::Repeat).filter_map(Pass::image);
-    repeating.flat_map(|image| image.game_paths.iter().flatten().map(|path| paths::key(path)))
+    repeating.flat_map(|image| image.game_paths.iter().flatten().map(|path| names::key(path)))
 }
 
 /// A shader with the stages of a stack, and notes on it. `repeated` holds the batch's [`repeated_images`].
@@ -141,7 +143,7 @@ pub fn shader(
     if stack.surface.alpha_cutoff == 0.0 {
         put_lightmap_second(&mut passes);
     }
-    let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>().map_err(Diagnostic::error)?;
+    let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
     meet_depth_buffer(stack, &mut stages);
     let has_mipmaps = passes.iter().any(|pass| pass.image().is_some() && pass.sampler.filter.mips() != MipFilter::None);
     let (spellings, notes) = overbright::spell(&stages, &passes, stack.surface.section(&SECTION), light);
@@ -211,20 +213,20 @@ fn name_images(
     let Some(image) = pass.image() else {
         if tint != [1.0; 3] {
             let names = vec![textures.plain("tint", tint)];
-            stage.map = Map::Images { names, frame_rate: 0.0, is_clamped };
+            stage.map = Map::Images { names, frame_rate: 0.0 };
         }
         return Ok(());
     };
-    let is_mixed = is_clamped && image.game_paths.iter().flatten().any(|path| repeated.contains(&paths::key(path)));
+    let is_mixed = is_clamped && image.game_paths.iter().flatten().any(|path| repeated.contains(&names::key(path)));
     let is_solid = matches!(pass.combine, Combine::Replace | Combine::Add) && stage.test.is_none();
     let drops_alpha = stage.shows_alpha() && (is_solid || !pass.reads_texture_alpha()) && has_alpha(pass);
     let mut names = if !image.pixels.is_placeholder() && (is_mixed || drops_alpha || tint != [1.0; 3]) {
         textures.altered(image, tint, drops_alpha, variant)
     } else {
-        textures.names(image, variant)?
+        textures.layers(image, variant)?
     };
     if is_mixed && image.pixels.is_placeholder() {
-        names[0] = match paths::split_extension(&names[0]) {
+        names[0] = match names::split_extension(&names[0]) {
             (stem, extension) if extension.is_empty() => format!("{stem}.tga"),
             (stem, _) => stem.to_owned(),
         };
@@ -234,9 +236,9 @@ fn name_images(
             "the image path {long:?} is longer than the engine's {MAX_PATH} bytes"
         )));
     }
-    let order = image.timeline.as_ref().map_or(Ok(vec![0]), frames).map_err(Diagnostic::error)?;
+    let order = image.timeline.as_ref().map_or(Ok(vec![0]), frames)?;
     match &mut stage.map {
-        map if paths::split_extension(&names[0]).1 == "roq" => *map = Map::Video(names.swap_remove(0)),
+        map if names::split_extension(&names[0]).1 == "roq" => *map = Map::Video(names.swap_remove(0)),
         Map::Images { names: shown, .. } => {
             *shown = order.iter().map(|&frame| names[frame % names.len()].clone()).collect()
         }

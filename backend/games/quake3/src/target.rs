@@ -1,69 +1,84 @@
 //! What the engine can draw.
 
-use fourpass_graph::Surface;
-use fourpass_graph::ir::{Input, Lookup, Output};
+use fourpass_graph::ir::{Builder, Expr, Input, Lookup, Output};
 use fourpass_graph::surface::{BlendState, DepthTest};
-use fourpass_image::Encoding;
-use fourpass_passes::{AlphaRule, Generator, Pass, Setting, Slot, SurfaceVerdict, Target, Template, Unsupported};
+use fourpass_graph::{Diagnostic, Surface};
+use fourpass_kit::names;
+use fourpass_passes::{
+    AlphaRule, Generator, Matching, Natives, Pass, Setting, Slot, SurfaceVerdict, Target, Template, Unsupported,
+};
+use fourpass_scripts::{ALPHA, Deform, combines, match_deforms, refuse_deforms};
 
-use crate::shader::{ANY_ALPHA, MAX_FRAMES, MAX_STAGES};
+use crate::shader::{self, ANY_ALPHA, Global, MAX_DEFORMS, MAX_FRAMES, MAX_STAGES};
 use crate::stages::{COMBINES, stage};
-use fourpass_scripts::compose::ALPHA;
-use fourpass_scripts::statements::{keys, template};
+use crate::{ENGINE, globals};
 
 /// Where the engine's `lightingSpecular` has its light.
 pub const SPECULAR_LIGHT: [f64; 3] = [-960.0, 1980.0, 96.0];
 
 pub static TARGET: Target = Target {
-    name: "quake3",
+    name: ENGINE.name,
     title: "Quake III Arena",
     max_passes: MAX_STAGES,
-    slots: &[Slot { name: "stage", combines: &keys(&COMBINES), repeats: true, is_unlit: false }],
+    slots: &[Slot::new("stage", &combines(&COMBINES)).repeating()],
     alpha: AlphaRule::Stages,
     cutoffs: &[ANY_ALPHA, 0.5],
     clamps_passes: true,
-    max_tint: 1.0,
-    has_fixed_alpha: false,
     templates: &[
-        template("vertex", false, |ir, _| ir.input(Input::VertexColor).rgb()),
-        template("oneMinusVertex", false, |ir, _| 1.0 - ir.input(Input::VertexColor).rgb()),
-        template("entity", false, |ir, _| ir.input(Input::EntityColor).rgb()),
-        template("oneMinusEntity", false, |ir, _| 1.0 - ir.input(Input::EntityColor).rgb()),
-        template("lightingDiffuse", false, |ir, _| ir.input(Input::VertexLight)),
-        template("vertex", true, |ir, _| ir.input(Input::VertexColor).a()),
-        template("oneMinusVertex", true, |ir, _| 1.0 - ir.input(Input::VertexColor).a()),
-        template("entity", true, |ir, _| ir.input(Input::EntityColor).a()),
-        template("oneMinusEntity", true, |ir, _| 1.0 - ir.input(Input::EntityColor).a()),
-        template("lightingSpecular", true, |ir, _| {
-            let to_light = (ir.constant(SPECULAR_LIGHT) - ir.input(Input::LocalPosition)).normalize();
-            ir.reflection(ir.input(Input::Normal)).dot(to_light).max(0.0).pow(4.0).per_vertex()
-        }),
-        Template {
-            has_parameter: true,
-            ..template("portal", true, |ir, range| {
-                ((ir.input(Input::Eye) - ir.input(Input::Position)).length() / range).saturate().per_vertex()
-            })
-        },
+        Template::color("vertex", Template::VERTEX_COLOR.build),
+        Template::color("oneMinusVertex", |ir, _| 1.0 - ir.input(Input::VertexColor).rgb()),
+        Template::color("entity", |ir, _| ir.input(Input::EntityColor).rgb()),
+        Template::color("oneMinusEntity", |ir, _| 1.0 - ir.input(Input::EntityColor).rgb()),
+        Template::color("lightingDiffuse", |ir, _| ir.input(Input::VertexLight)),
+        Template::alpha("vertex", Template::VERTEX_ALPHA.build),
+        Template::alpha("oneMinusVertex", |ir, _| 1.0 - ir.input(Input::VertexColor).a()),
+        Template::alpha("entity", |ir, _| ir.input(Input::EntityColor).a()),
+        Template::alpha("oneMinusEntity", |ir, _| 1.0 - ir.input(Input::EntityColor).a()),
+        Template::alpha("lightingSpecular", highlight),
+        Template { has_parameter: true, ..Template::alpha("portal", distance_fade) },
     ],
-    adjusts_texels: false,
-    multiplies_vertex_color: false,
     lights: &[Input::Lightmap, Input::VertexLight],
     scene_light,
     lookup: Lookup::ObjectReflection,
     extras: &[Output::VertexOffset],
-    max_texture_size: 2048,
     max_frames: MAX_FRAMES,
-    encodings: &[Encoding::Bgra],
-    check_pass: |pass| Ok(stage(pass).map(drop)?),
+    matchers: &[|matching| match_deforms(matching, |deform| shader::deform(deform).is_some()), match_globals],
+    check_pass: |pass| stage(pass).map(drop),
     check_stack,
     check_surface,
     ..Target::BASIC
 };
 
+fn highlight(ir: &Builder, _: f64) -> Expr<'_> {
+    let to_light = (ir.constant(SPECULAR_LIGHT) - ir.input(Input::LocalPosition)).normalize();
+    ir.reflection(ir.input(Input::Normal)).dot(to_light).max(0.0).pow(4.0).per_vertex()
+}
+
+fn distance_fade(ir: &Builder, range: f64) -> Expr<'_> {
+    ((ir.input(Input::Eye) - ir.input(Input::Position)).length() / range).saturate().per_vertex()
+}
+
+/// Adds the [`Global`]s that `surface` states to the natives.
+fn match_globals(matching: &mut Matching) -> Result<(), Diagnostic> {
+    let globals = globals::from_surface(&matching.material.surface).map_err(globals::in_section)?;
+    check_deform_count(&matching.natives, &globals)?;
+    globals.into_iter().for_each(|global| matching.natives.add(global));
+    Ok(())
+}
+
+/// Sprites, and deforms that no graph draws, are among the `globals`. They count too.
+pub fn check_deform_count(natives: &Natives, globals: &[Global]) -> Result<(), Diagnostic> {
+    let undrawn = globals.iter().filter(|global| global.keyword() == "deformvertexes");
+    if natives.all::<Deform>().count() + undrawn.count() > MAX_DEFORMS {
+        return Err(refuse_deforms(&format!("a shader has at most {MAX_DEFORMS} deforms")));
+    }
+    Ok(())
+}
+
 /// A lightmap would darken what shows through a surface too, so mappers light those by their vertices.
 /// What only adds to the picture or filters it is not lit, nor is anything flat on the screen.
 pub fn scene_light(name: &str, surface: &Surface) -> Option<Input> {
-    let name = fourpass_scripts::paths::key(name);
+    let name = names::key(name);
     match (name.split_once('/').map_or("", |(folder, _)| folder), surface.blend) {
         ("gfx" | "icons" | "menu" | "sprites" | "ui", _) => None,
         ("models", BlendState::OPAQUE | ALPHA) => Some(Input::VertexLight),
@@ -79,7 +94,7 @@ fn check_stack(passes: &[Pass]) -> Result<(), Unsupported> {
         _ => None,
     });
     let first = ranges.next();
-    if ranges.all(|range| Some(range) == first) { Ok(()) } else { Err("a shader fades over only one distance".into()) }
+    Unsupported::when(ranges.any(|range| Some(range) != first), "a shader fades over only one distance")
 }
 
 fn check_surface(surface: &Surface) -> SurfaceVerdict {

@@ -7,9 +7,8 @@
 //!
 //! The scroll goes on changing the second lever, and shrunken coordinates lose digits, so this is close but not exact.
 
+use fourpass_scripts::{CENTRE, TcMod, Wave};
 use glam::{DAffine2, DVec2};
-
-use fourpass_scripts::statements::{CENTRE, TcMod, Wave};
 
 /// The most that coordinates may stray, in images. The proof decides whether the image shows it.
 const MOST_STRAY: f64 = 1.0 / 400.0;

@@ -1,12 +1,12 @@
-//! Lays stages over one another, and says as much of it as can be said in `surface`.
+//! Lays stages over one another, and says as much of it as can be diagnostics in `surface`.
 
 use fourpass_graph::surface::{BlendState, DepthWrite, Factor, FrameBlend};
 use fourpass_graph::{Choice, Fields, Value};
+use fourpass_kit::fields;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use crate::drawing::{Drawing, is_all, linked};
-use fourpass_kit::fields;
+use crate::{Drawing, is_all, with_optional};
 
 pub const ADD: BlendState = BlendState::new(Factor::One, Factor::One);
 pub const ALPHA_ADD: BlendState = BlendState::new(Factor::SrcAlpha, Factor::One);
@@ -15,7 +15,7 @@ pub const FILTER: BlendState = BlendState::new(Factor::DstColor, Factor::Zero);
 
 /// How one stage meets the frame buffer.
 #[derive(Clone, Copy, Debug)]
-pub struct Layer {
+pub struct StageBlend {
     /// Which stage it is.
     pub stage: usize,
     pub blend: BlendState,
@@ -25,7 +25,7 @@ pub struct Layer {
     pub is_confined: bool,
 }
 
-impl Layer {
+impl StageBlend {
     fn is_everywhere(&self) -> bool {
         self.test.is_none() && !self.is_confined
     }
@@ -42,7 +42,7 @@ impl Layer {
 }
 
 /// The same blend on a screen that has no alpha, in one spelling.
-pub fn plain(blend: BlendState) -> BlendState {
+pub fn simplified(blend: BlendState) -> BlendState {
     let [source, destination] = [blend.source, blend.destination].map(|factor| match factor {
         Factor::DstAlpha => Factor::One,
         Factor::OneMinusDstAlpha | Factor::SrcAlphaSaturate => Factor::Zero,
@@ -60,7 +60,7 @@ pub fn reads_alpha(blend: BlendState) -> bool {
 
 pub struct Composition {
     /// Those that show.
-    pub layers: Vec<Layer>,
+    pub layers: Vec<StageBlend>,
     /// How their result meets the frame buffer. `None` if they start from the backdrop itself.
     pub blend: Option<BlendState>,
     /// The first layer's test, if it cuts out the whole surface.
@@ -71,13 +71,13 @@ pub struct Composition {
 }
 
 impl Composition {
-    pub fn of(stages: impl IntoIterator<Item = Layer>) -> Self {
+    pub fn of(stages: impl IntoIterator<Item = StageBlend>) -> Self {
         let (mut layers, mut writes_depth, mut has_full_depth) = (Vec::new(), false, false);
         for mut layer in stages {
             if layer.is_confined && !writes_depth {
                 continue;
             }
-            layer.blend = plain(layer.blend);
+            layer.blend = simplified(layer.blend);
             layer.is_confined &= !has_full_depth;
             writes_depth |= layer.writes_depth;
             has_full_depth |= layer.writes_depth && layer.is_everywhere();
@@ -88,10 +88,10 @@ impl Composition {
             layers.push(layer);
         }
         let cutoff = match layers.as_slice() {
-            [Layer { test: Some((Test::GreaterEqual, cutoff)), .. }, rest @ ..] => {
+            [StageBlend { test: Some((Test::GreaterEqual, cutoff)), .. }, rest @ ..] => {
                 rest.iter().all(|layer| layer.is_confined).then_some(*cutoff)
             }
-            [Layer { test: Some((Test::Less, cutoff)), .. }, rest @ ..]
+            [StageBlend { test: Some((Test::Less, cutoff)), .. }, rest @ ..]
                 if !rest.is_empty() && !reads_alpha(layers[0].blend) =>
             {
                 rest.iter().all(|layer| layer.is_confined).then_some(1.0 - cutoff)
@@ -157,7 +157,7 @@ impl Composition {
                 drawing.sketch.output("alpha", format!("{color}.a"));
             }
             let (part, fields) = blend_fields(layer);
-            let fields = linked(fields, "opacity", depth.clone().filter(|_| layer.is_confined));
+            let fields = with_optional(fields, "opacity", depth.clone().filter(|_| layer.is_confined));
             let blended = drawing.node(part, "Blend", fields.with("base", so_far).with("layer", color));
             if layer.writes_depth && layer.test.is_some() && !layer.is_confined {
                 let kept = format!("{blended}.kept");
@@ -187,7 +187,7 @@ impl Composition {
 }
 
 /// A word for the `Blend` node, and its settings.
-fn blend_fields(layer: &Layer) -> (&'static str, Fields) {
+fn blend_fields(layer: &StageBlend) -> (&'static str, Fields) {
     use Factor::*;
     let whole = |mode: BlendMode| fields!(mode: mode, ignore_alpha: true);
     let (part, fields) = match (layer.blend.source, layer.blend.destination) {

@@ -1,178 +1,151 @@
 //! Finds the games' vertex waves in the program of a `vertex_offset`, however its graph is built.
+//!
+//! It does so by trying the program out. An offset is affine in its waves, and a phase in time, position and UV. So a
+//! step along one of those at a time gives every number that a deform has.
 
-use std::collections::BTreeMap;
-
-use fourpass_graph::Diagnostic;
-use fourpass_graph::ir::{Binary, Builder, Input, Op, Output, Program, Val};
+use fourpass_graph::ir::{Input, Op, Output, Program, Val};
+use fourpass_graph::{Diagnostic, OUTPUT, Vector};
+use fourpass_passes::Matching;
 use glam::DVec3;
 
-use crate::statements::{Deform, TravellingWave, Wave};
+use crate::{Deform, TravellingWave, Wave};
 
-/// More than any sum of a game's deforms has.
-const MAX_TERMS: usize = 64;
+/// Less than this is rounding.
+const NOTHING: f64 = 1e-9;
+/// A normal that lies along no axis, and no diagonal.
+const SOME_NORMAL: DVec3 = DVec3::new(0.48, -0.6, 0.64);
 
-/// A factor for each product of up to two values that are not sums or products themselves.
-type Polynomial = BTreeMap<Vec<Val>, f64>;
-
-/// In the order to apply them.
-pub fn find(program: &Program) -> Result<Vec<Deform>, Diagnostic> {
-    let Some(offset) = program.output(Output::VertexOffset) else { return Ok(Vec::new()) };
-    let (analysis, axes) = Analysis::of_components(program, offset);
-    analysis.deforms(axes).ok_or_else(|| unfit("it is not a sum of the game's waves"))
+/// Adds the material's [`Deform`]s to its natives, in the order to apply them. `is_known` tells those that the game has.
+pub fn match_deforms(matching: &mut Matching, is_known: fn(&Deform) -> bool) -> Result<(), Diagnostic> {
+    if matching.material.program.output(Output::VertexOffset).is_none() {
+        return Ok(());
+    }
+    // A wave of three components becomes three waves.
+    let program = matching.material.program.scalarised();
+    for deform in deforms(&program).ok_or_else(|| refuse_deforms("it is not a sum of the game's waves"))? {
+        if !is_known(&deform) {
+            return Err(refuse_deforms(&format!("{} has no such wave", matching.target.title)));
+        }
+        matching.natives.add(deform);
+    }
+    Ok(())
 }
 
-/// The wave of unit size that `wave` is, if its phase grows evenly with time, position and UV.
-pub fn travelling_wave(program: &Program, wave: Val) -> Option<TravellingWave> {
-    let (analysis, [wave, ..]) = Analysis::of_components(program, wave);
-    analysis.wave(wave, 1.0)
-}
-
-pub fn unfit(cause: &str) -> Diagnostic {
+pub fn refuse_deforms(cause: &str) -> Diagnostic {
     Diagnostic::error(format_args!("the game cannot move vertices like this: {cause}"))
-        .on_node(fourpass_graph::OUTPUT)
+        .on_node(OUTPUT)
         .on_field("vertex_offset")
         .with_help("add up `Wave`s times the normal or a fixed direction; a phase can grow with x + y + z, or with U")
 }
 
-struct Analysis {
-    program: Program,
-    /// For each value.
-    polynomials: Vec<Polynomial>,
+/// One term of an offset: `push` times a wave, or times 1 if there is none.
+struct Term {
+    wave: Option<Val>,
+    /// `None` is the vertex's normal.
+    direction: Option<DVec3>,
+    push: f64,
 }
 
-impl Analysis {
-    /// Of what one value needs, a number at a time; with its first three components.
-    fn of_components(program: &Program, root: Val) -> (Self, [Val; 3]) {
-        let ir = Builder::like(program);
-        let whole = ir.copy(program, &[root], |val, args| (program[val].op == Op::PerVertex).then(|| args[0]))[0];
-        ir.set_output(Output::VertexOffset, whole);
-        let program = ir.finish().scalarised();
-        let ir = Builder::like(&program);
-        let copies = ir.copy(&program, &program.outputs().map(|(_, val)| val).collect::<Vec<_>>(), |_, _| None);
-        let components = [0, 1, 2].map(|axis| copies[0].at(axis).val());
-        (Self::of(ir.finish()), components)
-    }
+fn deforms(program: &Program) -> Option<Vec<Deform>> {
+    let mut terms = terms(program, program.output(Output::VertexOffset)?)?;
+    // A wave runs through the vertices as earlier ones left them. Unless the graph does so too, those along the normal
+    // go first. Still terms come last, so that each can join a wave as its base.
+    let phases = terms.iter().filter_map(|term| Some(program[term.wave?].args[0]));
+    let is_chained = !parts_behind(program, phases, is_moving).is_empty();
+    terms.sort_by_key(|term| (term.wave.is_none(), term.direction.is_some() && !is_chained, term.wave));
 
-    fn of(program: Program) -> Self {
-        let mut polynomials: Vec<Polynomial> = Vec::new();
-        for (val, inst) in program.insts() {
-            let arg = |index: usize| &polynomials[inst.args[index].index()];
-            let number = |value: f64| Polynomial::from([(Vec::new(), value)]);
-            let expanded = match inst.op {
-                Op::Const(value) => Some(number(value.at(0))),
-                Op::Binary(Binary::Add) => Some(add(arg(0), arg(1), 1.0)),
-                Op::Binary(Binary::Sub) => Some(add(arg(0), arg(1), -1.0)),
-                Op::Binary(Binary::Mul) => Some(multiply(arg(0), arg(1))),
-                Op::Mix => Some(add(arg(0), &multiply(&add(arg(1), arg(0), -1.0), arg(2)), 1.0)),
-                Op::Binary(Binary::Div) => match program[inst.args[1]].op {
-                    Op::Const(divisor) => Some(multiply(arg(0), &number(Binary::Div.apply(1.0, divisor.at(0))))),
-                    _ => None,
-                },
-                _ => None,
-            };
-            let is_small = |terms: &Polynomial| terms.len() <= MAX_TERMS && terms.keys().all(|term| term.len() <= 2);
-            polynomials.push(expanded.filter(is_small).unwrap_or_else(|| Polynomial::from([(vec![val], 1.0)])));
-        }
-        Self { program, polynomials }
-    }
-
-    fn terms(&self, val: Val) -> impl Iterator<Item = (&[Val], f64)> {
-        let terms = self.polynomials[val.index()].iter().map(|(term, &factor)| (term.as_slice(), factor));
-        terms.filter(|&(_, factor)| factor != 0.0)
-    }
-
-    /// The input that a value is a component of.
-    fn input(&self, val: Val) -> Option<(Input, usize)> {
-        let inst = &self.program[val];
-        match (inst.op, inst.args.first().map(|&arg| self.program[arg].op)) {
-            (Op::Input(input), _) => Some((input, 0)),
-            (Op::Swizzle(picks), Some(Op::Input(input))) => Some((input, picks[0].into())),
-            _ => None,
+    let mut deforms: Vec<Deform> = Vec::new();
+    for Term { wave, direction, push } in terms {
+        let is_parallel = |other: &&mut Deform| match (other.direction, direction) {
+            (Some(theirs), Some(own)) => theirs.abs_diff_eq(own, 1e-6),
+            (theirs, own) => theirs == own,
+        };
+        match (wave, deforms.iter_mut().find(is_parallel)) {
+            (Some(wave), _) => deforms.push(Deform { direction, size: travelling_wave(program, wave, push)? }),
+            (None, Some(parallel)) => parallel.size.wave.base = push,
+            (None, None) => deforms.push(Deform { direction, size: TravellingWave::in_place(Wave::constant(push)) }),
         }
     }
+    Some(deforms)
+}
 
-    /// Whether a term of a phase comes from an earlier deform.
-    fn is_moved(&self, term: &[Val]) -> bool {
-        term.iter().any(|&val| {
-            matches!(self.program[val].op, Op::Wave { .. })
-                || matches!(self.input(val), Some((Input::Normal | Input::LocalNormal, _)))
+/// The terms that `offset` is the sum of, if it is such a sum.
+fn terms(program: &Program, offset: Val) -> Option<Vec<Term>> {
+    let waves = parts_behind(program, [offset], |op| matches!(op, Op::Wave { .. }));
+    let pushes_at = |normal: DVec3| {
+        affine_parts(program, offset, waves.len(), |val, heights| match program[val].op {
+            Op::Input(Input::Normal | Input::LocalNormal) => Some(normal.to_array().into()),
+            _ => Some(heights[waves.binary_search(&val).ok()?].into()),
         })
-    }
-
-    fn deforms(&self, axes: [Val; 3]) -> Option<Vec<Deform>> {
-        // By whether it is off the normal, and by its wave.
-        let mut parts = BTreeMap::<(bool, Option<Val>), DVec3>::new();
-        for (axis, &val) in axes.iter().enumerate() {
-            for (term, factor) in self.terms(val) {
-                let is_normal =
-                    |val: &Val| matches!(self.input(*val), Some((Input::Normal | Input::LocalNormal, i)) if i == axis);
-                let (normals, waves): (Vec<Val>, Vec<Val>) = term.iter().partition(|val| is_normal(val));
-                if normals.len() > 1 || waves.len() > 1 {
-                    return None;
-                }
-                parts.entry((normals.is_empty(), waves.first().copied())).or_default()[axis] += factor;
-            }
+    };
+    // What pushes even without a normal has a fixed direction. The rest has to follow the normal.
+    let pushes = pushes_at(DVec3::ZERO)?.into_iter().zip(pushes_at(SOME_NORMAL)?);
+    let mut terms = Vec::new();
+    for (place, (fixed, whole)) in pushes.enumerate() {
+        let (wave, along_normal) = (waves.get(place).copied(), (whole - fixed).dot(SOME_NORMAL));
+        if !is_close(whole, fixed + SOME_NORMAL * along_normal) {
+            return None;
         }
-        // A wave runs through the vertices as earlier ones left them. Unless the graph does so too, it goes first.
-        let is_chained = parts.keys().filter_map(|&(_, wave)| wave).any(|wave| {
-            self.program[wave].args.iter().flat_map(|&phase| self.terms(phase)).any(|(term, _)| self.is_moved(term))
-        });
-        let mut parts: Vec<_> = parts.into_iter().collect();
-        // Still parts come last, so that each can join a wave as its base.
-        parts.sort_by_key(|&((is_off_normal, wave), _)| (wave.is_none(), is_off_normal && !is_chained, wave));
-        let mut deforms: Vec<Deform> = Vec::new();
-        for ((is_off_normal, wave), vector) in parts {
-            let size = vector.to_array().into_iter().fold(0.0, |a: f64, b| if b.abs() > a.abs() { b } else { a });
-            let direction = is_off_normal.then_some(vector / size);
-            if !is_off_normal && !vector.abs_diff_eq(DVec3::splat(size), size.abs() * 1e-6) {
-                return None;
-            }
-            let is_parallel = |other: &&mut Deform| match (other.direction, direction) {
-                (Some(a), Some(b)) => a.abs_diff_eq(b, 1e-6),
-                (a, b) => a == b,
-            };
-            match (wave, deforms.iter_mut().find(is_parallel)) {
-                (None, Some(parallel)) => parallel.size.wave.base = size,
-                (None, None) => {
-                    deforms.push(Deform { direction, size: TravellingWave::in_place(Wave::constant(size)) })
-                }
-                (Some(wave), _) => deforms.push(Deform { direction, size: self.wave(wave, size)? }),
-            }
-        }
-        Some(deforms)
+        terms.push(Term { wave, direction: None, push: along_normal });
+        let push = fixed.to_array().into_iter().find(|part| part.abs() == fixed.abs().max_element())?;
+        terms.push(Term { wave, direction: Some(fixed / push), push });
     }
-
-    fn wave(&self, val: Val, amplitude: f64) -> Option<TravellingWave> {
-        let Op::Wave { shape, .. } = self.program[val].op else { return None };
-        let mut found = TravellingWave::in_place(Wave { shape, amplitude, ..Wave::default() });
-        for (term, factor) in self.terms(self.program[val].args[0]).filter(|(term, _)| !self.is_moved(term)) {
-            *match *term {
-                [] => &mut found.wave.phase,
-                [val] => match self.input(val)? {
-                    (Input::Time | Input::EntityTime, _) => &mut found.wave.frequency,
-                    (Input::Position | Input::LocalPosition, axis) => &mut found.spread[axis],
-                    (Input::Uv(0), axis) => &mut found.uv_spread[axis],
-                    _ => return None,
-                },
-                _ => return None,
-            } += factor;
-        }
-        Some(found)
-    }
+    terms.retain(|term| term.push.abs() > NOTHING);
+    Some(terms)
 }
 
-fn add(a: &Polynomial, b: &Polynomial, sign: f64) -> Polynomial {
-    let mut sum = a.clone();
-    b.iter().for_each(|(term, factor)| *sum.entry(term.clone()).or_default() += sign * factor);
-    sum
+/// The wave at `val` times `amplitude`, if its phase grows evenly with time, position and UV.
+pub fn travelling_wave(program: &Program, val: Val, amplitude: f64) -> Option<TravellingWave> {
+    let Op::Wave { shape, .. } = program[val].op else { return None };
+    let parts = affine_parts(program, program[val].args[0], 6, |val, point| match program[val].op {
+        Op::Input(Input::Time | Input::EntityTime) => Some(point[0].into()),
+        Op::Input(Input::Position | Input::LocalPosition) => Some(Vector::new(&point[1..4])),
+        Op::Input(Input::Uv(0)) => Some(Vector::new(&point[4..])),
+        op => is_moving(op).then(|| 0.0.into()),
+    })?;
+    let [frequency, x, y, z, u, v, phase] = std::array::from_fn(|place| parts[place].x);
+    let wave = Wave { shape, base: 0.0, amplitude, frequency, phase };
+    Some(TravellingWave { wave, spread: [x, y, z].into(), uv_spread: [u, v].into() })
 }
 
-fn multiply(a: &Polynomial, b: &Polynomial) -> Polynomial {
-    let mut product = Polynomial::new();
-    for ((left, x), (right, y)) in a.iter().flat_map(|left| b.iter().map(move |right| (left, right))) {
-        let mut term = [left.as_slice(), right].concat();
-        term.sort_unstable();
-        *product.entry(term).or_default() += x * y;
+/// How fast `root` grows with each of `count` unknowns, and lastly its value where they are all 0. `None` unless it
+/// grows evenly, and with nothing else. `given` says what a value of the program is for these unknowns.
+fn affine_parts(
+    program: &Program,
+    root: Val,
+    count: usize,
+    given: impl Fn(Val, &[f64]) -> Option<Vector>,
+) -> Option<Vec<DVec3>> {
+    let value_at = |unknown: &dyn Fn(usize) -> f64| {
+        let point: Vec<_> = (0..count).map(unknown).collect();
+        let value = program.value_given(root, |val| given(val, &point))?;
+        Some(DVec3::new(value.at(0), value.at(1), value.at(2)))
+    };
+    let start = value_at(&|_| 0.0)?;
+    let slope = |axis| Some(value_at(&|other| f64::from(other == axis))? - start);
+    let slopes = (0..count).map(slope).collect::<Option<Vec<_>>>()?;
+    // Three more points, with nothing special about them, tell whether it really is affine.
+    for reach in [0.83, -0.37, 53.7] {
+        let unknown = |axis: usize| reach * (axis as f64 + 1.0).sin();
+        let growth: DVec3 = (0..count).map(|axis| slopes[axis] * unknown(axis)).sum();
+        if !is_close(value_at(&unknown)?, start + growth) {
+            return None;
+        }
     }
-    product
+    Some([slopes, vec![start]].concat())
+}
+
+fn is_close(a: DVec3, b: DVec3) -> bool {
+    a.abs_diff_eq(b, 1e-6 * (1.0 + b.length()))
+}
+
+/// Whether a part of a phase comes from an earlier deform. The game adds that part by itself.
+fn is_moving(op: Op) -> bool {
+    matches!(op, Op::Wave { .. } | Op::Input(Input::Normal | Input::LocalNormal))
+}
+
+/// The values of one kind that `roots` are made from.
+fn parts_behind(program: &Program, roots: impl IntoIterator<Item = Val>, is_wanted: fn(Op) -> bool) -> Vec<Val> {
+    let needed = program.needed_by(roots);
+    program.insts().filter(|(val, inst)| needed[val.index()] && is_wanted(inst.op)).map(|(val, _)| val).collect()
 }

@@ -2,13 +2,12 @@
 
 use fourpass_graph::ir::{Filter, WaveShape, Wrap};
 use fourpass_graph::{Document, Fields, Value, Vector};
-use fourpass_kit::fields;
+use fourpass_kit::{Origin, fields};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::fields::Space;
 use glam::{DMat2, DVec2, DVec3};
 
-use crate::images::Images;
-use crate::statements::{CENTRE, Deform, TcGen, TcMod, TravellingWave, Wave};
+use crate::{CENTRE, Coordinates, Deform, Engine, Images, TcGen, TcMod, TravellingWave, Wave};
 
 /// A graph being drawn from a script.
 pub struct Drawing<'a> {
@@ -17,29 +16,30 @@ pub struct Drawing<'a> {
     pub label: String,
     /// A link to the clock, if it is not the world's.
     pub clock: Option<String>,
-    /// Whether waves step through Quake 3's tables, and scrolling wraps.
-    is_quake3: bool,
+    engine: &'a Engine,
     images: &'a Images,
     path: &'a str,
 }
 
 /// How a stage reads its images.
-pub struct Lookup {
+pub struct Sampling {
+    /// A link, or `None` for the mesh's own UVs.
     pub uv: Option<String>,
-    pub is_clamped: bool,
+    is_clamped: bool,
     pub has_mipmaps: bool,
-    pub frame_rate: f64,
+    frame_rate: f64,
 }
 
 impl<'a> Drawing<'a> {
     /// `path` is where the material goes.
-    pub fn new(name: &str, path: &'a str, images: &'a Images, is_quake3: bool) -> Self {
-        Self { sketch: Sketch::new(name), label: String::new(), clock: None, is_quake3, images, path }
+    pub fn new(engine: &'a Engine, name: &str, path: &'a str, images: &'a Images) -> Self {
+        Self { sketch: Sketch::new(name), label: String::new(), clock: None, engine, images, path }
     }
 
-    pub fn finish(self, game: &str, record: &str) -> Document {
+    /// `record` is the text that it was drawn from.
+    pub fn finish(self, record: &str) -> Document {
         let mut document = self.sketch.finish();
-        document.header.set("origin", fields!(game: game, record: record));
+        Origin { game: self.engine.name, shapes: Vec::new(), record: Some(record) }.store_in(&mut document);
         document.path = Some(self.path.into());
         document
     }
@@ -60,21 +60,23 @@ impl<'a> Drawing<'a> {
 
     /// `fields` with the clock on the port `name`.
     pub fn timed(&self, name: &str, fields: Fields) -> Fields {
-        self.clock.iter().fold(fields, |fields, clock| fields.with(name, clock.as_str()))
+        with_optional(fields, name, self.clock.clone())
     }
 
     /// One image, or an animation. `fields` adjust it.
-    pub fn texmap(&mut self, part: &str, names: &[String], lookup: &Lookup, mut fields: Fields) -> String {
-        let wrap = if lookup.is_clamped { Wrap::Clamp } else { Wrap::Repeat };
-        let filter = if lookup.has_mipmaps { Filter::Trilinear } else { Filter::Linear };
-        fields =
-            linked(fields, "uv", lookup.uv.clone()).with("wrap_u", wrap).with("wrap_v", wrap).with("filter", filter);
+    pub fn texmap(&mut self, part: &str, names: &[String], sampling: &Sampling, mut fields: Fields) -> String {
+        let wrap = if sampling.is_clamped { Wrap::Clamp } else { Wrap::Repeat };
+        let filter = if sampling.has_mipmaps { Filter::Trilinear } else { Filter::Linear };
+        fields = with_optional(fields, "uv", sampling.uv.clone())
+            .with("wrap_u", wrap)
+            .with("wrap_v", wrap)
+            .with("filter", filter);
         if let [name] = names {
             self.image(name).iter().for_each(|(field, value)| fields.set(field, value.clone()));
             return self.node(part, "Texmap", fields);
         }
         let frames: Vec<Value> = names.iter().map(|name| self.image(name).into()).collect();
-        let fields = self.timed("time", fields.with("frames", frames).with("frame_rate", lookup.frame_rate));
+        let fields = self.timed("time", fields.with("frames", frames).with("frame_rate", sampling.frame_rate));
         self.node(part, "AnimatedTexmap", fields)
     }
 
@@ -89,29 +91,13 @@ impl<'a> Drawing<'a> {
 
     /// A number, or a link to one. `is_color` keeps it in 0..1.
     pub fn wave(&mut self, part: &str, wave: Wave, is_color: bool) -> Value {
-        self.phased_wave(part, wave, wave.phase.into(), is_color)
+        self.travelling_wave(part, TravellingWave::in_place(wave), is_color, 0.0.into())
     }
 
-    fn phased_wave(&mut self, part: &str, wave: Wave, phase: Value, is_color: bool) -> Value {
-        let Wave { shape, base, amplitude, frequency, .. } = wave;
-        if amplitude == 0.0 {
-            return (if is_color { base.clamp(0.0, 1.0) } else { base }).into();
-        }
-        let (low, high) = wave.range();
-        let fields = fields!(
-            shape: shape, base: base, amplitude: amplitude, frequency: frequency, phase: phase,
-            table: self.is_quake3 && shape != WaveShape::Noise, clamp: is_color && (low < 0.0 || high > 1.0),
-        );
-        self.node(part, "Wave", self.timed("x", fields)).into()
-    }
-
-    pub fn travelling_wave(&mut self, part: &str, size: TravellingWave, is_color: bool) -> Value {
-        self.wave_through_moved(part, size, is_color, 0.0.into())
-    }
-
-    /// Through a mesh whose vertices have been moved by `offset`.
-    fn wave_through_moved(&mut self, part: &str, size: TravellingWave, is_color: bool, offset: Value) -> Value {
-        let mut phase = Value::from(size.wave.phase);
+    /// The same for a wave through a mesh whose vertices have been moved by `offset`.
+    pub fn travelling_wave(&mut self, part: &str, size: TravellingWave, is_color: bool, offset: Value) -> Value {
+        let Wave { shape, base, amplitude, frequency, phase } = size.wave;
+        let mut phase = Value::from(phase);
         if size.spread != DVec3::ZERO {
             let position = self.sketch.add("position", "Position", fields!(space: Space::Local));
             let position = self.sum("position", position.into(), offset);
@@ -123,7 +109,15 @@ impl<'a> Drawing<'a> {
             let along = self.node("spread", "Dot", fields!(a: uv, b: size.uv_spread.to_array()));
             phase = self.sum("phase", along.into(), phase);
         }
-        self.phased_wave(part, size.wave, phase, is_color)
+        if amplitude == 0.0 {
+            return (if is_color { base.clamp(0.0, 1.0) } else { base }).into();
+        }
+        let (low, high) = size.wave.range();
+        let fields = fields!(
+            shape: shape, base: base, amplitude: amplitude, frequency: frequency, phase: phase,
+            table: self.engine.has_wave_tables && shape != WaveShape::Noise, clamp: is_color && (low < 0.0 || high > 1.0),
+        );
+        self.node(part, "Wave", self.timed("x", fields)).into()
     }
 
     pub fn sum(&mut self, part: &str, a: Value, b: Value) -> Value {
@@ -151,8 +145,9 @@ impl<'a> Drawing<'a> {
         self.node(&format!("{part} at vertices"), "PerVertex", fields!(value: value))
     }
 
-    /// A link, or `None` for the mesh's own UVs.
-    pub fn coordinates(&mut self, generator: TcGen, mods: &[TcMod], is_clamped: bool) -> Option<String> {
+    /// Draws the nodes that give these coordinates.
+    pub fn sampling(&mut self, coordinates: &Coordinates, frame_rate: f64) -> Sampling {
+        let &Coordinates { generator, ref mods, is_clamped } = coordinates;
         let mut uv = match generator {
             TcGen::Base => None,
             TcGen::Lightmap => Some(self.input("uv", "Uv") + ".lightmap"),
@@ -165,17 +160,18 @@ impl<'a> Drawing<'a> {
         for (index, step) in mods.iter().enumerate() {
             let shows_wrap = is_clamped || !mods[index + 1..].iter().all(TcMod::keeps_shifts_whole);
             if let Some((part, kind, fields)) = self.motion(*step, shows_wrap) {
-                uv = Some(self.node(part, kind, linked(fields, "uv", uv)));
+                uv = Some(self.node(part, kind, with_optional(fields, "uv", uv)));
             }
         }
-        let is_curved =
-            matches!(generator, TcGen::Environment(_)) || mods.iter().any(|step| matches!(step, TcMod::Turbulence(..)));
-        uv.map(|uv| if is_curved { self.per_vertex("uv", uv) } else { uv })
+        if matches!(generator, TcGen::Environment(_)) || coordinates.is_turbulent() {
+            uv = uv.map(|curved| self.per_vertex("uv", curved));
+        }
+        Sampling { uv, is_clamped, has_mipmaps: true, frame_rate }
     }
 
     /// `None` if it does nothing. A scroll wraps only where that would show, since few other games can.
     fn motion(&mut self, step: TcMod, shows_wrap: bool) -> Option<(&'static str, &'static str, Fields)> {
-        let is_quake3 = self.is_quake3;
+        let table = self.engine.has_wave_tables;
         Some(match step {
             TcMod::Scroll(DVec2::ZERO) | TcMod::Rotate(0.0) => return None,
             TcMod::Affine(affine) if affine == glam::DAffine2::IDENTITY => return None,
@@ -201,7 +197,7 @@ impl<'a> Drawing<'a> {
                 }
             }
             TcMod::Scroll(speed) => {
-                let fields = fields!(velocity: speed.to_array(), wrap: is_quake3 && shows_wrap);
+                let fields = fields!(velocity: speed.to_array(), wrap: self.engine.wraps_scrolls && shows_wrap);
                 ("scroll", "UvScroll", self.timed("time", fields))
             }
             TcMod::Slide(axis, wave) => {
@@ -209,11 +205,11 @@ impl<'a> Drawing<'a> {
                 let offset = self.node("offset", "Combine", Fields::new().with(["x", "y"][axis], sway));
                 ("slide", "UvTransform", fields!(offset: offset))
             }
-            TcMod::Rotate(speed) => ("spin", "UvRotate", self.timed("time", fields!(speed: speed, table: is_quake3))),
+            TcMod::Rotate(speed) => ("spin", "UvRotate", self.timed("time", fields!(speed: speed, table: table))),
             TcMod::Stretch(wave) => ("stretch", "UvStretch", fields!(size: self.wave("size", wave, false))),
             TcMod::Turbulence(Wave { base, amplitude, frequency, phase, .. }, spread) => {
                 let fields = fields!(
-                    amplitude: amplitude, frequency: frequency, phase: phase, spread: spread, base: base, table: is_quake3,
+                    amplitude: amplitude, frequency: frequency, phase: phase, spread: spread, base: base, table: table,
                 );
                 ("turbulence", "UvTurbulence", self.timed("time", fields))
             }
@@ -225,7 +221,7 @@ impl<'a> Drawing<'a> {
         self.label = "deform".into();
         let mut offset = Value::from(0.0);
         for deform in deforms {
-            let size = self.wave_through_moved("wave", deform.size, false, offset.clone());
+            let size = self.travelling_wave("wave", deform.size, false, offset.clone());
             let direction = match deform.direction {
                 Some(direction) => direction.to_array().into(),
                 None => self.input("normal", "Normal").into(),
@@ -243,9 +239,9 @@ pub fn is_all(value: &Value, number: f64) -> bool {
     value.as_vector().is_some_and(|vector| vector.is_all(number))
 }
 
-/// `fields` with `link` on a port, if there is one.
-pub fn linked(fields: Fields, port: &str, link: Option<String>) -> Fields {
-    link.into_iter().fold(fields, |fields, link| fields.with(port, link))
+/// `fields` with one more, if there is a `text` for it.
+pub fn with_optional(fields: Fields, name: &str, text: Option<String>) -> Fields {
+    if let Some(text) = text { fields.with(name, text) } else { fields }
 }
 
 pub fn texts(lines: &[String]) -> Vec<Value> {

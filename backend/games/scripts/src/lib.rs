@@ -1,15 +1,38 @@
-//! What the stage scripts of Quake 3 and Celestial Impact share: tokens, the statements that move coordinates and
-//! vertices, the way that stages become a graph, and their images.
+//! What the stage scripts of Quake 3 and Celestial Impact share. Each game describes its [`Engine`], and then:
+//!
+//! - **Its parser** cuts text into [`Statement`]s, and reads [`Wave`]s, [`TcMod`]s and [`Deform`]s from them.
+//! - **Its reader** gathers the [`Images`] of a script, and lays a [`Composition`] of stages out in a [`Drawing`].
+//! - **Its target** finds the deforms of a graph with [`match_deforms`].
+//! - **Its writer** has [`Textures`] name and write the images of its stages.
 
-pub mod batch;
-pub mod compose;
-pub mod deforms;
-pub mod drawing;
-pub mod files;
-pub mod images;
-pub mod kept;
-pub mod paths;
-pub mod read_back;
-pub mod statements;
-pub mod textures;
-pub mod tokens;
+mod compose;
+mod deforms;
+mod drawing;
+mod images;
+mod statements;
+mod textures;
+mod tokens;
+pub mod verbatim;
+
+use fourpass_kit::files::GameFile;
+
+pub use compose::{ADD, ALPHA, ALPHA_ADD, Composition, FILTER, StageBlend, reads_alpha, simplified};
+pub use deforms::{match_deforms, refuse_deforms, travelling_wave};
+pub use drawing::{Drawing, Sampling, is_all, texts, with_optional};
+pub use images::{ImageFault, Images, LoadedImage, find_image};
+pub use statements::{
+    CENTRE, Coordinates, Deform, SHAPES, TcGen, TcMod, TravellingWave, Wave, as_turbulence, combines,
+};
+pub use textures::{MAX_PATH, Textures, file_stem, has_alpha, identifier};
+pub use tokens::{Statement, Token, WordEnd, block, check_word, look_up, numbers, quoted, spell, split};
+
+/// Where two engines do different things with the same statement.
+pub struct Engine {
+    /// The name of its target.
+    pub name: &'static str,
+    /// Whether waves and turns step through a table of sines.
+    pub has_wave_tables: bool,
+    /// Whether a scroll keeps only the fraction of its shift.
+    pub wraps_scrolls: bool,
+    pub load_image: fn(&GameFile) -> Result<LoadedImage, ImageFault>,
+}

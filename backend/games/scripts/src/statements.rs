@@ -1,7 +1,8 @@
 //! What both languages can say about coordinates, waves and vertices.
 
-use fourpass_graph::ir::{Builder, Expr, Lookup, Sampler, WaveShape, Wrap};
-use fourpass_passes::{Signal, Source, Template, Timeline};
+use fourpass_graph::ir::{Lookup, WaveShape, Wrap};
+use fourpass_graph::surface::BlendState;
+use fourpass_passes::{Combine, Motion, Pass, Signal, Source, Unsupported};
 use glam::{DAffine2, DVec2, DVec3};
 
 pub const SHAPES: &[(&str, WaveShape)] = &[
@@ -113,25 +114,47 @@ pub enum TcGen {
     Vector([DVec3; 2]),
 }
 
-impl TcGen {
-    pub fn of(source: &Source) -> Result<Self, String> {
-        match *source {
-            Source::Uv(0) => Ok(Self::Base),
-            Source::Lightmap => Ok(Self::Lightmap),
-            Source::Environment(lookup) => Ok(Self::Environment(lookup)),
-            Source::Planar { u, v, .. } => Ok(Self::Vector([u, v])),
-            Source::Uv(_) => Err("the game's meshes have only UV set 0".into()),
-            Source::Screen => Err("the game cannot map an image to the screen".into()),
-            Source::Cube { .. } => Err("a stage cannot take its colour from a cube map".into()),
-            Source::Triplanar { .. } => Err("the game has no triplanar mapping".into()),
-        }
+/// Where a stage reads its images.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Coordinates {
+    pub generator: TcGen,
+    pub mods: Vec<TcMod>,
+    pub is_clamped: bool,
+}
+
+/// A game's steps for these motions. `repeats` is whether the image does, so that whole shifts at the end go unseen.
+type ToMods = fn(&[Motion], repeats: bool) -> Result<Vec<TcMod>, Unsupported>;
+
+impl Coordinates {
+    pub fn of(pass: &Pass, to_mods: ToMods) -> Result<Self, Unsupported> {
+        Unsupported::when(!pass.sampler.filter.is_smooth(), "the game always blends neighbouring texels")?;
+        let is_clamped = match pass.sampler.wrap {
+            [Wrap::Repeat, Wrap::Repeat] => false,
+            [Wrap::Clamp, Wrap::Clamp] => true,
+            _ => return Err("an image either repeats or is clamped, on both axes alike".into()),
+        };
+        let generator = match pass.coords.source {
+            Source::Uv(0) => TcGen::Base,
+            Source::Lightmap => TcGen::Lightmap,
+            Source::Environment(lookup) => TcGen::Environment(lookup),
+            Source::Planar { u, v, .. } => TcGen::Vector([u, v]),
+            Source::Uv(_) => return Err("the game's meshes have only UV set 0".into()),
+            Source::Screen => return Err("the game cannot map an image to the screen".into()),
+            Source::Cube { .. } => return Err("a stage cannot take its colour from a cube map".into()),
+            Source::Triplanar { .. } => return Err("the game has no triplanar mapping".into()),
+        };
+        Ok(Self { generator, mods: to_mods(&pass.coords.motions, !is_clamped)?, is_clamped })
+    }
+
+    pub fn is_turbulent(&self) -> bool {
+        self.mods.iter().any(|step| matches!(step, TcMod::Turbulence(..)))
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TcMod {
     Affine(DAffine2),
-    /// UV a second. Quake 3 keeps only the fraction of the shift.
+    /// UV a second.
     Scroll(DVec2),
     /// Adds a wave to U (0) or V (1). Quake 3 has none.
     Slide(usize, Wave),
@@ -156,46 +179,18 @@ impl TcMod {
 
 pub const CENTRE: DVec2 = DVec2::splat(0.5);
 
-/// The frames that show over `span` seconds, a whole number of loops, as the fewest steps of equal length.
-pub fn even_frames(timeline: &Timeline, span: f64, most: usize) -> Option<Vec<usize>> {
-    let is_whole = |steps: f64| (steps - steps.round()).abs() < 1e-3;
-    let count = (1..=most).find(|&count| {
-        let mut starts = timeline.steps.iter().map(|&(start, _)| start).chain([timeline.period]);
-        starts.all(|start| is_whole(start / span * count as f64)) && is_whole(span / timeline.period)
-    })?;
-    let frame = |step: usize| {
-        let time = ((step as f64 + 0.5) / count as f64 * span) % timeline.period;
-        timeline.steps[timeline.steps.partition_point(|&(start, _)| start <= time).max(1) - 1].1
-    };
-    Some((0..count).map(frame).collect())
-}
-
-/// The first column of a table.
-pub const fn keys<K: Copy, V, const N: usize>(table: &[(K, V); N]) -> [K; N] {
-    let (mut keys, mut row) = ([table[0].0; N], 1);
+/// The first column of a game's table of blends.
+pub const fn combines<const N: usize>(table: &[(Combine, BlendState); N]) -> [Combine; N] {
+    let (mut combines, mut row) = ([Combine::Replace; N], 0);
     while row < N {
-        keys[row] = table[row].0;
+        combines[row] = table[row].0;
         row += 1;
     }
-    keys
-}
-
-pub const fn template(name: &'static str, is_alpha: bool, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Template {
-    Template { name, is_alpha, has_parameter: false, adjustable: false, build }
-}
-
-/// Whether a stage that reads its image like this is clamped; or why there is no such stage.
-pub fn is_clamped(sampler: Sampler) -> Result<bool, &'static str> {
-    match sampler.wrap {
-        _ if !sampler.filter.is_smooth() => Err("the game always blends neighbouring texels"),
-        [Wrap::Repeat, Wrap::Repeat] => Ok(false),
-        [Wrap::Clamp, Wrap::Clamp] => Ok(true),
-        _ => Err("an image either repeats or is clamped, on both axes alike"),
-    }
+    combines
 }
 
 /// The games' turbulence in these waves: its wave on U, how many times larger that is on V, and its length.
-pub fn turbulence(waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Option<(Wave, f64, f64)> {
+pub fn as_turbulence(waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Option<(Wave, f64, f64)> {
     let length = 1.0 / spread[1].y.abs();
     let [u, v] = [(0, DVec3::new(1.0, 0.0, 1.0)), (1, DVec3::Y)].map(|(axis, own)| {
         // A sine that runs backwards is the same sine upside down.

@@ -1,229 +1,205 @@
 //! The image files of one exported material.
 
-use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
 
-use fourpass_graph::ir::TextureId;
-use fourpass_graph::{Diagnostic, fs};
-use fourpass_image::{MAX_IMAGE_BYTES, Texture, png_file, tga_file};
-use fourpass_kit::Job;
-use fourpass_passes::{Pass, PassImage, Target};
-use fourpass_render::Material;
+use fourpass_graph::Diagnostic;
+use fourpass_image::AlphaUse;
+use fourpass_kit::files::{Files, GameFile};
+use fourpass_kit::textures::{Container, Picture, is_opaque, tinted};
+use fourpass_kit::{Asset, Content, GraphImage, Job, Shipment, names};
+use fourpass_passes::{Pass, PassImage};
 use image::RgbaImage;
 use image::codecs::jpeg::JpegEncoder;
 
-use crate::files::{Entry, Files};
-use crate::images::{self, Reading};
-use crate::paths;
-use crate::tokens::check_word;
+use crate::{Engine, check_word, find_image};
 
-/// The longest path that Quake 3 can hold.
+/// The longest path that Quake 3 can hold. The names that we make stay within it for both games.
 pub const MAX_PATH: usize = 63;
 const OWN_FOLDER: &str = "textures/fourpass";
 
-pub type Bytes = Arc<[u8]>;
-
-/// The files that one material needs.
+/// Gives the images of a material's stages their names, and adds their files to its shipment.
 pub struct Textures<'a> {
-    pub files: BTreeMap<String, Bytes>,
-    job: &'a Job,
-    shared: &'a Shared,
-}
-
-/// What a batch has in common.
-pub struct Shared {
-    /// Images that the game has are not written again.
-    game: Files,
-    /// Each file is encoded once. By its name and the fingerprint of its pixels.
-    encoded: Mutex<BTreeMap<(String, u64), Bytes>>,
-}
-
-impl Shared {
-    pub fn new(game: Files) -> Self {
-        Self { game, encoded: Mutex::default() }
-    }
+    engine: &'a Engine,
+    shipment: &'a mut Shipment,
+    graph_images: Vec<GraphImage<'a>>,
+    /// What the game has already is not written again.
+    installed: Files,
+    /// Where the graph was imported to, if it was.
+    imported: Files,
 }
 
 impl<'a> Textures<'a> {
-    pub fn new(job: &'a Job, shared: &'a Shared) -> Self {
-        Self { files: BTreeMap::new(), job, shared }
+    pub fn new(engine: &'a Engine, job: &'a Job, installed: &Files, shipment: &'a mut Shipment) -> Self {
+        let depth = names::contained(&job.name).matches('/').count();
+        let folder = std::path::absolute(job.document.folder().join(".")).unwrap_or_default();
+        let imported = installed.with_folders(folder.ancestors().nth(depth).map(Path::to_owned));
+        Self { engine, shipment, graph_images: job.images(), installed: installed.clone(), imported }
     }
 
-    /// The names of an image's layers, as the graph gives them where it can. `variant` is as for [`Self::own`].
-    pub fn names(&mut self, image: &PassImage, variant: &str) -> Result<Vec<String>, Diagnostic> {
+    /// For trying a stack out before there is a job. Every game path is left to the game.
+    pub fn on_trial(engine: &'a Engine, shipment: &'a mut Shipment) -> Self {
+        Self { engine, shipment, graph_images: Vec::new(), installed: Files::default(), imported: Files::default() }
+    }
+
+    /// The names of an image's layers, as the graph gives them where it can. `variant` is as for [`Self::add`].
+    pub fn layers(&mut self, image: &PassImage, variant: &str) -> Result<Vec<String>, Diagnostic> {
         let name = |layer| match image.game_paths.get(layer).and_then(Option::as_deref) {
-            Some(game_path) => self.keep(game_path),
-            None => Ok(self.own(&image.label, image.pixels.image(layer, 0).clone(), variant)),
+            Some(game_path) => self.add_named(game_path),
+            None => Ok(self.add(&image.label, image.pixels.image(layer, 0).clone(), variant)),
         };
         (0..image.pixels.layers()).map(name).collect()
     }
 
     /// Writes pixels under a name made from them. Equal pixels of another `variant` get another name.
-    pub fn own(&mut self, label: &str, pixels: RgbaImage, variant: &str) -> String {
-        let pixels = Texture::new([pixels]);
-        let name = own_name(label, &pixels, &format!("{variant}.tga"));
-        self.add(&name, 0, || tga_file(pixels.image(0, 0)));
+    pub fn add(&mut self, label: &str, pixels: RgbaImage, variant: &str) -> String {
+        let picture = picture(pixels);
+        let name = own_name(label, picture.fingerprint(), &format!("{variant}.tga"));
+        self.shipment.add_texture(&name, Container::Tga.content(picture));
         name
     }
 
     /// An image of one colour.
-    pub fn plain(&mut self, label: &str, color: [f64; 3]) -> String {
-        self.own(label, tinted(&RgbaImage::from_pixel(8, 8, [255; 4].into()), color, true), "")
+    pub fn plain(&mut self, label: &str, [red, green, blue]: [f64; 3]) -> String {
+        self.add(label, tinted(&RgbaImage::from_pixel(8, 8, [255; 4].into()), [red, green, blue, 1.0], true), "")
     }
 
     /// Copies of an image's layers, tinted and perhaps without their alpha.
     pub fn altered(&mut self, image: &PassImage, tint: [f64; 3], drops_alpha: bool, variant: &str) -> Vec<String> {
-        let own = |layer| self.own(&image.label, tinted(image.pixels.image(layer, 0), tint, drops_alpha), variant);
-        (0..image.pixels.layers()).map(own).collect()
+        let factors = [tint[0], tint[1], tint[2], 1.0];
+        let add = |layer| self.add(&image.label, tinted(image.pixels.image(layer, 0), factors, drops_alpha), variant);
+        (0..image.pixels.layers()).map(add).collect()
     }
 
-    /// The stem of each frame of a cube map, whose files end in `_`, a face and `.tga`.
-    pub fn cubes(&mut self, cube: &PassImage, faces: &[&str; 6]) -> Result<Vec<String>, Diagnostic> {
-        let stem = |frame: usize| {
-            let layers = || (6 * frame..).zip(faces.map(|face| format!("_{face}.tga")));
-            let named =
-                |(layer, ending): (usize, String)| cube.game_paths.get(layer)?.as_deref()?.strip_suffix(&ending);
-            let stems: Option<Vec<_>> = layers().map(named).collect();
-            if let Some(stems) = stems.filter(|stems| stems.iter().all(|stem| *stem == stems[0])) {
-                layers().try_for_each(|(_, ending)| self.keep(&format!("{}{ending}", stems[0])).map(drop))?;
-                return Ok(stems[0].to_owned());
+    /// The stem of one frame of a cube map, whose files are that stem and each of `endings`.
+    pub fn cube(&mut self, cube: &PassImage, frame: usize, endings: [&str; 6]) -> Result<String, Diagnostic> {
+        let faces = || (6 * frame..).zip(endings);
+        let stem_of = |(layer, ending): (usize, &str)| cube.game_paths.get(layer)?.as_deref()?.strip_suffix(ending);
+        let first_stem = stem_of((6 * frame, endings[0]));
+        if let Some(stem) = first_stem.filter(|_| faces().all(|face| stem_of(face) == first_stem)) {
+            for ending in endings {
+                self.add_named(&format!("{stem}{ending}"))?;
             }
-            let stem = own_name(&cube.label, &cube.pixels, &format!("_{frame}"));
-            layers().for_each(|(layer, ending)| {
-                self.add(&(stem.clone() + &ending), 0, || tga_file(cube.pixels.image(layer, 0)))
-            });
-            Ok(stem)
-        };
-        (0..cube.pixels.layers() / 6).map(stem).collect()
-    }
-
-    /// Writes the graph's image of this game path, unless it is a placeholder or the game has it already.
-    /// Returns what the script should call it: the same, but for an extension that cannot hold its pixels.
-    fn keep(&mut self, game_path: &str) -> Result<String, Diagnostic> {
-        check_word(game_path, "the image path")?;
-        let name = game_path.replace('\\', "/");
-        let Some((file, texture, layer)) = self.source(&name) else { return Ok(name) };
-        if paths::contained(&name) != name.trim_start_matches('/') {
-            return Err(Diagnostic::error(format_args!("the image path {name:?} is not inside the game's folder")));
+            return Ok(stem.to_owned());
         }
-        // An animation's later frames have been resampled to the size of its first.
-        let frame = file.filter(|_| layer > 0).and_then(|file| {
-            images::as_loaded(&fs::read(file, MAX_IMAGE_BYTES).ok()?, file.to_str()?, Reading::Standard)
-        });
-        let pixels = frame.as_ref().unwrap_or(texture.image(layer, 0));
-        let is_this_image = |entry: Entry| {
-            let Ok(bytes) = images::read(&entry, Reading::Quake3) else { return false };
-            let is_same = |reading| images::as_loaded(&bytes, &entry.name, reading).is_some_and(|it| it == *pixels);
-            file.is_none() || is_same(Reading::Quake3) || is_same(Reading::Standard)
-        };
-        if self.shared.game.image(&name).is_some_and(is_this_image) {
-            return Ok(name);
+        let stem = own_name(&cube.label, cube.pixels.fingerprint(), &format!("_{frame}"));
+        for (layer, ending) in faces() {
+            let face = Picture::of_layer(&cube.pixels, layer, cube.alpha);
+            self.shipment.add_texture(&format!("{stem}{ending}"), Container::Tga.content(face));
         }
-        let (stem, extension) = paths::split_extension(&name);
-        let (path, fingerprint) = (name.trim_start_matches('/'), texture.fingerprint().wrapping_add(layer as u64));
-        match extension.as_str() {
-            "png" => self.add(path, fingerprint, || png_file(pixels)),
-            "jpg" | "jpeg" if is_opaque(pixels) => self.add(path, fingerprint, || jpeg_file(pixels, file)),
-            "tga" => self.add(path, fingerprint, || tga_file(pixels)),
-            "jpg" | "jpeg" | "bmp" | "pcx" | "dds" | "gif" => {
-                let name = format!("{stem}.tga");
-                self.add(name.trim_start_matches('/'), fingerprint, || tga_file(pixels));
-                return Ok(name);
-            }
-            _ => self.add(&format!("{path}.tga"), fingerprint, || tga_file(pixels)),
-        }
-        Ok(name)
+        Ok(stem)
     }
 
     /// Writes the images that a script names as it stands. Returns whether each could keep its name.
-    pub fn keep_all(&mut self, game_paths: &[String]) -> Result<bool, Diagnostic> {
-        // Sky boxes and hidden stages have images that the graph does not. An import puts them beside the others.
-        let depth = paths::contained(&self.job.name).matches('/').count();
-        let folder = std::path::absolute(self.job.document.folder().join(".")).unwrap_or_default();
-        let imported_to = Files::loose(folder.ancestors().nth(depth).map(Path::to_owned));
+    pub fn add_all_named(&mut self, game_paths: &[String]) -> Result<bool, Diagnostic> {
         for name in game_paths {
-            if self.source(name).is_some() {
-                if paths::key(&self.keep(name)?) != paths::key(name) {
+            if self.graph_image(name).is_some() {
+                if names::key(&self.add_named(name)?) != names::key(name) {
                     return Ok(false);
                 }
-            } else if let Some(entry) = imported_to.image(name).filter(|_| self.shared.game.image(name).is_none()) {
-                self.files.insert(entry.name.clone(), entry.read()?.into());
+            // Sky boxes and hidden stages have images that the graph does not. An import puts them beside the others.
+            } else if let (Some(file), None) = (find_image(&self.imported, name), find_image(&self.installed, name)) {
+                let bytes = file.read()?;
+                let content = match self.pictures_in(&file).next() {
+                    Some(drawn) => Content::later(picture(drawn).fingerprint(), move || bytes.clone()),
+                    None => Content::Ready(bytes),
+                };
+                self.shipment.add_texture(&file.name, content);
             }
         }
         Ok(true)
     }
 
-    /// The file, texture and layer that the graph has for a game path.
-    fn source(&self, game_path: &str) -> Option<(Option<&'a Path>, &'a Arc<Texture>, usize)> {
-        named_layers(&self.job.material)
-            .filter(|(name, _, texture, layer)| {
-                paths::key(name) == paths::key(game_path) && !texture.is_placeholder() && *layer < texture.layers()
-            })
-            .map(|(_, file, texture, layer)| (file, texture, layer))
-            .min_by_key(|&(.., layer)| layer)
+    /// Writes the graph's image of this game path, unless it is a placeholder or the game has it already.
+    /// Returns what the script should call it: the same, but for an extension that cannot hold its pixels.
+    fn add_named(&mut self, game_path: &str) -> Result<String, Diagnostic> {
+        check_word(game_path, "the image path")?;
+        let mut name = game_path.replace('\\', "/");
+        let Some(image) = self.graph_image(&name) else { return Ok(name) };
+        if names::contained(&name) != name.trim_start_matches('/') {
+            return Err(Diagnostic::error(format_args!("the image path {name:?} is not inside the game's folder")));
+        }
+        let picture = at_own_size(image);
+        let is_this_image = |file: GameFile| {
+            image.reference.file.is_none() || self.pictures_in(&file).any(|theirs| theirs == *picture.face(0))
+        };
+        if find_image(&self.installed, &name).is_some_and(is_this_image) {
+            return Ok(name);
+        }
+        let (stem, extension) = names::split_extension(&name);
+        let (path, content) = match extension.as_str() {
+            "png" => (name.clone(), Container::Png.content(picture)),
+            "jpg" | "jpeg" if is_opaque(picture.face(0)) => (name.clone(), jpeg(picture, image.file_bytes())),
+            "tga" | "jpg" | "jpeg" | "bmp" | "pcx" | "dds" | "gif" => {
+                name = if extension == "tga" { name } else { format!("{stem}.tga") };
+                (name.clone(), Container::Tga.content(picture))
+            }
+            _ => (format!("{name}.tga"), Container::Tga.content(picture)),
+        };
+        self.shipment.add_texture(path.trim_start_matches('/'), content);
+        Ok(name)
     }
 
-    fn add(&mut self, name: &str, fingerprint: u64, encode: impl FnOnce() -> Vec<u8>) {
-        let encoded = || self.shared.encoded.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (name.to_owned(), fingerprint);
-        let known = encoded().get(&key).cloned();
-        let bytes = known.unwrap_or_else(|| encode().into());
-        encoded().insert(key, bytes.clone());
-        self.files.insert(name.to_owned(), bytes);
+    /// The graph's image of this game path, if it has the pixels.
+    fn graph_image(&self, game_path: &str) -> Option<GraphImage<'a>> {
+        let key = names::key(game_path);
+        let namesakes =
+            self.graph_images.iter().filter(|own| own.game_path().is_some_and(|own| names::key(own) == key));
+        namesakes.filter(|own| own.pixels().is_some()).min_by_key(|own| own.layer).copied()
+    }
+
+    /// What the engine draws from a file, and after that the file's own picture if it is another.
+    fn pictures_in(&self, file: &GameFile) -> impl Iterator<Item = RgbaImage> {
+        let loaded = (self.engine.load_image)(file).into_iter();
+        let assets = loaded.flat_map(|image| [image.reduced.map(|(reduced, _)| reduced), Some(image.original)]);
+        assets.flatten().filter_map(|asset: Asset| Some(asset.decode(file.name.as_ref()).ok()?.swap_remove(0)))
     }
 }
 
-fn own_name(label: &str, pixels: &Texture, ending: &str) -> String {
-    let ending = format!("_{:012x}{ending}", pixels.fingerprint() >> 16);
-    let mut name = format!("{OWN_FOLDER}/{}", paths::identifier(label));
-    name.truncate(MAX_PATH - ending.len());
-    name + &ending
+/// No file that these games take depends on what its alpha means.
+fn picture(pixels: RgbaImage) -> Picture {
+    Picture::new([pixels], AlphaUse::None)
 }
 
-/// The `origin` record of a job, if it came from this target.
-pub fn record<'a>(job: &'a Job, target: &Target) -> Option<&'a str> {
-    let origin = job.document.settings().record("origin");
-    origin.text("record").filter(|_| origin.text("game") == Some(target.name))
+/// An animation's later frames have been resampled to the size of its first, so those come from their files.
+fn at_own_size(image: GraphImage) -> Picture {
+    let from_file = || fourpass_image::decode(&image.file_bytes()?, image.reference.file.as_ref()?).ok();
+    match (image.layer > 0).then(from_file).flatten() {
+        Some(mut layers) => picture(layers.swap_remove(0)),
+        None => Picture::of_layer(image.texture, image.layer, AlphaUse::None),
+    }
 }
 
-pub fn has_alpha(pass: &Pass) -> bool {
-    pass.image().is_some_and(|it| (0..it.pixels.layers()).any(|layer| !is_opaque(it.pixels.image(layer, 0))))
-}
-
-/// Each layer that has a game path: that, its file, its texture and its place in it.
-pub fn named_layers(material: &Material) -> impl Iterator<Item = (&str, Option<&Path>, &Arc<Texture>, usize)> {
-    material.program.textures.iter().zip(0..).flat_map(|((texture, _), id)| {
-        let pixels = fourpass_render::texture(&material.textures, TextureId(id));
-        let layers = texture.images.iter().enumerate();
-        layers
-            .filter_map(move |(layer, image)| Some((image.game_path.as_deref()?, image.file.as_deref(), pixels, layer)))
-    })
-}
-
-fn is_opaque(pixels: &RgbaImage) -> bool {
-    pixels.as_chunks::<4>().0.iter().all(|texel| texel[3] == 255)
-}
-
-/// The source file itself if it is one of these pixels, so that nothing is lost.
-fn jpeg_file(pixels: &RgbaImage, source: Option<&Path>) -> Vec<u8> {
-    let original = source.and_then(|file| fs::read(file, MAX_IMAGE_BYTES).ok());
-    let is_same = |bytes: &Vec<u8>| {
-        bytes.starts_with(&[0xFF, 0xD8]) && fourpass_image::decode(bytes, "".as_ref()).is_ok_and(|it| it[0] == *pixels)
-    };
-    original.filter(is_same).unwrap_or_else(|| {
+/// The `source` file itself if it is a JPEG of these pixels, so that nothing is lost.
+fn jpeg(picture: Picture, source: Option<Vec<u8>>) -> Content {
+    Content::later(picture.fingerprint(), move || {
+        let pixels = picture.face(0);
+        let is_same = |bytes: &[u8]| fourpass_image::decode(bytes, "".as_ref()).is_ok_and(|read| read[0] == *pixels);
+        if let Some(source) = source.as_ref().filter(|bytes| bytes.starts_with(&[0xFF, 0xD8]) && is_same(bytes)) {
+            return source.clone();
+        }
         let mut bytes = Vec::new();
         JpegEncoder::new_with_quality(&mut bytes, 100).encode_image(pixels).expect("writing to memory cannot fail");
         bytes
     })
 }
 
-fn tinted(pixels: &RgbaImage, tint: [f64; 3], drops_alpha: bool) -> RgbaImage {
-    let tables = tint.map(|factor| std::array::from_fn::<_, 256, _>(|value| (value as f64 * factor).round() as u8));
-    let mut pixels = pixels.clone();
-    for texel in pixels.as_chunks_mut::<4>().0 {
-        let [red, green, blue] = [0, 1, 2].map(|i| tables[i][usize::from(texel[i])]);
-        *texel = [red, green, blue, if drops_alpha { 255 } else { texel[3] }];
-    }
-    pixels
+fn own_name(label: &str, fingerprint: u64, ending: &str) -> String {
+    let ending = format!("_{:012x}{ending}", fingerprint >> 16);
+    let mut name = format!("{OWN_FOLDER}/{}", identifier(label));
+    name.truncate(MAX_PATH - ending.len());
+    name + &ending
+}
+
+pub fn has_alpha(pass: &Pass) -> bool {
+    pass.image().is_some_and(|image| (0..image.pixels.layers()).any(|layer| !is_opaque(image.pixels.image(layer, 0))))
+}
+
+/// The last part of a game path, without its extension.
+pub fn file_stem(path: &str) -> &str {
+    names::base_name(names::split_extension(path).0)
+}
+
+/// Lower-case letters and digits, with `_` for anything else.
+pub fn identifier(text: &str) -> String {
+    text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_ascii_lowercase()
 }

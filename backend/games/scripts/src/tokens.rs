@@ -1,6 +1,6 @@
 //! Words, numbers and lines, as both languages have them.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 use std::ops::Range;
 
 use fourpass_graph::{Diagnostic, nearest};
@@ -33,22 +33,22 @@ impl Token<'_> {
     }
 }
 
+/// What ends a word, besides a blank or a comment.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Dialect {
-    /// Only blanks end a word, and whatever is not ASCII is a blank.
-    Quake3,
-    /// Braces end a word too.
-    Celestial,
+pub enum WordEnd {
+    /// Whatever is not ASCII, which counts as a blank.
+    NonAscii,
+    Brace,
 }
 
-pub fn split(text: &str, dialect: Dialect) -> Vec<Token<'_>> {
+pub fn split(text: &str, word_end: WordEnd) -> Vec<Token<'_>> {
     let bytes = text.as_bytes();
     // Text from a web page often has no-break spaces.
     let is_no_break =
         |at: usize| bytes[at..].starts_with("\u{a0}".as_bytes()) || bytes[..=at].ends_with("\u{a0}".as_bytes());
     let is_blank =
-        |at: usize| bytes[at] <= b' ' || (!bytes[at].is_ascii() && (dialect == Dialect::Quake3 || is_no_break(at)));
-    let is_lone_brace = |at: usize| dialect == Dialect::Celestial && matches!(bytes[at], b'{' | b'}');
+        |at: usize| bytes[at] <= b' ' || (!bytes[at].is_ascii() && (word_end == WordEnd::NonAscii || is_no_break(at)));
+    let is_lone_brace = |at: usize| word_end == WordEnd::Brace && matches!(bytes[at], b'{' | b'}');
     let is_comment = |at: usize| matches!(bytes[at..], [b'/', b'/' | b'*', ..]);
     let ends_line = |at: usize| matches!(bytes[at], b'\n' | b'\r');
     let next = |from: usize, stops: &dyn Fn(usize) -> bool| (from..bytes.len()).find(|&at| stops(at));
@@ -149,7 +149,7 @@ impl<'a, 't> Statement<'a, 't> {
     /// warning.
     pub fn foreign<'k>(&mut self, known: impl IntoIterator<Item = &'k str>, outcome: &str) -> Option<String> {
         let word = Some(self.keyword.text)
-            .filter(|word| word.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_'))?;
+            .filter(|word| word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_'))?;
         let slip = nearest(word, known).map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
         self.doubts.push(format!("this keyword is unknown here{slip}; it is kept{outcome}"));
         self.remaining_words();
@@ -190,9 +190,9 @@ pub fn check_word(word: &str, what: &str) -> Result<(), Diagnostic> {
     }
 }
 
-/// A kept line, as one statement that opens no block or comment.
-pub fn checked_line(line: &str) -> Result<String, Diagnostic> {
-    let tokens = split(line, Dialect::Celestial);
+/// A verbatim line, as one statement that opens no block or comment.
+pub(crate) fn checked_line(line: &str) -> Result<String, Diagnostic> {
+    let tokens = split(line, WordEnd::Brace);
     if tokens.iter().any(|token| token.line > 1) {
         return Err(Diagnostic::error(format_args!("the keyword {line:?} runs over several lines")));
     }
@@ -202,12 +202,8 @@ pub fn checked_line(line: &str) -> Result<String, Diagnostic> {
 
 /// Numbers as the games store them, with blanks between.
 pub fn numbers(values: &[f64]) -> String {
-    let mut text = String::new();
-    for &value in values {
-        let stored = if value.abs() < 1e-14 { 0.0 } else { value as f32 };
-        _ = write!(text, "{}{stored}", if text.is_empty() { "" } else { " " });
-    }
-    text
+    let stored = |&value: &f64| if value.abs() < 1e-14 { 0.0 } else { value as f32 }.to_string();
+    values.iter().map(stored).collect::<Vec<_>>().join(" ")
 }
 
 /// A block of statements, a line each.

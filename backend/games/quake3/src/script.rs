@@ -7,12 +7,12 @@ use std::path::PathBuf;
 use encoding_rs::mem::{decode_latin1, encode_latin1_lossy, is_str_latin1};
 use encoding_rs::{Encoding, UTF_8};
 use fourpass_graph::Diagnostic;
+use fourpass_kit::files::GameFile;
+use fourpass_kit::names;
+use fourpass_scripts::quoted;
 use rayon::prelude::*;
 
 use crate::outline::{Definition, definitions};
-use fourpass_scripts::files::Entry;
-use fourpass_scripts::paths;
-use fourpass_scripts::tokens::quoted;
 
 const MAX_SCRIPT_BYTES: u64 = 16 << 20;
 const SAVE_AS: &str = "save the script as ANSI or UTF-8, not UTF-16";
@@ -25,7 +25,7 @@ pub struct Script {
     /// One character for each byte, since the engine knows no encoding.
     text: String,
     pub definitions: Vec<Definition>,
-    /// By [`paths::key`].
+    /// By [`names::key`].
     places: HashMap<String, Vec<usize>>,
     edits: Vec<(Range<usize>, String)>,
 }
@@ -35,34 +35,33 @@ impl Script {
         let text = decode_latin1(bytes).into_owned();
         let (definitions, mut places) = (definitions(&text), HashMap::<_, Vec<_>>::new());
         for (place, definition) in definitions.iter().enumerate() {
-            places.entry(paths::key(&definition.name)).or_default().push(place);
+            places.entry(names::key(&definition.name)).or_default().push(place);
         }
         Self { name, file, text, definitions, places, edits: Vec::new() }
     }
 
-    pub fn read(entry: &Entry) -> Result<Self, Diagnostic> {
-        let bytes = entry.read_up_to(MAX_SCRIPT_BYTES)?;
+    pub fn read(file: &GameFile) -> Result<Self, Diagnostic> {
+        let bytes = file.read_up_to(MAX_SCRIPT_BYTES)?;
         if let Some((encoding, _)) = Encoding::for_bom(&bytes).filter(|&(encoding, _)| encoding != UTF_8) {
-            let mut script = Self::new(entry.name.clone(), entry.shown(), encoding.decode(&bytes).0.as_bytes());
+            let mut script = Self::new(file.name.clone(), file.path(), encoding.decode(&bytes).0.as_bytes());
             let warning = Diagnostic::warning("the engine cannot read UTF-16").with_help(SAVE_AS);
             script.definitions.iter_mut().take(1).for_each(|first| first.diagnostics.push(warning.clone()));
             return Ok(script);
         }
-        if let Some(at) = bytes.iter().position(|&byte| byte == 0).filter(|&at| bytes[at..].iter().any(|&it| it > b' '))
+        if let Some(at) =
+            bytes.iter().position(|&byte| byte == 0).filter(|&at| bytes[at..].iter().any(|&later| later > b' '))
         {
             let line = bytes[..at].split(|&byte| byte == b'\n').count();
             let error = Diagnostic::error("the engine reads no further than this zero byte").at_line(line);
-            return Err(error.in_file(&entry.shown()).with_help(SAVE_AS));
+            return Err(error.in_file(&file.path()).with_help(SAVE_AS));
         }
-        Ok(Self::new(entry.name.clone(), entry.shown(), &bytes))
+        Ok(Self::new(file.name.clone(), file.path(), &bytes))
     }
 
-    /// Those that can be read, and why the others cannot.
-    pub fn read_all(entries: Vec<Entry>) -> (Vec<Self>, Vec<Diagnostic>) {
-        entries.par_iter().map(Self::read).partition_map(|read| match read {
-            Ok(script) => rayon::iter::Either::Left(script),
-            Err(fault) => rayon::iter::Either::Right(fault),
-        })
+    /// Those that can be read. Why the others cannot goes to `faults`.
+    pub fn read_all(files: &[GameFile], faults: &mut Vec<Diagnostic>) -> Vec<Self> {
+        let read: Vec<_> = files.par_iter().map(Self::read).collect();
+        read.into_iter().filter_map(|script| script.map_err(|fault| faults.push(fault)).ok()).collect()
     }
 
     /// A definition's own text, from its name to its closing brace.
@@ -71,7 +70,7 @@ impl Script {
     }
 
     pub fn named(&self, name: &str) -> impl Iterator<Item = &Definition> {
-        self.places.get(&paths::key(name)).into_iter().flatten().map(|&place| &self.definitions[place])
+        self.places.get(&names::key(name)).into_iter().flatten().map(|&place| &self.definitions[place])
     }
 
     /// Gives the shader of this name a new body, or adds it at the end.
@@ -107,6 +106,29 @@ impl Script {
         text += &self.text[copied..];
         encode_latin1_lossy(&text).into_owned()
     }
+}
+
+/// All the definitions of one name.
+pub struct Namesakes<'a> {
+    /// The first, which the engine draws, and the script that holds it.
+    pub winner: &'a Definition,
+    pub script: &'a Script,
+    pub losers: Vec<(&'a Script, &'a Definition)>,
+}
+
+/// For each name that `scripts` define, in their order.
+pub fn namesakes(scripts: &[Script]) -> Vec<Namesakes<'_>> {
+    let (mut all, mut places) = (Vec::<Namesakes>::new(), HashMap::new());
+    for script in scripts {
+        for definition in &script.definitions {
+            let place = *places.entry(names::key(&definition.name)).or_insert(all.len());
+            match all.get_mut(place) {
+                Some(known) => known.losers.push((script, definition)),
+                None => all.push(Namesakes { winner: definition, script, losers: Vec::new() }),
+            }
+        }
+    }
+    all
 }
 
 /// The one definition in an `origin` record, with its body, unless the record has been spoilt.

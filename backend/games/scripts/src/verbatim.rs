@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use fourpass_graph::{Diagnostic, Fields, Settings, Value};
+use fourpass_kit::{fields, names};
 
-use crate::drawing::texts;
-use crate::paths;
+use crate::texts;
 use crate::tokens::checked_line;
-use fourpass_kit::fields;
 
 /// `section` with the lines of the whole script, and those of each stage by the name of its image.
 pub fn store(section: Fields, lines: &[String], stages: &[(&str, Vec<String>)]) -> Fields {
@@ -21,8 +20,9 @@ pub fn notable<'a, 'm, T>(
     stages: &'a [(&'m str, T)],
     is_notable: impl Fn(&T) -> bool,
 ) -> impl Iterator<Item = &'a (&'m str, T)> {
-    let maps: HashSet<_> = stages.iter().filter(|it| is_notable(&it.1)).map(|it| paths::key(it.0)).collect();
-    stages.iter().filter(move |it| maps.contains(&paths::key(it.0)))
+    let maps: HashSet<_> =
+        stages.iter().filter(|(_, stage)| is_notable(stage)).map(|(map, _)| names::key(map)).collect();
+    stages.iter().filter(move |(map, _)| maps.contains(&names::key(map)))
 }
 
 pub fn lines(settings: Settings, field: &str) -> Result<Vec<String>, Diagnostic> {
@@ -35,8 +35,8 @@ pub fn lines(settings: Settings, field: &str) -> Result<Vec<String>, Diagnostic>
 pub fn restore(section: Settings, maps: &[&str]) -> Result<Vec<Vec<String>>, Diagnostic> {
     let (mut restored, mut is_taken) = (vec![Vec::new(); maps.len()], vec![false; maps.len()]);
     for record in section.records("stages").into_iter().rev() {
-        let (map, mut lines) = (paths::key(record.text("map").unwrap_or_default()), lines(record, "keywords")?);
-        let own = (0..maps.len()).rfind(|&place| paths::key(maps[place]) == map && !is_taken[place]);
+        let (map, mut lines) = (names::key(record.text("map").unwrap_or_default()), lines(record, "keywords")?);
+        let own = (0..maps.len()).rfind(|&place| names::key(maps[place]) == map && !is_taken[place]);
         own.into_iter().for_each(|place| is_taken[place] = true);
         lines.retain(|line| own.is_some() || !matches!(keyword(line).as_str(), "detail" | "tcgen" | "tcmod"));
         if let Some(place) = own.or(maps.len().checked_sub(1)) {
