@@ -156,6 +156,49 @@ fn a_vertex_colour_wibble_is_written_with_an_index_on_each_vertex() {
     assert_eq!(shape.wibble, [1; 4]);
 }
 
+/// Exports `nodes`, whose result is "it", as they are and from inside a subgraph. The game files must be the same.
+fn export_from_subgraph(nodes: &str, target: &str, [scn, tex]: [&str; 2]) -> (Record, Shape) {
+    let folder = studio();
+    folder.material("plain/it.mat.ron", nodes, r#"output: (color: "it")"#);
+    folder.material("nested/part.mat.ron", nodes, r#"output: (color: "it")"#);
+    folder.material("nested/it.mat.ron", r#""part": Subgraph(file: "part.mat.ron"),"#, r#"output: (color: "part")"#);
+    let [plain, nested] = ["plain", "nested"].map(|form| {
+        folder.run(&format!("export {form}/it.mat.ron --target {target} -o {form}/out")).ok();
+        [scn, tex].map(|ending| folder.bytes(&format!("{form}/out/it{ending}")))
+    });
+    assert!(plain == nested, "{target}");
+    material(&scene(&folder.path(&format!("nested/out/it{scn}"))), "it")
+}
+
+#[test]
+fn a_vertex_colour_wibble_in_a_subgraph_exports_as_it_does_outside() {
+    let nodes = r#""base": Texmap(image: "../base.png"), "it": Multiply(a: "base", b: "glow.rgb"),
+        "glow": VertexColorWibble(keys: [(time: 0.0, color: (1.0, 0.0, 0.0)), (time: 0.5), (time: 2.0, color: (1.0, 0.0, 0.0))]),"#;
+    for (target, scn, tex) in TARGETS {
+        let (record, shape) = export_from_subgraph(nodes, target, [scn, tex]);
+        let times: Vec<_> = record.sequences[0].keys.iter().map(|key| key.milliseconds).collect();
+        assert_eq!((times, record.textures().count(), shape.wibble), (vec![0, 500, 2000], 1, vec![1; 4]), "{target}");
+    }
+}
+
+#[test]
+fn an_animation_that_stops_exports_from_a_subgraph_as_it_does_outside() {
+    let nodes =
+        r#""it": AnimatedTexmap(frames: [(image: "../base.png"), (image: "../bars.png")], frame_rate: 5.0, loops: 3),"#;
+    for &(target, scn, tex) in &TARGETS[..3] {
+        let animation = export_from_subgraph(nodes, target, [scn, tex]).0.passes.remove(0).animation;
+        assert_eq!((animation.period, animation.iterations, animation.keys.len()), (400, 3, 3), "{target}");
+    }
+}
+
+#[test]
+fn half_a_wibble_is_refused_at_its_node() {
+    let folder = studio();
+    let nodes = r#""it": VertexColorWibble(amount: 0.5, keys: [(time: 0.0, color: (1.0, 0.0, 0.0)), (time: 1.0)]),"#;
+    folder.material("it.mat.ron", nodes, r#"output: (color: "it")"#);
+    folder.run("check it.mat.ron --target thug2").fails_with(&["node \"it\"", "`amount` must be 1 or 0"]);
+}
+
 #[test]
 fn the_games_own_settings_are_stored() {
     let rest = r#"output: (color: "base", specular: (1.0, 0.5, 0.25), shininess: 8.0),

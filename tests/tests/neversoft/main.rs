@@ -48,8 +48,7 @@ fn dictionary(path: &Path) -> Dictionary {
 /// A material, and the first mesh that uses it.
 fn material(scene: &Scene, name: &str) -> (Record, Shape) {
     let stored = scene.records.iter().find(|stored| stored.record.id == checksum(name)).expect(name);
-    let (sector, mesh) = scene.users()[&stored.record.id][0];
-    (stored.record.clone(), scene.shapes(sector).unwrap().remove(mesh))
+    (stored.record.clone(), scene.shape(scene.meshes_of(stored.record.id)[0]).unwrap().clone())
 }
 
 fn edit(path: &Path, from: &str, to: &str) {

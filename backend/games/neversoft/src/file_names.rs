@@ -1,6 +1,6 @@
 //! What the games call their files.
 
-use std::path::Path;
+use fourpass_kit::names::{base_name, split_extension};
 
 use crate::format::Format;
 
@@ -17,28 +17,23 @@ fn split(name: &str) -> Option<(&str, &str, &str)> {
     let is_any = |text: &str, words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     let with_role = |length| rest.split_at_checked(rest.len().checked_sub(length)?);
     let (stem, role) =
-        [3, 4].into_iter().filter_map(with_role).find(|it| is_any(it.1, &["scn", "mdl", "skin", "tex"]))?;
+        [3, 4].into_iter().filter_map(with_role).find(|(_, role)| is_any(role, &["scn", "mdl", "skin", "tex"]))?;
     (is_any(extension, &[".dat"]) || is_any(extension, &[".xbx", ".wpc"]) && stem.ends_with('.'))
         .then_some((stem, role, extension))
 }
 
 impl FileKind {
     pub fn of(name: &str) -> Option<Self> {
-        let extension = name.rsplit_once('.')?.1;
-        if extension.eq_ignore_ascii_case("pre") || extension.eq_ignore_ascii_case("prx") {
+        if matches!(&*split_extension(name).1, "pre" | "prx") {
             return Some(Self::Archive);
         }
         Some(if split(name)?.1.eq_ignore_ascii_case("tex") { Self::Dictionary } else { Self::Scene })
     }
 }
 
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
 /// A file's name without its folder, role and extension.
 pub fn stem(name: &str) -> &str {
-    let name = name.rsplit('/').next().unwrap_or(name);
+    let name = base_name(name);
     split(name).map_or(name, |(stem, ..)| stem.trim_end_matches(['.', '_']))
 }
 

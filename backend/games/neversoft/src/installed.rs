@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use fourpass_kit::GameData;
+use fourpass_kit::names::file_name;
 use rustc_hash::FxHashMap;
 
-use crate::file_names::{FileKind, file_name};
+use crate::file_names::FileKind;
 use crate::format::Format;
 use crate::names::{hex, id_of};
 use crate::package::Package;
@@ -25,15 +26,17 @@ impl Installed {
     }
 
     fn find_homes(&self) -> FxHashMap<u32, Arc<Path>> {
-        let entries = walkdir::WalkDir::new(&self.folder).follow_links(true).sort_by_file_name().into_iter().flatten();
-        let may_hold_textures = |path: &PathBuf| FileKind::of(&file_name(path)).is_some_and(|it| it != FileKind::Scene);
-        let paths: Vec<_> = entries.map(walkdir::DirEntry::into_path).filter(may_hold_textures).collect();
-        let ids = |path: &PathBuf| -> Vec<_> {
-            let dictionaries = Package::open(path, Format::Thug2).map(|it| it.dictionaries).unwrap_or_default();
-            let home = Arc::<Path>::from(path.as_path());
-            dictionaries.values().flat_map(|it| &it.entries).map(|entry| (entry.id, home.clone())).collect()
-        };
-        paths.iter().rev().flat_map(ids).collect()
+        let mut homes = FxHashMap::default();
+        for entry in walkdir::WalkDir::new(&self.folder).follow_links(true).sort_by_file_name().into_iter().flatten() {
+            let path = Arc::<Path>::from(entry.path());
+            if matches!(FileKind::of(&file_name(&path)), Some(FileKind::Dictionary | FileKind::Archive)) {
+                let dictionaries = Package::open(&path, Format::Thug2).unwrap_or_default().dictionaries;
+                for texture in dictionaries.iter().flat_map(|file| &file.textures.entries) {
+                    homes.entry(texture.id).or_insert_with(|| path.clone());
+                }
+            }
+        }
+        homes
     }
 }
 
@@ -46,7 +49,7 @@ impl GameData for Installed {
             if last.as_ref().is_none_or(|package| package.path != **home) {
                 *last = Package::open(home, Format::Thug2).ok();
             }
-            last.as_ref()?.dictionaries.values().find(|it| it.get(id).is_some())?.clone()
+            last.as_ref()?.dictionaries.iter().find(|file| file.textures.get(id).is_some())?.textures.clone()
         };
         let image = dictionary.decode(dictionary.get(id)?).ok()?;
         Some((home.join(hex(id) + ".png"), fourpass_image::png_file(&image)))

@@ -1,7 +1,9 @@
 //! The Tony Hawk's games: THPS4, THUG, THUG2 with THUG Pro, THAW and reTHAWed.
 //!
-//! [`format`] reads and writes the files. Importing turns a record into a graph, and is the only place that knows
-//! the games' equations; exporting turns a stack of passes into a record, and proves it by importing it again.
+//! - The description is in `target`. `natives` lifts out what passes cannot do, and `layout` gives each pass its mode.
+//! - The reader, `import`, turns a record into a graph, and is the only place that knows the games' equations.
+//! - The writer, `export`, turns a stack of passes into a record, in a new scene or in a copy of the game's.
+//! - Both stand on [`mod@format`], which has the files byte for byte, and `package`, which pairs scenes with their textures.
 //!
 //! ```
 //! use fourpass_neversoft::format::record::{PassRecord, Record};
@@ -16,10 +18,12 @@ mod export;
 mod file_names;
 pub mod format;
 mod import;
-mod index;
 mod installed;
+mod layout;
+mod lookup;
 mod mesh;
 mod names;
+mod natives;
 mod origin;
 mod package;
 mod target;
@@ -28,10 +32,13 @@ mod uv;
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written, guarded, import_written, write_batch};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
+use rayon::prelude::*;
 
+use crate::export::{SceneWriter, in_graph_terms};
+use crate::file_names::FileKind;
 use crate::format::Format;
 
 pub const GAMES: &[&dyn Game] = &[
@@ -59,48 +66,44 @@ impl Game for Neversoft {
         self.target
     }
 
-    fn default_name(&self, stem: &str) -> String {
-        stem.to_owned()
-    }
-
     fn takes_origin(&self, target: &str) -> bool {
         target == self.target.name || target == self.format.name()
     }
 
-    fn to_fit(&self, material: &Material) -> Material {
-        export::Aside::of(material, self.format).material
-    }
-
     /// What only reTHAWed has gives no game file, so THAW's own modes come first, even in more passes.
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
-        let (material, exact) = (self.to_fit(material), FitOptions { approximate: false, ..options.clone() });
-        let stock = self.is_rethawed().then(|| fit(&material, name, &target::THAW, &exact).ok()).flatten();
-        stock.map_or_else(|| fit(&material, name, self.target, options), Ok)
+        let exact = FitOptions { approximate: false, ..options.clone() };
+        let stock = self.is_rethawed().then(|| fit(material, name, &target::THAW, &exact).ok()).flatten();
+        stock.map_or_else(|| fit(material, name, self.target, options), Ok)
     }
 
     fn uv_range(&self, name: &str, document: &Document, options: &ExportOptions) -> Option<[f64; 4]> {
-        export::uv_range(*self, name, document, options)
+        export::uv_range(self.format, name, document, options)
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
-        export::write(*self, jobs, options)
+        write_batch(jobs, || SceneWriter::open(*self, jobs, options))
     }
 
     fn holds_textures(&self, name: &str) -> bool {
-        file_names::FileKind::of(name) == Some(file_names::FileKind::Dictionary)
+        FileKind::of(name) == Some(FileKind::Dictionary)
     }
 
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        export::read_back(*self, jobs, written)
+        let drawn = import_written(self, jobs, written).into_par_iter().zip(jobs);
+        drawn.map(|(drawn, job)| drawn.and_then(|drawn| guarded("proving", || in_graph_terms(drawn, job)))).collect()
+    }
+
+    fn image_key(&self, game_path: &str) -> String {
+        names::hex(names::id_of(game_path))
     }
 
     fn imports(&self, path: &Path) -> bool {
-        self.format == Format::Thug2 && file_names::FileKind::of(&file_names::file_name(path)).is_some()
+        self.format == Format::Thug2 && FileKind::of(&fourpass_kit::names::file_name(path)).is_some()
     }
 
     fn import(&self, importer: &mut Importer) {
-        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
-        importer.import = import::import(&paths, importer.roots, importer.options);
+        import::import(importer, self.format);
     }
 
     fn lists(&self) -> &'static [List] {

@@ -7,8 +7,8 @@ use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::format::Format;
+use crate::format::scene::{MeshIndex, Scene};
 use crate::format::shape::{MAX_TRIANGLES, Shape};
-use crate::index::Index;
 use crate::package::Package;
 use crate::uv::{flip, set_or_first};
 
@@ -31,23 +31,13 @@ fn swap_red_and_blue([a, green, b, alpha]: [u8; 4]) -> [u8; 4] {
 
 /// The meshes that use `material`, or all if none does.
 pub fn preview(package: &Package, material: &str) -> Result<Mesh, Diagnostic> {
-    let found = Index::of(package).matches(material, None);
+    let own = package.matches(material, None).first().map(|&at| (at.level, package.record(at).id));
     let mut mesh = Mesh::default();
-    for wanted in [found.first(), None] {
-        for (index, level) in package.levels.iter().enumerate() {
-            let scene = &level.scene;
-            let is_wanted = |id| wanted.is_none_or(|&(at, place)| at == index && scene.records[place].record.id == id);
-            for (place, sector) in scene.sectors.iter().enumerate() {
-                if !sector.meshes.iter().any(|it| is_wanted(it.material)) {
-                    continue;
-                }
-                let shapes = scene
-                    .shapes(place)
-                    .map_err(|it| Diagnostic::from(it).in_file(&package.member_path(level.member)))?;
-                let pivots = sector.is_billboard() && matches!(scene.format, Format::Thug2 | Format::Thaw);
-                for (_, shape) in sector.meshes.iter().zip(shapes).filter(|(it, _)| is_wanted(it.material)) {
-                    append(&mut mesh, if pivots { unfolded(shape) } else { shape }, scene.format);
-                }
+    for wanted in [own, None] {
+        for (number, level) in package.levels.iter().enumerate() {
+            for (index, _) in level.scene.meshes().filter(|&(_, id)| wanted.is_none_or(|own| own == (number, id))) {
+                let shape = shown_shape(&level.scene, index).map_err(|error| error.in_file(&level.member.path))?;
+                append(&mut mesh, shape, level.scene.format);
             }
         }
         if !mesh.indices.is_empty() {
@@ -58,12 +48,15 @@ pub fn preview(package: &Package, material: &str) -> Result<Mesh, Diagnostic> {
     Err(Diagnostic::error("this file holds no triangles").in_file(&package.path))
 }
 
-/// A billboard's vertices all lie at its pivot, and their normals lead to its corners.
-fn unfolded(mut shape: Shape) -> Shape {
-    for (position, offset) in shape.positions.iter_mut().zip(std::mem::take(&mut shape.normals)) {
-        *position = (Vec3::from(*position) + Vec3::from(offset)).into();
+fn shown_shape(scene: &Scene, index @ (sector, _): MeshIndex) -> Result<Shape, Diagnostic> {
+    let mut shape = scene.shape(index)?.clone();
+    // A billboard's vertices all lie at its pivot, and their normals lead to its corners.
+    if scene.sectors[sector].is_billboard() && matches!(scene.format, Format::Thug2 | Format::Thaw) {
+        for (position, offset) in shape.positions.iter_mut().zip(std::mem::take(&mut shape.normals)) {
+            *position = (Vec3::from(*position) + Vec3::from(offset)).into();
+        }
     }
-    shape
+    Ok(shape)
 }
 
 fn append(mesh: &mut Mesh, shape: Shape, format: Format) {

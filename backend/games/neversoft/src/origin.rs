@@ -2,16 +2,18 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use fourpass_graph::{Choice, Document, Fields, Value};
+use fourpass_graph::{Choice, Document};
+use fourpass_kit::Origin;
+use fourpass_kit::bytes::{Put, Reader};
 use fourpass_nodes::games::neversoft::Terrain;
 
 use crate::format::Format;
-use crate::format::record::{MAX_PASSES, Record};
+use crate::format::record::{MAX_PASSES, Record, mode};
 use crate::target::RETHAWED;
 use crate::uv::Signature;
-use fourpass_kit::bytes::{Put, Reader};
 
-pub struct Origin {
+/// The `record` of an `origin`.
+pub struct ImportedRecord {
     pub record: Record,
     pub format: Format,
     /// The UV set that the graph reads for each pass: the first that equals the pass's own.
@@ -19,24 +21,27 @@ pub struct Origin {
     pub signature: Signature,
 }
 
-impl Origin {
+impl ImportedRecord {
     /// `None` if the graph came from another family of games or from none, or its record has been damaged.
     pub fn of(document: &Document) -> Option<Self> {
-        let origin = document.settings().record("origin");
-        let game = origin.text("game").map(|game| if game == RETHAWED.name { Format::Thaw.name() } else { game })?;
+        let origin = Origin::of(document)?;
+        let game = if origin.game == RETHAWED.name { Format::Thaw.name() } else { origin.game };
         let format = Format::ALL.into_iter().find(|format| format.name() == game)?;
-        let bytes = STANDARD.decode(origin.text("record")?).ok()?;
+        let bytes = STANDARD.decode(origin.record?).ok()?;
         let mut reader = Reader::new(&bytes, 0);
         let (sets, signature) = (reader.get::<[u8; MAX_PASSES]>().ok()?, reader.get().ok()?);
         let record = Record::from_bytes(&bytes[reader.at..], format).ok()?;
         Some(Self { record, format, sets: sets.map(|set| set % MAX_PASSES as u8), signature })
     }
 
-    pub fn to_fields(&self, game: &str, shapes: Vec<Value>) -> Fields {
+    pub fn store_in(&self, document: &mut Document, shapes: Vec<String>) {
+        let multiplies =
+            self.record.passes[1..].iter().any(|pass| matches!(pass.mode, mode::MODULATE_COLOR | mode::OVERLAY));
+        let game = if self.format == Format::Thaw && multiplies { RETHAWED.name } else { self.format.name() };
         let mut bytes = self.sets.to_vec();
         bytes.put(self.signature);
         bytes.extend(self.record.to_bytes(self.format));
-        Fields::new().with("game", game).with("shapes", shapes).with("record", STANDARD.encode(bytes))
+        Origin { game, shapes, record: Some(&STANDARD.encode(bytes)) }.store_in(document);
     }
 }
 

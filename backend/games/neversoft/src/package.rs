@@ -5,121 +5,140 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, fs};
+use fourpass_kit::files::{Files, GameFile};
+use fourpass_kit::names::file_name;
 
-use crate::file_names::{FileKind, dictionary_name, file_name};
+use crate::file_names::{FileKind, dictionary_name};
 use crate::format::Format;
 use crate::format::archive::Archive;
 use crate::format::dictionary::Dictionary;
 use crate::format::scene::Scene;
+use crate::lookup::RecordIndex;
 
 pub const MAX_FILE_BYTES: u64 = 1 << 30;
 
+/// New bytes for some members, by their index.
+pub type Members = BTreeMap<usize, Vec<u8>>;
+pub type NamedFile = (String, Vec<u8>);
+
+#[derive(Default)]
 pub struct Package {
     pub path: PathBuf,
-    /// Of its members: the files of an archive, or a scene and its dictionary.
-    pub names: Vec<String>,
     pub levels: Vec<Level>,
-    /// By member.
-    pub dictionaries: BTreeMap<usize, Arc<Dictionary>>,
+    pub dictionaries: Vec<Arc<DictionaryFile>>,
     /// Members of an archive that could not be read.
     pub problems: Vec<Diagnostic>,
+    /// The records that have each checksum, as their id or as their name.
+    pub by_checksum: BTreeMap<u32, Vec<RecordIndex>>,
     archive: Option<Archive>,
 }
 
+/// A file of an archive; or a scene, which is member 0, or its dictionary.
+pub struct Member {
+    pub index: usize,
+    pub name: String,
+    /// For messages. Inside an archive, it continues the archive's.
+    pub path: PathBuf,
+}
+
 pub struct Level {
-    pub member: usize,
+    pub member: Member,
     pub scene: Scene,
-    /// The member that holds its textures.
-    pub dictionary: Option<usize>,
+    pub dictionary: Option<Arc<DictionaryFile>>,
+}
+
+pub struct DictionaryFile {
+    pub member: Member,
+    pub textures: Arc<Dictionary>,
+}
+
+impl Member {
+    fn loose(index: usize, path: PathBuf) -> Self {
+        Self { index, name: file_name(&path), path }
+    }
+}
+
+impl Level {
+    pub fn dictionary(&self) -> Option<&Arc<Dictionary>> {
+        Some(&self.dictionary.as_ref()?.textures)
+    }
 }
 
 impl Package {
+    /// A scene that would do for several games is taken as `likely`.
     pub fn open(path: &Path, likely: Format) -> Result<Self, Diagnostic> {
-        let beside = |name: &str| {
-            let found = fs::find_ignoring_case(&path.with_file_name(name));
-            found.map(|found| Ok((file_name(&found), fs::read(&found, MAX_FILE_BYTES)?))).transpose()
-        };
-        Self::parse(path, fs::read(path, MAX_FILE_BYTES)?, likely, beside)
+        Self::read(&GameFile::at(path), &Files::in_folders(path.parent().map(Path::to_owned)), likely)
     }
 
-    /// `beside` gives the true name and the bytes of another file in the same folder.
-    pub fn parse(
-        path: &Path,
-        bytes: Vec<u8>,
-        likely: Format,
-        beside: impl Fn(&str) -> Result<Option<(String, Vec<u8>)>, Diagnostic>,
-    ) -> Result<Self, Diagnostic> {
-        let name = file_name(path);
-        let mut package = Self {
-            path: path.to_owned(),
-            names: vec![name.clone()],
-            levels: Vec::new(),
-            dictionaries: BTreeMap::new(),
-            problems: Vec::new(),
-            archive: None,
-        };
-        match FileKind::of(&name) {
-            Some(FileKind::Archive) => {
-                let archive = Archive::parse(bytes).map_err(|fault| Diagnostic::from(fault).in_file(path))?;
-                package.unpack(archive, likely);
-            }
-            Some(FileKind::Dictionary) => package.add_dictionary(0, bytes).map_err(|error| error.in_file(path))?,
-            Some(FileKind::Scene) | None => {
-                package.add_scene(0, bytes, likely).map_err(|error| error.in_file(path))?;
-                if let Some((name, bytes)) = dictionary_name(&name).map_or(Ok(None), |name| beside(&name))? {
-                    package.add_dictionary(1, bytes).map_err(|error| error.in_file(&path.with_file_name(&name)))?;
-                    package.names.push(name);
-                    package.levels[0].dictionary = Some(1);
-                }
+    /// A scene's dictionary is sought among its `neighbours`.
+    pub fn read(file: &GameFile, neighbours: &Files, likely: Format) -> Result<Self, Diagnostic> {
+        let (path, bytes) = (file.path(), file.read_up_to(MAX_FILE_BYTES)?);
+        let mut package = Self { path: path.clone(), ..Self::default() };
+        if FileKind::of(&file.name) == Some(FileKind::Archive) {
+            package.unpack(Archive::parse(bytes).map_err(|fault| Diagnostic::from(fault).in_file(&path))?, likely);
+            return Ok(package.paired());
+        }
+        package.add(Member::loose(0, path.clone()), bytes, likely)?;
+        let wanted = dictionary_name(&file.name).filter(|_| package.dictionaries.is_empty());
+        if let Some(file) = wanted.and_then(|name| neighbours.find(&name)) {
+            package.add(Member::loose(1, file.path()), file.read_up_to(MAX_FILE_BYTES)?, likely)?;
+        }
+        Ok(package.paired())
+    }
+
+    pub fn of_empty_scene(path: &Path, format: Format, dictionary: Vec<u8>) -> Result<Self, Diagnostic> {
+        let mut package = Self { path: path.to_owned(), ..Self::default() };
+        package.add(Member::loose(0, path.to_owned()), Scene::write(format, &[], &[]), format)?;
+        let name = dictionary_name(&file_name(path)).unwrap_or_default();
+        package.add(Member::loose(1, path.with_file_name(name)), dictionary, format)?;
+        Ok(package.paired())
+    }
+
+    fn unpack(&mut self, archive: Archive, likely: Format) {
+        for (index, name) in archive.members.iter().map(|member| &member.name).enumerate() {
+            if matches!(FileKind::of(name), Some(FileKind::Scene | FileKind::Dictionary)) {
+                let member =
+                    Member { index, name: name.clone(), path: format!("{}/{name}", self.path.display()).into() };
+                let bytes = archive.read(index).map_err(|fault| Diagnostic::from(fault).in_file(&member.path));
+                let added = bytes.and_then(|bytes| self.add(member, bytes, likely));
+                self.problems.extend(added.err());
             }
         }
-        Ok(package)
+        self.archive = Some(archive);
     }
 
-    fn add_scene(&mut self, member: usize, bytes: Vec<u8>, likely: Format) -> Result<(), Diagnostic> {
-        let scene = Scene::parse(bytes, likely)?;
-        if scene.format == Format::Thaw && self.names[member].to_ascii_lowercase().ends_with(".xbx") {
-            return Err(Diagnostic::error("this is THAW for Xbox, and only its PC files (.wpc) can be read"));
+    /// Adds a dictionary, or else a scene.
+    fn add(&mut self, member: Member, bytes: Vec<u8>, likely: Format) -> Result<(), Diagnostic> {
+        let damaged = |fault| Diagnostic::from(fault).in_file(&member.path);
+        if FileKind::of(&member.name) == Some(FileKind::Dictionary) {
+            let textures = Arc::new(Dictionary::parse(bytes).map_err(damaged)?);
+            self.dictionaries.push(Arc::new(DictionaryFile { member, textures }));
+            return Ok(());
+        }
+        let scene = Scene::parse(bytes, likely).map_err(damaged)?;
+        if scene.format == Format::Thaw && fs::has_extension(&member.path, &["xbx"]) {
+            let error = Diagnostic::error("this is THAW for Xbox, and only its PC files (.wpc) can be read");
+            return Err(error.in_file(&member.path));
+        }
+        for (place, stored) in scene.records.iter().enumerate() {
+            let (id, name) = (stored.record.id, stored.record.name);
+            for checksum in [id].into_iter().chain((name != id).then_some(name)) {
+                self.by_checksum.entry(checksum).or_default().push(RecordIndex { level: self.levels.len(), place });
+            }
         }
         self.levels.push(Level { member, scene, dictionary: None });
         Ok(())
     }
 
-    fn add_dictionary(&mut self, member: usize, bytes: Vec<u8>) -> Result<(), Diagnostic> {
-        self.dictionaries.insert(member, Arc::new(Dictionary::parse(bytes)?));
-        Ok(())
-    }
-
-    fn unpack(&mut self, archive: Archive, likely: Format) {
-        self.names = archive.members.iter().map(|member| member.name.clone()).collect();
-        for (member, name) in archive.members.iter().map(|member| &member.name).enumerate() {
-            let read = || archive.read(member).map_err(Diagnostic::from);
-            let added = match FileKind::of(name) {
-                Some(FileKind::Scene) => read().and_then(|bytes| self.add_scene(member, bytes, likely)),
-                Some(FileKind::Dictionary) => read().and_then(|bytes| self.add_dictionary(member, bytes)),
-                _ => Ok(()),
-            };
-            self.problems
-                .extend(added.err().map(|error| error.in_file(Path::new(&format!("{}/{name}", self.path.display())))));
-        }
-        let by_name: BTreeMap<_, _> = self.dictionaries.keys().map(|&it| (self.names[it].to_lowercase(), it)).collect();
+    /// Gives each scene the dictionary that is named after it.
+    fn paired(mut self) -> Self {
+        let by_name: BTreeMap<_, _> =
+            self.dictionaries.iter().map(|file| (file.member.name.to_lowercase(), file)).collect();
         for level in &mut self.levels {
-            let wanted = dictionary_name(&self.names[level.member].to_lowercase());
-            level.dictionary = wanted.and_then(|name| by_name.get(&name).copied());
+            let wanted = dictionary_name(&level.member.name.to_lowercase());
+            level.dictionary = wanted.and_then(|name| by_name.get(&name).copied().cloned());
         }
-        self.archive = Some(archive);
-    }
-
-    pub fn dictionary(&self, level: &Level) -> Option<&Arc<Dictionary>> {
-        self.dictionaries.get(&level.dictionary?)
-    }
-
-    /// For messages.
-    pub fn member_path(&self, member: usize) -> PathBuf {
-        match self.archive {
-            Some(_) => format!("{}/{}", self.path.display(), self.names[member]).into(),
-            None => self.path.with_file_name(&self.names[member]),
-        }
+        self
     }
 
     /// The name and bytes of each of its files on the disk.
@@ -127,19 +146,18 @@ impl Package {
         if let Some(archive) = &self.archive {
             return vec![(file_name(&self.path), &archive.bytes)];
         }
-        let scenes = self.levels.iter().map(|level| (level.member, &level.scene.bytes));
-        let members = scenes.chain(self.dictionaries.iter().map(|(&member, it)| (member, &it.bytes)));
-        members.map(|(member, bytes)| (self.names[member].clone(), &bytes[..])).collect()
+        let scenes = self.levels.iter().map(|level| (level.member.name.clone(), &level.scene.bytes[..]));
+        scenes
+            .chain(self.dictionaries.iter().map(|file| (file.member.name.clone(), &file.textures.bytes[..])))
+            .collect()
     }
 
     /// The same, with new contents for some members.
-    pub fn files_with(&self, mut contents: BTreeMap<usize, Vec<u8>>) -> Result<Vec<(String, Vec<u8>)>, Diagnostic> {
+    pub fn files_with(&self, mut members: Members) -> Result<Vec<NamedFile>, Diagnostic> {
         if let Some(archive) = &self.archive {
-            return Ok(vec![(file_name(&self.path), archive.replaced(contents.into_iter().collect())?)]);
+            return Ok(vec![(file_name(&self.path), archive.replaced(members.into_iter().collect())?)]);
         }
         let files = self.files().into_iter().enumerate();
-        Ok(files
-            .map(|(member, (name, old))| (name, contents.remove(&member).unwrap_or_else(|| old.to_vec())))
-            .collect())
+        Ok(files.map(|(index, (name, old))| (name, members.remove(&index).unwrap_or_else(|| old.to_vec()))).collect())
     }
 }

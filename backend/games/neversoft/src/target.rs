@@ -1,22 +1,23 @@
 //! What each game can draw.
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Input, Lookup, WaveShape, Wrap};
+use fourpass_graph::ir::{Lookup, WaveShape, Wrap};
 use fourpass_graph::surface::{BlendState, DepthTest, Factor};
 use fourpass_image::Encoding;
 use fourpass_passes::{
-    AlphaRule, Combine, Coords, Generator, Map, Motion, Pass, PassImage, Setting, Signal, Slot, Source, SurfaceVerdict,
-    Target, Template, Unsupported,
+    Combine, Coords, Generator, Motion, Pass, Setting, Signal, Slot, Source, SurfaceVerdict, Target, Template,
+    Unsupported,
 };
 use glam::{DAffine2, DVec2};
 
 use crate::format::record::{MAX_PASSES, Wibble, mode};
+use crate::layout::lay_out;
+use crate::natives::{lift_color_wibbles, lift_first_mode, lift_highlight, lift_loop_counts};
 use crate::uv::Placement;
 
 pub const MAX_Z_BIAS: u8 = 16;
-const MAX_TEXTURE_SIZE: u32 = 2048;
 
-const FIRST: Slot = Slot { name: "first pass", combines: &[Combine::Replace], repeats: false, is_unlit: false };
+const FIRST: Slot = Slot::new("first pass", &[Combine::Replace]);
 /// The last two are reTHAWed's own.
 const COMBINES: &[Combine] = {
     use Combine::*;
@@ -34,64 +35,52 @@ const COMBINES: &[Combine] = {
         Modulate2x,
     ]
 };
-const LATER: Slot =
-    Slot { name: "later pass", combines: COMBINES.split_at(COMBINES.len() - 2).0, repeats: true, is_unlit: false };
+const LATER: Slot = Slot::new("later pass", COMBINES.split_at(COMBINES.len() - 2).0).repeating();
 
-const VERTEX_ALPHA: Template = Template {
-    name: "vertex alpha",
-    is_alpha: true,
-    has_parameter: false,
-    adjustable: false,
-    build: |ir, _| ir.input(Input::VertexColor).a(),
-};
-
-const STOCK: Target = Target {
+pub static THUG2: Target = Target {
     name: "thug2",
     title: "Tony Hawk's Underground 2, THUG Pro",
     max_passes: MAX_PASSES,
     slots: &[FIRST, LATER],
-    alpha: AlphaRule::FirstPass,
-    cutoffs: &[],
-    clamps_passes: false,
     max_tint: 2.0,
     has_fixed_alpha: true,
-    templates: &[VERTEX_ALPHA],
-    adjusts_texels: false,
+    templates: &[Template::VERTEX_ALPHA],
     multiplies_vertex_color: true,
-    lights: &[],
-    scene_light: |_, _| None,
-    lookup: Lookup::ViewReflection,
-    extras: &[],
-    max_texture_size: MAX_TEXTURE_SIZE,
     max_frames: 256,
     encodings: &[Encoding::Bc1, Encoding::Bc3],
-    check_pass: |pass| check_filter(pass).and(check_pass(pass)),
-    check_stack: |_| Ok(()),
+    matchers: &[lift_highlight, lift_color_wibbles, lift_loop_counts, lift_first_mode],
+    check_pass: check_stock_pass,
     check_surface,
+    lay_out,
     ..Target::BASIC
 };
-
+/// How some graphics cards draw it.
+pub static CLAMPING: Target = Target { clamps_passes: true, ..THUG2 };
+pub static THUG1: Target = Target { name: "thug1", title: "Tony Hawk's Underground", ..THUG2 };
 pub static THPS4: Target = Target {
     name: "thps4",
     title: "Tony Hawk's Pro Skater 4",
+    matchers: &[lift_color_wibbles, lift_loop_counts, lift_first_mode],
     check_pass: check_thps4_pass,
     check_surface: check_thps4_surface,
-    ..STOCK
+    ..THUG2
 };
-pub static THUG1: Target = Target { name: "thug1", title: "Tony Hawk's Underground", ..STOCK };
-pub static THUG2: Target = STOCK;
-/// How some graphics cards draw it.
-pub static CLAMPING: Target = Target { clamps_passes: true, ..STOCK };
-pub static THAW: Target = Target { name: "thaw", title: "Tony Hawk's American Wasteland", ..STOCK };
+pub static THAW: Target = Target {
+    name: "thaw",
+    title: "Tony Hawk's American Wasteland",
+    matchers: &[lift_color_wibbles, lift_first_mode],
+    ..THUG2
+};
 pub static RETHAWED: Target = Target {
     name: "rethawed",
     title: "reTHAWed",
     slots: &[FIRST, Slot { combines: COMBINES, ..LATER }],
     check_pass,
-    ..STOCK
+    ..THAW
 };
 
 /// Where a pass reads its texture.
+#[derive(Debug)]
 pub enum Mapping {
     Mesh(Placement, Option<Wibble>),
     /// With its tiling.
@@ -99,6 +88,10 @@ pub enum Mapping {
 }
 
 impl Mapping {
+    pub fn placement(&self) -> Option<Placement> {
+        if let Self::Mesh(placement, _) = *self { Some(placement) } else { None }
+    }
+
     pub fn of(coords: &Coords) -> Result<Self, Unsupported> {
         let (transform, rest) = match &coords.motions[..] {
             [Motion::Affine(transform), rest @ ..] => (*transform, rest),
@@ -141,28 +134,26 @@ fn wibble(axes: &[Signal; 2]) -> Result<Wibble, Unsupported> {
     Ok(wibble)
 }
 
-fn check_filter(pass: &Pass) -> Result<(), Unsupported> {
-    if pass.sampler.filter.is_smooth() {
-        Ok(())
-    } else {
-        Err("only reTHAWed can draw a texture without filtering, so `filter` cannot be `Nearest`".into())
-    }
+fn check_stock_pass(pass: &Pass) -> Result<(), Unsupported> {
+    let unfiltered = "only reTHAWed can draw a texture without filtering, so `filter` cannot be `Nearest`";
+    Unsupported::when(!pass.sampler.filter.is_smooth(), unfiltered)?;
+    check_pass(pass)
 }
 
 fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
     let is_sum = matches!(pass.combine, Combine::AddAlpha | Combine::Subtract);
     let scales_alpha = pass.opacity != 1.0 && (pass.reads_texture_alpha() || pass.alpha.is_some());
-    let is_stored = |side: u32| side.is_power_of_two() && side <= MAX_TEXTURE_SIZE;
-    let has_odd_size = |image: &PassImage| !(is_stored(image.pixels.size().0) && is_stored(image.pixels.size().1));
+    let is_odd = |side: u32| !side.is_power_of_two() || side > THUG2.max_texture_size;
+    let own_size = pass.image().filter(|image| image.source.is_some()).map(|image| image.pixels.size());
     let cause = if pass.color.is_some() {
         "the colour of a pass cannot change here, except by a `VertexColorWibble` on the whole material"
     } else if !matches!(pass.alpha, None | Some(Generator::Template { .. })) {
         "the opacity of a pass can follow only its texture and the vertex alpha here"
     } else if pass.sampler.wrap.contains(&Wrap::Mirror) {
         "a texture cannot be mirrored here"
-    } else if scales_alpha && !is_sum && matches!(pass.map, Map::Image(_)) {
+    } else if scales_alpha && !is_sum && pass.image().is_some() {
         "a constant opacity has to be baked into the texture's alpha here"
-    } else if matches!(&pass.map, Map::Image(image) if image.source.is_some() && has_odd_size(image)) {
+    } else if own_size.is_some_and(|(width, height)| is_odd(width) || is_odd(height)) {
         "a texture has to be resized to a power of two here"
     } else {
         return Mapping::of(&pass.coords).map(drop);
@@ -171,7 +162,7 @@ fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
 }
 
 fn check_thps4_pass(pass: &Pass) -> Result<(), Unsupported> {
-    (STOCK.check_pass)(pass)?;
+    check_stock_pass(pass)?;
     match Mapping::of(&pass.coords)? {
         Mapping::Environment(tiling) if tiling != [1.0; 2] => Err("THPS4 cannot tile an environment map".into()),
         _ => Ok(()),

@@ -75,7 +75,7 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub fn of<'a>(meshes: impl Iterator<Item = &'a [UvSet]> + Clone) -> Self {
+    pub fn of<'a>(meshes: impl Iterator<Item = &'a Vec<UvSet>> + Clone) -> Self {
         let uvs = |set| meshes.clone().flat_map(move |sets| set_or_first(sets, set));
         let mean = |set, step: f64| {
             let finite = uvs(set).map(|&uv| Vec2::from(uv).as_dvec2()).filter(|uv| uv.is_finite());

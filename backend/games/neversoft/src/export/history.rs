@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, fs};
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
+use fourpass_kit::names::file_name;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use crate::file_names::file_name;
 use crate::format::shape::UvSet;
 use crate::package::MAX_FILE_BYTES;
-use fourpass_kit::bytes::{Parsed, Put, Reader};
 
 const MARK: &[u8; 16] = b"Fourpass UVs 1\r\n";
 
@@ -33,10 +33,9 @@ pub fn hash_files<'a>(files: impl IntoIterator<Item = &'a [u8]>) -> u64 {
 /// Only the first `count` sets: another material can widen a sector that it shares.
 fn key(material: u32, count: u32, meshes: &MeshSets) -> (u32, u32, u64) {
     let mut hasher = Xxh3::new();
-    meshes
-        .iter()
-        .flat_map(|sets| sets.iter().take(count as usize))
-        .for_each(|set| hasher.update(bytemuck::cast_slice(set)));
+    for set in meshes.iter().flat_map(|sets| sets.iter().take(count as usize)) {
+        hasher.update(bytemuck::cast_slice(set));
+    }
     (material, count, hasher.digest())
 }
 
@@ -52,21 +51,21 @@ impl History {
             return Ok(Self::default());
         }
         let help = "delete it, and export into an unpatched copy of the game file";
-        Self::parse(&fs::read(&path, MAX_FILE_BYTES)?).map_err(|it| Diagnostic::from(it).in_file(&path).with_help(help))
+        Self::parse(&fs::read(&path, MAX_FILE_BYTES)?)
+            .map_err(|fault| Diagnostic::from(fault).in_file(&path).with_help(help))
     }
 
     fn parse(bytes: &[u8]) -> Parsed<Self> {
         let mut reader = Reader::new(bytes, 0);
         if reader.take(MARK.len())? != MARK {
-            return Err(crate::format::Fault::at(0, "this is not Fourpass's record of a patched scene"));
+            return Err(Fault::at(0, "this is not Fourpass's record of a patched scene"));
         }
         let mut history = Self { lineage: reader.counted("hashes")?.into_iter().collect(), ..Self::default() };
         for _ in 0..reader.count::<u32>("materials", 20)? {
             let (key, mut meshes) = ((reader.get()?, reader.get()?, reader.get()?), Vec::new());
             for _ in 0..reader.count::<u32>("meshes", 4)? {
-                meshes.push(
-                    (0..reader.count::<u32>("UV sets", 4)?).map(|_| reader.counted("UVs")).collect::<Parsed<_>>()?,
-                );
+                let sets = (0..reader.count::<u32>("UV sets", 4)?).map(|_| reader.counted("UVs"));
+                meshes.push(sets.collect::<Parsed<_>>()?);
             }
             history.originals.insert(key, meshes);
         }
@@ -119,9 +118,13 @@ impl History {
         self.originals.get(&self.find(material, current)?)
     }
 
-    /// Forgets `current`. `made` is a count of sets, the sets that were written, and those that they were made from.
-    pub fn record(&mut self, material: u32, current: &MeshSets, made: Option<(u32, &MeshSets, MeshSets)>) {
-        self.find(material, current).into_iter().for_each(|known| _ = self.originals.remove(&known));
-        self.originals.extend(made.map(|(count, written, original)| (key(material, count, written), original)));
+    /// Forgets what these sets were made from.
+    pub fn forget(&mut self, material: u32, current: &MeshSets) {
+        self.find(material, current).and_then(|key| self.originals.remove(&key));
+    }
+
+    /// Notes that the first `count` of the `written` sets were made from the `original` ones.
+    pub fn remember(&mut self, material: u32, count: u32, written: &MeshSets, original: MeshSets) {
+        self.originals.insert(key(material, count, written), original);
     }
 }

@@ -1,23 +1,20 @@
 //! The `surface` of a material as a record's render state and flags.
 
-use fourpass_graph::ir::{Op, Output, Program};
-use fourpass_graph::{Diagnostic, Settings, Surface, Vector};
+use fourpass_graph::{Diagnostic, Settings, Surface};
 use fourpass_nodes::games::neversoft::{SECTION, Terrain, Transparency};
-use fourpass_passes::Pass;
 
 use crate::format::Format;
 use crate::format::record::{PassRecord, Record, flag, mode};
+use crate::layout::StoredPass;
 use crate::names::id_of;
 use crate::origin::terrain;
 use crate::target::MAX_Z_BIAS;
 
 /// What the games' own transparent materials have.
 const BLENDED_DRAW_ORDER: f32 = 1200.0;
-/// The output node's.
-const DEFAULT_SHININESS: f32 = 32.0;
 
 /// Applies what the graph states. The rest stays as in the old record, of which the new one starts as a copy.
-pub struct Stated<'a> {
+pub struct SurfaceSettings<'a> {
     pub format: Format,
     pub surface: &'a Surface,
     pub old: Option<&'a Record>,
@@ -25,11 +22,7 @@ pub struct Stated<'a> {
     pub is_imported: bool,
 }
 
-pub fn constant(program: &Program, output: Output) -> Option<Vector> {
-    if let Op::Const(value) = program[program.output(output)?].op { Some(value) } else { None }
-}
-
-impl Stated<'_> {
+impl SurfaceSettings<'_> {
     fn section(&self) -> Settings<'_> {
         self.surface.section(&SECTION)
     }
@@ -74,8 +67,7 @@ impl Stated<'_> {
         record.single_sided = u8::from(!two_sided && (is_blended || is_thps4));
         if two_sided && is_thps4 && !is_blended {
             // There only a blended material has two sides, and this blend covers what lies behind.
-            record.passes[0].mode = mode::BLEND_FIXED;
-            record.passes[0].set_amount(1.0);
+            record.passes[0].set_mode(mode::BLEND_FIXED, 1.0);
         }
     }
 
@@ -124,37 +116,27 @@ impl Stated<'_> {
         }
     }
 
-    pub fn layers(&self, record: &mut Record, passes: &[Pass], notes: &mut Vec<Diagnostic>) {
+    pub fn layers(&self, record: &mut Record, passes: &[StoredPass], notes: &mut Vec<Diagnostic>) {
         const FLAGS: [(&str, u32); 3] =
             [("color_locked", flag::COLOR_LOCKED), ("smooth", flag::SMOOTH), ("scripted_uv", flag::SCRIPTED_UV)];
         if self.states("layers") {
             for pass in &mut record.passes {
-                FLAGS.iter().for_each(|&(_, bit)| pass.set(bit, bit == flag::SMOOTH));
+                pass.flags = pass.flags & !(flag::COLOR_LOCKED | flag::SCRIPTED_UV) | flag::SMOOTH;
             }
         }
         for layer in self.section().records("layers") {
             let node = layer.text("node");
-            let holds_node = |pass: &Pass| node.is_none_or(|node| pass.nodes.iter().any(|id| **id == *node));
-            for (stored, _) in record.passes.iter_mut().zip(passes).filter(|(_, pass)| holds_node(pass)) {
-                FLAGS
-                    .iter()
-                    .filter(|(name, _)| layer.is_set(name))
-                    .for_each(|&(name, bit)| stored.set(bit, layer.flag(name)));
+            let holds_node =
+                |stored: &StoredPass| node.is_none_or(|node| stored.pass.nodes.iter().any(|id| **id == *node));
+            for (pass, _) in record.passes.iter_mut().zip(passes).filter(|(_, stored)| holds_node(stored)) {
+                for (name, bit) in FLAGS.into_iter().filter(|(name, _)| layer.is_set(name)) {
+                    pass.set(bit, layer.flag(name));
+                }
             }
             if let Some(node) = node.filter(|_| !passes.iter().any(holds_node)) {
                 let warning = format_args!("`surface.neversoft.layers` names the node {node:?}, which is in no pass");
                 notes.push(Diagnostic::warning(warning));
             }
-        }
-    }
-
-    pub fn specular(&self, record: &mut Record, program: &Program) {
-        if let Some(color) = constant(program, Output::Specular).filter(|_| self.format.has_specular()) {
-            record.specular_color = [0, 1, 2].map(|i| color.at(i) as f32);
-            record.specular_power =
-                constant(program, Output::Shininess).map_or(DEFAULT_SHININESS, |it| it.at(0) as f32);
-        } else if self.is_imported {
-            record.specular_power = 0.0;
         }
     }
 }

@@ -1,69 +1,37 @@
 //! The pass sheet: a material's images and settings, for typing into NXTools in Blender.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use fourpass_graph::Diagnostic;
-use fourpass_kit::{Job, Outcome};
+use fourpass_kit::textures::Container;
+use fourpass_kit::{Content, Job, Shipment};
 use fourpass_nodes::games::neversoft::{SECTION, Terrain};
 use glam::DAffine2;
-use rayon::prelude::*;
 
-use super::caveats::stops_depth_writes;
-use super::draft::Draft;
-use super::textures::{Picture, Textures};
+use super::lower::Lowered;
+use super::textures::Textures;
+use super::warnings::{is_unfiltered, stops_depth_writes};
 use crate::Neversoft;
 use crate::format::record::{PassRecord, flag, mode};
-use crate::names::{file_stem, hex};
+use crate::names::hex;
 use crate::uv::Placement;
 
 const FOLDER: &str = "sheets";
 
-/// The sheets of a batch, and the images that they share.
-#[derive(Default)]
-pub struct Sheets<'a> {
-    texts: BTreeMap<String, Vec<u8>>,
-    stems: BTreeSet<String>,
-    pictures: BTreeMap<String, &'a Picture>,
-}
-
-impl<'a> Sheets<'a> {
-    /// Adds a job's sheet, and gives its outcome. `game_files` are those that hold it, unless it has unknown settings.
-    pub fn add(
-        &mut self,
-        game: Neversoft,
-        job: &Job,
-        draft: Draft,
-        textures: &'a Textures,
-        game_files: &[String],
-    ) -> Outcome {
-        let mut stem = file_stem(&job.name);
-        while !self.stems.insert(stem.to_lowercase()) {
-            stem = format!("{stem}_{}", self.stems.len());
-        }
-        let (path, is_sheet_only) = (format!("{FOLDER}/{stem}.txt"), !draft.unknown.is_empty());
-        self.texts.insert(path.clone(), text(game, job, &draft, textures).into_bytes());
-        let mut notes = draft.notes;
-        if is_sheet_only {
-            let cause = format!("it is not known how the game stores {}", draft.unknown.join(" or "));
-            let warning =
-                Diagnostic::warning(format_args!("{cause}, so no game file is written: the pass sheet is the export"));
-            notes.push(warning.with_help(format_args!("enter {path} in NXTools")));
-        }
-        let mut files = if is_sheet_only { Vec::new() } else { game_files.to_vec() };
-        files.push(path);
-        for picture in BTreeSet::from_iter(draft.record.textures()).iter().filter_map(|id| textures.pictures.get(id)) {
-            files.push(format!("{FOLDER}/{}.png", picture.stem));
-            self.pictures.insert(files[files.len() - 1].clone(), picture);
-        }
-        let passes = job.stack.is_none().then_some(draft.record.passes.len());
-        Outcome::Done { name: job.name.clone(), files, passes, address: None, is_sheet_only, notes }
+/// Adds a job's sheet to its files, with a PNG of each texture.
+pub fn add(shipment: &mut Shipment, name: &str, game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures) {
+    let path = format!("{FOLDER}/{name}");
+    if shipment.is_sheet_only {
+        let cause = format!("it is not known how the game stores {}", lowered.unknown_settings.join(" or "));
+        let warning = Diagnostic::warning(format!("{cause}, so no game file is written: the pass sheet is the export"));
+        shipment.notes.push(warning.with_help(format_args!("enter {path} in NXTools")));
     }
-
-    pub fn into_files(mut self) -> BTreeMap<String, Vec<u8>> {
-        self.texts
-            .par_extend(self.pictures.into_par_iter().map(|(path, it)| (path, fourpass_image::png_file(&it.image))));
-        self.texts
+    shipment.add_record(path, text(game, job, lowered, textures).into_bytes());
+    for id in lowered.record.textures() {
+        if let Some((stem, picture)) = textures.pictures.get(&id).cloned() {
+            let png = Content::later(id.into(), move || Container::Png.encode(&picture));
+            shipment.add_texture(&format!("{FOLDER}/{stem}.png"), png);
+        }
     }
 }
 
@@ -88,8 +56,8 @@ impl Page {
     }
 }
 
-fn text(game: Neversoft, job: &Job, draft: &Draft, textures: &Textures) -> String {
-    let (record, section) = (&draft.record, job.material.surface.section(&SECTION));
+fn text(game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures) -> String {
+    let (record, section) = (&lowered.record, job.material.surface.section(&SECTION));
     let mut page = Page(format!("Pass sheet of {:?} for {}\n", job.name, game.target.title));
     page.0 += "Each pass reads its own UV set. V runs up, as in Blender.\n";
     page.heading("Material");
@@ -104,7 +72,7 @@ fn text(game: Neversoft, job: &Job, draft: &Draft, textures: &Textures) -> Strin
     }
     page.switch("Double Sided", record.is_two_sided());
     page.switch("Sorted", record.sorted != 0);
-    page.switch("No Filtering", draft.passes.iter().any(|pass| !pass.sampler.filter.is_smooth()));
+    page.switch("No Filtering", is_unfiltered(job));
     page.switch("No Z Write", stops_depth_writes(job));
     page.switch("Invisible", section.flag("invisible"));
     page.switch("Water Effect", record.has(flag::WATER));
@@ -113,17 +81,15 @@ fn text(game: Neversoft, job: &Job, draft: &Draft, textures: &Textures) -> Strin
         page.numbers("Specular Color", &record.specular_color);
     }
     let image = |id| match textures.pictures.get(&id) {
-        Some(picture) => format!("{}.png", picture.stem),
+        Some((stem, _)) => format!("{stem}.png"),
         None if id == 0 => "none".to_owned(),
         None => format!("the game's {}", hex(id)),
     };
-    for (index, (pass, &placement)) in record.passes.iter().zip(&draft.placements).enumerate() {
+    for (index, (pass, &placement)) in record.passes.iter().zip(&lowered.placements).enumerate() {
         page.heading(format_args!("Pass {}", index + 1));
         page.row("Texture", image(pass.texture));
-        page.row(
-            "UV Set",
-            format_args!("{index}: {}", placement.map_or("any, since it is not read".to_owned(), recipe)),
-        );
+        let uvs = placement.map_or("any, since it is not read".to_owned(), recipe);
+        page.row("UV Set", format_args!("{index}: {uvs}"));
         write_pass(&mut page, pass, index);
         for (number, &[time, id]) in (1..).zip(&pass.animation.keys) {
             let remark = if number == pass.animation.keys.len() { " (the dummy frame that ends the loop)" } else { "" };
@@ -133,10 +99,9 @@ fn text(game: Neversoft, job: &Job, draft: &Draft, textures: &Textures) -> Strin
     for (number, sequence) in (1..).zip(&record.sequences) {
         page.heading(format_args!("Vertex colour wibble {number}, which NXTools has no form for"));
         page.row("Phase", format_args!("{} ms", sequence.phase));
-        sequence
-            .keys
-            .iter()
-            .for_each(|key| page.numbers(&format!("{} ms", key.milliseconds), &key.color.map(f32::from)));
+        for key in &sequence.keys {
+            page.numbers(&format!("{} ms", key.milliseconds), &key.color.map(f32::from));
+        }
     }
     page.0
 }
@@ -145,12 +110,10 @@ fn write_pass(page: &mut Page, pass: &PassRecord, index: usize) {
     page.numbers("Color", &pass.color);
     page.row("Blend Mode", mode_name(pass.mode, index));
     page.row("Fixed Amount", pass.fixed_alpha);
-    let clipping = ["Wrap", "Clip X", "Clip Y", "Clip XY"]
-        [usize::from(pass.addressing[0] != 0) + 2 * usize::from(pass.addressing[1] != 0)];
-    page.row(
-        "UV Mode",
-        format_args!("{clipping}{}", if pass.addressing.contains(&2) { ", with a clear border" } else { "" }),
-    );
+    let [clips_u, clips_v] = pass.addressing.map(|mode| usize::from(mode != 0));
+    let clipping = ["Wrap", "Clip X", "Clip Y", "Clip XY"][clips_u + 2 * clips_v];
+    let border = if pass.addressing.contains(&2) { ", with a clear border" } else { "" };
+    page.row("UV Mode", format_args!("{clipping}{border}"));
     page.row("Mipmap Bias", pass.mip_k + 8.0);
     page.switch("Environment", pass.has(flag::ENVIRONMENT));
     if pass.has(flag::ENVIRONMENT) {

@@ -1,31 +1,28 @@
 //! Gives each image its id in a dictionary, and never changes a texture that is already there.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::Wrap;
 use fourpass_image::{AlphaUse, Encoding, Texture, game_mipmaps};
+use fourpass_kit::textures::{Picture, is_opaque, tinted};
 use image::RgbaImage;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::format::dictionary::{self, Dictionary};
+use crate::format::record::Record;
 use crate::format::{Format, checksum};
+use crate::layout::Alpha;
 use crate::names::{file_stem, hex, id_of};
+use crate::package::Level;
 
 /// The side of a DXT block, and so of the smallest texture.
 const BLOCK: u32 = 4;
 
-/// What a pass needs of a texture's alpha.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Alpha {
-    Unread,
-    /// The image's own, or 1 under [`AlphaUse::None`], times a factor.
-    Read(AlphaUse, f64),
-}
-
+/// An image that a pass reads.
 pub struct Wanted<'a> {
     pub pixels: &'a Texture,
     pub layer: usize,
@@ -36,56 +33,33 @@ pub struct Wanted<'a> {
     pub wrap: [Wrap; 2],
 }
 
-pub struct Picture {
-    /// The stem of its PNG.
-    pub stem: String,
-    pub image: RgbaImage,
-    alpha: AlphaUse,
-    entry: OnceLock<Vec<u8>>,
-}
-
+/// The textures of one dictionary.
 pub struct Textures {
-    format: Format,
     pub existing: Arc<Dictionary>,
-    pub pictures: BTreeMap<u32, Picture>,
+    /// The graphs' images by id, each with the stem of its PNG.
+    pub pictures: BTreeMap<u32, (String, Picture)>,
     /// The ids of the pictures that the graph gave no name, by their hash.
     unnamed: BTreeMap<u64, u32>,
     stems: FxHashSet<String>,
+    /// The pictures to append to the dictionary, in order. An id may repeat.
+    added: Vec<u32>,
 }
 
-fn is_opaque(image: &RgbaImage) -> bool {
-    image.pixels().all(|texel| texel[3] == 255)
-}
-
-impl Picture {
-    fn new(stem: String, image: RgbaImage, alpha: AlphaUse, wrap: [Wrap; 2]) -> Self {
-        let alpha = if is_opaque(&image) { AlphaUse::None } else { alpha };
-        Self { stem, image: at_least_a_block(image, wrap), alpha, entry: OnceLock::new() }
-    }
-
-    fn entry(&self, id: u32, format: Format) -> &[u8] {
-        self.entry.get_or_init(|| {
-            let mut levels = game_mipmaps(&self.image, self.alpha);
-            levels.truncate(levels.iter().filter(|it| it.width().min(it.height()) >= BLOCK).count().max(1));
-            // DXT1 cuts alpha off at a half and turns the holes black, which would show round their edges.
-            let encoding = if self.alpha == AlphaUse::None { Encoding::Bc1 } else { Encoding::Bc3 };
-            dictionary::entry(format, id, &levels, encoding)
-        })
-    }
+/// An image as it will be stored.
+fn picture(image: RgbaImage, alpha: AlphaUse, wrap: [Wrap; 2]) -> Picture {
+    let alpha = match alpha {
+        _ if is_opaque(&image) => AlphaUse::None,
+        // Other materials may read the alpha that this one does not.
+        AlphaUse::None => AlphaUse::Data,
+        other => other,
+    };
+    Picture::new([at_least_a_block(image, wrap)], alpha)
 }
 
 /// Stretches a side of one or two texels, keeping the picture that filtering makes of it.
 fn at_least_a_block(image: RgbaImage, wrap: [Wrap; 2]) -> RgbaImage {
     let old = [image.width(), image.height()];
-    let new = old.map(|side| {
-        if side == 1 {
-            BLOCK
-        } else if side < BLOCK {
-            16 * BLOCK
-        } else {
-            side
-        }
-    });
+    let new = old.map(|side| if (2..BLOCK).contains(&side) { 16 * BLOCK } else { side.max(BLOCK) });
     if new == old {
         return image;
     }
@@ -105,21 +79,18 @@ fn at_least_a_block(image: RgbaImage, wrap: [Wrap; 2]) -> RgbaImage {
 }
 
 impl Textures {
-    pub fn new(format: Format, existing: Option<Arc<Dictionary>>) -> Self {
-        let existing = existing.unwrap_or_else(|| Arc::new(Dictionary::empty(format)));
-        let format = match (existing.is_thaw, format) {
-            (true, _) => Format::Thaw,
-            (false, Format::Thaw) => Format::Thug2,
-            (false, format) => format,
-        };
-        Self { format, existing, pictures: BTreeMap::new(), unnamed: BTreeMap::new(), stems: FxHashSet::default() }
+    pub fn of(level: &Level) -> Self {
+        let existing = level.dictionary().cloned().unwrap_or_else(|| Arc::new(Dictionary::empty(level.scene.format)));
+        let (pictures, unnamed, stems, added) = Default::default();
+        Self { existing, pictures, unnamed, stems, added }
     }
 
     /// Whether every texel of a placed texture is opaque. One that is only named might not be.
     pub fn is_opaque(&self, id: u32) -> bool {
-        self.pictures.get(&id).is_some_and(|picture| picture.alpha == AlphaUse::None)
+        self.pictures.get(&id).is_some_and(|(_, picture)| picture.alpha == AlphaUse::None)
     }
 
+    /// The id for an image: that of its name, if it has one that no other picture has; else a new one.
     pub fn place(&mut self, wanted: &Wanted, notes: &mut Vec<Diagnostic>) -> u32 {
         let image = wanted.pixels.image(wanted.layer, 0);
         let (usage, factor) = match wanted.alpha {
@@ -135,73 +106,76 @@ impl Textures {
                 return id;
             }
             if wanted.alpha == Alpha::Unread || factor == 1.0 && (usage != AlphaUse::None || is_opaque(image)) {
-                // Other materials may read the alpha that this one does not.
-                let usage = if usage == AlphaUse::None { AlphaUse::Data } else { usage };
-                if self.take(id, Picture::new(file_stem(name), image.clone(), usage, wanted.wrap)).is_ok() {
+                if self.claim(id, file_stem(name), &picture(image.clone(), usage, wanted.wrap)) {
                     return id;
                 }
                 let taken = format!("texture {name:?} ({}) is another picture, which other materials may use", hex(id));
                 notes.push(Diagnostic::note(format_args!("{taken}; this one is added under a new id")));
             }
         }
-        let mut image = image.clone();
-        for texel in image.pixels_mut() {
-            texel[3] = (f64::from(if usage == AlphaUse::None { 255 } else { texel[3] }) * factor).round() as u8;
-        }
-        let usage = if usage == AlphaUse::None { AlphaUse::Data } else { usage };
-        self.place_unnamed(Picture::new(String::new(), image, usage, wanted.wrap), wanted.label)
+        let faded = tinted(image, [1.0, 1.0, 1.0, factor], usage == AlphaUse::None);
+        self.place_unnamed(&picture(faded, usage, wanted.wrap), wanted.label)
     }
 
-    fn place_unnamed(&mut self, mut picture: Picture, label: &str) -> u32 {
-        let seed = xxh3_64_with_seed(format!("{:?}", picture.alpha).as_bytes(), picture.image.width().into());
-        let hash = xxh3_64_with_seed(&picture.image, seed);
-        if let Some(&id) = self.unnamed.get(&hash) {
-            return id;
-        }
+    fn place_unnamed(&mut self, picture: &Picture, label: &str) -> u32 {
+        let seed = xxh3_64_with_seed(format!("{:?}", picture.alpha).as_bytes(), picture.face(0).width().into());
+        let hash = xxh3_64_with_seed(picture.face(0), seed);
         let mut suffix = hash as u32;
-        loop {
-            picture.stem = format!("{}_{suffix:08x}", file_stem(label));
-            let id = checksum(&picture.stem);
-            match self.take(id, picture) {
-                Ok(()) => return *self.unnamed.entry(hash).or_insert(id),
-                Err(refused) => picture = Picture { entry: OnceLock::new(), ..refused },
+        while !self.unnamed.contains_key(&hash) {
+            let stem = format!("{}_{suffix:08x}", file_stem(label));
+            let id = checksum(&stem);
+            if self.claim(id, stem, picture) {
+                self.unnamed.insert(hash, id);
             }
             suffix = suffix.wrapping_add(1);
         }
+        self.unnamed[&hash]
     }
 
-    /// Gives the picture back if `id` is another's.
-    fn take(&mut self, id: u32, mut picture: Picture) -> Result<(), Picture> {
-        if let Some(known) = self.pictures.get(&id) {
-            return if known.image == picture.image { Ok(()) } else { Err(picture) };
+    /// Gives a picture this id, unless that is another's.
+    fn claim(&mut self, id: u32, stem: String, picture: &Picture) -> bool {
+        if let Some((_, known)) = self.pictures.get(&id) {
+            return known.face(0) == picture.face(0);
         }
-        if id == 0 || self.existing.get(id).is_some_and(|entry| !self.holds(entry, &picture)) {
-            return Err(picture);
+        if id == 0 || self.existing.get(id).is_some_and(|entry| !self.holds(entry, picture)) {
+            return false;
         }
-        if !self.stems.insert(picture.stem.to_lowercase()) {
-            picture.stem = hex(id);
-        }
-        self.pictures.insert(id, picture);
-        Ok(())
+        let stem = if self.stems.insert(stem.to_lowercase()) { stem } else { hex(id) };
+        self.pictures.insert(id, (stem, picture.clone()));
+        true
     }
 
     /// Whether the picture was imported from this entry, or exported as it.
     fn holds(&self, entry: &dictionary::Entry, picture: &Picture) -> bool {
         // The frames of an animation are all brought to the size of the first.
-        let is_decoded = |stored: RgbaImage| {
-            let canvas = RgbaImage::new(picture.image.width(), picture.image.height());
-            *Texture::new([canvas, stored]).image(1, 0) == picture.image
-        };
+        let (width, height) = picture.pixels.size();
+        let is_decoded = |stored| Texture::new([RgbaImage::new(width, height), stored]).image(1, 0) == picture.face(0);
         self.existing.decode(entry).is_ok_and(is_decoded)
-            || self.existing.bytes[entry.range.clone()] == *picture.entry(entry.id, self.format)
+            || self.existing.bytes[entry.range.clone()] == self.encode(entry.id, picture)
     }
 
-    /// The dictionary with those of `used` that it lacks, or `None` if there are none.
-    pub fn extended(&self, used: impl IntoIterator<Item = u32>) -> Result<Option<Vec<u8>>, Diagnostic> {
+    fn encode(&self, id: u32, picture: &Picture) -> Vec<u8> {
+        let mut levels = game_mipmaps(picture.face(0), picture.alpha);
+        levels.truncate(levels.iter().filter(|level| level.width().min(level.height()) >= BLOCK).count().max(1));
+        // DXT1 cuts alpha off at a half and turns the holes black, which would show round their edges.
+        let encoding = if picture.alpha == AlphaUse::None { Encoding::Bc1 } else { Encoding::Bc3 };
+        dictionary::entry(if self.existing.is_thaw { Format::Thaw } else { Format::Thug2 }, id, &levels, encoding)
+    }
+
+    /// Marks the record's pictures that the dictionary lacks, and returns whether there are any.
+    pub fn add_to_dictionary(&mut self, record: &Record) -> bool {
+        let count = self.added.len();
+        let is_new = |id: &u32| self.pictures.contains_key(id) && self.existing.get(*id).is_none();
+        self.added.extend(record.textures().filter(is_new));
+        self.added.len() > count
+    }
+
+    /// The dictionary with the pictures that were marked, or `None` if none was.
+    pub fn extended_dictionary(&self) -> Result<Option<Vec<u8>>, Diagnostic> {
         let mut seen = FxHashSet::default();
-        let new = used.into_iter().filter(|&id| seen.insert(id) && self.existing.get(id).is_none());
-        let new: Vec<_> = new.filter_map(|id| Some((id, self.pictures.get(&id)?))).collect();
-        let entries: Vec<_> = new.into_par_iter().map(|(id, picture)| picture.entry(id, self.format)).collect();
+        let ids: Vec<_> = self.added.iter().filter(|&id| seen.insert(id)).collect();
+        let entries: Vec<_> = ids.into_par_iter().map(|id| self.encode(*id, &self.pictures[id].1)).collect();
+        let entries: Vec<_> = entries.iter().map(Vec::as_slice).collect();
         (!entries.is_empty()).then(|| self.existing.extended(&entries)).transpose()
     }
 }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Splices, items};
+
 use super::Format;
 use super::interleaved::{Buffers, Layout};
 use super::planar::{Block, Lists};
 use super::record::Record;
-use super::scene::{Body, DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
+use super::scene::{Body, Contents, DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
 use super::shape::{Bounds, Shape, sector_flag};
-use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Splices, items};
 
 pub const START: [u8; 12] = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0];
 /// A box and a sphere.
@@ -18,7 +19,24 @@ const STRIP_SLOTS: usize = 8;
 const TO_OFFSETS: usize = 8;
 const TO_WIBBLE: usize = 11;
 
-pub fn parse(bytes: &[u8], format: Format) -> Parsed<(Vec<Stored>, Vec<Sector>)> {
+/// The three layouts start alike, so each is tried. If none fits, the one that got furthest knows best what is wrong.
+pub fn recognise(bytes: &[u8], likely: Format) -> Parsed<(Contents, Format)> {
+    if !bytes.iter().zip(START).all(|(&a, b)| a == b) {
+        return Err(Fault::at(0, "this is not a PC scene, model or skin of THPS4, THUG, THUG2 or THAW"));
+    }
+    let mut formats = [Format::Thug2, Format::Thug1, Format::Thps4];
+    formats.sort_by_key(|&format| format != likely);
+    let mut faults = Vec::new();
+    for format in formats {
+        match parse(bytes, format) {
+            Ok(contents) => return Ok((contents, format)),
+            Err(fault) => faults.push(fault),
+        }
+    }
+    Err(faults.into_iter().rev().max_by_key(|fault| fault.offset).expect("three formats were tried"))
+}
+
+fn parse(bytes: &[u8], format: Format) -> Parsed<Contents> {
     let reader = &mut Reader::new(bytes, 0);
     reader.take(START.len())?;
     let mut records = Vec::new();
@@ -43,7 +61,7 @@ fn read_sector(reader: &mut Reader, format: Format) -> Parsed<Sector> {
     }
     let block = start..reader.at;
     let meshes = (0..count).map(|_| read_mesh(reader, format, flags)).collect::<Parsed<_>>()?;
-    Ok(Sector { id, meshes, flags, flags_at, block })
+    Ok(Sector { id, meshes, flags, flags_at, block, shapes: Default::default() })
 }
 
 fn read_strip<Count: bytemuck::Pod + Into<u64>>(reader: &mut Reader) -> Parsed<Range<usize>> {
@@ -102,7 +120,7 @@ pub fn planar_shapes(scene: &Scene, sector: &Sector) -> Parsed<Vec<Shape>> {
     meshes.iter().map(|lists| block.shape(lists, sector.block.end)).collect()
 }
 
-pub fn mend_planar(
+pub fn patch_planar(
     scene: &Scene,
     sector: &Sector,
     flags: u32,
@@ -110,7 +128,7 @@ pub fn mend_planar(
     splices: &mut Splices,
 ) -> Parsed<()> {
     let (mut block, mut meshes) = planar_sector(scene, sector)?;
-    if !block.mend(&mut meshes, shapes) {
+    if !block.patch(&mut meshes, shapes) {
         let cause = "shares vertices between materials, and has too many to give each its own";
         return Err(Fault::at(sector.block.start, format_args!("sector {:#010x} {cause}", sector.id)));
     }
@@ -123,7 +141,7 @@ pub fn mend_planar(
     Ok(())
 }
 
-pub fn mend_body(body: &Body, layout: Layout, copies: Vec<Vec<u8>>, wibble: &[u8], splices: &mut Splices) {
+pub fn patch_body(body: &Body, layout: Layout, copies: Vec<Vec<u8>>, wibble: &[u8], splices: &mut Splices) {
     for (range, copy) in body.buffers.copies.iter().zip(copies) {
         splices.replace(range.start - 4..range.end, copy);
     }

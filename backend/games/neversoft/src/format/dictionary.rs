@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use fourpass_graph::Diagnostic;
 use fourpass_image::Encoding;
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
 use image::imageops::{flip_vertical, flip_vertical_in_place};
 use image::{Rgba, RgbaImage};
 use rustc_hash::FxHashMap;
 
 use super::Format;
-use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
 
 const THAW_MARK: u32 = 0xABAD_D00D;
 

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
+use fourpass_kit::bytes::{Fault, Parsed, Put};
 
 use super::shape::{Shape, sector_flag};
-use fourpass_kit::bytes::{Fault, Parsed, Put};
 
 // Direct3D's flexible vertex format.
 const FVF_POSITION: u32 = 0x2;
@@ -101,7 +101,7 @@ impl Buffers {
         let (has_normal, has_color) = (has(FVF_NORMAL, sector_flag::NORMALS), has(FVF_COLOR, sector_flag::COLORS));
         let layout = Layout { is_skinned, has_normal, has_color, stride };
         if count > 0
-            && (layout.uv_at() > stride || copies.is_empty() || copies.iter().any(|it| it.len() < count * stride))
+            && (layout.uv_at() > stride || copies.is_empty() || copies.iter().any(|copy| copy.len() < count * stride))
         {
             return Err(Fault::at(at, format_args!("{count} vertices of {stride} bytes do not match their buffer")));
         }

@@ -8,10 +8,9 @@ mod planar;
 pub mod record;
 pub mod scene;
 pub mod shape;
+mod stream;
 mod thaw;
 mod thaw_record;
-
-pub use fourpass_kit::bytes::Fault;
 
 /// A layout of scene files. Models and skins share it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,11 +27,6 @@ impl Format {
     /// The name of its target.
     pub fn name(self) -> &'static str {
         ["thps4", "thug1", "thug2", "thaw"][self as usize]
-    }
-
-    /// Whether its place in the record is known.
-    pub fn has_specular(self) -> bool {
-        matches!(self, Self::Thug1 | Self::Thug2)
     }
 
     /// The vertex colour bytes that change nothing: red, green, blue, alpha.

@@ -1,10 +1,10 @@
 //! The vertices of THPS4 and THUG1: a list for each attribute, shared by all the meshes of a sector.
 
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
 use rustc_hash::FxHashMap;
 
 use super::Format;
 use super::shape::{Shape, UvSet, sector_flag, triangles};
-use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
 
 /// More than any game reads.
 const MAX_SETS: usize = 8;
@@ -100,7 +100,7 @@ impl Block {
     /// Gives some of the sector's `meshes` the UV sets and wibble of a shape, and its normals if there are none.
     /// A vertex that another mesh shares is copied before it changes. Returns false if the copies do not fit.
     #[must_use]
-    pub fn mend(&mut self, meshes: &mut [Lists], changes: &[(usize, &Shape)]) -> bool {
+    pub fn patch(&mut self, meshes: &mut [Lists], changes: &[(usize, &Shape)]) -> bool {
         let had_normals = !self.vertices.normals.is_empty();
         changes.iter().for_each(|(_, shape)| self.widen(shape));
         let mut users = vec![0_u32; self.vertices.positions.len()];

@@ -1,9 +1,10 @@
 //! The material record, with every field kept as stored.
 
 use bytemuck::{Pod, Zeroable};
-
-use super::{Format, thaw_record};
 use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
+
+use super::stream::{Stream, transfer};
+use super::{Format, thaw_record};
 
 pub const MAX_PASSES: usize = 4;
 
@@ -132,7 +133,7 @@ pub struct Sequence {
     pub keys: Vec<ColorKey>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct ColorKey {
     pub milliseconds: i32,
@@ -172,14 +173,19 @@ impl PassRecord {
         self.flags = if is_on { self.flags | flags } else { self.flags & !flags };
     }
 
-    /// The amount of a Fixed mode, where 1 is all.
-    pub fn set_amount(&mut self, amount: f64) {
+    /// `amount` is that of a Fixed mode, where 1 is all.
+    pub fn set_mode(&mut self, mode: u32, amount: f64) {
+        self.mode = mode;
         self.fixed_alpha = ((amount * 128.0).round() as u8).into();
     }
 
     /// Every texture id that it holds.
     pub fn textures(&self) -> impl Iterator<Item = u32> {
         std::iter::once(self.texture).chain(self.animation.keys.iter().map(|key| key[1])).filter(|&id| id != 0)
+    }
+
+    pub fn is_textured(&self) -> bool {
+        self.textures().next().is_some()
     }
 
     /// THUG2 on PC turns a positive bias into 0.
@@ -193,69 +199,31 @@ impl PassRecord {
         if format == Format::Thps4 { [1.0; 2] } else { self.tiling }
     }
 
-    fn read(reader: &mut Reader, format: Format, sequences: Option<&mut Vec<Sequence>>) -> Parsed<Self> {
-        let usual = Self::default();
-        let mut pass = Self {
-            texture: reader.get()?,
-            flags: reader.get()?,
-            has_color: reader.get()?,
-            color: reader.get()?,
-            mode: reader.get()?,
-            fixed_alpha: reader.get()?,
-            addressing: reader.get()?,
-            tiling: if format == Format::Thps4 { usual.tiling } else { reader.get()? },
-            filter: reader.get()?,
-            lighting: if format == Format::Thps4 { reader.get()? } else { usual.lighting },
-            ..usual
-        };
-        if pass.has(flag::UV_WIBBLE) {
-            pass.wibble = reader.get()?;
-        }
-        if let Some(sequences) = sequences.filter(|_| pass.has(flag::COLOR_WIBBLE)) {
-            for _ in 0..reader.count::<u32>("colour wibbles", 8)? {
-                let count = reader.count::<u32>("colour keys", 8)?;
-                sequences.push(Sequence { phase: reader.get()?, keys: reader.list(count)? });
-            }
-        }
-        if pass.has(flag::ANIMATED) {
-            let count = reader.count::<u32>("frames", 8)?;
-            let [period, iterations, phase] = reader.get()?;
-            pass.animation = Animation { period, iterations, phase, keys: reader.list(count)? };
-        }
-        (pass.mip_filters, pass.mip_k, pass.mip_l) = (reader.get()?, reader.get()?, reader.get()?);
-        Ok(pass)
-    }
-
-    fn write(&self, out: &mut Vec<u8>, format: Format, sequences: Option<&[Sequence]>) {
-        out.put([self.texture, self.flags]);
-        out.put(self.has_color);
-        out.put(self.color);
-        out.put([self.mode, self.fixed_alpha]);
-        out.put(self.addressing);
-        if format == Format::Thps4 {
-            out.put(self.filter);
-            out.put(self.lighting);
-        } else {
-            out.put(self.tiling);
-            out.put(self.filter);
+    /// The record's `sequences` are stored inside its first pass.
+    fn transfer(&mut self, stream: &mut Stream, format: Format, sequences: Option<&mut Vec<Sequence>>) -> Parsed<()> {
+        transfer!(stream: self.texture, self.flags, self.has_color, self.color, self.mode, self.fixed_alpha);
+        match format {
+            Format::Thps4 => transfer!(stream: self.addressing, self.filter, self.lighting),
+            _ => transfer!(stream: self.addressing, self.tiling, self.filter),
         }
         if self.has(flag::UV_WIBBLE) {
-            out.put(self.wibble);
+            transfer!(stream: self.wibble);
         }
         if let Some(sequences) = sequences.filter(|_| self.has(flag::COLOR_WIBBLE)) {
-            out.put(sequences.len() as u32);
+            stream.length(sequences, "colour wibbles", 8)?;
             for sequence in sequences {
-                out.put([sequence.keys.len() as i32, sequence.phase]);
-                out.put_all(&sequence.keys);
+                stream.length(&mut sequence.keys, "colour keys", 8)?;
+                transfer!(stream: sequence.phase);
+                stream.items(&mut sequence.keys)?;
             }
         }
         if self.has(flag::ANIMATED) {
-            let Animation { period, iterations, phase, ref keys } = self.animation;
-            out.put([keys.len() as i32, period, iterations, phase]);
-            out.put_all(keys);
+            stream.length(&mut self.animation.keys, "frames", 8)?;
+            transfer!(stream: self.animation.period, self.animation.iterations, self.animation.phase);
+            stream.items(&mut self.animation.keys)?;
         }
-        out.put(self.mip_filters);
-        out.put([self.mip_k, self.mip_l]);
+        transfer!(stream: self.mip_filters, self.mip_k, self.mip_l);
+        Ok(())
     }
 }
 
@@ -303,35 +271,10 @@ impl Record {
     pub fn to_bytes(&self, format: Format) -> Vec<u8> {
         let mut out = Vec::new();
         if format == Format::Thaw {
-            let mut extra = Vec::new();
-            out = thaw_record::write(self, &mut extra, thaw_record::SIZE);
-            out.extend(extra);
-            return out;
+            let row = thaw_record::write(self, &mut out, thaw_record::SIZE);
+            return [row, out].concat();
         }
-        let is_full = format != Format::Thps4;
-        out.put_all(&[self.id, self.name][..1 + usize::from(is_full)]);
-        out.put([self.passes.len() as u32, self.cutoff]);
-        out.put(self.sorted);
-        out.put(self.draw_order);
-        out.put(self.single_sided);
-        if is_full {
-            out.put(self.no_cull);
-            out.put(self.z_bias);
-        }
-        out.put(u8::from(self.grass.is_some()));
-        if let Some((height, layers)) = self.grass {
-            out.put(height);
-            out.put(layers);
-        }
-        if is_full {
-            out.put(self.specular_power);
-            if self.specular_power > 0.0 {
-                out.put(self.specular_color);
-            }
-        }
-        for (index, pass) in self.passes.iter().enumerate() {
-            pass.write(&mut out, format, (index == 0).then_some(&self.sequences));
-        }
+        self.clone().transfer(&mut Stream::Writing(&mut out), format).expect("writing never fails");
         out
     }
 
@@ -344,29 +287,40 @@ impl Record {
 
     /// For every format but THAW's.
     pub(super) fn read(reader: &mut Reader, format: Format) -> Parsed<Self> {
-        let (id, is_full) = (reader.get()?, format != Format::Thps4);
-        let name = if is_full { reader.get()? } else { id };
-        let passes = pass_count(reader)?;
-        let mut record = Self {
-            id,
-            name,
-            cutoff: reader.get()?,
-            sorted: reader.get()?,
-            draw_order: reader.get()?,
-            single_sided: reader.get()?,
-            no_cull: if is_full { reader.get()? } else { 0 },
-            z_bias: if is_full { reader.get()? } else { 0 },
-            grass: if reader.get::<u8>()? == 0 { None } else { Some((reader.get()?, reader.get()?)) },
-            specular_power: if is_full { reader.get()? } else { 0.0 },
-            ..Self::default()
-        };
-        if record.specular_power > 0.0 {
-            record.specular_color = reader.get()?;
-        }
-        for index in 0..passes {
-            let pass = PassRecord::read(reader, format, (index == 0).then_some(&mut record.sequences))?;
-            record.passes.push(pass);
-        }
+        let mut record = Self::default();
+        record.transfer(&mut Stream::Reading(reader), format)?;
         Ok(record)
+    }
+
+    fn transfer(&mut self, stream: &mut Stream, format: Format) -> Parsed<()> {
+        transfer!(stream: self.id);
+        match format {
+            Format::Thps4 => self.name = self.id,
+            _ => transfer!(stream: self.name),
+        }
+        match stream {
+            Stream::Reading(reader) => self.passes = vec![PassRecord::default(); pass_count(reader)?],
+            Stream::Writing(out) => out.put(self.passes.len() as u32),
+        }
+        transfer!(stream: self.cutoff, self.sorted, self.draw_order, self.single_sided);
+        if format != Format::Thps4 {
+            transfer!(stream: self.no_cull, self.z_bias);
+        }
+        let mut has_grass = u8::from(self.grass.is_some());
+        transfer!(stream: has_grass);
+        if has_grass != 0 {
+            let (height, layers) = self.grass.get_or_insert_default();
+            transfer!(stream: *height, *layers);
+        }
+        if format != Format::Thps4 {
+            transfer!(stream: self.specular_power);
+            if self.specular_power > 0.0 {
+                transfer!(stream: self.specular_color);
+            }
+        }
+        for (index, pass) in self.passes.iter_mut().enumerate() {
+            pass.transfer(stream, format, (index == 0).then_some(&mut self.sequences))?;
+        }
+        Ok(())
     }
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
+
+use fourpass_kit::bytes::{Parsed, Splices, items};
 
 use super::interleaved::Buffers;
 use super::record::Record;
 use super::shape::{Shape, sector_flag};
 use super::{Format, classic, thaw};
-use fourpass_kit::bytes::{Fault, Parsed, Splices};
 
 pub struct Scene {
     pub format: Format,
@@ -16,6 +18,8 @@ pub struct Scene {
     pub sectors: Vec<Sector>,
     /// Where THAW's blocks begin.
     pub(super) bases: thaw::Bases,
+    /// The meshes of each material id.
+    users: BTreeMap<u32, Vec<MeshIndex>>,
 }
 
 pub struct Stored {
@@ -30,6 +34,7 @@ pub struct Sector {
     pub(super) flags_at: usize,
     /// The shared vertices, in THPS4 and THUG1.
     pub(super) block: Range<usize>,
+    pub(super) shapes: OnceLock<Parsed<Vec<Shape>>>,
 }
 
 pub struct Mesh {
@@ -47,6 +52,8 @@ pub(super) struct Body {
     pub fvf_at: usize,
     pub shader_at: usize,
 }
+
+pub(super) type Contents = (Vec<Stored>, Vec<Sector>);
 
 /// A sector, and a mesh in it.
 pub type MeshIndex = (usize, usize);
@@ -70,6 +77,13 @@ pub struct Piece {
     pub shape: Shape,
 }
 
+impl Changes {
+    /// The new shape of a mesh, which starts as its `old` one.
+    pub fn edit(&mut self, mesh: MeshIndex, old: &Shape) -> &mut Shape {
+        self.shapes.entry(mesh).or_insert_with(|| old.clone())
+    }
+}
+
 impl Sector {
     /// Its normals hold the corners' offsets from a pivot.
     pub fn is_billboard(&self) -> bool {
@@ -80,41 +94,42 @@ impl Sector {
 impl Scene {
     /// Recognises the game from the bytes. A file that would do for several is taken as `likely`.
     pub fn parse(bytes: Vec<u8>, likely: Format) -> Parsed<Self> {
-        if let Some(start) = thaw::find(&bytes) {
-            return thaw::parse(bytes, start);
+        let (format, (records, sectors), bases) = if let Some(start) = thaw::find(&bytes) {
+            let (contents, bases) = thaw::parse(&bytes, start)?;
+            (Format::Thaw, contents, bases)
+        } else {
+            let (contents, format) = classic::recognise(&bytes, likely)?;
+            (format, contents, thaw::Bases::default())
+        };
+        let mut scene = Self { format, bytes, records, sectors, bases, users: BTreeMap::new() };
+        for (mesh, material) in Vec::from_iter(scene.meshes()) {
+            scene.users.entry(material).or_default().push(mesh);
         }
-        if !bytes.iter().zip(classic::START).all(|(&a, b)| a == b) {
-            return Err(Fault::at(0, "this is not a PC scene, model or skin of THPS4, THUG, THUG2 or THAW"));
-        }
-        let mut formats = [Format::Thug2, Format::Thug1, Format::Thps4];
-        formats.sort_by_key(|&format| format != likely);
-        let mut furthest: Option<Fault> = None;
-        for format in formats {
-            match classic::parse(&bytes, format) {
-                Ok((records, sectors)) => {
-                    return Ok(Self { format, bytes, records, sectors, bases: thaw::Bases::default() });
-                }
-                Err(fault) if furthest.as_ref().is_some_and(|best| best.offset >= fault.offset) => {}
-                Err(fault) => furthest = Some(fault),
-            }
-        }
-        Err(furthest.expect("three formats were tried"))
+        Ok(scene)
     }
 
     pub fn write(format: Format, records: &[Record], pieces: &[Piece]) -> Vec<u8> {
         if format == Format::Thaw { thaw::write(records, pieces) } else { classic::write(format, records, pieces) }
     }
 
-    /// The meshes of each material id.
-    pub fn users(&self) -> BTreeMap<u32, Vec<MeshIndex>> {
-        let mut users = BTreeMap::<_, Vec<_>>::new();
-        for (sector, it) in self.sectors.iter().enumerate() {
-            it.meshes
-                .iter()
-                .enumerate()
-                .for_each(|(mesh, it)| users.entry(it.material).or_default().push((sector, mesh)));
-        }
-        users
+    /// Every mesh, with the id of its material.
+    pub fn meshes(&self) -> impl Iterator<Item = (MeshIndex, u32)> {
+        self.sectors.iter().enumerate().flat_map(|(sector, Sector { meshes, .. })| {
+            meshes.iter().enumerate().map(move |(index, mesh)| ((sector, index), mesh.material))
+        })
+    }
+
+    pub fn meshes_of(&self, material: u32) -> &[MeshIndex] {
+        self.users.get(&material).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn shape(&self, (sector, mesh): MeshIndex) -> Parsed<&Shape> {
+        Ok(&self.cached_shapes(sector)?[mesh])
+    }
+
+    /// The same as [`Self::shapes`], but a sector is decoded only once.
+    pub fn cached_shapes(&self, sector: usize) -> Parsed<&[Shape]> {
+        self.sectors[sector].shapes.get_or_init(|| self.shapes(sector)).as_deref().map_err(Clone::clone)
     }
 
     /// One for each mesh of a sector.
@@ -129,7 +144,7 @@ impl Scene {
     fn own_shape(&self, mesh: &Mesh) -> Parsed<Shape> {
         let mut shape = mesh.body.as_ref().map(|body| body.buffers.shape(&self.bytes)).unwrap_or_default();
         if let Some(range) = mesh.strips.first() {
-            let indices = fourpass_kit::bytes::items::<u16>(&self.bytes[range.clone()]);
+            let indices = items::<u16>(&self.bytes[range.clone()]);
             for strip in indices.split(|&index| self.format == Format::Thaw && index == thaw::RESTART) {
                 shape.triangles.extend(super::shape::triangles(strip, shape.positions.len(), range.start)?);
             }
@@ -150,17 +165,17 @@ impl Scene {
             let flags = shapes.iter().fold(sector.flags, |flags, (_, shape)| flags | shape.flags());
             splices.set(sector.flags_at, flags);
             if matches!(self.format, Format::Thps4 | Format::Thug1) {
-                classic::mend_planar(self, sector, flags, &shapes, &mut splices)?;
+                classic::patch_planar(self, sector, flags, &shapes, &mut splices)?;
             }
-            for (body, shape) in shapes.iter().filter_map(|&(mesh, it)| Some((sector.meshes[mesh].body.as_ref()?, it)))
-            {
+            for (mesh, shape) in shapes {
+                let Some(body) = &sector.meshes[mesh].body else { continue };
                 let (layout, copies) = body.buffers.rewritten(&self.bytes, shape);
                 splices.set(body.stride_at, layout.stride as u8);
                 splices.set(body.fvf_at, layout.fvf(body.buffers.fvf));
                 if self.format == Format::Thaw {
-                    appended.mend(body, copies, &shape.wibble, &mut splices);
+                    appended.patch_body(body, copies, &shape.wibble, &mut splices);
                 } else {
-                    classic::mend_body(body, layout, copies, &shape.wibble, &mut splices);
+                    classic::patch_body(body, layout, copies, &shape.wibble, &mut splices);
                 }
             }
         }
@@ -177,9 +192,8 @@ impl Scene {
 
     /// A mesh that names its pixel shader would go on using it, whatever its material says now.
     fn release_shaders(&self, changes: &Changes, splices: &mut Splices) {
-        let users = self.users();
         let reshaded = changes.records.iter().filter(|&(&index, new)| !new.shades_like(&self.records[index].record));
-        let meshes = reshaded.filter_map(|(_, record)| users.get(&record.id)).flatten();
+        let meshes = reshaded.flat_map(|(_, record)| self.meshes_of(record.id));
         for body in meshes.filter_map(|&(sector, mesh)| self.sectors[sector].meshes[mesh].body.as_ref()) {
             let (range, mut derived) = (body.shader_at..body.shader_at + 4, DERIVED_SHADER.to_le_bytes().to_vec());
             if self.bytes[range.clone()] != derived {

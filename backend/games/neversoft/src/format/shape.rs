@@ -1,8 +1,7 @@
 //! One mesh's vertices and triangles, whichever way the file stores them.
 
-use glam::Vec3;
-
 use fourpass_kit::bytes::{Fault, Parsed};
+use glam::Vec3;
 
 /// The bits of a sector's flags.
 pub(super) mod sector_flag {
@@ -38,7 +37,12 @@ impl Shape {
     pub(super) fn flags(&self) -> u32 {
         use sector_flag::*;
         let lengths = [self.uvs.len(), self.colors.len(), self.normals.len(), self.wibble.len()];
-        lengths.into_iter().zip([UVS, COLORS, NORMALS, WIBBLE]).filter(|it| it.0 > 0).map(|it| it.1).sum()
+        lengths
+            .into_iter()
+            .zip([UVS, COLORS, NORMALS, WIBBLE])
+            .filter(|&(length, _)| length > 0)
+            .map(|(_, flag)| flag)
+            .sum()
     }
 
     /// One strip, with flat triangles wherever it has to jump.
@@ -47,7 +51,8 @@ impl Shape {
         for &[a, b, c] in &self.triangles {
             if let [.., before, last] = strip[..] {
                 let edge = if strip.len().is_multiple_of(2) { [before, last] } else { [last, before] };
-                if let Some(corners) = [[a, b, c], [b, c, a], [c, a, b]].into_iter().find(|it| it[..2] == edge) {
+                if let Some(corners) = [[a, b, c], [b, c, a], [c, a, b]].into_iter().find(|turned| turned[..2] == edge)
+                {
                     strip.push(corners[2]);
                     continue;
                 }
@@ -69,6 +74,13 @@ impl Shape {
     }
 }
 
+/// The colour wibble that every vertex has, counted from 1; else 0.
+pub fn common_wibble<'a>(mut shapes: impl Iterator<Item = &'a Shape> + Clone) -> u8 {
+    let first = shapes.clone().next().and_then(|shape| shape.wibble.first()).copied().unwrap_or(0);
+    let has_first = |shape: &Shape| !shape.wibble.is_empty() && shape.wibble.iter().all(|&index| index == first);
+    if shapes.all(has_first) { first } else { 0 }
+}
+
 /// The triangles of a strip that lies at offset `at`, without the flat ones.
 pub(super) fn triangles(strip: &[u16], vertices: usize, at: usize) -> Parsed<Vec<[u16; 3]>> {
     if let Some(index) = strip.iter().find(|&&index| usize::from(index) >= vertices) {
@@ -79,7 +91,7 @@ pub(super) fn triangles(strip: &[u16], vertices: usize, at: usize) -> Parsed<Vec
     Ok(turned.filter(|[a, b, c]| a != b && b != c && a != c).collect())
 }
 
-pub(super) struct Bounds {
+pub(crate) struct Bounds {
     pub low: [f32; 3],
     pub high: [f32; 3],
     /// Centre and radius.

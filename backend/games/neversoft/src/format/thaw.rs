@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Splices};
+
 use super::interleaved::{Buffers, Layout};
 use super::record::Record;
-use super::scene::{Body, DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
+use super::scene::{Body, Contents, DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
 use super::shape::{Bounds, sector_flag};
-use super::{Format, thaw_record};
-use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Splices};
+use super::thaw_record;
 
 /// An index that starts a new strip.
 pub const RESTART: u16 = 0x7FFF;
@@ -59,24 +60,23 @@ pub fn find(bytes: &[u8]) -> Option<usize> {
     found.or_else(|| is_cut_header().then_some(0))
 }
 
-pub fn parse(bytes: Vec<u8>, start: usize) -> Parsed<Scene> {
+pub fn parse(bytes: &[u8], start: usize) -> Parsed<(Contents, Bases)> {
     let materials = start + HEADER_SIZE;
-    let mut reader = Reader::new(&bytes, materials + VERSION.len());
+    let mut reader = Reader::new(bytes, materials + VERSION.len());
     let count = reader.count::<u16>("materials", thaw_record::SIZE)?;
     let materials_end = materials + reader.count::<u32>("bytes of materials", 1)?;
     reader.take(8)?;
     let (mut records, mut budget) = (Vec::new(), bytes.len());
     for _ in 0..count {
         let range = reader.span(1, thaw_record::SIZE)?;
-        records.push(Stored { record: thaw_record::read(&bytes, range.start, materials, &mut budget)?, range });
+        records.push(Stored { record: thaw_record::read(bytes, range.start, materials, &mut budget)?, range });
     }
     if std::mem::replace(&mut reader.at, materials_end) > materials_end || reader.get::<u32>()? != SCENE_MARK {
         return Err(Fault::at(materials_end, "the materials should end here, but the scene does not follow"));
     }
     let padding = reader.count::<u32>("bytes of padding", 1)?;
     let bases = Bases { materials, materials_end, scene: reader.at + padding };
-    let sectors = read_sectors(&bytes, bases.scene)?;
-    Ok(Scene { format: Format::Thaw, bytes, records, sectors, bases })
+    Ok(((records, read_sectors(bytes, bases.scene)?), bases))
 }
 
 fn read_sectors(bytes: &[u8], base: usize) -> Parsed<Vec<Sector>> {
@@ -92,7 +92,7 @@ fn read_sectors(bytes: &[u8], base: usize) -> Parsed<Vec<Sector>> {
         sectors.take(SECTOR_SIZE).and(geoms.take(GEOM_SIZE))?;
         let rows = meshes.span(count as usize, MESH_SIZE)?.step_by(MESH_SIZE);
         let meshes = rows.map(|at| read_mesh(bytes, at, base, flags, &mut budget)).collect::<Parsed<_>>()?;
-        Ok(Sector { id, meshes, flags, flags_at, block: 0..0 })
+        Ok(Sector { id, meshes, flags, flags_at, block: 0..0, shapes: Default::default() })
     };
     (0..count).map(|_| sector()).collect()
 }
@@ -146,7 +146,7 @@ impl<'a> Appended<'a> {
         offset as u32
     }
 
-    pub fn mend(&mut self, body: &Body, mut copies: Vec<Vec<u8>>, wibble: &[u8], splices: &mut Splices) {
+    pub fn patch_body(&mut self, body: &Body, mut copies: Vec<Vec<u8>>, wibble: &[u8], splices: &mut Splices) {
         let row = body.stride_at - MESH_STRIDE;
         match &body.buffers.wibble {
             _ if wibble.is_empty() => {}
@@ -212,7 +212,7 @@ pub fn write(records: &[Record], pieces: &[Piece]) -> Vec<u8> {
     [24, 28, 104, 108, 120].into_iter().for_each(|unused| out.poke(base + unused, -1));
     out.poke(base + 36, corners(&bounds, 1.0));
     out.poke(base + 68, bounds.sphere);
-    out.poke(base + SCENE_TABLES, [count, SCENE_SIZE, geoms, usize::MAX, spare, meshes].map(|it| it as u32));
+    out.poke(base + SCENE_TABLES, [count, SCENE_SIZE, geoms, usize::MAX, spare, meshes].map(|word| word as u32));
     out.poke(base + 168, 161);
     for (index, piece) in pieces.iter().enumerate() {
         let (geom, bounds) = (base + geoms + index * GEOM_SIZE, Bounds::of([&piece.shape]));

@@ -1,9 +1,9 @@
 //! THAW's material record: 288 bytes, with a column for each pass and offsets to extra data.
 
 use bytemuck::Pod;
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
 
 use super::record::{Animation, MAX_PASSES, PassRecord, Record, Sequence, ThawFields, flag, pass_count};
-use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
 
 pub const SIZE: usize = 288;
 

@@ -1,27 +1,30 @@
 //! A record as a graph. These are the equations of THUG2 on PC, which the other games are assumed to share.
 
+use std::collections::BTreeMap;
+
 use fourpass_graph::ir::{Lookup, Wrap};
 use fourpass_graph::surface::{Factor, FrameBlend};
 use fourpass_graph::{Diagnostic, Document, Fields, Value};
+use fourpass_kit::{fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use super::surface::{cutoff, layer_flags, tidy, write_settings};
+use super::surface::{cutoff, layer_flags, write_settings};
 use crate::format::Format;
-use crate::format::dictionary::Dictionary;
-use crate::format::record::{Animation, MAX_PASSES, PassRecord, Record, flag, mode};
+use crate::format::record::{Animation, ColorKey, MAX_PASSES, Record, Wibble, flag, mode};
 use crate::mesh::color_values;
 use crate::names::Names;
+use crate::package::Level;
 
+/// What the materials of one scene share.
 pub struct Context<'a> {
-    pub format: Format,
+    pub level: &'a Level,
     pub names: &'a Names,
-    /// The path of a texture's image, from the material.
-    pub image: &'a (dyn Fn(u32) -> Option<String> + Sync),
-    pub dictionary: Option<&'a Dictionary>,
-    /// Its name in an archive that holds several.
-    pub scene: Option<&'a String>,
+    /// The path of each texture's image, from the material.
+    pub images: BTreeMap<u32, String>,
+    /// Whether the scene is one of several in an archive.
+    pub has_neighbours: bool,
 }
 
 /// Pass `i` reads the graph's UV set `sets[i]`. `wibble` is the sequence that every vertex has, or 0.
@@ -32,66 +35,59 @@ pub fn graph(
     wibble: u8,
     context: &Context,
 ) -> (Document, Vec<Diagnostic>) {
-    let mut drawing = Drawing {
+    let mut builder = GraphBuilder {
         sketch: Sketch::new(name),
         record,
         sets,
         context,
+        format: context.level.scene.format,
         vertex: String::new(),
         layers: Default::default(),
-        said: Vec::new(),
+        diagnostics: Vec::new(),
     };
-    drawing.vertex = drawing.vertex_color(wibble);
-    let first = drawing.layer(0);
-    let color = (1..record.passes.len()).fold(first, |below, index| drawing.fold(below, index));
-    drawing.meet_frame_buffer(&color);
-    drawing.specular();
-    drawing.finish()
+    builder.vertex = builder.vertex_color(wibble);
+    let first = builder.layer(0);
+    let color = (1..record.passes.len()).fold(first, |below, index| builder.blend_over(below, index));
+    builder.meet_frame_buffer(&color);
+    builder.specular();
+    builder.finish()
 }
 
-struct Drawing<'a> {
+struct GraphBuilder<'a> {
     sketch: Sketch,
     record: &'a Record,
     sets: [u8; MAX_PASSES],
     context: &'a Context<'a>,
+    format: Format,
+    /// The node of the vertex colour.
     vertex: String,
     /// The node of each pass that has been needed so far.
     layers: [Option<String>; MAX_PASSES],
-    said: Vec<Diagnostic>,
-}
-
-fn fields<const N: usize>(entries: [(&str, Value); N]) -> Fields {
-    entries.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    diagnostics: Vec<Diagnostic>,
 }
 
 fn seconds(milliseconds: impl Into<f64>) -> Value {
     (milliseconds.into() / 1000.0).into()
 }
 
-fn is_textured(pass: &PassRecord) -> bool {
-    pass.textures().next().is_some()
-}
-
-impl Drawing<'_> {
+impl GraphBuilder<'_> {
     fn warn(&mut self, pass: usize, message: impl std::fmt::Display) {
-        self.said.push(Diagnostic::warning(format_args!("pass {} {message}", pass + 1)));
+        self.diagnostics.push(Diagnostic::warning(format_args!("pass {} {message}", pass + 1)));
     }
 
     fn vertex_color(&mut self, wibble: u8) -> String {
         let mut color = self.sketch.add("vertex", "VertexColor", Fields::new());
         for (number, sequence) in (1..).zip(&self.record.sequences) {
-            let keys = sequence.keys.iter().map(|key| {
-                let color = color_values(key.color, self.context.format);
-                fields([("time", seconds(key.milliseconds)), ("color", color.into())]).into()
-            });
+            let key =
+                |key: &ColorKey| fields!(time: seconds(key.milliseconds), color: color_values(key.color, self.format));
+            let keys: Vec<_> = sequence.keys.iter().map(key).map(Value::from).collect();
             let amount = f64::from(number == usize::from(wibble));
-            let settings = fields([("keys", Value::List(keys.collect())), ("amount", amount.into())]);
-            let settings = settings.with("color", color).with("phase", seconds(sequence.phase));
+            let settings = fields!(color: color, keys: keys, amount: amount, phase: seconds(sequence.phase));
             color = self.sketch.add(&format!("wibble_{number}"), "VertexColorWibble", settings);
         }
         if wibble == 0 && !self.record.sequences.is_empty() {
             let note = "its colour wibbles are on only some vertices, so they are kept with `amount: 0` and not shown";
-            self.said.push(Diagnostic::note(note));
+            self.diagnostics.push(Diagnostic::note(note));
         }
         color
     }
@@ -99,32 +95,28 @@ impl Drawing<'_> {
     fn coordinates(&mut self, index: usize) -> String {
         let (pass, number) = (&self.record.passes[index], index + 1);
         if pass.has(flag::ENVIRONMENT) {
-            let tiling = pass.environment_tiling(self.context.format).map(tidy);
-            let settings = fields([("lookup", Lookup::ViewReflection.into()), ("tiling", tiling.into())]);
+            let tiling = pass.environment_tiling(self.format).map(tidy);
+            let settings = fields!(lookup: Lookup::ViewReflection, tiling: tiling);
             let lookup = self.sketch.add("environment", "UvEnvironment", settings);
-            return self.sketch.add("reflection", "PerVertex", fields([("value", lookup.into())]));
+            return self.sketch.add("reflection", "PerVertex", fields!(value: lookup));
         }
         let set = self.sets[index];
-        let uv = self.sketch.add(&format!("uv{set}"), "Uv", fields([("set", f64::from(set).into())]));
+        let uv = self.sketch.add(&format!("uv{set}"), "Uv", fields!(set: f64::from(set)));
         if !pass.has(flag::UV_WIBBLE) {
             return uv;
         }
         if pass.wibble_transform[..2] != [1.0, 0.0] {
             self.warn(index, "has a UV tiling or rotation in unknown units, which is kept but not shown");
         }
-        let downwards = |[u, v]: [f32; 2]| [tidy(u), 0.0 - tidy(v)].into();
-        let settings = fields([
-            ("uv", uv.into()),
-            ("velocity", downwards(pass.wibble.velocity)),
-            ("amplitude", downwards(pass.wibble.amplitude)),
-            ("frequency", pass.wibble.frequency.map(tidy).into()),
-            ("phase", pass.wibble.phase.map(tidy).into()),
-        ]);
+        let downwards = |[u, v]: [f32; 2]| [tidy(u), 0.0 - tidy(v)];
+        let Wibble { velocity, amplitude, frequency, phase } = pass.wibble;
+        let settings = fields!(uv: uv, velocity: downwards(velocity), amplitude: downwards(amplitude));
+        let settings = settings.with("frequency", frequency.map(tidy)).with("phase", phase.map(tidy));
         self.sketch.add(&format!("motion_{number}"), "UvWibble", settings)
     }
 
     fn image(&self, id: u32) -> Fields {
-        let file = (self.context.image)(id).map(|path| fields([("image", path.into())]));
+        let file = self.context.images.get(&id).map(|path| fields!(image: &**path));
         file.unwrap_or_default().with("game_path", self.context.names.spell(id))
     }
 
@@ -140,9 +132,9 @@ impl Drawing<'_> {
             }
         }
         frames.reverse();
-        let clock =
-            [("phase", seconds(animation.phase)), ("loops", f64::from(animation.iterations.clamp(0, 1 << 20)).into())];
-        (!frames.is_empty()).then(|| fields(clock).with("frames", frames))
+        let loops = f64::from(animation.iterations.clamp(0, 1 << 20));
+        (!frames.is_empty())
+            .then(|| fields!(frames: Value::List(frames), phase: seconds(animation.phase), loops: loops))
     }
 
     /// A pass's own colour and alpha.
@@ -154,38 +146,37 @@ impl Drawing<'_> {
         let vertex_alpha = format!("{}.a", self.vertex);
         let alpha = if pass.has(flag::IGNORE_VERTEX_ALPHA) { 1.0.into() } else { Value::from(&*vertex_alpha) };
         let tint = Value::from(pass.color.map(|part| 2.0 * tidy(part)));
-        let layer = if is_textured(pass) {
+        let layer = if pass.is_textured() {
             let first = pass.animation.keys.first().map_or(pass.texture, |key| key[1]);
             let frames = self.frames(&pass.animation);
             let kind = if frames.is_some() { "AnimatedTexmap" } else { "Texmap" };
             let [wrap_u, wrap_v] =
                 pass.addressing.map(|mode| [Wrap::Repeat, Wrap::Clamp, Wrap::Border][mode.min(2) as usize]);
-            let settings = (frames.unwrap_or_else(|| self.image(first)).with("uv", self.coordinates(index)))
-                .with("wrap_u", wrap_u)
-                .with("wrap_v", wrap_v)
-                .with("mip_bias", tidy(pass.mip_bias(self.context.format)));
+            let mip_bias = tidy(pass.mip_bias(self.format));
             let tint = if pass.color == [0.5; 3] { 1.0.into() } else { tint };
-            self.sketch.add(&id, kind, settings.with("alpha", alpha).with("multiply", tint))
+            let images = frames.unwrap_or_else(|| self.image(first));
+            let sampling = images.with("uv", self.coordinates(index)).with("wrap_u", wrap_u).with("wrap_v", wrap_v);
+            self.sketch.add(&id, kind, sampling.with("mip_bias", mip_bias).with("alpha", alpha).with("multiply", tint))
         } else if self.record.passes.len() == 1 {
             // The game's shader for no texture is half as bright as a white one, in alpha too.
-            let half = self.sketch.add("half", "Multiply", fields([("a", vertex_alpha.into()), ("b", 0.5.into())]));
-            self.sketch.add(&id, "SetAlpha", fields([("color", pass.color.map(tidy).into()), ("alpha", half.into())]))
+            let half = self.multiply("half", &vertex_alpha, 0.5);
+            self.sketch.add(&id, "SetAlpha", fields!(color: pass.color.map(tidy), alpha: half))
         } else {
             self.warn(index, "has no texture, and what the game draws then is unknown; it is shown as white");
-            self.sketch.add(&id, "SetAlpha", fields([("color", tint), ("alpha", alpha)]))
+            self.sketch.add(&id, "SetAlpha", fields!(color: tint, alpha: alpha))
         };
         self.layers[index].insert(layer).clone()
     }
 
     fn multiply(&mut self, id: &str, color: &str, factor: impl Into<Value>) -> String {
-        self.sketch.add(id, "Multiply", fields([("a", color.into()), ("b", factor.into())]))
+        self.sketch.add(id, "Multiply", fields!(a: color, b: factor))
     }
 
     /// Lays a later pass over what is below it.
-    fn fold(&mut self, below: String, index: usize) -> String {
+    fn blend_over(&mut self, below: String, index: usize) -> String {
         let (pass, id) = (&self.record.passes[index], format!("blend_{}", index + 1));
         let fixed = f64::from(pass.fixed_alpha as u8) / 128.0;
-        let is_thaw = self.context.format == Format::Thaw;
+        let is_thaw = self.format == Format::Thaw;
         let (blend, opacity) = match pass.mode {
             mode::ADD => (BlendMode::Add, None),
             mode::ADD_FIXED => (BlendMode::Add, Some(fixed.into())),
@@ -199,19 +190,17 @@ impl Drawing<'_> {
             mode::BRIGHTEN_FIXED => return self.multiply(&id, &below, [1.0 + fixed; 3]),
             mode::PREVIOUS_MASK => (BlendMode::Alpha, Some(format!("{}.a", self.layer(index - 1)).into())),
             mode::INVERSE_PREVIOUS_MASK => {
-                let mask = fields([("b", format!("{}.a", self.layer(index - 1)).into())]);
+                let mask = fields!(b: format!("{}.a", self.layer(index - 1)));
                 (BlendMode::Alpha, Some(self.sketch.add("inverse_mask", "Subtract", mask).into()))
             }
             mode::MODULATE_COLOR | mode::OVERLAY if is_thaw => {
-                self.warn(
-                    index,
-                    format_args!("has mode {}, which is taken for reTHAWed's; that is unconfirmed", pass.mode),
-                );
+                let doubt = format!("has mode {}, which is taken for reTHAWed's; that is unconfirmed", pass.mode);
+                self.warn(index, doubt);
                 (if pass.mode == mode::OVERLAY { BlendMode::Modulate2x } else { BlendMode::Modulate }, Some(1.0.into()))
             }
             _ => return below,
         };
-        let settings = fields([("mode", blend.into()), ("base", below.into()), ("layer", self.layer(index).into())]);
+        let settings = fields!(mode: blend, base: below, layer: self.layer(index));
         let settings = settings.with("clamp", false).with("ignore_alpha", opacity.is_some());
         self.sketch.add(&id, "Blend", settings.with("opacity", opacity.unwrap_or(Value::from(1.0))))
     }
@@ -240,7 +229,7 @@ impl Drawing<'_> {
                 (FrameBlend::Opaque, None)
             }
         };
-        if first.mode == mode::BRIGHTEN && self.record.passes.len() == 1 && is_textured(first) {
+        if first.mode == mode::BRIGHTEN && self.record.passes.len() == 1 && first.is_textured() {
             lit = format!("{color}.aaaa");
         }
         self.sketch.output("color", lit);
@@ -259,9 +248,9 @@ impl Drawing<'_> {
 
     /// The game blends by a fixed amount, but still tests the first pass's own alpha.
     fn fix_alpha(&mut self, color: &str, amount: f64) {
-        let (record, dictionary) = (self.record, self.context.dictionary);
+        let (record, dictionary) = (self.record, self.context.level.dictionary());
         let has_holes = |id| {
-            let image = dictionary.and_then(|it| it.decode(it.get(id)?).ok());
+            let image = dictionary.and_then(|dictionary| dictionary.decode(dictionary.get(id)?).ok());
             image.is_some_and(|image| image.pixels().any(|texel| u32::from(texel[3]) < record.cutoff))
         };
         let first = &record.passes[0];
@@ -270,7 +259,7 @@ impl Drawing<'_> {
             self.sketch.surface("alpha_cutoff", 0.0);
             return self.sketch.output("alpha", amount);
         }
-        let test = fields([("a", format!("{color}.a").into()), ("b", cutoff(record.cutoff).into())]);
+        let test = fields!(a: format!("{color}.a"), b: cutoff(record.cutoff));
         let kept = self.sketch.add("kept", "Compare", test.with("yes", amount).with("test", Test::GreaterEqual));
         self.sketch.surface("alpha_cutoff", cutoff(1));
         self.sketch.output("alpha", kept);
@@ -302,6 +291,6 @@ impl Drawing<'_> {
             }
         }
         write_settings(&mut self.sketch, self.record, layers, self.context);
-        (self.sketch.finish(), self.said)
+        (self.sketch.finish(), self.diagnostics)
     }
 }
