@@ -325,6 +325,46 @@ fn what_the_game_supplies_is_named_and_never_baked() {
 }
 
 #[test]
+fn a_video_in_a_subgraph_exports_as_it_does_outside() {
+    let folder = studio();
+    let video = r#""c": Video(game_path: "news.ogv", frame_rate: 12, start: 2, stop: 30, hold: true)"#;
+    folder.material("film.mat.ron", video, COLOR);
+    let inside = export(&folder, r#""c": Subgraph(file: "film.mat.ron")"#, COLOR);
+    assert_eq!([104, 108, 112, 116, 132].map(|at| inside.word(inside.layer(DIFFUSE) + at)), [12, 2, 30, 1, 1]);
+    assert!(inside.0 == export(&folder, video, COLOR).0);
+}
+
+#[test]
+fn two_fresnels_of_one_exponent_keep_their_own_lines_of_sight() {
+    let nodes = r#""f": Fresnel(exponent: 2, mirror: false), "g": Fresnel(exponent: 2, mask: (0, 0, 1)),
+        "a": Texmap(image: "a.png"), "b": Texmap(image: "b.png", channel: Rgb),
+        "c": Multiply(a: "a", b: "f"), "rim": Multiply(a: "b", b: "g")"#;
+    round_trip(nodes, r#"output: (color: "c", emissive: "rim")"#, |raw| {
+        let layers = [DIFFUSE, EMISSIVE].map(|slot| raw.layer(slot));
+        assert_eq!(layers.map(|layer| raw.word(layer + 36) & 0x24000), [0x20000, 0x4000]);
+        assert_eq!(layers.map(|layer| f32::from_bits(raw.word(layer + 420) as u32)), [2.0; 2]);
+    });
+}
+
+#[test]
+fn a_material_may_only_name_a_texture_that_another_writes() {
+    let folder = studio();
+    folder.material("one.mat.ron", r#""c": Texmap(image: "a.png", game_path: "wall.dds")"#, COLOR);
+    folder.material("two.mat.ron", r#""c": Texmap(game_path: "wall.dds")"#, COLOR);
+    folder.run("export one.mat.ron two.mat.ron --target sc2 -o out").ok();
+    assert_eq!(Raw(folder.bytes("out/two.m3")).path(DIFFUSE), "wall.dds");
+}
+
+#[test]
+fn frames_that_only_the_game_has_are_refused_by_the_search() {
+    let folder = studio();
+    let nodes = r#""c": AnimatedTexmap(frames: [(game_path: "a.dds"), (game_path: "b.dds")], frame_rate: 4)"#;
+    folder.material("Mat.mat.ron", nodes, COLOR);
+    let report = folder.run("check Mat.mat.ron --target sc2 --json").fails_with(&["are missing", "--game"]).json();
+    assert!(report["materials"][0]["passes"].is_null(), "{report}");
+}
+
+#[test]
 fn texture_names_are_unique() {
     let folder = studio();
     std::fs::create_dir(folder.path("other")).unwrap();

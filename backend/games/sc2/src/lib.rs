@@ -20,31 +20,23 @@
 //! assert!(written.files["Orange.m3"].starts_with(b"43DM"));
 //! ```
 
-mod aside;
-mod equation;
 mod export;
-mod fitted;
-mod graph;
+mod fresnel;
 mod import;
-mod keys;
-mod layer_graph;
 mod m3;
-mod patched;
-mod placement;
-mod sight;
+mod natives;
 mod target;
-mod textures;
-mod value;
 
 use std::path::Path;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, portable_name};
-use fourpass_kit::{ExportOptions, Game, Importer, Job, Written};
+use fourpass_kit::{ExportOptions, Game, Importer, Job, Outcome, Written, import_written, names, write_batch};
 use fourpass_passes::Target;
 use fourpass_render::{Material, Mesh};
 
-use crate::m3::model::{Model, Name};
+use crate::export::ModelWriter;
+use crate::m3::model::Model;
 
 /// The `sc2` target.
 pub struct StarCraft2;
@@ -54,20 +46,26 @@ impl Game for StarCraft2 {
         &target::TARGET
     }
 
-    fn default_name(&self, stem: &str) -> String {
-        stem.to_owned()
-    }
-
-    fn to_fit(&self, material: &Material) -> Material {
-        aside::to_fit(material)
-    }
-
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
-        export::write(jobs, options)
+        write_batch(jobs, || ModelWriter::open(options))
     }
 
+    /// Frames that we lay out in a grid cannot repeat, so they are judged on the mesh that was written.
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        export::read_back(jobs, written)
+        let mut drawn = import_written(self, jobs, written);
+        for ((job, outcome), drawn) in jobs.iter().zip(&written.outcomes).zip(&mut drawn) {
+            if let (Some(stack), Outcome::Done { name, files, .. }, Ok(drawn)) = (&job.stack, outcome, drawn)
+                && stack.images().any(|image| image.timeline.is_some())
+            {
+                let mesh = Model::parse(&written.files[&files[0]]).and_then(|model| model.mesh(name));
+                drawn.surface.uv_range = mesh.ok().and_then(|mesh| mesh.uv_range()).or(Some([0.0, 0.0, 1.0, 1.0]));
+            }
+        }
+        drawn
+    }
+
+    fn image_key(&self, game_path: &str) -> String {
+        file_key(game_path)
     }
 
     fn imports(&self, path: &Path) -> bool {
@@ -75,20 +73,17 @@ impl Game for StarCraft2 {
     }
 
     fn import(&self, importer: &mut Importer) {
-        let paths: Vec<_> = importer.inputs.iter().map(|file| file.path()).collect();
-        importer.import = import::import(&paths, importer.roots, importer.options);
+        import::import(importer);
     }
 
     fn mesh(&self, path: &Path, material: &str) -> Result<Mesh, Diagnostic> {
-        let (model, _) = Model::open(path)?;
-        let index = |names: Vec<Name>| names.iter().position(|name| name.is(material));
-        model.names().and_then(|names| model.mesh(index(names))).map_err(|fault| fault.in_file(path))
+        Model::open(path)?.0.mesh(material).map_err(|fault| fault.in_file(path))
     }
 }
 
 /// The game finds a texture by this alone, whatever its folder and letter case.
-fn base_name(path: &str) -> String {
-    path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase()
+fn file_key(path: &str) -> String {
+    names::base_name(path).to_lowercase()
 }
 
 /// A name that any system takes as part of a file's.

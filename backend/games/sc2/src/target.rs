@@ -1,14 +1,16 @@
 //! What a standard material can draw.
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Builder, Expr, Input, Lookup, Op, Output};
+use fourpass_graph::ir::{Input, Lookup, Output};
 use fourpass_graph::surface::{BlendState, DepthTest, Lighting};
 use fourpass_image::Encoding;
 use fourpass_nodes::games::sc2::LayerSlot;
-use fourpass_passes::{AlphaRule, Combine, Setting, Slot, SurfaceVerdict, Target, Template};
+use fourpass_passes::{AlphaRule, Combine, NativeFactor, Setting, Slot, SurfaceVerdict, Target, Template};
 
-use crate::equation;
-use crate::graph::BLENDS;
+use crate::export::{equation, material};
+use crate::fresnel::{Rim, match_fresnels};
+use crate::m3::material::BLENDS;
+use crate::natives::{match_specular_multipliers, match_videos};
 
 /// The layer of each of the target's slots. The last slot is no layer, but the material's vertex colour flag.
 pub const LAYERS: [LayerSlot; 6] = {
@@ -16,30 +18,20 @@ pub const LAYERS: [LayerSlot; 6] = {
     [Diffuse, Decal, Emissive1, Emissive2, EnvironmentMask, Environment]
 };
 
-pub const VERTEX_COLOR: &str = "vertex colour";
-pub const VERTEX_ALPHA: &str = "vertex alpha";
-pub const TEAM_COLOR: &str = "team colour";
+pub const TEAM_COLOR: Template = Template::color("team colour", |ir, _| ir.input(Input::TeamColor).rgb());
 pub const FRESNEL: &str = "fresnel";
 
 /// A decal replaces by multiplying a white diffuse layer.
 const DECAL_OPS: &[Combine] =
     &[Combine::Replace, Combine::Add, Combine::AddAlpha, Combine::Alpha, Combine::Modulate, Combine::Modulate2x];
 const OPS: &[Combine] = DECAL_OPS.split_at(1).1;
+const ENVIRONMENT_OPS: &[Combine] =
+    &[Combine::Add, Combine::AddAlpha, Combine::Alpha, Combine::Modulate, Combine::MaskedAdd, Combine::MaskedAlpha];
 
-const fn slot(name: &'static str, combines: &'static [Combine], is_unlit: bool) -> Slot {
-    Slot { name, combines, repeats: false, is_unlit }
-}
-
-const fn plain(name: &'static str, is_alpha: bool, build: for<'a> fn(&'a Builder, f64) -> Expr<'a>) -> Template {
-    Template { name, is_alpha, has_parameter: false, adjustable: false, build }
-}
-
-const fn fresnel(is_alpha: bool) -> Template {
-    Template { has_parameter: true, adjustable: true, ..plain(FRESNEL, is_alpha, rim) }
-}
-
-pub fn rim(ir: &Builder, exponent: f64) -> Expr<'_> {
-    (1.0 - ir.apply(Op::Facing, &[ir.input(Input::Normal)])).pow(exponent)
+/// Along the plain line of sight. A matcher offers the others.
+const fn fresnel_template(is_alpha: bool) -> Template {
+    let template = Template::color(FRESNEL, |ir, exponent| Rim::plain(exponent).build(ir));
+    Template { is_alpha, has_parameter: true, adjustable: true, ..template }
 }
 
 pub static TARGET: Target = Target {
@@ -47,48 +39,32 @@ pub static TARGET: Target = Target {
     title: "StarCraft II",
     max_passes: 7,
     slots: &[
-        slot("diffuse", &[Combine::Replace], false),
-        slot("decal", DECAL_OPS, false),
-        slot("emissive 1", OPS, true),
-        slot("emissive 2", OPS, true),
-        slot("environment mask", &[Combine::Mask], true),
-        slot(
-            "environment",
-            &[
-                Combine::Add,
-                Combine::AddAlpha,
-                Combine::Alpha,
-                Combine::Modulate,
-                Combine::MaskedAdd,
-                Combine::MaskedAlpha,
-            ],
-            true,
-        ),
-        slot(VERTEX_COLOR, &[Combine::Modulate], true),
+        Slot::new("diffuse", &[Combine::Replace]),
+        Slot::new("decal", DECAL_OPS),
+        Slot::new("emissive 1", OPS).unlit(),
+        Slot::new("emissive 2", OPS).unlit(),
+        Slot::new("environment mask", &[Combine::Mask]).unlit(),
+        Slot::new("environment", ENVIRONMENT_OPS).unlit(),
+        Slot::new(Template::VERTEX_COLOR.name, &[Combine::Modulate]).unlit(),
     ],
     alpha: AlphaRule::OwnPass,
-    cutoffs: &[],
-    clamps_passes: false,
     max_tint: 256.0,
-    has_fixed_alpha: false,
     templates: &[
-        plain(VERTEX_COLOR, false, |ir, _| ir.input(Input::VertexColor).rgb()),
-        plain(VERTEX_ALPHA, true, |ir, _| ir.input(Input::VertexColor).a()),
-        plain(TEAM_COLOR, false, |ir, _| ir.input(Input::TeamColor).rgb()),
-        fresnel(false),
-        fresnel(true),
+        Template::VERTEX_COLOR,
+        Template::VERTEX_ALPHA,
+        TEAM_COLOR,
+        fresnel_template(false),
+        fresnel_template(true),
     ],
     adjusts_texels: true,
-    multiplies_vertex_color: false,
-    lights: &[],
-    scene_light: |_, _| None,
     lookup: Lookup::WorldReflection,
     extras: &[Output::Alpha, Output::Normal, Output::Specular, Output::Shininess],
-    max_texture_size: 2048,
     max_frames: 256,
     encodings: &[Encoding::Bc1, Encoding::Bc3, Encoding::Bgra],
-    check_pass: |pass| Ok(equation::check_pass(pass)?),
-    check_stack: |passes| Ok(equation::Equation::of(passes).map(drop)?),
+    matchers: &[match_videos, match_specular_multipliers, match_fresnels],
+    check_pass: equation::check_pass,
+    check_stack: |passes| equation::Equation::of(passes).map(drop),
+    lay_out: material::lay_out,
     check_surface,
     ..Target::BASIC
 };

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::Input;
+use fourpass_kit::bytes::Put;
+use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_render::Mesh;
 use glam::{Mat4, Vec3};
 
@@ -16,6 +18,7 @@ use super::layer::{Anim, Holds, narrow};
 use super::material::{self, Standard};
 use super::model::{self, MATERIAL_MAP, Model, STANDARD};
 
+const VERSION: u32 = model::LAYOUT.1[0].0;
 // Fields of `MODL` version 29 that only a new model needs.
 const FLAGS: usize = 12;
 const BONES: usize = 80;
@@ -31,7 +34,7 @@ const HIT_RADIUS: usize = 756;
 const SPHERE: u32 = 1;
 
 /// Two map cells across, lying on the ground.
-pub fn quad() -> Mesh {
+fn quad() -> Mesh {
     let mut mesh = Mesh {
         positions: vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]],
         indices: vec![0, 1, 2, 0, 2, 3],
@@ -44,7 +47,7 @@ pub fn quad() -> Mesh {
 fn vertex(mesh: &Mesh, index: usize, format: VertexFormat) -> Result<Vec<u8>, Diagnostic> {
     let byte = |share: f32| (share * 255.0).round() as u8;
     let unit = |input| [0, 1, 2].map(|i| byte(mesh.attribute(input, i, index) * 0.5 + 0.5));
-    let mut bytes: Vec<_> = mesh.positions[index].iter().flat_map(|part| part.to_le_bytes()).collect();
+    let mut bytes = bytemuck::bytes_of(&mesh.positions[index]).to_vec();
     bytes.extend([255, 0, 0, 0, 0, 0, 0, 0]);
     bytes.extend(unit(Input::Normal));
     bytes.push(if mesh.attribute(Input::Tangent, 3, index) < 0.0 { 255 } else { 0 });
@@ -54,12 +57,11 @@ fn vertex(mesh: &Mesh, index: usize, format: VertexFormat) -> Result<Vec<u8>, Di
     for (set, axis) in (0..format.uv_sets as u8).flat_map(|set| [(set, 0), (set, 1)]) {
         let part = mesh.attribute(Input::Uv(set), axis, index);
         if part.abs() > 16.0 {
-            return Err(Diagnostic::error(format_args!(
-                "the mesh has a UV of {part}, and a model's run from -16 to 16"
-            ))
-            .with_help("scale the UVs down, and tile in the material"));
+            let error =
+                Diagnostic::error(format_args!("the mesh has a UV of {part}, and a model's run from -16 to 16"));
+            return Err(error.with_help("scale the UVs down, and tile in the material"));
         }
-        bytes.extend(((part * UV_STEPS).round() as i16).to_le_bytes());
+        bytes.put((part * UV_STEPS).round() as i16);
     }
     bytes.extend(unit(Input::Tangent));
     bytes.push(255);
@@ -96,9 +98,9 @@ fn bounds(mesh: &Mesh) -> [f32; 7] {
 fn bone(file: &mut File) -> Vec<u8> {
     let mut bone = vec![0; 160];
     bone.put_u32(0, u32::MAX);
-    bone.put_ref(4, file.store_text(Ref::default(), "Root"));
+    file.put_text(&mut bone, 4, "Root");
     bone.put_u32(16, 0x2800);
-    bone.put(20, &[0xFF; 2]);
+    bone.put_at(20, &[u16::MAX]);
     let visible = Anim { at: 140, holds: Holds::Switch };
     let fields: [(_, &[f32]); 4] = [
         (Anim::floats(24, 3), &[0.0; 3]),
@@ -113,19 +115,30 @@ fn bone(file: &mut File) -> Vec<u8> {
     bone
 }
 
-/// A model of one bone whose mesh wears one blank material. Its first patch gives it layers and a sequence.
-pub fn model(name: &str, mesh: &Mesh, format: VertexFormat, material_version: u32) -> Result<Model, Diagnostic> {
-    let mut mesh = mesh.clone();
+/// Version 18 is the one that every reader knows, so 20 is only for what it lacks.
+fn material_version(standard: &Standard) -> u32 {
+    let factors = material::ENVIRONMENT_FACTORS..material::ENVIRONMENT_FACTORS + 12;
+    let has_factors = standard.bytes[factors.clone()] != Standard::default().bytes[factors];
+    if has_factors || standard.layers.keys().any(|&slot| slot > LayerSlot::Occlusion) { 20 } else { 18 }
+}
+
+/// A model of one bone, whose mesh or quad wears one blank material that `standard` can replace. Its first patch gives it
+/// layers and a sequence.
+pub fn model(name: &str, mesh: Option<&Mesh>, standard: &Standard) -> Result<Model, Diagnostic> {
+    let (mut mesh, mut format) = (mesh.cloned().unwrap_or_else(quad), standard.vertex_needs());
+    format.uv_sets = format.uv_sets.max(mesh.uvs.iter().rposition(|set| !set.is_empty()).unwrap_or(0) + 1);
+    format.has_color |= mesh.colors.iter().any(|&color| color != [1.0; 4]);
     mesh.complete();
     let (mut vertices, mut indices, mut records, mut batches) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (number, (own, corners)) in regions(&mesh).into_iter().enumerate() {
         let runs = [0, 0, vertices.len(), own.len(), indices.len(), corners.len()];
-        records.extend(runs.into_iter().flat_map(|count| (count as u32).to_le_bytes()));
+        records.put(runs.map(|count| count as u32));
         records.extend([1, 0, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0]);
-        batches.extend([0, 0, number as u16, 0, 0, 0, u16::MAX].into_iter().flat_map(u16::to_le_bytes));
-        vertices
-            .extend(own.into_iter().map(|index| vertex(&mesh, index as usize, format)).collect::<Result<Vec<_>, _>>()?);
-        indices.extend(corners.into_iter().map(u16::to_le_bytes));
+        batches.push([0, 0, number as u16, 0, 0, 0, u16::MAX]);
+        for index in own {
+            vertices.push(vertex(&mesh, index as usize, format)?);
+        }
+        indices.extend(corners);
     }
     if indices.is_empty() {
         return Err(Diagnostic::error("the mesh has no triangles"));
@@ -133,42 +146,40 @@ pub fn model(name: &str, mesh: &Mesh, format: VertexFormat, material_version: u3
     let (bounds, identity) = (bounds(&mesh), Mat4::IDENTITY.to_cols_array());
     let mut file = File::new();
     let mut record = vec![0; model::LAYOUT.1[0].1];
-    let root = file.add(model::LAYOUT, record.clone());
+    let root = file.store(Ref::default(), model::LAYOUT.0, VERSION, 1, Vec::new());
     file.chunks[0].bytes.put_ref(12, root);
-    record.put_ref(0, file.store_text(Ref::default(), name));
+    file.put_text(&mut record, 0, name);
     record.put_u32(FLAGS, 0x18_0D53);
     let bone = bone(&mut file);
-    record.put_ref(BONES, file.add(Layout(b"BONE", &[(1, 160)]), bone));
+    file.put_list(&mut record, BONES, Layout(b"BONE", &[(1, 160)]), &bone);
     record.put_u32(SKINNED_BONES, 1);
     let carried = UV_SETS[..format.uv_sets].iter().sum::<u32>() | if format.has_color { HAS_COLOR } else { 0 };
     record.put_u32(VERTEX_FLAGS, 0x0180_007D | carried);
-    record.put_ref(VERTICES, file.add(BYTES, vertices.concat()));
+    file.put_list(&mut record, VERTICES, BYTES, &vertices.concat());
 
     let (mut section, moving_bounds) = (vec![0; 72], Anim::floats(4, 7));
     moving_bounds.fill(&mut section, &bounds);
     section.put_u32(8, 0x001F_9BD2);
     let mut division = vec![0; 52];
-    division.put_ref(0, file.add(U16, indices.concat()));
-    division.put_ref(12, file.add(REGION, records));
-    division.put_ref(24, file.add(BATCH, batches));
-    division.put_ref(36, file.add(Layout(b"MSEC", &[(1, 72)]), section));
+    file.put_list(&mut division, 0, U16, &indices);
+    file.put_list(&mut division, 12, REGION, &records);
+    file.put_list(&mut division, 24, BATCH, &batches);
+    file.put_list(&mut division, 36, Layout(b"MSEC", &[(1, 72)]), &section);
     division.put_u32(48, 1);
-    record.put_ref(DIVISIONS, file.add(DIVISION, division));
-    record.put_ref(BONE_LOOKUP, file.add(U16, vec![0; 2]));
+    file.put_list(&mut record, DIVISIONS, DIVISION, &division);
+    file.put_list(&mut record, BONE_LOOKUP, U16, &[0_u16]);
     record.put_floats(BOUNDS.start, &bounds);
 
     let mut blank = Standard::default().bytes;
-    blank.put_ref(0, file.store_text(Ref::default(), name));
-    record.put_ref(MATERIAL_MAP_AT, file.add(MATERIAL_MAP, [STANDARD, 0].map(u32::to_le_bytes).concat()));
-    let blank = narrow(material::PARTS, material_version, &blank);
-    record.put_ref(MATERIALS, file.store(Ref::default(), material::LAYOUT.0, material_version, 1, blank));
-    record.put_ref(
-        REST_MATRICES,
-        file.add(Layout(b"IREF", &[(0, 64)]), identity.iter().flat_map(|it| it.to_le_bytes()).collect()),
-    );
+    file.put_text(&mut blank, 0, name);
+    file.put_list(&mut record, MATERIAL_MAP_AT, MATERIAL_MAP, &[STANDARD, 0]);
+    let version = material_version(standard);
+    let blank = narrow(material::PARTS, version, &blank);
+    record.put_ref(MATERIALS, file.store(Ref::default(), material::LAYOUT.0, version, 1, blank));
+    file.put_list(&mut record, REST_MATRICES, Layout(b"IREF", &[(0, 64)]), &identity);
     record.put_u32(HIT_SHAPE, SPHERE);
     record.put_floats(HIT_MATRIX, &identity);
     record.put_floats(HIT_RADIUS, &bounds[6..]);
-    file.replace(root, model::LAYOUT, record);
+    file.chunks[root.index].bytes = record;
     Model::of(file)
 }

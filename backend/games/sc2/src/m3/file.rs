@@ -2,26 +2,33 @@
 
 use std::slice::ChunksExact;
 
+use bytemuck::Pod;
 use fourpass_graph::Diagnostic;
+use fourpass_kit::bytes::{Put, Reader};
 
 pub type Tag = &'static [u8; 4];
 
-pub const TEXT: Tag = b"CHAR";
 pub const REF_BYTES: usize = 12;
 const HEADER_BYTES: usize = 24;
-const ENTRY_BYTES: usize = 16;
 /// No name or path is longer.
 const MAX_TEXT_BYTES: usize = 1024;
 
 /// Little-endian fields of a record whose size has been checked.
 pub trait Record {
-    fn u16_at(&self, at: usize) -> u16;
-    fn u32_at(&self, at: usize) -> u32;
-    fn put(&mut self, at: usize, bytes: &[u8]);
+    fn value_at<T: Pod>(&self, at: usize) -> T;
+    fn put_at<T: Pod>(&mut self, at: usize, values: &[T]);
+
+    fn u16_at(&self, at: usize) -> u16 {
+        self.value_at(at)
+    }
+
+    fn u32_at(&self, at: usize) -> u32 {
+        self.value_at(at)
+    }
 
     /// What is not finite reads as 0.
     fn f32_at(&self, at: usize) -> f32 {
-        Some(f32::from_bits(self.u32_at(at))).filter(|number| number.is_finite()).unwrap_or(0.0)
+        Some(self.value_at::<f32>(at)).filter(|number| number.is_finite()).unwrap_or(0.0)
     }
 
     fn ref_at(&self, at: usize) -> Ref {
@@ -29,17 +36,16 @@ pub trait Record {
     }
 
     fn put_u32(&mut self, at: usize, number: u32) {
-        self.put(at, &number.to_le_bytes());
+        self.put_at(at, &[number]);
     }
 
     fn put_floats(&mut self, at: usize, numbers: &[f32]) {
-        numbers.iter().enumerate().for_each(|(i, number)| self.put(at + 4 * i, &number.to_le_bytes()));
+        self.put_at(at, numbers);
     }
 
     /// Keeps the reference's flags.
     fn put_ref(&mut self, at: usize, to: Ref) {
-        self.put_u32(at, to.count as u32);
-        self.put_u32(at + 4, to.index as u32);
+        self.put_at(at, &[to.count as u32, to.index as u32]);
     }
 
     fn put_flag(&mut self, at: usize, bit: u32, is_set: bool) {
@@ -48,16 +54,12 @@ pub trait Record {
 }
 
 impl Record for [u8] {
-    fn u16_at(&self, at: usize) -> u16 {
-        u16::from_le_bytes([self[at], self[at + 1]])
+    fn value_at<T: Pod>(&self, at: usize) -> T {
+        Reader::new(self, at).get().expect("the record's size has been checked")
     }
 
-    fn u32_at(&self, at: usize) -> u32 {
-        u32::from(self.u16_at(at)) | u32::from(self.u16_at(at + 2)) << 16
-    }
-
-    fn put(&mut self, at: usize, bytes: &[u8]) {
-        self[at..][..bytes.len()].copy_from_slice(bytes);
+    fn put_at<T: Pod>(&mut self, at: usize, values: &[T]) {
+        self[at..][..size_of_val(values)].copy_from_slice(bytemuck::cast_slice(values));
     }
 }
 
@@ -72,6 +74,7 @@ pub struct Ref {
 #[derive(Clone, Copy)]
 pub struct Layout(pub Tag, pub &'static [(u32, usize)]);
 
+const TEXT: Layout = Layout(b"CHAR", &[(0, 1)]);
 pub const U16: Layout = Layout(b"U16_", &[(0, 2)]);
 pub const U32: Layout = Layout(b"U32_", &[(0, 4)]);
 
@@ -108,7 +111,7 @@ impl File {
     /// A file of nothing but its header.
     pub fn new() -> Self {
         let mut bytes = vec![0; HEADER_BYTES];
-        bytes.put(0, b"43DM");
+        bytes.put_at(0, b"43DM");
         Self { chunks: vec![Chunk { tag: *b"MD34", version: 11, count: 1, bytes }] }
     }
 
@@ -120,28 +123,23 @@ impl File {
             _ => return Err(Diagnostic::error("this is not an M3 model")),
         }
         let (start, count) = (bytes.u32_at(4) as usize, bytes.u32_at(8) as usize);
-        let table = (bytes.get(start..).and_then(|rest| rest.get(..count.checked_mul(ENTRY_BYTES)?)))
-            .ok_or_else(|| damaged(format_args!("its table of {count} chunks at byte {start} lies past its end")))?;
-        let entries: Vec<_> = table.chunks_exact(ENTRY_BYTES).collect();
-        let chunk = |entry: &&[u8]| Chunk {
-            tag: entry.u32_at(0).to_be_bytes(),
-            count: entry.u32_at(8) as usize,
-            version: entry.u32_at(12),
-            bytes: Vec::new(),
-        };
-        let mut chunks: Vec<_> = entries.iter().map(chunk).collect();
+        // The tag, offset, count and version of each chunk.
+        let table: Vec<[u32; 4]> = (Reader::new(bytes, start).list(count))
+            .map_err(|_| damaged(format_args!("its table of {count} chunks at byte {start} lies past its end")))?;
+        let mut chunks = Vec::new();
+        for &[tag, _, count, version] in &table {
+            chunks.push(Chunk { tag: tag.to_be_bytes(), count: count as usize, version, bytes: Vec::new() });
+        }
         // A chunk runs up to whatever comes next, so each byte is copied once.
         let mut order: Vec<_> =
-            (0..count).filter(|&i| chunks[i].count > 0).map(|i| (entries[i].u32_at(4) as usize, i)).collect();
+            (0..count).filter(|&i| chunks[i].count > 0).map(|i| (table[i][1] as usize, i)).collect();
         order.sort_unstable();
         for (place, &(offset, index)) in order.iter().enumerate() {
             let next = order.get(place + 1).map_or(bytes.len(), |&(next, _)| next);
             let end = if offset < start { next.min(start) } else { next };
-            chunks[index].bytes = (bytes.get(offset..end).filter(|own| own.len() >= chunks[index].count))
-                .ok_or_else(|| {
-                    damaged(format_args!("chunk {index} has no room for its {} records", chunks[index].count))
-                })?
-                .to_vec();
+            let count = chunks[index].count;
+            chunks[index].bytes = (bytes.get(offset..end).filter(|own| own.len() >= count).map(<[u8]>::to_vec))
+                .ok_or_else(|| damaged(format_args!("chunk {index} has no room for its {count} records")))?;
         }
         if order.first() != Some(&(0, 0)) || chunks[0].bytes.len() < HEADER_BYTES {
             return Err(damaged("its table does not start with its header"));
@@ -150,17 +148,14 @@ impl File {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (mut bytes, mut table) = (Vec::new(), Vec::new());
+        let (mut bytes, mut table) = (Vec::<u8>::new(), Vec::new());
         for chunk in &self.chunks {
-            let entry = [u32::from_be_bytes(chunk.tag), bytes.len() as u32, chunk.count as u32, chunk.version];
-            table.extend(entry.into_iter().flat_map(u32::to_le_bytes));
+            table.push([u32::from_be_bytes(chunk.tag), bytes.len() as u32, chunk.count as u32, chunk.version]);
             bytes.extend(&chunk.bytes);
-            bytes.resize(bytes.len().next_multiple_of(16), 0xAA);
+            bytes.pad(16, 0xAA);
         }
-        let start = bytes.len() as u32;
-        bytes.put_u32(4, start);
-        bytes.put_u32(8, self.chunks.len() as u32);
-        bytes.extend(table);
+        bytes.poke(4, [bytes.len() as u32, table.len() as u32]);
+        bytes.put_all(&table);
         bytes
     }
 
@@ -191,7 +186,7 @@ impl File {
     }
 
     pub fn text(&self, to: Ref) -> Result<String, Diagnostic> {
-        let letters = self.records(to, Layout(TEXT, &[(0, 1)]))?.1.map(|letter| letter[0]);
+        let letters = self.records(to, TEXT)?.1.map(|letter| letter[0]);
         let bytes: Vec<_> = letters.take(MAX_TEXT_BYTES).take_while(|&letter| letter != 0).collect();
         Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
@@ -199,7 +194,7 @@ impl File {
     /// Writes records over those of `old`, or to a new chunk if that is null.
     pub fn store(&mut self, old: Ref, tag: Tag, version: u32, count: usize, bytes: Vec<u8>) -> Ref {
         let chunk = Chunk { tag: *tag, version, count, bytes };
-        match self.chunks.get_mut(old.index).filter(|it| old.count > 0 && it.tag == *tag) {
+        match self.chunks.get_mut(old.index).filter(|known| old.count > 0 && known.tag == *tag) {
             Some(place) => *place = chunk,
             None if count == 0 => return Ref::default(),
             None => {
@@ -210,32 +205,25 @@ impl File {
         Ref { count, index: old.index }
     }
 
-    /// A new chunk, in the first version of its layout.
-    pub fn add(&mut self, layout: Layout, bytes: Vec<u8>) -> Ref {
-        self.replace(Ref::default(), layout, bytes)
+    /// Makes these the records that `owner` refers to at `at`, in the first version of their layout.
+    pub fn put_list<T: Pod>(&mut self, owner: &mut [u8], at: usize, layout: Layout, values: &[T]) {
+        let ((version, size), bytes) = (layout.1[0], bytemuck::cast_slice(values).to_vec());
+        owner.put_ref(at, self.store(owner.ref_at(at), layout.0, version, bytes.len() / size, bytes));
     }
 
-    pub fn replace(&mut self, old: Ref, layout: Layout, bytes: Vec<u8>) -> Ref {
-        let (version, size) = layout.1[0];
-        self.store(old, layout.0, version, bytes.len() / size, bytes)
-    }
-
-    pub fn store_numbers(&mut self, old: Ref, numbers: &[u32]) -> Ref {
-        self.replace(old, U32, numbers.iter().flat_map(|number| number.to_le_bytes()).collect())
-    }
-
-    pub fn store_text(&mut self, old: Ref, text: &str) -> Ref {
-        self.store(old, TEXT, 0, text.len() + 1, [text.as_bytes(), &[0]].concat())
+    pub fn put_text(&mut self, owner: &mut [u8], at: usize, text: &str) {
+        self.put_list(owner, at, TEXT, &[text.as_bytes(), &[0]].concat());
     }
 
     /// `to` if nothing else may refer to its chunk, so that it can be overwritten; else null.
     pub fn unless_shared(&self, to: Ref) -> Ref {
         const PLAIN: [Tag; 11] =
-            [TEXT, b"U8__", b"U16_", b"I16_", b"U32_", b"I32_", b"REAL", b"VEC2", b"VEC3", b"QUAT", b"IREF"];
+            [TEXT.0, b"U8__", b"U16_", b"I16_", b"U32_", b"I32_", b"REAL", b"VEC2", b"VEC3", b"QUAT", b"IREF"];
         const LAYERED: [Tag; 9] = [b"MAT_", b"DIS_", b"TER_", b"VOL_", b"VON_", b"CREP", b"STBM", b"REF_", b"LFLR"];
         let Some(own) = self.chunks.get(to.index).filter(|own| own.count == to.count) else { return Ref::default() };
         let may_own = |tag| if own.tag == *b"LAYR" { LAYERED.contains(&tag) } else { !PLAIN.contains(&tag) };
-        let places = self.chunks.iter().filter(|it| may_own(&it.tag)).flat_map(|it| it.bytes.windows(8).step_by(4));
+        let places =
+            self.chunks.iter().filter(|chunk| may_own(&chunk.tag)).flat_map(|chunk| chunk.bytes.windows(8).step_by(4));
         if places.filter(|pair| pair.ref_at(0) == to).count() > 1 { Ref::default() } else { to }
     }
 }

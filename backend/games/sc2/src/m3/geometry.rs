@@ -63,8 +63,9 @@ impl Model {
         self.file.records(division.ref_at(24), BATCH)?.1.map(batch).collect()
     }
 
-    /// The regions that use a standard material, or all if none does.
-    pub fn mesh(&self, material: Option<usize>) -> Result<Mesh, Diagnostic> {
+    /// The regions that use the standard material of this name, or all if none does.
+    pub fn mesh(&self, name: &str) -> Result<Mesh, Diagnostic> {
+        let material = self.names()?.iter().position(|known| known.is(name));
         let no_mesh = || Diagnostic::error("the model has no mesh");
         let (division, format) = self.division()?.zip(self.vertex_format()).ok_or_else(no_mesh)?;
         let (bytes, flags) = (self.record().ref_at(VERTICES), self.record().u32_at(VERTEX_FLAGS));
@@ -78,9 +79,8 @@ impl Model {
         let vertices: Vec<_> = self.file.chunks[bytes.index].bytes[..bytes.count].chunks_exact(stride).collect();
         let indices = self.file.list(division.ref_at(0), U16)?;
         let (version, regions) = self.file.records(division.ref_at(12), REGION)?;
-        let batches = self.batches()?;
-        let used: Vec<_> =
-            batches.iter().filter(|it| material.is_some() && it.material == material).map(|it| it.region).collect();
+        let own_batches = self.batches()?.into_iter().filter(|batch| material.is_some() && batch.material == material);
+        let used: Vec<_> = own_batches.map(|batch| batch.region).collect();
 
         let mut mesh = Mesh::default();
         for (number, region) in regions.enumerate().filter(|(number, _)| used.is_empty() || used.contains(number)) {

@@ -26,18 +26,14 @@ pub const PARTS: Parts = &[
 /// Lays a record of `version` over one in the full layout.
 pub fn widen(parts: Parts, version: u32, mut record: &[u8], mut full: Vec<u8>) -> Vec<u8> {
     for (run, _) in parts.iter().filter(|(_, versions)| versions.contains(&version)) {
-        full.put(run.start, record.split_off(..run.len()).unwrap_or_default());
+        full.put_at(run.start, record.split_off(..run.len()).unwrap_or_default());
     }
     full
 }
 
 pub fn narrow(parts: Parts, version: u32, full: &[u8]) -> Vec<u8> {
-    parts
-        .iter()
-        .filter(|(_, versions)| versions.contains(&version))
-        .flat_map(|(run, _)| &full[run.clone()])
-        .copied()
-        .collect()
+    let runs = parts.iter().filter(|(_, versions)| versions.contains(&version));
+    runs.flat_map(|(run, _)| &full[run.clone()]).copied().collect()
 }
 
 pub const PATH: usize = 4;
@@ -118,7 +114,7 @@ impl Holds {
 
     pub fn write(self, numbers: &[f32]) -> Vec<u8> {
         match self {
-            Self::Floats(_) => numbers.iter().flat_map(|number| number.to_le_bytes()).collect(),
+            Self::Floats(_) => bytemuck::cast_slice(numbers).to_vec(),
             Self::Color => [2, 1, 0, 3].map(|i| (numbers[i] * 255.0).round() as u8).into(),
             Self::Frame => (numbers[0] as u16).to_le_bytes().into(),
             Self::Switch => (numbers[0] as u32).to_le_bytes().into(),
@@ -151,12 +147,12 @@ impl Anim {
     /// Sets the value and the value at rest.
     pub fn fill(self, record: &mut [u8], value: &[f32]) {
         let bytes = self.holds.write(value);
-        record.put(self.at + Self::HEADER_BYTES, &[&bytes[..], &bytes, &[0xFF; 4]].concat());
+        record.put_at(self.at + Self::HEADER_BYTES, &[&bytes[..], &bytes, &[0xFF; 4]].concat());
     }
 
     pub fn put_header(self, record: &mut [u8], id: u32, track: Option<&Track>) {
         let is_smooth = track.map_or(matches!(self.holds, Holds::Floats(_) | Holds::Color), |track| !track.steps);
-        record.put(self.at, &[is_smooth.into(), 0, if track.is_some() { 6 } else { 0 }, 0]);
+        record.put_at(self.at, &[u16::from(is_smooth), if track.is_some() { 6 } else { 0 }]);
         record.put_u32(self.at + 4, id);
     }
 }
@@ -222,8 +218,8 @@ impl Default for Layer {
 impl Layer {
     /// From a record in the full layout.
     pub fn detached(mut bytes: Vec<u8>, path: String, tracks: BTreeMap<Anim, Track>) -> Self {
-        bytes.put(PATH, &[0; REF_BYTES]);
-        ANIMS.iter().for_each(|(anim, _)| bytes.put(anim.at, &[0; Anim::HEADER_BYTES]));
+        bytes.put_at(PATH, &[0_u8; REF_BYTES]);
+        ANIMS.iter().for_each(|(anim, _)| bytes.put_at(anim.at, &[0_u8; Anim::HEADER_BYTES]));
         Self { bytes, path, tracks }
     }
 
@@ -239,8 +235,28 @@ impl Layer {
         Some(self.bytes.u32_at(RENDER_TARGET)).filter(|&channel| channel <= 6)
     }
 
-    pub fn is_used(&self) -> bool {
-        !self.path.is_empty() || self.has(flag::CONSTANT)
+    pub fn is_constant(&self) -> bool {
+        self.has(flag::CONSTANT)
+    }
+
+    pub fn mapping(&self) -> u32 {
+        self.bytes.u32_at(MAPPING)
+    }
+
+    pub fn is_triplanar(&self) -> bool {
+        mapping::TRIPLANAR.contains(&self.mapping())
+    }
+
+    /// The rows and columns of its flipbook.
+    pub fn grid(&self) -> [u32; 2] {
+        [ROWS, COLUMNS].map(|at| self.bytes.u32_at(at).clamp(1, 4096))
+    }
+
+    /// A path that differs only in its slashes stays as it is.
+    pub fn set_path(&mut self, path: &str) {
+        if path != self.path.replace('\\', "/") {
+            path.clone_into(&mut self.path);
+        }
     }
 
     /// Sets a field, unless it differs only by rounding: an untouched field keeps its keys in every animation.
@@ -252,6 +268,6 @@ impl Layer {
             (_, Some(new)) => _ = self.tracks.insert(anim, new),
             (_, None) => _ = self.tracks.remove(&anim),
         }
-        self.bytes.put(anim.at + Anim::HEADER_BYTES, &anim.holds.write(value));
+        self.bytes.put_at(anim.at + Anim::HEADER_BYTES, &anim.holds.write(value));
     }
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use fourpass_graph::Diagnostic;
 use glam::Mat4;
 
-use super::file::{File, Layout, REF_BYTES, Record, Ref};
+use super::file::{File, Layout, REF_BYTES, Record, U32};
 use super::geometry::BOUNDS;
 use super::layer::Holds;
 use super::model::Model;
@@ -17,6 +17,13 @@ use super::track::Track;
 const EVENT: Layout = Layout(b"EVNT", &[(2, 108)]);
 const END_EVENT_ID: u32 = 0x65BD_3215;
 
+/// The keys of one field.
+pub struct Keyed {
+    pub id: u32,
+    pub holds: Holds,
+    pub track: Track,
+}
+
 impl Animations {
     /// Whether [`Self::set_loops`] wrote its keys for this material, and will overwrite them.
     pub fn is_loop_of(&self, id: u32, material: &str) -> bool {
@@ -26,14 +33,10 @@ impl Animations {
     }
 
     /// Makes `tracks` loop during every animation, in place of the loops that this material had.
-    pub fn set_loops(
-        &self,
-        model: &mut Model,
-        material: &str,
-        tracks: Vec<(u32, Holds, Track)>,
-    ) -> Result<(), Diagnostic> {
+    pub fn set_loops(&self, model: &mut Model, material: &str, tracks: Vec<Keyed>) -> Result<(), Diagnostic> {
         let mut loops = grouped(tracks).into_iter();
-        let mut longest = self.sequences.iter().filter(|it| !it.is_global).map(|it| it.length).max().unwrap_or(0);
+        let mut longest =
+            self.sequences.iter().filter(|known| !known.is_global).map(|known| known.length).max().unwrap_or(0);
         if self.sequences.is_empty() {
             let (length, tracks) = loops.next().unwrap_or((1000, Vec::new()));
             let collection = store_collection(model, None, "Stand_full", &tracks, Some(length), false)?;
@@ -44,31 +47,26 @@ impl Animations {
         for number in 1.. {
             let (name, end_name) = (motion_name(material, number), format!("{material}_end{number}"));
             let old = find(&name).zip(find(&end_name));
-            let Some((length, tracks)) = loops.next().or(old.map(|_| (1000, Vec::new()))) else { break };
+            let Some((length, mut tracks)) = loops.next().or(old.map(|_| (1000, Vec::new()))) else { break };
             // Where the global sequence is not honoured, the keys must last through the longest of the others.
-            let most_keys = tracks.iter().map(|it| it.2.keys.len() + 2).max().unwrap_or(1);
+            let most_keys = tracks.iter().map(|keyed| keyed.track.keys.len() + 2).max().unwrap_or(1);
             let times =
                 longest.div_ceil(length).min((MAX_KEYS / most_keys) as u32).min(i32::MAX as u32 / length).max(1);
-            let tracks: Vec<_> =
-                tracks.into_iter().map(|(id, holds, track)| (id, holds, track.repeated(times))).collect();
+            tracks.iter_mut().for_each(|keyed| keyed.track = keyed.track.repeated(times));
             let length = length * times;
-            let motion = store_collection(model, old.map(|it| it.0), &name, &tracks, None, true)?;
+            let (old_motion, old_end) = old.unzip();
+            let motion = store_collection(model, old_motion, &name, &tracks, None, true)?;
             // The end has a collection of its own, so that it cannot end the other sequences.
-            let end = store_collection(model, old.map(|it| it.1), &end_name, &[], Some(length), true)?;
-            match self.sequences.iter().position(|it| old.is_some() && it.collections.contains(&end)) {
+            let end = store_collection(model, old_end, &end_name, &[], Some(length), true)?;
+            match self.sequences.iter().position(|known| old.is_some() && known.collections.contains(&end)) {
                 Some(index) => {
-                    _ = store(model, SEQUENCES, Some(index), |_, record| {
-                        record.put_u32(24, length);
-                        Ok(())
-                    })?
+                    let mut sequence = Entry::of_model(model, SEQUENCES, Some(index))?;
+                    sequence.record.put_u32(24, length);
+                    sequence.store_in_model(model);
                 }
                 None => {
                     play_in_every_sequence(model, motion)?;
-                    let taken: HashSet<_> =
-                        Self::of(model)?.sequences.into_iter().map(|it| it.name.to_lowercase()).collect();
-                    let mut names = ["GLstand".to_owned()].into_iter().chain((1..).map(|n| format!("GLstand {n:02}")));
-                    let name = names.find(|name| !taken.contains(&name.to_lowercase())).unwrap_or_default();
-                    add_sequence(model, &name, length, ALWAYS_GLOBAL, &[motion, end])?;
+                    add_sequence(model, &global_name(model)?, length, ALWAYS_GLOBAL, &[motion, end])?;
                 }
             }
         }
@@ -80,64 +78,84 @@ fn motion_name(material: &str, number: impl std::fmt::Display) -> String {
     format!("{material}_motion{number}")
 }
 
-type Loop = (u32, Vec<(u32, Holds, Track)>);
+/// The first name for a global sequence that the model lacks.
+fn global_name(model: &Model) -> Result<String, Diagnostic> {
+    let taken: HashSet<_> = Animations::of(model)?.sequences.iter().map(|known| known.name.to_lowercase()).collect();
+    let mut names = ["GLstand".to_owned()].into_iter().chain((1..).map(|number| format!("GLstand {number:02}")));
+    Ok(names.find(|name| !taken.contains(&name.to_lowercase())).unwrap_or_default())
+}
+
+/// Its length, and its tracks.
+type Loop = (u32, Vec<Keyed>);
 
 /// Tracks share a loop where a short one holds a whole number of each.
-fn grouped(tracks: Vec<(u32, Holds, Track)>) -> Vec<Loop> {
+fn grouped(tracks: Vec<Keyed>) -> Vec<Loop> {
     const LONGEST_SHARED: u32 = 120_000;
     let mut loops: Vec<Loop> = Vec::new();
-    for track in tracks {
-        let own = track.2.length;
+    for keyed in tracks {
+        let own = keyed.track.length;
         let shared = |(length, tracks): &Loop| {
             let mut totals = (1..=64).map_while(|times| length.checked_mul(times));
             let total =
-                totals.find(|total| total % own == 0).filter(|&it| it <= LONGEST_SHARED.max(own).max(*length))?;
-            let is_small = |it: &(_, _, Track)| {
-                (it.2.keys.len() + 2) * (total / it.2.length) as usize <= 4096 || total == it.2.length
+                totals.find(|total| total % own == 0).filter(|&total| total <= LONGEST_SHARED.max(own).max(*length))?;
+            let is_small = |Keyed { track, .. }: &Keyed| {
+                (track.keys.len() + 2) * (total / track.length) as usize <= 4096 || total == track.length
             };
-            tracks.iter().chain([&track]).all(is_small).then_some(total)
+            tracks.iter().chain([&keyed]).all(is_small).then_some(total)
         };
         match loops.iter_mut().find_map(|group| Some((shared(group)?, group))) {
             Some((total, (length, tracks))) => {
                 *length = total;
-                tracks.push(track);
+                tracks.push(keyed);
             }
-            None => loops.push((own, vec![track])),
+            None => loops.push((own, vec![keyed])),
         }
     }
     for (length, tracks) in &mut loops {
-        tracks.iter_mut().for_each(|(_, _, track)| *track = track.repeated(*length / track.length));
+        tracks.iter_mut().for_each(|Keyed { track, .. }| *track = track.repeated(*length / track.length));
     }
     loops
 }
 
-/// Changes a record of an array whose reference is `old`, or adds one. Returns the new reference and the index.
-fn store_in(
-    file: &mut File,
-    (old, layout): (Ref, Layout),
-    index: Option<usize>,
-    fill: impl FnOnce(&mut File, &mut [u8]) -> Result<(), Diagnostic>,
-) -> Result<(Ref, u32), Diagnostic> {
-    let (version, records) = file.records(old, layout)?;
-    let mut records: Vec<_> = records.map(<[u8]>::to_vec).collect();
-    let index = index.filter(|&index| index < records.len()).unwrap_or_else(|| {
-        records.push(vec![0; layout.size(version).unwrap_or_default()]);
-        records.len() - 1
-    });
-    fill(file, &mut records[index])?;
-    Ok((file.store(old, layout.0, version, records.len(), records.concat()), index as u32))
+/// One record of an array, taken out to be filled in.
+struct Entry {
+    record: Vec<u8>,
+    index: usize,
+    array: Array,
+    version: u32,
+    all: Vec<u8>,
 }
 
-fn store(
-    model: &mut Model,
-    (at, layout): Array,
-    index: Option<usize>,
-    fill: impl FnOnce(&mut File, &mut [u8]) -> Result<(), Diagnostic>,
-) -> Result<u32, Diagnostic> {
-    let old = model.record().ref_at(at);
-    let (array, index) = store_in(&mut model.file, (old, layout), index, fill)?;
-    model.record_mut().put_ref(at, array);
-    Ok(index)
+impl Entry {
+    /// The one at `index` of an array that `owner` refers to, or else a new one at its end.
+    fn of(file: &File, owner: &[u8], array: Array, index: Option<usize>) -> Result<Self, Diagnostic> {
+        let (version, records) = file.records(owner.ref_at(array.0), array.1)?;
+        let mut records: Vec<_> = records.map(<[u8]>::to_vec).collect();
+        let index = index.unwrap_or(usize::MAX).min(records.len());
+        if index == records.len() {
+            records.push(vec![0; array.1.size(version).unwrap_or_default()]);
+        }
+        Ok(Self { record: records[index].clone(), index, array, version, all: records.concat() })
+    }
+
+    fn of_model(model: &Model, array: Array, index: Option<usize>) -> Result<Self, Diagnostic> {
+        Self::of(&model.file, model.record(), array, index)
+    }
+
+    /// Returns its index.
+    fn store(mut self, file: &mut File, owner: &mut [u8]) -> u32 {
+        let ((at, layout), size) = (self.array, self.record.len());
+        self.all.put_at(self.index * size, &self.record);
+        owner.put_ref(at, file.store(owner.ref_at(at), layout.0, self.version, self.all.len() / size, self.all));
+        self.index as u32
+    }
+
+    fn store_in_model(self, model: &mut Model) -> u32 {
+        let mut owner = model.record().to_vec();
+        let index = self.store(&mut model.file, &mut owner);
+        model.record_mut().copy_from_slice(&owner);
+        index
+    }
 }
 
 /// Writes the `index`th track of a kind into a collection, and returns how the collection refers to it.
@@ -148,16 +166,12 @@ fn store_track(
     length: u32,
     keys: impl Iterator<Item = (u32, Vec<u8>)>,
 ) -> Result<u32, Diagnostic> {
-    let (at, tracks) = tracks_of(kind);
-    let (times, values): (Vec<_>, Vec<_>) = keys.map(|(time, value)| (time.to_le_bytes(), value)).unzip();
-    let (array, index) = store_in(file, (collection.ref_at(at), tracks), Some(index), |file, track| {
-        track.put_ref(0, file.replace(track.ref_at(0), TIMES, times.concat()));
-        track.put_u32(16, length);
-        track.put_ref(20, file.replace(track.ref_at(20), layout, values.concat()));
-        Ok(())
-    })?;
-    collection.put_ref(at, array);
-    Ok((kind as u32) << 16 | index)
+    let (times, values): (Vec<_>, Vec<_>) = keys.unzip();
+    let mut track = Entry::of(file, collection, tracks_of(kind), Some(index))?;
+    file.put_list(&mut track.record, 0, TIMES, &times);
+    track.record.put_u32(16, length);
+    file.put_list(&mut track.record, 20, layout, &values.concat());
+    Ok((kind as u32) << 16 | track.store(file, collection))
 }
 
 /// Overwriting one reuses its chunks, so that exporting again and again does not grow the file.
@@ -165,40 +179,38 @@ fn store_collection(
     model: &mut Model,
     old: Option<usize>,
     name: &str,
-    tracks: &[(u32, Holds, Track)],
+    tracks: &[Keyed],
     end: Option<u32>,
     is_concurrent: bool,
 ) -> Result<u32, Diagnostic> {
-    let mut ids: Vec<_> = tracks.iter().map(|it| it.0).chain(end.map(|_| END_EVENT_ID)).collect();
+    let mut ids: Vec<_> = tracks.iter().map(|keyed| keyed.id).chain(end.map(|_| END_EVENT_ID)).collect();
     // Other readers want every chunk referred to, so a list that is no longer needed keeps an id that moves nothing.
     let is_idle = ids.is_empty();
     ids.extend(is_idle.then_some(!END_EVENT_ID));
-    let existing = model.file.list(model.record().ref_at(COLLECTIONS.0), COLLECTIONS.1)?;
-    let old_state = old.map(|index| usize::from(existing[index].u16_at(16)));
-    let state = store(model, STATES, old_state, |file, state| {
-        state.put_ref(0, file.store_numbers(state.ref_at(0), &ids));
-        state.put(12, &[0xFF; 14]);
-        Ok(())
-    })?;
-    store(model, COLLECTIONS, old, |file, record| {
-        record.put_ref(0, file.store_text(record.ref_at(0), name));
-        let priority = if is_concurrent { 100 } else { 0 };
-        record.put(12, &[is_concurrent.into(), priority, state as u16, state as u16].map(u16::to_le_bytes).concat());
-        let mut refs: Vec<u32> = file.numbers(record.ref_at(32))?.into_iter().take(is_idle.into()).collect();
-        for (_, holds, track) in tracks {
-            let Some(&(kind, layout)) = kinds(*holds).first() else { continue };
-            let index = refs.iter().filter(|&&known| known as usize >> 16 == kind).count();
-            let keys = track.keys.iter().map(|(time, value)| (*time, holds.write(value)));
-            refs.push(store_track(file, record, (kind, layout, index), track.length, keys)?);
-        }
-        if let Some(length) = end {
-            let event = end_event(file, record)?;
-            refs.push(store_track(file, record, (0, EVENT, 0), length, [(length, event)].into_iter())?);
-        }
-        record.put_ref(20, file.store_numbers(record.ref_at(20), &ids));
-        record.put_ref(32, file.store_numbers(record.ref_at(32), &refs));
-        Ok(())
-    })
+    let mut collection = Entry::of_model(model, COLLECTIONS, old)?;
+    let mut state = Entry::of_model(model, STATES, old.map(|_| collection.record.u16_at(16).into()))?;
+    model.file.put_list(&mut state.record, 0, U32, &ids);
+    state.record.put_at(12, &[0xFF_u8; 14]);
+    let state = state.store_in_model(model) as u16;
+
+    let (file, record) = (&mut model.file, &mut collection.record);
+    file.put_text(record, 0, name);
+    let priority = if is_concurrent { 100 } else { 0 };
+    record.put_at(12, &[is_concurrent.into(), priority, state, state]);
+    let mut refs: Vec<u32> = file.numbers(record.ref_at(32))?.into_iter().take(is_idle.into()).collect();
+    for Keyed { holds, track, .. } in tracks {
+        let Some(&(kind, layout)) = kinds(*holds).first() else { continue };
+        let index = refs.iter().filter(|&&known| known as usize >> 16 == kind).count();
+        let keys = track.keys.iter().map(|(time, value)| (*time, holds.write(value)));
+        refs.push(store_track(file, record, (kind, layout, index), track.length, keys)?);
+    }
+    if let Some(length) = end {
+        let event = end_event(file, record)?;
+        refs.push(store_track(file, record, (0, EVENT, 0), length, [(length, event)].into_iter())?);
+    }
+    file.put_list(record, 20, U32, &ids);
+    file.put_list(record, 32, U32, &refs);
+    Ok(collection.store_in_model(model))
 }
 
 /// The one that the collection has, or a new one.
@@ -210,40 +222,38 @@ fn end_event(file: &mut File, collection: &[u8]) -> Result<Vec<u8>, Diagnostic> 
         return Ok(event.to_vec());
     }
     let mut event = vec![0; EVENT.1[0].1];
-    event.put_ref(0, file.store_text(Ref::default(), "Evt_SeqEnd"));
-    event.put(12, &[0xFF; 6]);
+    file.put_text(&mut event, 0, "Evt_SeqEnd");
+    event.put_at(12, &[0xFF_u8; 6]);
     event.put_floats(20, &Mat4::IDENTITY.to_cols_array());
     event.put_u32(84, 4);
     Ok(event)
 }
 
 fn add_sequence(model: &mut Model, name: &str, length: u32, flags: u32, collections: &[u32]) -> Result<(), Diagnostic> {
-    let bounds = model.record()[BOUNDS].to_vec();
-    store(model, SEQUENCES, None, |file, record| {
-        record.put(0, &[0xFF; 8]);
-        record.put_ref(8, file.store_text(Ref::default(), name));
-        record.put(24, &[length, 0, flags, 100, 1, 1, 100].map(u32::to_le_bytes).concat());
-        record.put(record.len() - REF_BYTES - bounds.len(), &bounds);
-        Ok(())
-    })?;
-    store(model, GROUPS, None, |file, record| {
-        record.put_ref(0, file.store_text(Ref::default(), name));
-        record.put_ref(12, file.store_numbers(Ref::default(), collections));
-        Ok(())
-    })?;
+    let mut sequence = Entry::of_model(model, SEQUENCES, None)?;
+    let record = &mut sequence.record;
+    record.put_at(0, &[u32::MAX; 2]);
+    model.file.put_text(record, 8, name);
+    record.put_at(24, &[length, 0, flags, 100, 1, 1, 100]);
+    let bounds_at = record.len() - REF_BYTES - BOUNDS.len();
+    record.put_at(bounds_at, &model.record()[BOUNDS]);
+    sequence.store_in_model(model);
+
+    let mut group = Entry::of_model(model, GROUPS, None)?;
+    model.file.put_text(&mut group.record, 0, name);
+    model.file.put_list(&mut group.record, 12, U32, collections);
+    group.store_in_model(model);
     Ok(())
 }
 
 fn play_in_every_sequence(model: &mut Model, collection: u32) -> Result<(), Diagnostic> {
     let sequences = Animations::of(model)?.sequences;
-    for (index, sequence) in sequences.into_iter().enumerate().filter(|(_, it)| !it.is_global) {
-        let old = model.file.list(model.record().ref_at(GROUPS.0), GROUPS.1)?[index].ref_at(12);
-        let list =
-            model.file.store_numbers(model.file.unless_shared(old), &[sequence.collections, vec![collection]].concat());
-        store(model, GROUPS, Some(index), |_, record| {
-            record.put_ref(12, list);
-            Ok(())
-        })?;
+    for (index, sequence) in sequences.into_iter().enumerate().filter(|(_, sequence)| !sequence.is_global) {
+        let mut group = Entry::of_model(model, GROUPS, Some(index))?;
+        let list = model.file.unless_shared(group.record.ref_at(12));
+        group.record.put_ref(12, list);
+        model.file.put_list(&mut group.record, 12, U32, &[sequence.collections, vec![collection]].concat());
+        group.store_in_model(model);
     }
     Ok(())
 }

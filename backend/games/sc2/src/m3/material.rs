@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use fourpass_graph::Choice;
+use fourpass_graph::surface::FrameBlend;
 use fourpass_nodes::games::sc2::LayerSlot;
 
 use super::file::{Layout, REF_BYTES, Record};
-use super::layer::{ANIMS, Anim, Layer, Parts};
+use super::geometry::VertexFormat;
+use super::layer::{ANIMS, Anim, Layer, Parts, mapping};
 use super::track::{Numbers, Track};
 
 pub const LAYOUT: Layout = Layout(b"MAT_", &[(18, 280), (15, 268), (16, 280), (17, 280), (19, 340), (20, BYTES)]);
@@ -22,11 +24,11 @@ pub const PARTS: Parts = &[
     (340..352, 19..=20),
 ];
 
-pub const DERIVED_FLAGS: usize = 12;
+const DERIVED_FLAGS: usize = 12;
 pub const FLAGS: usize = 16;
 pub const BLEND: usize = 20;
 pub const PRIORITY: usize = 24;
-pub const RENDER_TARGETS: usize = 28;
+const RENDER_TARGETS: usize = 28;
 pub const SPECULAR_EXPONENT: usize = 32;
 pub const DEPTH_FALLOFF: usize = 36;
 pub const THRESHOLD: usize = 40;
@@ -40,6 +42,12 @@ pub const OPS: [usize; 3] = [284, 288, 292];
 pub const SPECULAR_MODE: usize = 296;
 pub const ANIMATED: [Anim; 2] = [Anim::floats(300, 1), Anim::floats(320, 1)];
 const NORMAL_FACTORS: usize = 340;
+
+/// By the material's code for each.
+pub const BLENDS: [FrameBlend; 6] = {
+    use FrameBlend::*;
+    [Opaque, Alpha, Add, AlphaAdd, Modulate, Modulate2x]
+};
 
 pub mod flag {
     pub const VERTEX_COLOR: u32 = 0x1;
@@ -143,6 +151,26 @@ impl Standard {
         let exponent = f64::from(self.bytes.f32_at(SPECULAR_EXPONENT)).clamp(1.0, 512.0);
         let energy = -0.000_004_444 * exponent * exponent + 0.004_333 * exponent + 0.002_083_4;
         if self.has(flag::ROUGHNESS) { 1.0 } else { energy.min(1.0) }
+    }
+
+    /// What the vertices must carry for it.
+    pub fn vertex_needs(&self) -> VertexFormat {
+        let drawn = self.layers.values().filter(|layer| !layer.is_constant());
+        let sets = drawn.filter_map(|layer| mapping::UV.iter().position(|&code| code == layer.mapping()));
+        let uv_sets = sets.max().map_or(0, |set| set + 1);
+        VertexFormat { uv_sets, has_color: self.has(flag::VERTEX_COLOR | flag::VERTEX_ALPHA) }
+    }
+
+    /// Sets the fields that repeat what others say.
+    pub fn derive_fields(&mut self) {
+        let has_falloff = self.bytes.f32_at(DEPTH_FALLOFF) != 0.0;
+        for (bit, is_set) in
+            [(0x1, has_falloff), (0x4, self.has(flag::VERTEX_COLOR)), (0x8, self.has(flag::VERTEX_ALPHA))]
+        {
+            self.bytes.put_flag(DERIVED_FLAGS, bit, is_set);
+        }
+        let channels = self.layers.values().filter_map(Layer::render_target);
+        self.bytes.put_u32(RENDER_TARGETS, channels.fold(0, |mask, channel| mask | 1 << channel));
     }
 
     /// For `origin.record`.

@@ -18,7 +18,7 @@ pub const MATERIAL_MAP: Layout = Layout(b"MATM", &[(0, 8)]);
 /// The kind of a standard material in the material map.
 pub const STANDARD: u32 = 1;
 
-const MAX_FILE_BYTES: u64 = 1 << 30;
+pub const MAX_FILE_BYTES: u64 = 1 << 30;
 const MAX_MATERIALS: usize = 4096;
 
 /// What a standard material is called.
@@ -45,7 +45,11 @@ pub struct Model {
 impl Model {
     pub fn open(path: &Path) -> Result<(Self, Vec<u8>), Diagnostic> {
         let bytes = fs::read(path, MAX_FILE_BYTES)?;
-        Ok((File::parse(&bytes).and_then(Self::of).map_err(|fault| fault.in_file(path))?, bytes))
+        Ok((Self::parse(&bytes).map_err(|fault| fault.in_file(path))?, bytes))
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self, Diagnostic> {
+        Self::of(File::parse(bytes)?)
     }
 
     pub fn of(file: File) -> Result<Self, Diagnostic> {
@@ -116,7 +120,7 @@ impl Model {
             let Some((_, record)) = self.layer_record(bytes.ref_at(slot_at(slot)))? else { continue };
             let mut layer =
                 Layer::detached(record.clone(), self.file.text(record.ref_at(layer::PATH))?, BTreeMap::new());
-            if layer.is_used() {
+            if !layer.path.is_empty() || layer.is_constant() {
                 for (anim, _) in ANIMS {
                     layer.tracks.extend(animations.track(&self.file, anim, &record)?.map(|track| (anim, track)));
                     has_more |= animations.has_other_keys(anim.id(&record));

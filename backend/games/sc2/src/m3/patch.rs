@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use fourpass_graph::Diagnostic;
 
 use super::file::{REF_BYTES, Record, Ref};
-use super::layer::{self, ANIMS, Anim, Layer, mapping, narrow};
+use super::layer::{self, ANIMS, Anim, Layer, narrow};
+use super::loops::Keyed;
 use super::material::{self, Standard, flag, slot_at};
 use super::model::Model;
 use super::sequences::Animations;
@@ -51,10 +52,9 @@ fn check_versions(new: &Standard, material_version: u32, layer_version: u32) -> 
         if !material::slots(material_version).any(|known| known == *slot) {
             return refuse(format!("the {slot} layer"), "MAT_", material_version);
         }
-        let is_triplanar = mapping::TRIPLANAR.contains(&layer.bytes.u32_at(layer::MAPPING));
         let is_transformed = layer.bytes.u32_at(layer::FRESNEL) != 0 && layer.has(layer::flag::FRESNEL_TRANSFORM);
-        if layer_version < 23 && is_triplanar {
-            return refuse(format!("triplanar mapping, on the {slot} layer"), "LAYR", layer_version);
+        if layer_version < 23 && layer.is_triplanar() {
+            return refuse(format!("triplanar on the {slot} layer"), "LAYR", layer_version);
         }
         if layer_version < 25 && is_transformed {
             return refuse(format!("a constant, masked or turned fresnel, on the {slot} layer"), "LAYR", layer_version);
@@ -63,7 +63,7 @@ fn check_versions(new: &Standard, material_version: u32, layer_version: u32) -> 
     Ok(())
 }
 
-/// Returns whether anything changed. On an error the model may be half changed, so patch a copy.
+/// Returns whether anything changed. On an error the model may be half changed.
 pub fn replace(model: &mut Model, index: usize, name: &str, new: &Standard) -> Result<bool, Diagnostic> {
     let animations = Animations::of(model)?;
     let (old, _) = model.material(index, &animations)?;
@@ -72,12 +72,13 @@ pub fn replace(model: &mut Model, index: usize, name: &str, new: &Standard) -> R
     if old == *new && !is_blank {
         return Ok(false);
     }
-    let layer_version = model.file.chunks.iter().find(|it| it.tag == *layer::LAYOUT.0).map_or(25, |it| it.version);
+    let layer_version =
+        model.file.chunks.iter().find(|chunk| chunk.tag == *layer::LAYOUT.0).map_or(25, |chunk| chunk.version);
     check_versions(new, version, layer_version)?;
 
     let is_hidden = version < 17 && record.u32_at(material::FLAGS) & flag::VISIBLE == 0;
     let mut bytes = new.bytes.clone();
-    material::ties().for_each(|run| bytes.put(run.start, &record[run]));
+    material::ties().for_each(|run| bytes.put_at(run.start, &record[run]));
     bytes.put_flag(material::FLAGS, flag::VISIBLE, new.has(flag::VISIBLE) && !is_hidden);
     record = bytes;
     let mut ids = Ids { animations: &animations, given: HashSet::new(), material: index };
@@ -91,11 +92,9 @@ pub fn replace(model: &mut Model, index: usize, name: &str, new: &Standard) -> R
     for slot in material::slots(version) {
         let old_ref = record.ref_at(slot_at(slot));
         let before = model.layer_record(old_ref)?.map(|(_, bytes)| bytes);
-        let is_own_loop = |anim: Anim| before.as_ref().is_some_and(|it| animations.is_loop_of(anim.id(it), name));
-        if before.is_some()
-            && old.layers.get(&slot) == new.layers.get(&slot)
-            && !ANIMS.iter().any(|it| is_own_loop(it.0))
-        {
+        let is_own_loop = |anim: Anim| before.as_ref().is_some_and(|bytes| animations.is_loop_of(anim.id(bytes), name));
+        let had_loops = ANIMS.iter().any(|&(anim, _)| is_own_loop(anim));
+        if before.is_some() && old.layers.get(&slot) == new.layers.get(&slot) && !had_loops {
             continue;
         }
         let layer = new.layers.get(&slot).cloned().unwrap_or_default();
@@ -106,16 +105,16 @@ pub fn replace(model: &mut Model, index: usize, name: &str, new: &Standard) -> R
                 |old: &Layer| old.tracks.get(&anim) == track && anim.value(&old.bytes) == anim.value(&layer.bytes);
             match &before {
                 Some(before) if old.layers.get(&slot).is_some_and(is_same) && !is_own_loop(anim) => {
-                    bytes.put(anim.at, &before[anim.at..][..Anim::HEADER_BYTES]);
+                    bytes.put_at(anim.at, &before[anim.at..][..Anim::HEADER_BYTES]);
                 }
                 _ => {
                     let id = ids.fresh(slot as usize, anim);
                     anim.put_header(&mut bytes, id, track);
-                    loops.extend(track.map(|track| (id, anim.holds, track.clone())));
+                    loops.extend(track.map(|track| Keyed { id, holds: anim.holds, track: track.clone() }));
                 }
             }
         }
-        before.inspect(|before| bytes.put(layer::PATH, &before[layer::PATH..][..REF_BYTES]));
+        before.inspect(|before| bytes.put_at(layer::PATH, &before[layer::PATH..][..REF_BYTES]));
         let stored = store_layer(model, old_ref, layer_version, bytes, &layer.path)?;
         record.put_ref(slot_at(slot), stored);
         // Written at once, so that the next slot sees who still shares a layer.
@@ -128,7 +127,7 @@ pub fn replace(model: &mut Model, index: usize, name: &str, new: &Standard) -> R
 
 fn store_record(model: &mut Model, index: usize, version: u32, record: &[u8]) {
     let (chunk, bytes) = (model.materials_ref().index, narrow(material::PARTS, version, record));
-    model.file.chunks[chunk].bytes.put(index * bytes.len(), &bytes);
+    model.file.chunks[chunk].bytes.put_at(index * bytes.len(), &bytes);
 }
 
 /// A layer or a path that something else uses is copied first. `bytes` still refer to the old path.
@@ -138,7 +137,8 @@ fn store_layer(model: &mut Model, old: Ref, version: u32, mut bytes: Vec<u8>, pa
         file.store(file.unless_shared(old), layer::LAYOUT.0, version, 1, narrow(layer::PARTS, version, &bytes));
     let old_path = bytes.ref_at(layer::PATH);
     if old_path.count == 0 || file.text(old_path)? != path {
-        bytes.put_ref(layer::PATH, file.store_text(file.unless_shared(old_path), path));
+        bytes.put_ref(layer::PATH, file.unless_shared(old_path));
+        file.put_text(&mut bytes, layer::PATH, path);
     }
     Ok(file.store(stored, layer::LAYOUT.0, version, 1, narrow(layer::PARTS, version, &bytes)))
 }

@@ -90,11 +90,13 @@ impl Animations {
             }
             collections.push((file.text(record.ref_at(0))?, record.to_vec()));
         }
-        let ordinary = || sequences.iter().enumerate().filter(|(_, it)| !it.is_global);
-        let stand = ordinary().min_by_key(|(_, it)| (!it.name.to_lowercase().starts_with("stand"), it.name.len() > 5));
-        let playing = stand.into_iter().chain(sequences.iter().enumerate().filter(|(_, it)| it.is_global));
-        let idle =
-            playing.flat_map(|(index, it)| it.collections.iter().map(move |&own| (own as usize, index))).collect();
+        let (global, ordinary): (Vec<_>, Vec<_>) = (0..sequences.len()).partition(|&index| sequences[index].is_global);
+        let unlike_stand = |name: &str| (!name.to_lowercase().starts_with("stand"), name.len() > 5);
+        let stand = ordinary.into_iter().min_by_key(|&index| unlike_stand(&sequences[index].name));
+        let mut idle = HashMap::new();
+        for index in stand.into_iter().chain(global) {
+            idle.extend(sequences[index].collections.iter().map(|&collection| (collection as usize, index)));
+        }
         Ok(Self { sequences, collections, tracks, idle })
     }
 
@@ -112,26 +114,21 @@ impl Animations {
             let (kind, keys) = kinds(anim.holds).iter().find(|&&(kind, _)| kind == track as usize >> 16)?;
             Some((&self.sequences[*self.idle.get(&collection)?], collection, track as u16, *kind, *keys))
         });
-        let Some((sequence, collection, index, kind, keys)) = playing.max_by_key(|it| it.0.is_global) else {
+        let Some((sequence, collection, index, kind, keys)) = playing.max_by_key(|found| found.0.is_global) else {
             return Ok(None);
         };
         let (at, layout) = tracks_of(kind);
         let record = (file.records(self.collections[collection].1.ref_at(at), layout)?.1.nth(index.into()))
             .ok_or_else(|| damaged(format_args!("animation {:?} lacks its track {index}", sequence.name)))?;
         let (times, values) = (file.records(record.ref_at(0), TIMES)?.1, file.records(record.ref_at(20), keys)?.1);
-        if times.len() > MAX_KEYS {
-            return Err(Diagnostic::error(format_args!(
-                "a track has {} keys, past the limit of {MAX_KEYS}",
-                times.len()
-            )));
+        let count = times.len();
+        if count > MAX_KEYS {
+            return Err(Diagnostic::error(format_args!("a track has {count} keys, past the limit of {MAX_KEYS}")));
         }
-        let time = |bytes: &[u8]| ((bytes.u32_at(0) as i32).max(0) as u32).saturating_sub(sequence.start);
+        let time = |bytes: &[u8]| (bytes.value_at::<i32>(0).max(0) as u32).saturating_sub(sequence.start);
         let mut keys: Vec<_> = times.zip(values).map(|(at, value)| (time(at), anim.holds.read(value))).collect();
         keys.sort_by_key(|key| key.0);
-        Ok((!keys.is_empty()).then(|| Track {
-            steps: layer.u16_at(anim.at) == 0,
-            length: sequence.length.max(1),
-            keys,
-        }))
+        let (steps, length) = (layer.u16_at(anim.at) == 0, sequence.length.max(1));
+        Ok((!keys.is_empty()).then_some(Track { steps, length, keys }))
     }
 }

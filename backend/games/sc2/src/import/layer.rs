@@ -2,6 +2,7 @@
 
 use fourpass_graph::ir::{Lookup, Wrap};
 use fourpass_graph::{Choice, Fields, Value, Vector};
+use fourpass_kit::{fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::coordinates::Axis;
 use fourpass_nodes::curves::Interpolation;
@@ -10,25 +11,9 @@ use fourpass_nodes::fresnel::FresnelMode;
 use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_nodes::texmap::{Channel, TriplanarSpace};
 
+use super::textures::Images;
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Anim, Layer, channel, flag, mapping};
-
-/// How a graph names the files of a layer, where they exist.
-#[derive(Clone, Default)]
-pub struct Images {
-    pub image: Option<String>,
-    /// For a triplanar layer, whose `image` is the side.
-    pub top: Option<String>,
-}
-
-/// The shortest decimal that is this number in single precision.
-pub fn tidy(number: impl Into<f64>) -> f64 {
-    (number.into() as f32).to_string().parse().ok().filter(|it: &f64| it.is_finite()).unwrap_or(0.0)
-}
-
-pub fn is_triplanar(layer: &Layer) -> bool {
-    mapping::TRIPLANAR.contains(&layer.bytes.u32_at(layer::MAPPING))
-}
 
 pub struct LayerGraph<'a> {
     pub sketch: &'a mut Sketch,
@@ -56,10 +41,9 @@ impl LayerGraph<'_> {
         if track.keys.iter().all(|key| key.1 == track.keys[0].1) {
             return vector(&track.keys[0].1).into();
         }
-        let key = |(time, value): &(u32, Vec<f32>)| {
-            Fields::new().with("time", f64::from(*time) / 1000.0).with("value", vector(value)).into()
-        };
-        let mut curve = Fields::new().with("keys", track.keys.iter().map(key).collect::<Vec<Value>>());
+        let key =
+            |(time, value): &(u32, Vec<f32>)| fields!(time: f64::from(*time) / 1000.0, value: vector(value)).into();
+        let mut curve = fields!(keys: track.keys.iter().map(key).collect::<Vec<Value>>());
         curve.set("interpolation", if track.steps { Interpolation::Step } else { Interpolation::Linear });
         if (track.keys[0].0, track.keys[track.keys.len() - 1].0) != (0, track.length) {
             curve = curve.with("start", 0.0).with("stop", f64::from(track.length) / 1000.0);
@@ -80,7 +64,7 @@ impl LayerGraph<'_> {
     pub fn value(&mut self, images: &Images) -> String {
         let layer = self.layer;
         let code = layer.bytes.u32_at(layer::CHANNEL);
-        let single = channel::SINGLE.iter().position(|&it| it == code).map(|at| Channel::ALL[at + 2]);
+        let single = channel::SINGLE.iter().position(|&known| known == code).map(|at| Channel::ALL[at + 2]);
         let channel = single.unwrap_or(if code == channel::RGBA { Channel::Rgba } else { Channel::Rgb });
         let (multiply, add) = (self.field("multiply", layer::MULTIPLY), self.field("add", layer::ADD));
         let is_changed = layer.has(flag::INVERT) || multiply != 1.0.into() || add != 0.0.into();
@@ -96,24 +80,24 @@ impl LayerGraph<'_> {
             .with("add", add);
         let texel = self.read(images, fields);
         match self.fresnel() {
-            Some(fresnel) => self.add("at rim", "Multiply", Fields::new().with("a", texel).with("b", fresnel)),
+            Some(fresnel) => self.add("at rim", "Multiply", fields!(a: texel, b: fresnel)),
             None => texel,
         }
     }
 
     fn read(&mut self, images: &Images, mut fields: Fields) -> String {
-        let (layer, code) = (self.layer, self.layer.bytes.u32_at(layer::MAPPING));
-        if layer.has(flag::CONSTANT) {
+        let (layer, code) = (self.layer, self.layer.mapping());
+        if layer.is_constant() {
             let color = self.field("color", layer::COLOR);
             return self.add("", "Adjust", fields.with("color", color));
         }
         let is_video = layer.has(flag::VIDEO);
         fields.set("game_path", layer.path.replace('\\', "/"));
         let file_field =
-            if is_video && !is_triplanar(layer) && !mapping::CUBE.contains(&code) { "video" } else { "image" };
+            if is_video && !layer.is_triplanar() && !mapping::CUBE.contains(&code) { "video" } else { "image" };
         images.image.iter().for_each(|image| fields.set(file_field, image.as_str()));
-        if let Some(space) = mapping::TRIPLANAR.iter().position(|&it| it == code) {
-            images.top.iter().for_each(|top| fields.set("top", Fields::new().with("image", top.as_str())));
+        if let Some(space) = mapping::TRIPLANAR.iter().position(|&known| known == code) {
+            images.top.iter().for_each(|top| fields.set("top", fields!(image: top.as_str())));
             fields.set("offset", self.field("offset", layer::TRIPLANAR_OFFSET));
             fields.set("scale", self.field("scale", layer::TRIPLANAR_SCALE));
             return self.add("", "Triplanar", fields.with("space", TriplanarSpace::ALL[space]));
@@ -143,28 +127,27 @@ impl LayerGraph<'_> {
     }
 
     fn coordinates(&mut self, code: u32) -> String {
-        let among = |codes: &[u32]| codes.iter().position(|&it| it == code);
+        let among = |codes: &[u32]| codes.iter().position(|&known| known == code);
         if let Some(reflects) = among(&mapping::SPHERE) {
             let lookup = [Lookup::WorldNormal, Lookup::WorldReflection][reflects];
-            return self.sketch.add("environment uv", "UvEnvironment", Fields::new().with("lookup", lookup));
+            return self.sketch.add("environment uv", "UvEnvironment", fields!(lookup: lookup));
         }
         let planar = (among(&mapping::PLANAR_LOCAL).map(|axis| (axis, Space::Local)))
             .or(among(&mapping::PLANAR_WORLD).map(|axis| (axis, Space::World)));
         let uv = if let Some((axis, space)) = planar {
-            let fields = Fields::new().with("axis", [Axis::X, Axis::Y, Axis::Z][axis]).with("space", space);
+            let fields = fields!(axis: [Axis::X, Axis::Y, Axis::Z][axis], space: space);
             self.sketch.add("planar", "UvPlanar", fields)
         } else {
-            let uv = self.sketch.add("uv", "Uv", Fields::new().with("set", among(&mapping::UV).unwrap_or(0) as f64));
+            let uv = self.sketch.add("uv", "Uv", fields!(set: among(&mapping::UV).unwrap_or(0) as f64));
             if code == mapping::SCREEN { format!("{uv}.screen") } else { uv }
         };
         let placed = self.placed(uv);
-        let [rows, columns] =
-            [layer::ROWS, layer::COLUMNS].map(|at| f64::from(self.layer.bytes.u32_at(at).clamp(1, 4096)));
+        let [rows, columns] = self.layer.grid().map(f64::from);
         if rows * columns == 1.0 {
             return placed;
         }
         let frame = self.field("frame", layer::FRAME);
-        let grid = Fields::new().with("uv", placed).with("rows", rows).with("columns", columns);
+        let grid = fields!(uv: placed, rows: rows, columns: columns);
         self.add("flipbook", "Flipbook", grid.with("frame", frame).with("frame_rate", 0.0))
     }
 
@@ -172,15 +155,15 @@ impl LayerGraph<'_> {
     fn placed(&mut self, mut uv: String) -> String {
         let offset = self.field("offset", layer::OFFSET);
         let angle = self.field_as("angle", layer::ANGLE, |angles| vec![-angles[2].to_degrees()]);
-        let or_one = |tiling: Vec<f64>| tiling.into_iter().map(|it| if it == 0.0 { 1.0 } else { it }).collect();
+        let or_one = |tiling: Vec<f64>| tiling.into_iter().map(|part| if part == 0.0 { 1.0 } else { part }).collect();
         let tiling = self.field_as("tiling", layer::TILING, or_one);
         if offset != [0.0; 2].into() {
-            uv = self.add("shifted", "Subtract", Fields::new().with("a", uv).with("b", offset));
+            uv = self.add("shifted", "Subtract", fields!(a: uv, b: offset));
         }
         if angle == 0.0.into() && tiling == [1.0; 2].into() {
             return uv;
         }
-        self.add("uv", "UvTransform", Fields::new().with("uv", uv).with("tiling", tiling).with("angle", angle))
+        self.add("uv", "UvTransform", fields!(uv: uv, tiling: tiling, angle: angle))
     }
 
     fn fresnel(&mut self) -> Option<String> {
@@ -190,28 +173,29 @@ impl LayerGraph<'_> {
             _ => return None,
         };
         let [exponent, bias, scale] = self.floats(layer::FRESNEL + 4);
-        let mut fields = Fields::new().with("exponent", exponent).with("mirror", !layer.has(flag::FRESNEL_NO_MIRROR));
+        let mut fields = fields!(exponent: exponent, mirror: !layer.has(flag::FRESNEL_NO_MIRROR));
         fields = if bias < 0.0 && scale > 0.0 {
             fields.with("min", tidy(-bias / scale)).with("max", tidy((1.0 - bias) / scale)).with("clamp_position", true)
         } else {
-            let ends = [bias, tidy(bias + scale)];
-            fields
-                .with("min", ends[0])
-                .with("max", ends[1])
-                .with("clamp", ends.iter().any(|end| !(0.0..=1.0).contains(end)))
+            let max = tidy(bias + scale);
+            let leaves_range = bias.min(max) < 0.0 || bias.max(max) > 1.0;
+            fields.with("min", bias).with("max", max).with("clamp", leaves_range)
         };
         let (keep, translation) = (self.floats::<3>(layer::FRESNEL_KEEP), self.floats::<3>(layer::FRESNEL_TRANSLATION));
         let rotation = self.floats::<2>(layer::FRESNEL_ROTATION).map(|angle| tidy(angle.to_degrees()));
         let is_constant = layer.has(flag::FRESNEL_TRANSFORM) && keep == [0.0; 3];
         if layer.has(flag::FRESNEL_TRANSFORM) {
-            let stated = [
-                ("mask", Value::from(keep.map(|part| tidy(1.0 - part))), !is_constant && keep != [1.0; 3]),
-                ("translation", translation.into(), translation != [0.0, 0.0, if is_constant { -1.0 } else { 0.0 }]),
-                ("rotation", rotation.into(), rotation != [0.0; 2]),
-                ("normalize", layer.has(flag::FRESNEL_NORMALIZE).into(), true),
-                ("local", layer.has(flag::FRESNEL_LOCAL).into(), true),
-            ];
-            stated.into_iter().filter(|it| it.2).for_each(|(name, value, _)| fields.set(name, value));
+            if !is_constant && keep != [1.0; 3] {
+                fields.set("mask", keep.map(|part| tidy(1.0 - part)));
+            }
+            if translation != [0.0, 0.0, if is_constant { -1.0 } else { 0.0 }] {
+                fields.set("translation", translation);
+            }
+            if rotation != [0.0; 2] {
+                fields.set("rotation", rotation);
+            }
+            fields.set("normalize", layer.has(flag::FRESNEL_NORMALIZE));
+            fields.set("local", layer.has(flag::FRESNEL_LOCAL));
         }
         let mode = FresnelMode::ALL[2 * usize::from(is_constant) + usize::from(is_inverted)];
         Some(self.add("fresnel", "Fresnel", fields.with("mode", mode)))

@@ -11,10 +11,9 @@ use crate::m3::sequences::Animations;
 
 /// The user's model, with the exports so far.
 pub struct Patched {
-    /// Of its file.
-    pub name: String,
-    pub model: Model,
-    names: Vec<Name>,
+    pub file_name: String,
+    pub names: Vec<Name>,
+    model: Model,
     /// The file as it was, until something changes.
     original: Option<Vec<u8>>,
 }
@@ -22,11 +21,11 @@ pub struct Patched {
 impl Patched {
     pub fn open(into: &Path, destination: &Path) -> Result<Self, Diagnostic> {
         let (model, bytes) = Model::open(into)?;
-        let name = into.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let file_name = fourpass_kit::names::file_name(into);
         let names = model.names().map_err(|fault| fault.in_file(into))?;
-        let mut patched = Self { model, names, original: Some(bytes), name };
+        let mut patched = Self { model, names, original: Some(bytes), file_name };
         // Starting from the user's file each time brings in any new geometry, and leaves nothing stale behind.
-        let earlier = destination.join(&patched.name);
+        let earlier = destination.join(&patched.file_name);
         if earlier.exists() {
             patched.carry_over(&earlier).map_err(|fault| {
                 fault.in_file(&earlier).with_help("its materials would be lost; move it away to export without them")
@@ -52,23 +51,36 @@ impl Patched {
         Ok(())
     }
 
-    pub fn find(&self, name: &str) -> Result<usize, Diagnostic> {
+    /// The index of the material of this name, and the material.
+    pub fn find(&self, name: &str) -> Result<(usize, Standard), Diagnostic> {
         if let Some(index) = self.names.iter().position(|known| known.is(name)) {
-            return Ok(index);
+            return Ok((index, self.model.material(index, &Animations::of(&self.model)?)?.0));
         }
         let alike: Vec<_> = self.names.iter().filter(|known| known.stored.eq_ignore_ascii_case(name)).collect();
         let (count, candidates) =
             if alike.is_empty() { ("no material", self.names.iter().collect()) } else { ("several materials", alike) };
         let candidates: Vec<_> = candidates.into_iter().map(|name| format!("{:?}", name.unique)).collect();
-        Err(Diagnostic::error(format_args!("{} has {count} called {name:?}", self.name))
+        Err(Diagnostic::error(format_args!("{} has {count} called {name:?}", self.file_name))
             .on_field("name")
             .with_help(format_args!("set `name` to one of its standard materials: {}", candidates.join(", "))))
     }
 
+    /// A material may not read more of the vertices than they carry, unless the one that it replaces did.
+    pub fn check_vertices(&self, old: &Standard, new: &Standard) -> Result<(), Diagnostic> {
+        let Some(has) = self.model.vertex_format() else { return Ok(()) };
+        let (old, new) = (old.vertex_needs(), new.vertex_needs());
+        if new.uv_sets > has.uv_sets.max(old.uv_sets) {
+            return Err(Diagnostic::error(format_args!("the model's mesh has no UV set {}", new.uv_sets - 1)));
+        }
+        if new.has_color && !has.has_color && !old.has_color {
+            return Err(Diagnostic::error("the model's mesh has no vertex colours"));
+        }
+        Ok(())
+    }
+
     pub fn replace(&mut self, index: usize, standard: &Standard) -> Result<(), Diagnostic> {
-        let mut model = self.model.clone();
-        if patch::replace(&mut model, index, &self.names[index].unique, standard)? {
-            (self.model, self.original) = (model, None);
+        if patch::replace(&mut self.model, index, &self.names[index].unique, standard)? {
+            self.original = None;
         }
         Ok(())
     }

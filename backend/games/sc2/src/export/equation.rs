@@ -1,15 +1,15 @@
 //! Passes as the layers and ops of a standard material.
 
 use fourpass_nodes::games::sc2::LayerSlot;
-use fourpass_passes::{Combine, Map, Pass};
+use fourpass_passes::{Combine, Map, Pass, Template, Unsupported};
 
+use super::placement::Placement;
+use super::shading::{Need, Shading, is_template};
 use crate::m3::material::op;
-use crate::placement::Placement;
-use crate::target::{LAYERS, TEAM_COLOR, VERTEX_COLOR};
-use crate::value::{Fresnel, Need, Value, template_of};
+use crate::target::{LAYERS, TEAM_COLOR};
 
 pub struct Equation<'a> {
-    pub layers: Vec<(LayerSlot, Value<'a>)>,
+    pub layers: Vec<(LayerSlot, Shading<'a>)>,
     /// Of the decal and the environment, then of each emissive layer.
     pub ops: [Option<u32>; 3],
     pub emissive_multiplier: f64,
@@ -26,7 +26,7 @@ fn adds(pass: &Pass) -> bool {
 
 /// The ops that might draw a pass in this slot, the plainest first, and what each needs of the layer.
 fn ways(pass: &Pass, slot: LayerSlot) -> Vec<(u32, Need)> {
-    let is_team = template_of(&pass.color) == Some(TEAM_COLOR);
+    let is_team = is_template(&pass.color, &TEAM_COLOR);
     match (slot, pass.combine) {
         (LayerSlot::Diffuse, _) => vec![(op::ADD_NO_ALPHA, Need::Color)],
         (LayerSlot::EnvironmentMask, _) => vec![(op::ADD, Need::Color), (op::LERP, Need::Alpha)],
@@ -42,15 +42,20 @@ fn ways(pass: &Pass, slot: LayerSlot) -> Vec<(u32, Need)> {
 }
 
 /// The first way to draw a pass whose op is `shared`, if that is given.
-fn solve(pass: &Pass, slot: LayerSlot, shared: Option<u32>, gain: f64) -> Result<(u32, Value<'_>), String> {
-    let mut fault = "the decal and the environment share one blend mode".to_owned();
+fn solve(pass: &Pass, slot: LayerSlot, shared: Option<u32>, gain: f64) -> Result<(u32, Shading<'_>), Unsupported> {
+    let mut fault = Unsupported::from("the decal and the environment share one blend mode");
     for (code, need) in ways(pass, slot).into_iter().filter(|way| shared.is_none_or(|shared| way.0 == shared)) {
-        match Value::of(pass, slot, need, if is_emissive(slot) && adds(pass) { gain } else { 1.0 }) {
-            Ok(value) => return Ok((code, value)),
+        match Shading::of(pass, slot, need, if is_emissive(slot) && adds(pass) { gain } else { 1.0 }) {
+            Ok(shading) => return Ok((code, shading)),
             Err(why) => fault = why,
         }
     }
     Err(fault)
+}
+
+/// Whether the game adds this pass after lighting.
+pub fn glows(pass: &Pass) -> bool {
+    adds(pass) && LAYERS.get(pass.slot).copied().is_some_and(is_emissive)
 }
 
 /// What the material's emissive multiplier could take off a pass.
@@ -58,26 +63,26 @@ fn gain_of(pass: &Pass) -> f64 {
     pass.tint[0] * if pass.combine == Combine::AddAlpha { pass.opacity } else { 1.0 }
 }
 
-pub fn check_pass(pass: &Pass) -> Result<(), String> {
+pub fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
     let Some(&slot) = LAYERS.get(pass.slot) else {
         let is_plain = matches!(pass.map, Map::White) && pass.tint == [1.0; 3];
-        let fits = is_plain && template_of(&pass.color) == Some(VERTEX_COLOR);
-        return if fits { Ok(()) } else { Err("only the vertex colour comes after the environment".into()) };
+        let fits = is_plain && is_template(&pass.color, &Template::VERTEX_COLOR);
+        return Unsupported::when(!fits, "only the vertex colour comes after the environment");
     };
     Placement::of(pass, slot)?;
     // Passes for opacity come here as if for the first slot, and are told by having an alpha.
     if pass.combine == Combine::Replace && (pass.reads_texture_alpha() || pass.alpha.is_some()) {
-        return Value::of(pass, LayerSlot::Alpha1, Need::Alpha, 1.0).map(drop);
+        return Shading::of(pass, LayerSlot::Alpha1, Need::Alpha, 1.0).map(drop);
     }
     solve(pass, slot, None, 1.0).or_else(|_| solve(pass, slot, None, gain_of(pass))).map(drop)
 }
 
 /// Whether the whole colour comes out multiplied by the vertex colour, which is all that the game can do with it.
-fn vertex_color(passes: &[Pass]) -> Result<bool, String> {
+fn vertex_color(passes: &[Pass]) -> Result<bool, Unsupported> {
     let (mut power, mut masked) = (0, 0);
     let mut is_even = true;
     for pass in passes {
-        let own = u32::from(template_of(&pass.color) == Some(VERTEX_COLOR));
+        let own = u32::from(is_template(&pass.color, &Template::VERTEX_COLOR));
         match pass.combine {
             Combine::Replace => power = own,
             Combine::Modulate | Combine::Modulate2x => power += own,
@@ -85,25 +90,24 @@ fn vertex_color(passes: &[Pass]) -> Result<bool, String> {
             _ => is_even &= own + masked == power,
         }
     }
-    if is_even && power <= 1 { Ok(power == 1) } else { Err("the vertex colour multiplies all layers or none".into()) }
+    Unsupported::when(!is_even || power > 1, "the vertex colour multiplies all layers or none")?;
+    Ok(power == 1)
 }
 
 impl<'a> Equation<'a> {
-    pub fn of(passes: &'a [Pass]) -> Result<Self, String> {
+    pub fn of(passes: &'a [Pass]) -> Result<Self, Unsupported> {
         let in_slot = |slot| passes.iter().find(|pass| LAYERS.get(pass.slot) == Some(&slot));
         let emissive = [LayerSlot::Emissive1, LayerSlot::Emissive2].map(in_slot);
-        if emissive[0].is_some_and(adds) && emissive[1].is_some_and(|second| !adds(second)) {
-            return Err("after an emissive layer that adds, the second can only add too".into());
-        }
-        if passes.iter().skip(1).any(|pass| pass.combine == Combine::Replace) {
-            return Err("only the first layer replaces what is below".into());
-        }
+        let stops_adding = emissive[0].is_some_and(adds) && emissive[1].is_some_and(|second| !adds(second));
+        Unsupported::when(stops_adding, "after an emissive layer that adds, the second can only add too")?;
+        let replaces_later = passes.iter().skip(1).any(|pass| pass.combine == Combine::Replace);
+        Unsupported::when(replaces_later, "only the first layer replaces what is below")?;
         let gains = emissive.into_iter().flatten().filter(|pass| adds(pass)).map(gain_of).filter(|&gain| gain > 0.0);
         let first = Self::with_gain(passes, 1.0);
         first.or_else(|fault| gains.into_iter().find_map(|gain| Self::with_gain(passes, gain).ok()).ok_or(fault))
     }
 
-    fn with_gain(passes: &'a [Pass], gain: f64) -> Result<Self, String> {
+    fn with_gain(passes: &'a [Pass], gain: f64) -> Result<Self, Unsupported> {
         let has_vertex_color = vertex_color(passes)?;
         let mut equation = Self { layers: Vec::new(), ops: [None; 3], emissive_multiplier: gain, has_vertex_color };
         // From the last, since the environment decides the op that the decal has to share.
@@ -114,26 +118,26 @@ impl<'a> Equation<'a> {
                 LayerSlot::Emissive2 => &mut equation.ops[2],
                 _ => &mut equation.ops[0],
             };
-            let (code, value) = solve(pass, slot, *own, gain)?;
+            let (code, shading) = solve(pass, slot, *own, gain)?;
             *own = Some(code);
-            equation.layers.push((slot, value));
+            equation.layers.push((slot, shading));
         }
         equation.move_fresnel_to_mask()?;
         if !equation.layers.iter().any(|(slot, _)| *slot == LayerSlot::Diffuse) {
             // Passes start from white, and the game from black.
-            equation.layers.push((LayerSlot::Diffuse, Value::white(None)));
+            equation.layers.push((LayerSlot::Diffuse, Shading::white(None)));
         }
         Ok(equation)
     }
 
     /// On the environment itself, fresnel would act on both colour and alpha, and so twice.
-    fn move_fresnel_to_mask(&mut self) -> Result<(), String> {
-        let moved: Option<Fresnel> = self.layers.iter_mut().find_map(|(_, value)| value.mask_fresnel.take());
+    fn move_fresnel_to_mask(&mut self) -> Result<(), Unsupported> {
+        let moved = self.layers.iter_mut().find_map(|(_, shading)| shading.mask_fresnel.take());
         match (moved, self.layers.iter_mut().find(|(slot, _)| *slot == LayerSlot::EnvironmentMask)) {
             (None, _) => {}
             (Some(_), Some((_, mask))) if mask.fresnel.is_some() => return Err("a reflection has one fresnel".into()),
             (fresnel, Some((_, mask))) => mask.fresnel = fresnel,
-            (fresnel, None) => self.layers.push((LayerSlot::EnvironmentMask, Value::white(fresnel))),
+            (fresnel, None) => self.layers.push((LayerSlot::EnvironmentMask, Shading::white(fresnel))),
         }
         Ok(())
     }

@@ -4,14 +4,15 @@
 
 use std::sync::LazyLock;
 
+use fourpass_kit::keys::Loop;
 use fourpass_nodes::games::sc2::LayerSlot;
-use fourpass_passes::{Adjust, Combine, Generator, Map, Pass, Signal};
+use fourpass_passes::{Adjust, Combine, Generator, Map, Pass, Signal, Template, Unsupported};
 
-use crate::keys::Loop;
+use super::keys::{CLOCK, KeyTimes, rounded};
+use crate::fresnel::{Fresnel, LineOfSight, Rim};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, channel, flag};
-use crate::sight::{Rim, Sight};
-use crate::target::{FRESNEL, TEAM_COLOR, VERTEX_ALPHA};
+use crate::target::TEAM_COLOR;
 
 const TOLERANCE: f64 = 1.0 / 512.0;
 
@@ -27,13 +28,6 @@ pub enum Need {
     Team,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fresnel {
-    pub exponent: f64,
-    pub scale: f64,
-    pub bias: f64,
-}
-
 /// Where the pass's factors on colour and on alpha go.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Split {
@@ -46,7 +40,8 @@ enum Split {
     Shared,
 }
 
-pub struct Value<'a> {
+/// What a layer does to its texels, so as to draw a pass.
+pub struct Shading<'a> {
     pub pass: &'a Pass,
     pub fresnel: Option<Fresnel>,
     /// For the environment's mask to apply.
@@ -64,13 +59,8 @@ pub struct Value<'a> {
     motion: Loop,
 }
 
-pub fn template_of(generator: &Option<Generator>) -> Option<&'static str> {
-    if let Some(Generator::Template { template, .. }) = generator { Some(template.name) } else { None }
-}
-
-fn fresnel_of(generator: &Option<Generator>) -> Option<Fresnel> {
-    let &Some(Generator::Template { template, parameter, scale, bias }) = generator else { return None };
-    (template.name == FRESNEL).then_some(Fresnel { exponent: parameter, scale, bias })
+pub fn is_template(generator: &Option<Generator>, wanted: &Template) -> bool {
+    matches!(generator, Some(Generator::Template { template, .. }) if template.name == wanted.name)
 }
 
 fn signal_of(generator: &Option<Generator>) -> Option<&Signal> {
@@ -81,14 +71,14 @@ fn is_near(a: f64, b: f64) -> bool {
     (a - b).abs() <= 1e-4 * a.abs().max(b.abs())
 }
 
-impl<'a> Value<'a> {
+impl<'a> Shading<'a> {
     pub fn white(fresnel: Option<Fresnel>) -> Self {
         static WHITE: LazyLock<Pass> = LazyLock::new(|| Pass::plain(Combine::Replace));
         Self { fresnel, ..Self::of(&WHITE, LayerSlot::Diffuse, Need::Color, 1.0).expect("a layer can be white") }
     }
 
     /// `gain` is a factor that the material applies after the layer. Says why, if no layer can do it.
-    pub fn of(pass: &'a Pass, slot: LayerSlot, need: Need, gain: f64) -> Result<Self, String> {
+    pub fn of(pass: &'a Pass, slot: LayerSlot, need: Need, gain: f64) -> Result<Self, Unsupported> {
         let (adjust, is_constant) = (pass.adjust.clone().unwrap_or_default(), matches!(pass.map, Map::White));
         let uses_color = need != Need::Alpha;
         let uses_alpha = need == Need::Alpha || matches!(pass.combine, Combine::Alpha | Combine::AddAlpha);
@@ -103,28 +93,21 @@ impl<'a> Value<'a> {
             _ => None,
         };
         let is_alpha_layer = matches!(slot, LayerSlot::Alpha1 | LayerSlot::Alpha2);
-        let faults = [
-            (matches!(pass.map, Map::Lightmap), "a model has no lightmap"),
-            (
-                uses_color && (!is_grey || color_signals.is_some()) && (!is_constant || need == Need::Team),
-                "a layer multiplies all channels alike",
-            ),
-            (need == Need::Color && reads_alpha, "that blend does not read alpha"),
-            (template_of(alpha) == Some(VERTEX_ALPHA) && !is_alpha_layer, "vertex alpha only sets the opacity"),
-            (template_of(color) == Some(TEAM_COLOR) && need != Need::Team, "the team's colour is only added"),
-            (
-                need == Need::Team && !is_constant && (adjust.channel.is_none() || reads_alpha),
-                "the team's colour is added by one channel",
-            ),
-            (adjust.team_color && slot != LayerSlot::Diffuse, "only the diffuse layer shows the team's colour"),
-            (
-                slot == LayerSlot::Diffuse && adjust.channel == Some(3) && !adjust.team_color,
-                "the diffuse layer's alpha is team colour",
-            ),
-        ];
-        if let Some((_, why)) = faults.into_iter().find(|fault| fault.0) {
-            return Err(why.into());
-        }
+        let is_tinted = uses_color && (!is_grey || color_signals.is_some());
+        let (is_team, is_diffuse) = (need == Need::Team, slot == LayerSlot::Diffuse);
+        let refuse = Unsupported::when;
+        refuse(matches!(pass.map, Map::Lightmap), "a model has no lightmap")?;
+        refuse(is_tinted && (!is_constant || is_team), "a layer multiplies all channels alike")?;
+        refuse(need == Need::Color && reads_alpha, "that blend does not read alpha")?;
+        refuse(is_template(alpha, &Template::VERTEX_ALPHA) && !is_alpha_layer, "vertex alpha only sets the opacity")?;
+        refuse(is_template(color, &TEAM_COLOR) && !is_team, "the team's colour is only added")?;
+        let is_one_channel = is_constant || adjust.channel.is_some() && !reads_alpha;
+        refuse(is_team && !is_one_channel, "the team's colour is added by one channel")?;
+        refuse(adjust.team_color && !is_diffuse, "only the diffuse layer shows the team's colour")?;
+        let picks_alpha = adjust.channel == Some(3) && !adjust.team_color;
+        refuse(is_diffuse && picks_alpha, "the diffuse layer's alpha is team colour")?;
+
+        let fresnel_of = |generator: &Option<Generator>| generator.as_ref().and_then(Fresnel::of);
         let is_environment = slot == LayerSlot::Environment;
         let (fresnel, mask_fresnel) = match (need, fresnel_of(color), fresnel_of(alpha)) {
             (_, None, None) => (None, None),
@@ -139,8 +122,8 @@ impl<'a> Value<'a> {
         let moving = moving.chain([&adjust.multiply, &adjust.add]);
         let periods: Vec<_> = moving.flat_map(|signal| signal.periods(None)).collect();
         // A constant colour holds its own tint, unless that is brighter than white.
-        let tint = if is_constant && need != Need::Team { peak.max(1.0) } else { peak };
-        let mut value = Self {
+        let tint = if is_constant && !is_team { peak.max(1.0) } else { peak };
+        let mut shading = Self {
             pass,
             fresnel,
             mask_fresnel,
@@ -156,18 +139,16 @@ impl<'a> Value<'a> {
             color_signals,
             reads_alpha,
             split: Split::Together,
-            motion: Loop::of(&periods)?,
+            motion: Loop::of_periods(&periods, false, CLOCK)?,
         };
         let splits: &[Split] = match need {
             Need::Both => &[Split::Apart],
             Need::Product => &[Split::Apart, Split::OnAlpha, Split::Shared],
             _ => &[Split::Together],
         };
-        value.split = *splits
-            .iter()
-            .find(|&&split| value.allows(split))
-            .ok_or("a layer adjusts its colour and its alpha alike")?;
-        Ok(value)
+        let split = splits.iter().find(|&&split| shading.allows(split));
+        shading.split = *split.ok_or("a layer adjusts its colour and its alpha alike")?;
+        Ok(shading)
     }
 
     /// The factors on the layer's colour and on its alpha, given the pass's.
@@ -237,20 +218,18 @@ impl<'a> Value<'a> {
             && self.factors == [1.0; 2]
     }
 
-    /// `rims` are those of the graph.
-    pub fn write(&self, layer: &mut Layer, rims: &[Rim]) -> Result<(), String> {
+    pub fn write(&self, layer: &mut Layer) {
         let factors = self.signals.into_iter().flatten().chain(self.color_signals.into_iter().flatten());
         let signals: Vec<_> = factors.chain(self.adjusting()).collect();
         // Multiplying two signals and taking roots bend them between their own keys.
-        let quickest = signals.iter().flat_map(|it| it.periods(None)).fold(self.motion.seconds, f64::min);
-        let even = if signals.is_empty() { 1 } else { ((self.motion.seconds / quickest * 128.0) as u32).min(1 << 17) };
-        let moments = self.motion.moments(&signals, &[0.0, 1.0], TOLERANCE / 2.0, even);
-        let all: Vec<_> = moments.iter().map(|&moment| self.at(self.motion.time(moment))).collect();
+        let per_cycle = if signals.is_empty() { 0.0 } else { 128.0 };
+        let times = KeyTimes::of(self.motion, &signals, &[0.0, 1.0], TOLERANCE / 2.0, per_cycle);
+        let all: Vec<_> = times.in_seconds().map(|time| self.at(time)).collect();
         let is_constant = matches!(self.pass.map, Map::White);
         let fields = [layer::COLOR, layer::MULTIPLY, layer::ADD, layer::ALPHA].into_iter().enumerate();
         for (place, anim) in fields.skip(usize::from(!is_constant)) {
             let values: Vec<_> = all.iter().map(|values| values[place].clone()).collect();
-            self.motion.set(layer, anim, &moments, &values, TOLERANCE / 2.0)?;
+            times.set(layer, anim, &values, TOLERANCE / 2.0);
         }
         layer.bytes.put_u32(layer::CHANNEL, self.channel);
         layer.set_flag(flag::CONSTANT, is_constant);
@@ -262,20 +241,24 @@ impl<'a> Value<'a> {
         if self.adjust.clamp || all.iter().any(leaves_range) {
             layer.set_flag(flag::CLAMP, self.adjust.clamp);
         }
-        self.write_fresnel(layer, rims);
-        Ok(())
+        write_fresnel(layer, self.fresnel);
     }
+}
 
-    fn write_fresnel(&self, layer: &mut Layer, rims: &[Rim]) {
-        let Some(Fresnel { exponent, scale, bias }) = self.fresnel else {
-            return layer.bytes.put_u32(layer::FRESNEL, 0);
-        };
-        let gap = |rim: &Rim| (rim.marked - exponent).abs();
-        let rim = rims.iter().filter(|rim| gap(rim) < 0.01).min_by(|a, b| gap(a).total_cmp(&gap(b)));
-        let (exponent, sight) = rim.map_or((exponent, Sight::PLAIN), |rim| (rim.exponent, rim.sight));
-        let (kind, scale, bias) = if scale < 0.0 { (2, -scale, bias + scale) } else { (1, scale, bias) };
-        layer.bytes.put_u32(layer::FRESNEL, kind);
-        layer.bytes.put_floats(layer::FRESNEL + 4, &[exponent, bias, scale].map(|it| it as f32));
-        sight.write(layer);
+fn write_fresnel(layer: &mut Layer, fresnel: Option<Fresnel>) {
+    let Some(Fresnel { rim: Rim { exponent, line }, scale, bias }) = fresnel else {
+        return layer.bytes.put_u32(layer::FRESNEL, 0);
+    };
+    let (kind, scale, bias) = if scale < 0.0 { (2, -scale, bias + scale) } else { (1, scale, bias) };
+    layer.bytes.put_u32(layer::FRESNEL, kind);
+    layer.bytes.put_floats(layer::FRESNEL + 4, &[exponent as f32, bias as f32, scale as f32]);
+    let is_changed = LineOfSight { mirrors: true, normalizes: false, ..line } != LineOfSight::PLAIN;
+    layer.set_flag(flag::FRESNEL_NO_MIRROR, !line.mirrors);
+    layer.set_flag(flag::FRESNEL_TRANSFORM, is_changed);
+    layer.set_flag(flag::FRESNEL_NORMALIZE, is_changed && line.normalizes);
+    layer.set_flag(flag::FRESNEL_LOCAL, line.is_local);
+    if is_changed {
+        let numbers = [&line.translation.to_array()[..], &line.keep.to_array(), &line.rotation].concat();
+        layer.bytes.put_floats(layer::FRESNEL_TRANSLATION, &rounded(&numbers));
     }
 }

@@ -3,11 +3,12 @@
 use std::f64::consts::{PI, TAU};
 
 use fourpass_graph::ir::{Input, Lookup, Wrap};
+use fourpass_kit::keys::Loop;
 use fourpass_nodes::games::sc2::LayerSlot;
-use fourpass_passes::{Map, Motion, Pass, Signal, Source, Timeline};
+use fourpass_passes::{Motion, Pass, Signal, Source, Unsupported};
 use glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
-use crate::keys::Loop;
+use super::keys::{CLOCK, KeyTimes, frame_track};
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, flag, mapping};
 use crate::m3::track::Track;
@@ -35,7 +36,7 @@ pub fn grid(frames: usize) -> [u32; 2] {
     [cells / rows, rows]
 }
 
-fn planar(position: Input, u: DVec3, v: DVec3) -> Result<(u32, DAffine2), String> {
+fn planar(position: Input, u: DVec3, v: DVec3) -> Result<(u32, DAffine2), Unsupported> {
     let axis = [2, 1, 0].into_iter().find(|&axis| u[axis] == 0.0 && v[axis] == 0.0);
     let axis = axis.ok_or("a layer is projected along X, Y or Z, and no other direction")?;
     let [a, b] = [[1, 2], [0, 2], [0, 1]][axis].map(|along| dvec2(u[along], v[along]) / mapping::PLANAR_SCALE);
@@ -60,7 +61,7 @@ fn signals(motions: &mut [Motion], wrap: [Wrap; 2]) -> Vec<(&mut Signal, Option<
 
 /// Turning and scaling bend the path of the offset between the signals' own bends.
 fn bends(motions: &[Motion]) -> bool {
-    motions.iter().any(|it| matches!(it, Motion::Rotate(_) | Motion::Scale(_) | Motion::Stretch(_)))
+    motions.iter().any(|motion| matches!(motion, Motion::Rotate(_) | Motion::Scale(_) | Motion::Stretch(_)))
 }
 
 /// The angle and tiling of a matrix, with the angle as close to `near` as half turns allow. `None` if it skews.
@@ -75,15 +76,14 @@ fn turned_and_tiled(matrix: DMat2, near: f64) -> Option<(f64, DVec2)> {
 
 impl<'a> Placement<'a> {
     /// Says why, if a layer in this slot cannot be placed so. It is quick.
-    pub fn of(pass: &'a Pass, slot: LayerSlot) -> Result<Self, String> {
+    pub fn of(pass: &'a Pass, slot: LayerSlot) -> Result<Self, Unsupported> {
         let motions = &pass.coords.motions;
-        let has_frames = matches!(&pass.map, Map::Image(image) if image.timeline.is_some());
+        let has_frames = pass.image().is_some_and(|image| image.timeline.is_some());
         let is_flat = matches!(pass.coords.source, Source::Uv(_) | Source::Screen);
-        if has_frames && !(is_flat && motions.iter().all(|motion| matches!(motion, Motion::Affine(_)))) {
-            return Err("frames are laid out in a grid, which lies still on a UV set".into());
-        }
+        let lies_still = is_flat && motions.iter().all(|motion| matches!(motion, Motion::Affine(_)));
+        Unsupported::when(has_frames && !lies_still, "frames are laid out in a grid, which lies still on a UV set")?;
         let reflects = matches!(slot, LayerSlot::Environment | LayerSlot::EnvironmentMask);
-        let (mapping, start) = match pass.coords.source {
+        let mapping = match pass.coords.source {
             Source::Environment(_) | Source::Cube { .. } if !reflects => {
                 Err("only the environment layer and its mask reflect")
             }
@@ -98,31 +98,27 @@ impl<'a> Placement<'a> {
             Source::Screen => Ok(mapping::SCREEN),
             Source::Planar { position, u, v } => return Self::moving(pass, planar(position, u, v)?),
             Source::Lightmap => Err("a model has no lightmap coordinates"),
-        }
-        .map(|mapping| (mapping, DAffine2::IDENTITY))?;
-        Self::moving(pass, (mapping, start))
+        };
+        Self::moving(pass, (mapping?, DAffine2::IDENTITY))
     }
 
-    fn moving(pass: &'a Pass, (mapping, start): (u32, DAffine2)) -> Result<Self, String> {
-        if pass.sampler.wrap.iter().any(|wrap| !matches!(wrap, Wrap::Repeat | Wrap::Clamp)) {
-            return Err("a layer either repeats or clamps".into());
-        }
+    fn moving(pass: &'a Pass, (mapping, start): (u32, DAffine2)) -> Result<Self, Unsupported> {
+        let has_wraps = pass.sampler.wrap.iter().all(|wrap| matches!(wrap, Wrap::Repeat | Wrap::Clamp));
+        Unsupported::when(!has_wraps, "a layer either repeats or clamps")?;
         let mut motions = pass.coords.motions.clone();
-        if motions.iter().any(|motion| matches!(motion, Motion::Turbulence { .. })) {
-            return Err("a layer moves as a whole, so it cannot churn".into());
-        }
+        let churns = motions.iter().any(|motion| matches!(motion, Motion::Turbulence { .. }));
+        Unsupported::when(churns, "a layer moves as a whole, so it cannot churn")?;
         let is_straight = !bends(&motions);
         let signals = signals(&mut motions, pass.sampler.wrap);
         let periods: Vec<_> = signals.iter().flat_map(|(signal, wraps)| signal.periods(*wraps)).collect();
         let only_scrolls = is_straight && signals.iter().all(|(signal, _)| signal.is_steady());
-        let (motion, tolerance) =
-            if only_scrolls { (Loop::steady(&periods)?, SCROLL_TOLERANCE) } else { (Loop::of(&periods)?, TOLERANCE) };
+        let motion = Loop::of_periods(&periods, only_scrolls, CLOCK)?;
+        let tolerance = if only_scrolls { SCROLL_TOLERANCE } else { TOLERANCE };
         signals.into_iter().for_each(|(signal, wraps)| motion.close(signal, wraps));
         let placement = Self { pass, mapping, start, motions, motion, tolerance };
-        let is_sound =
-            |share: f64| turned_and_tiled(placement.at(share * placement.motion.seconds).matrix2, 0.0).is_some();
-        if ![0.0, 0.137, 0.618].into_iter().all(is_sound) {
-            return Err("a layer is turned and then tiled, so it cannot be skewed or squashed flat".into());
+        for share in [0.0, 0.137, 0.618] {
+            turned_and_tiled(placement.at(share * motion.seconds).matrix2, 0.0)
+                .ok_or("a layer is turned and then tiled, so it cannot be skewed or squashed flat")?;
         }
         Ok(placement)
     }
@@ -142,14 +138,12 @@ impl<'a> Placement<'a> {
         })
     }
 
-    /// `frames` is the timeline of an image that is laid out as a [`grid`].
-    pub fn write(&self, layer: &mut Layer, frames: Option<&Timeline>) -> Result<(), String> {
+    pub fn write(&self, layer: &mut Layer) -> Result<(), Unsupported> {
         layer.bytes.put_u32(layer::MAPPING, self.mapping);
         layer.bytes.put_u32(layer::SHARED_UV, u32::MAX);
-        flag::TILE
-            .into_iter()
-            .zip(self.pass.sampler.wrap)
-            .for_each(|(bit, wrap)| layer.set_flag(bit, wrap == Wrap::Repeat));
+        for (bit, wrap) in flag::TILE.into_iter().zip(self.pass.sampler.wrap) {
+            layer.set_flag(bit, wrap == Wrap::Repeat);
+        }
         if let Source::Triplanar { scale, offset, .. } = self.pass.coords.source {
             let before_scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::ZERO, offset / scale);
             layer.set(layer::TRIPLANAR_OFFSET, &before_scale.as_vec3().to_array(), None);
@@ -158,28 +152,26 @@ impl<'a> Placement<'a> {
         let mut own = self.motions.clone();
         let signals: Vec<_> =
             signals(&mut own, self.pass.sampler.wrap).into_iter().map(|(signal, _)| &*signal).collect();
-        let quickest = signals.iter().flat_map(|it| it.periods(Some(1.0))).fold(self.motion.seconds, f64::min);
-        let even =
-            if bends(&self.motions) { ((self.motion.seconds / quickest * 256.0) as u32).min(1 << 17) } else { 1 };
-        let moments = self.motion.moments(&signals, &[], self.tolerance / 2.0, even);
-        let mut places: Vec<_> = moments.iter().map(|&moment| self.at(self.motion.time(moment))).collect();
+        let per_cycle = if bends(&self.motions) { 256.0 } else { 0.0 };
+        let times = KeyTimes::of(self.motion, &signals, &[], self.tolerance / 2.0, per_cycle);
+        let moments = &times.milliseconds;
+        let mut places: Vec<_> = times.in_seconds().map(|time| self.at(time)).collect();
 
         let mut cells = [0; 2];
         let mut frame = (0.0, None);
-        if let (Some(timeline), Map::Image(image)) = (frames, &self.pass.map) {
+        if let Some(image) = self.pass.image()
+            && let Some(timeline) = &image.timeline
+        {
             cells = grid(image.pixels.layers());
             frame = (timeline.steps[0].1 as f32, Some(frame_track(timeline)?));
-        } else if let Some((grid, numbers)) = self.flipbook(&moments, &places) {
+        } else if let Some((grid, numbers)) = self.flipbook(moments, &places) {
             let changes = (0..moments.len()).filter(|&i| i == 0 || numbers[i] != numbers[i - 1]);
             let mut keys: Vec<_> = changes.map(|i| (moments[i], vec![numbers[i] as f32])).collect();
             // At the end of a row U and V may jump a millisecond apart, and the cell between is no frame.
             keys.reverse();
             keys.dedup_by(|earlier, later| earlier.0 > 0 && later.0 - earlier.0 == 1);
             keys.reverse();
-            frame = (
-                numbers[0] as f32,
-                (keys.len() > 1).then_some(Track { steps: true, length: self.motion.milliseconds, keys }),
-            );
+            frame = (numbers[0] as f32, (keys.len() > 1).then_some(Track { steps: true, length: times.length, keys }));
             cells = grid.as_uvec2().to_array();
             let within = DAffine2::from_mat2(DMat2::from_diagonal(grid) * places[0].matrix2);
             places.fill(within);
@@ -187,7 +179,7 @@ impl<'a> Placement<'a> {
         layer.bytes.put_u32(layer::COLUMNS, cells[0]);
         layer.bytes.put_u32(layer::ROWS, cells[1]);
         layer.set(layer::FRAME, &[frame.0], frame.1);
-        self.write_transform(layer, &moments, &places)
+        self.write_transform(layer, &times, &places)
     }
 
     /// The grid and the frame at each moment, if the coordinates only ever step from one whole cell to another.
@@ -210,8 +202,8 @@ impl<'a> Placement<'a> {
         (steps && !is_centred).then_some((grid, numbers))
     }
 
-    /// The inverse of `1/2 + tiling * turned(uv - 1/2 - offset)`, as `layer_graph` draws it.
-    fn write_transform(&self, layer: &mut Layer, moments: &[u32], places: &[DAffine2]) -> Result<(), String> {
+    /// The inverse of `1/2 + tiling * turned(uv - 1/2 - offset)`, as the importer draws it.
+    fn write_transform(&self, layer: &mut Layer, times: &KeyTimes, places: &[DAffine2]) -> Result<(), Unsupported> {
         let others = layer::ANGLE.value(&layer.bytes);
         let (mut offsets, mut angles, mut tilings) = (Vec::new(), Vec::new(), Vec::new());
         let first = places[0].matrix2;
@@ -225,20 +217,9 @@ impl<'a> Placement<'a> {
             angles.push(vec![others[0].into(), others[1].into(), angle]);
             tilings.push(tiling.to_array().into());
         }
-        let fields = [(layer::OFFSET, offsets), (layer::ANGLE, angles), (layer::TILING, tilings)];
-        fields.into_iter().try_for_each(|(anim, values)| {
-            self.motion.set(layer, anim, moments, &values, self.tolerance / 2.0 / largest)
-        })
+        for (anim, values) in [(layer::OFFSET, offsets), (layer::ANGLE, angles), (layer::TILING, tilings)] {
+            times.set(layer, anim, &values, self.tolerance / 2.0 / largest);
+        }
+        Ok(())
     }
-}
-
-fn frame_track(timeline: &Timeline) -> Result<Track, String> {
-    let motion = Loop::of(&[timeline.period])?;
-    let times = (motion.seconds / timeline.period).round() as u32;
-    let key = |turn: u32, &(seconds, frame): &(f64, usize)| {
-        let share = (f64::from(turn) * timeline.period + seconds) / motion.seconds;
-        ((share * f64::from(motion.milliseconds) - 1e-3).ceil() as u32, vec![frame as f32])
-    };
-    let keys = (0..times).flat_map(|turn| timeline.steps.iter().map(move |step| key(turn, step)));
-    Ok(Track { steps: true, length: motion.milliseconds, keys: keys.collect() })
 }

@@ -2,23 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use fourpass_graph::surface::{FrameBlend, Lighting};
+use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Document, Fields, Value};
+use fourpass_kit::{fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_nodes::normals::NormalEncoding;
 
-use crate::layer_graph::{Images, LayerGraph, tidy};
+use super::layer::LayerGraph;
+use super::textures::Images;
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Layer, channel, mapping};
-use crate::m3::material::{self, Standard, flag, op};
-
-/// By the material's code for each.
-pub const BLENDS: [FrameBlend; 6] = {
-    use FrameBlend::*;
-    [Opaque, Alpha, Add, AlphaAdd, Modulate, Modulate2x]
-};
+use crate::m3::material::{self, BLENDS, Standard, flag, op};
 
 struct MaterialGraph<'a> {
     sketch: Sketch,
@@ -47,10 +43,8 @@ fn alpha_of(link: &str) -> String {
 
 impl MaterialGraph<'_> {
     fn is_only_named(&self, slot: LayerSlot, layer: &Layer) -> bool {
-        is_only_named(
-            slot,
-            layer.has(layer::flag::CONSTANT) || self.images.get(&slot).is_some_and(|it| it.image.is_some()),
-        )
+        let has_image = self.images.get(&slot).is_some_and(|images| images.image.is_some());
+        is_only_named(slot, has_image || layer.is_constant())
     }
 
     fn with_layer(
@@ -70,12 +64,12 @@ impl MaterialGraph<'_> {
     fn times(&mut self, id: &str, a: impl Into<Value>, b: impl Into<Value>) -> Value {
         match (a.into(), b.into()) {
             (one, other) | (other, one) if one == 1.0.into() => other,
-            (a, b) => self.sketch.add(id, "Multiply", Fields::new().with("a", a).with("b", b)).into(),
+            (a, b) => self.sketch.add(id, "Multiply", fields!(a: a, b: b)).into(),
         }
     }
 
     fn blend(&mut self, id: &str, mode: BlendMode, base: Value, layer: Value, opacity: Option<Value>) -> Value {
-        let fields = Fields::new().with("mode", mode).with("base", base).with("layer", layer).with("clamp", false);
+        let fields = fields!(mode: mode, base: base, layer: layer, clamp: false);
         let fields = fields.with("ignore_alpha", opacity.is_some()).with("opacity", opacity.unwrap_or(1.0.into()));
         self.sketch.add(id, "Blend", fields).into()
     }
@@ -173,14 +167,14 @@ impl MaterialGraph<'_> {
             self.standard.has(flag::VERTEX_ALPHA).then(|| self.sketch.add("vertex", "VertexColor", Fields::new()));
         let factors = [vertex, self.layer(LayerSlot::Alpha1), self.layer(LayerSlot::Alpha2)];
         let alpha =
-            factors.iter().flatten().fold(1.0.into(), |alpha: Value, it| self.times("opacity", alpha, alpha_of(it)));
+            factors.iter().flatten().fold(1.0.into(), |alpha: Value, by| self.times("opacity", alpha, alpha_of(by)));
         self.sketch.output("alpha", alpha);
     }
 
     fn relief(&mut self) {
         let standard = self.standard;
         if let Some(map) = self.with_layer(LayerSlot::Normal, |graph, images| graph.sample(images)) {
-            let fields = Fields::new().with("color", map).with("encoding", NormalEncoding::AlphaGreen);
+            let fields = fields!(color: map, encoding: NormalEncoding::AlphaGreen);
             let normal = self.sketch.add("relief", "NormalMap", fields);
             self.sketch.output("normal", normal);
         }
@@ -189,9 +183,8 @@ impl MaterialGraph<'_> {
         let strength = f64::from(standard.bytes.f32_at(material::SPECULAR_MULTIPLIER)) * standard.specular_energy();
         let specular = self.times("highlight", layer, tidy(strength));
         self.sketch.output("specular", specular);
-        let gloss = self
-            .layer(LayerSlot::Gloss)
-            .map_or(1.0.into(), |it| self.times("gloss squared", alpha_of(&it), alpha_of(&it)));
+        let gloss = self.layer(LayerSlot::Gloss).as_deref().map(alpha_of);
+        let gloss = gloss.map_or(1.0.into(), |gloss| self.times("gloss squared", gloss.clone(), gloss));
         let shininess = self.times("shininess", gloss, tidy(standard.bytes.f32_at(material::SPECULAR_EXPONENT)));
         self.sketch.output("shininess", shininess);
     }
@@ -208,7 +201,7 @@ impl MaterialGraph<'_> {
         if word(material::PRIORITY) != 0 {
             self.sketch.surface("draw_order", f64::from(word(material::PRIORITY) as i32));
         }
-        let mut section = Fields::new().with("depth_falloff", tidy(standard.bytes.f32_at(material::DEPTH_FALLOFF)));
+        let mut section = fields!(depth_falloff: tidy(standard.bytes.f32_at(material::DEPTH_FALLOFF)));
         flag::NAMED.into_iter().for_each(|(name, bit, means)| section.set(name, standard.has(bit) == means));
         let layers = standard.layers.iter().filter_map(|(&slot, layer)| self.layer_settings(slot, layer));
         let section = section.with("layers", layers.collect::<Vec<_>>());
@@ -221,13 +214,16 @@ impl MaterialGraph<'_> {
         let is_idle_gloss = slot == LayerSlot::Gloss && !self.standard.layers.contains_key(&LayerSlot::Specular);
         let settings = [
             ("game_path", Value::from(layer.path.replace('\\', "/")), self.is_only_named(slot, layer) || is_idle_gloss),
-            ("particle_flipbook", true.into(), layer.bytes.u32_at(layer::MAPPING) == mapping::PARTICLE),
+            ("particle_flipbook", true.into(), layer.mapping() == mapping::PARTICLE),
             ("video_sync", true.into(), is_video && layer.bytes.u32_at(layer::VIDEO_SYNC) != 0),
             ("video_restart", true.into(), is_video && layer::VIDEO_RESTART.value(&layer.bytes) != [0.0]),
             ("angle_uv", [0, 1].map(|i| tidy(f64::from(angles[i]).to_degrees())).into(), angles[..2] != [0.0; 2]),
         ];
-        let stated: Fields =
-            settings.into_iter().filter(|it| it.2).map(|(name, value, _)| (name.to_owned(), value)).collect();
+        let stated: Fields = settings
+            .into_iter()
+            .filter(|&(.., is_stated)| is_stated)
+            .map(|(name, value, _)| (name.to_owned(), value))
+            .collect();
         (!stated.is_empty()).then(|| stated.with("slot", slot).into())
     }
 }

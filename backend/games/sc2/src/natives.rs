@@ -1,0 +1,92 @@
+//! Matchers for what a standard material holds and passes do not: videos, and the multipliers of highlights.
+
+use std::sync::Arc;
+
+use fourpass_graph::fs::has_extension;
+use fourpass_graph::ir::{Binary, Builder, Expr, Op, Output, Playback, TextureId};
+use fourpass_graph::{Diagnostic, Vector};
+use fourpass_image::Texture;
+use fourpass_passes::{Matching, PassImage, Stack};
+
+/// An Ogg video. The game plays it itself, so its frames are not ours to bake or time.
+#[derive(Debug)]
+pub struct Video {
+    pub texture: TextureId,
+    pub playback: Playback,
+    /// Frames a second, the first frame and the last.
+    pub settings: Vector,
+}
+
+impl Video {
+    pub fn of<'a>(image: &PassImage, stack: &'a Stack) -> Option<&'a Self> {
+        stack.natives.all::<Self>().find(|video| Some(video.texture) == image.source)
+    }
+}
+
+pub fn match_videos(matching: &mut Matching) -> Result<(), Diagnostic> {
+    let program = &matching.material.program;
+    for (_, inst) in program.live() {
+        if let Op::Sample(texture, _) = inst.op
+            && let frame = &program[inst.args[1]]
+            && let Op::VideoFrame(playback) = frame.op
+            && let Some(settings) = program.constant(frame.args[1])
+            && let (named, _) = &program.textures[texture.0 as usize]
+            && named.images.iter().flat_map(|image| &image.file).all(|file| has_extension(file, &["ogv"]))
+        {
+            matching.natives.add(Video { texture, playback, settings });
+            matching.material.textures[texture.0 as usize] = Arc::new(Texture::placeholder(1));
+        }
+    }
+    Ok(())
+}
+
+/// The constant factors on highlights, which can be larger than any pass holds.
+#[derive(Clone, Copy, Debug)]
+pub struct SpecularMultipliers {
+    pub specular: f64,
+    pub shininess: f64,
+}
+
+impl SpecularMultipliers {
+    pub const NONE: Self = Self { specular: 1.0, shininess: 1.0 };
+}
+
+pub fn match_specular_multipliers(matching: &mut Matching) -> Result<(), Diagnostic> {
+    const MOST_SHININESS: f64 = 255.0;
+    let program = &matching.material.program;
+    let ir = Builder::like(program);
+    let mut found = SpecularMultipliers::NONE;
+    let (outputs, roots): (Vec<_>, Vec<_>) = program.outputs().unzip();
+    for (output, mut value) in outputs.into_iter().zip(ir.copy(program, &roots, |_, _| None)) {
+        let constant = value.as_constant().map(|constant| (ir.constant(1.0), constant.at(0)));
+        match (output, unscaled(value), constant) {
+            (Output::Specular, Some(parts), _) => (value, found.specular) = parts,
+            (Output::Shininess, Some((rest, peak)), _) | (Output::Shininess, _, Some((rest, peak)))
+                if peak > MOST_SHININESS =>
+            {
+                (value, found.shininess) = (rest * MOST_SHININESS, peak / MOST_SHININESS);
+            }
+            _ => {}
+        }
+        ir.set_output(output, value);
+    }
+    matching.material.program = ir.finish();
+    matching.natives.add(found);
+    Ok(())
+}
+
+/// A value without the constant that it was last multiplied by, and that constant.
+fn unscaled(value: Expr<'_>) -> Option<(Expr<'_>, f64)> {
+    match value.op() {
+        Op::Swizzle(picks) => {
+            let (rest, factor) = unscaled(value.arg(0))?;
+            Some((rest.swizzle(&picks.map(usize::from)[..value.width()]), factor))
+        }
+        Op::Binary(Binary::Mul) => (0..2).find_map(|operand| {
+            let constant = value.arg(operand).as_constant()?;
+            let factor = constant.at(0);
+            (factor > 0.0 && constant.is_all(factor)).then(|| (value.arg(1 - operand).splat(value.width()), factor))
+        }),
+        _ => None,
+    }
+}
