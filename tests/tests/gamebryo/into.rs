@@ -191,3 +191,15 @@ fn names_and_paths_may_be_in_any_script() {
         assert_eq!([&report["materials"][0]["name"], &report["materials"][0]["files"][1]], [name, "textures/вода.dds"]);
     }
 }
+
+#[test]
+fn shapes_that_come_to_look_alike_keep_their_own_names_in_the_report() {
+    let folder = studio();
+    folder.material("hull.mat.ron", "", "output: (color: 0.2),");
+    folder.material("sail.mat.ron", "", "output: (color: 0.9),");
+    folder.run("export hull.mat.ron sail.mat.ron --target morrowind --bundle ship -o .").ok();
+    folder.material("sail.mat.ron", "", "output: (color: 0.2),");
+    let report = folder.run("export sail.mat.ron --target morrowind --into meshes/ship.nif -o out --json").ok().json();
+    assert_eq!(report["materials"][0]["name"], "sail");
+    assert_eq!(import(&folder, "out/ship.nif", "in"), ["in/ship/hull_2_shapes.mat.ron"]);
+}

@@ -6,6 +6,7 @@ mod equations;
 mod fresh;
 mod game_folder;
 mod into;
+mod laying_out;
 mod oblivion;
 mod readers;
 mod round_trips;

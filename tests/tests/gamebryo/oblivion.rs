@@ -64,3 +64,18 @@ fn an_edit_keeps_the_names_of_the_base_and_its_normal_map() {
     let written = fourpass_image::decode(&folder.bytes("out/textures/cape_n.dds"), "n.dds".as_ref()).unwrap();
     assert!(written[0] == folder.picture("normal.png"), "the strength of its highlights is kept too");
 }
+
+#[test]
+fn a_normal_map_that_the_game_has_is_not_written_and_still_counts_in_the_proof() {
+    let folder = studio();
+    folder.image("normal.png", 32, |x, y| [60 + x as u8 * 4, 110 + y as u8, 225, 255]);
+    let nodes = r#""t": Texmap(image: "a.png", game_path: "textures/cape.dds"),
+        "texel": Texmap(image: "normal.png", game_path: "textures/cape_n.dds"), "tilt": NormalMap(color: "texel", encoding: GreenDown),"#;
+    folder.material("m.mat.ron", nodes, r#"output: (color: "t", normal: "tilt"),"#);
+    folder.run("export m.mat.ron --target oblivion -o game").ok();
+    let material = &crate::import(&folder, "game/meshes/m.nif", "in")[0];
+    assert!(folder.text(material).contains("NormalMap"));
+    let report = folder.run(&format!("export {material} --target oblivion --game game -o out --json")).ok().json();
+    assert_eq!(report["materials"][0]["files"], serde_json::json!(["meshes/m.nif"]));
+    assert!(report["materials"][0]["error"]["mean"].as_f64().unwrap() < 0.5, "{report}");
+}

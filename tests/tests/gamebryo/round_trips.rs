@@ -12,7 +12,7 @@ pub const LAYERS: &str = r#"
 
 /// Exports `m.mat.ron`, imports it again, and holds its picture against that of `wanted`. Gives the import's text.
 #[track_caller]
-fn comes_back_as(folder: &Folder, target: &str, wanted: &str, mesh: &str) -> String {
+pub fn comes_back_as(folder: &Folder, target: &str, wanted: &str, mesh: &str) -> String {
     folder.run(&format!("export m.mat.ron --target {target} -o {target}")).ok();
     let [imported] = &import(folder, &format!("{target}/meshes/m.nif"), &format!("{target}-in"))[..] else {
         panic!("one material")

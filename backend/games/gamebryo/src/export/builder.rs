@@ -8,9 +8,9 @@ use fourpass_nodes::games::gamebryo::{Apply, SECTION};
 use fourpass_passes::Stack;
 
 use super::draw_plan::{self, DrawPlan, extra};
+use super::normal_map;
 use super::rules::{Rules, permit};
 use super::textures::{MapImage, Textures};
-use super::{Lowering, normal_map};
 use crate::import::surface;
 use crate::material::{Draw, NifMaterial};
 use crate::nif::{Controller, Layout, Nif, Property, Ref};
@@ -52,19 +52,6 @@ pub fn surface_over(stack: &Stack, old: &NifMaterial) -> Surface {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(
-        lowering: &Lowering,
-        stack: &'a Stack,
-        surface: &'a Surface,
-        old: Option<&'a NifMaterial>,
-        textures: Textures<'a>,
-    ) -> Self {
-        let (layout, rules, section) =
-            (lowering.layout, Rules::of(lowering.target, surface), surface.section(&SECTION));
-        let (nif, sources) = (Nif::new(layout), HashMap::new());
-        Self { layout, rules, nif, textures, sources, section, old, normal_map: None, stack, surface }
-    }
-
     pub fn build(mut self) -> NifMaterial {
         let plans: Vec<&DrawPlan> = self.stack.natives.all().collect();
         let highlight = self.highlights(plans[0]);

@@ -37,6 +37,7 @@ pub struct DrawPlan {
     pub opacity: f64,
     pub alpha: Option<Generator>,
     pub blend: BlendState,
+    /// Whether its blend or its alpha test reads alpha.
     pub uses_alpha: bool,
     pub is_lit: bool,
     rules: Rules,
@@ -65,8 +66,7 @@ fn is_gloss(pass: &Pass) -> bool {
 
 /// Whether the first shape can show it without a second UV set.
 fn lies_on_first_set(pass: &Pass) -> bool {
-    Placement::of(pass, Layout::Oblivion)
-        .is_ok_and(|placement| placement.source == 0 && placement.still == DAffine2::IDENTITY)
+    Placement::of(pass, Layout::Oblivion).is_ok_and(|uvs| uvs.source == 0 && uvs.still == DAffine2::IDENTITY)
 }
 
 /// Whether we have its pixels.
@@ -187,10 +187,12 @@ impl DrawPlan {
         (is_first && !self.maps.values().all(lies_on_first_set)).then(|| unknown_to_oblivion(SECOND_SET))
     }
 
+    /// `None` if the slot is taken. The steps below answer likewise where the engine has no room.
     fn put(&mut self, slot: usize, pass: Pass) -> Option<()> {
         self.maps.insert(slot, pass).is_none().then_some(())
     }
 
+    /// Takes a pass that multiplies: into the lit colour, and into the first slot that suits its texture.
     fn multiply(&mut self, pass: &Pass) -> Option<()> {
         let is_openmw = self.rules.is_openmw();
         let is_light = matches!(pass.map, Map::White) && pass.combine == Combine::Modulate;
@@ -213,6 +215,7 @@ impl DrawPlan {
         }
     }
 
+    /// OpenMW lights its one decal and fades it by the shape's alpha, so both must suit the decal too.
     fn add_decal(&mut self, pass: &Pass) -> Option<()> {
         let mut decal = Pass { alpha: None, ..pass.clone() };
         if self.rules.is_openmw() {
@@ -279,6 +282,7 @@ impl DrawPlan {
         self.maps.values().chain(&self.environment).all(is_ready).then_some(self)
     }
 
+    /// A copy of the shape that blends one pass, or a mask and its pass, with the frame buffer.
     fn overlay(passes: &[Pass], is_lit: bool, rules: Rules) -> Option<Self> {
         use Factor::*;
         let pass = passes.last()?;

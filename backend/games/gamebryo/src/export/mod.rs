@@ -17,15 +17,19 @@ pub mod rules;
 mod textures;
 mod texturing;
 
+use std::collections::HashMap;
+
 use fourpass_kit::{ExportOptions, Job, Origin, Setback, Shipment};
+use fourpass_nodes::games::gamebryo::SECTION;
 
 use self::builder::Builder;
 pub use self::fresh::NewModels;
 pub use self::patched::PatchedModel;
+use self::rules::Rules;
 use self::textures::Textures;
 use crate::data::Data;
 use crate::material::NifMaterial;
-use crate::nif::Layout;
+use crate::nif::{Layout, Nif};
 
 /// What both writers need to turn a job into blocks.
 struct Lowering {
@@ -61,10 +65,12 @@ impl Lowering {
             return Ok(material);
         };
         // An imported graph states all that its record did, so what it leaves out has been taken out.
-        let surface = match (replaced, &origin) {
+        let surface = &match (replaced, &origin) {
             (Some(old), None) => builder::surface_over(stack, old),
             _ => stack.surface.clone(),
         };
-        Ok(Builder::new(self, stack, &surface, origin.as_ref().or(replaced), textures).build())
+        let (layout, rules, section) = (self.layout, Rules::of(self.target, surface), surface.section(&SECTION));
+        let (nif, sources, old) = (Nif::new(layout), HashMap::new(), origin.as_ref().or(replaced));
+        Ok(Builder { layout, rules, nif, textures, sources, section, old, normal_map: None, stack, surface }.build())
     }
 }
