@@ -197,3 +197,17 @@ fn a_depth_bias_makes_a_decal() {
         assert_has(&exported(&studio(), "celestial", "", &rest), &[&format!("depthSort {sort} {{")]);
     }
 }
+
+#[test]
+fn two_scripts_keep_their_own_images_of_one_name() {
+    let folder = Folder::default();
+    let greys = [("dark", 30), ("light", 220)];
+    for (name, level) in greys {
+        folder.write(&format!("game/{name}/skin.tga"), tga(4, |_, _| [level, level, level, 255]));
+        folder.write(&format!("game/{name}/s.material"), "onlyColorMap { colorMaps skin.tga }");
+    }
+    folder.run("import game -o graphs").ok();
+    for (name, level) in greys {
+        assert_near(quad(&folder, &format!("graphs/{name}/s.mat.ron"), 4, 0.0)[(1, 1)].0, [level.into(); 3], name);
+    }
+}

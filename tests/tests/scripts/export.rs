@@ -189,3 +189,37 @@ fn a_wibble_scrolls_and_sways_at_two_frequencies() {
         assert_alike(&folder, "game/m.mat.ron", "out/scripts/fourpass_m.shader");
     }
 }
+
+#[test]
+fn deforms_are_found_however_the_graph_is_built_and_only_if_they_are_sums_of_waves() {
+    let folder = studio();
+    let graph = |moved: &str| {
+        let parts =
+            r#""n": Normal(), "w": Wave(base: 1, amplitude: 2, frequency: 3), "along": Multiply(a: "n", b: "w"),"#;
+        format!(r#"{parts} "moved": {moved},"#)
+    };
+    let rest = r#"output: (color: 0.5, vertex_offset: "moved")"#;
+    let script = exported(&folder, "quake3", &graph(r#"Subtract(a: (0, 0, 4), b: "along")"#), rest);
+    assert_has(&script, &["wave 1000000000 sin -1 -2 0 3", "move 0 0 1 sin 4 0 0 0"]);
+    let refused = [
+        r#"Multiply(a: "along", b: "w")"#,
+        r#"Multiply(a: "along", b: (1, 2, 1))"#,
+        r#"Multiply(a: "along", b: "n")"#,
+        r#"Max(a: "w", b: 0)"#,
+    ];
+    for moved in refused {
+        folder.material("game/m.mat.ron", &graph(moved), rest);
+        folder.run("check game/m.mat.ron --target quake3").fails_with(&["not a sum of the game's waves"]);
+    }
+}
+
+#[test]
+fn a_sprite_counts_among_the_three_deforms() {
+    let folder = studio();
+    let nodes = r#""x": Wave(frequency: 1), "y": Wave(frequency: 2), "z": Wave(frequency: 3),
+        "moved": Combine(x: "x", y: "y", z: "z"),"#;
+    let output = r#"output: (color: 0.5, vertex_offset: "moved.xyz")"#;
+    assert_eq!(exported(&folder, "quake3", nodes, output).matches("deformVertexes move").count(), 3);
+    folder.material("game/m.mat.ron", nodes, &format!("{output}, surface: (quake3: (sprite: FacesCamera))"));
+    folder.run("check game/m.mat.ron --target quake3").fails_with(&["at most 3 deforms"]);
+}

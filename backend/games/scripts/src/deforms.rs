@@ -124,8 +124,8 @@ fn affine_parts(
     let start = value_at(&|_| 0.0)?;
     let slope = |axis| Some(value_at(&|other| f64::from(other == axis))? - start);
     let slopes = (0..count).map(slope).collect::<Option<Vec<_>>>()?;
-    // Three more points, with nothing special about them, tell whether it really is affine.
-    for reach in [0.83, -0.37, 53.7] {
+    // One near point and two far ones, on either side, tell whether it really is affine.
+    for reach in [0.37, 531.7, -713.3] {
         let unknown = |axis: usize| reach * (axis as f64 + 1.0).sin();
         let growth: DVec3 = (0..count).map(|axis| slopes[axis] * unknown(axis)).sum();
         if !is_close(value_at(&unknown)?, start + growth) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
-use fourpass_image::AlphaUse;
+use fourpass_image::{AlphaUse, Texture};
 use fourpass_kit::files::{Files, GameFile};
 use fourpass_kit::textures::{Container, Picture, is_opaque, tinted};
 use fourpass_kit::{Asset, Content, GraphImage, Job, Shipment, names};
@@ -98,15 +98,20 @@ impl<'a> Textures<'a> {
                 }
             // Sky boxes and hidden stages have images that the graph does not. An import puts them beside the others.
             } else if let (Some(file), None) = (find_image(&self.imported, name), find_image(&self.installed, name)) {
-                let bytes = file.read()?;
-                let content = match self.pictures_in(&file).next() {
-                    Some(drawn) => Content::later(picture(drawn).fingerprint(), move || bytes.clone()),
-                    None => Content::Ready(bytes),
-                };
-                self.shipment.add_texture(&file.name, content);
+                self.shipment.add_texture(&file.name, self.copy_of(&file)?);
             }
         }
         Ok(true)
+    }
+
+    fn copy_of(&self, file: &GameFile) -> Result<Content, Diagnostic> {
+        let bytes = file.read()?;
+        // Another material may bring the reduced copy under the same name, and to the engine the two are one image.
+        let reduced = (self.engine.load_image)(file).ok().and_then(|image| image.reduced);
+        Ok(match reduced.and_then(|(reduced, _)| reduced.decode(file.name.as_ref()).ok()) {
+            Some(layers) => Content::later(Texture::new(layers).fingerprint(), move || bytes.clone()),
+            None => Content::Ready(bytes),
+        })
     }
 
     /// Writes the graph's image of this game path, unless it is a placeholder or the game has it already.
@@ -119,9 +124,7 @@ impl<'a> Textures<'a> {
             return Err(Diagnostic::error(format_args!("the image path {name:?} is not inside the game's folder")));
         }
         let picture = at_own_size(image);
-        let is_this_image = |file: GameFile| {
-            image.reference.file.is_none() || self.pictures_in(&file).any(|theirs| theirs == *picture.face(0))
-        };
+        let is_this_image = |file: GameFile| image.reference.file.is_none() || self.is_image_of(picture.face(0), &file);
         if find_image(&self.installed, &name).is_some_and(is_this_image) {
             return Ok(name);
         }
@@ -147,11 +150,11 @@ impl<'a> Textures<'a> {
         namesakes.filter(|own| own.pixels().is_some()).min_by_key(|own| own.layer).copied()
     }
 
-    /// What the engine draws from a file, and after that the file's own picture if it is another.
-    fn pictures_in(&self, file: &GameFile) -> impl Iterator<Item = RgbaImage> {
-        let loaded = (self.engine.load_image)(file).into_iter();
-        let assets = loaded.flat_map(|image| [image.reduced.map(|(reduced, _)| reduced), Some(image.original)]);
-        assets.flatten().filter_map(|asset: Asset| Some(asset.decode(file.name.as_ref()).ok()?.swap_remove(0)))
+    /// Whether these are the pixels of a file, or of the engine's reduced copy of it.
+    fn is_image_of(&self, pixels: &RgbaImage, file: &GameFile) -> bool {
+        let shows = |asset: &Asset| asset.decode(file.name.as_ref()).is_ok_and(|layers| layers[0] == *pixels);
+        let Ok(image) = (self.engine.load_image)(file) else { return false };
+        shows(&image.original) || image.reduced.is_some_and(|(reduced, _)| shows(&reduced))
     }
 }
 
