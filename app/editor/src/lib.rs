@@ -1,8 +1,8 @@
 //! The editor window of Fourpass.
 //!
-//! Each panel (`canvas`, `inspector`, `preview`, `drawer`, `start`, `popup`) owns its state and messages, and hands
-//! `app` an event when it wants more. `app` changes the open `tab`, and after every message tells each `worker`
-//! what is now wanted of it. No slow work happens on the window's thread.
+//! It is made of parts. Each panel (`canvas`, `inspector`, `preview`, `drawer`, `start`, `popup`) and each job
+//! (`editing`, `files`, `imports`, `exports`, the `worker` threads' scheduler) owns its state and messages, and hands
+//! `app` an event when it wants more. No slow work happens on the window's thread.
 //!
 //! ```no_run
 //! fourpass_editor::run(vec!["water.mat.ron".into()], None)?;
@@ -14,13 +14,19 @@ mod canvas;
 mod command;
 mod drawer;
 mod edit;
+mod editing;
+mod exports;
+mod files;
+mod imports;
 mod inspector;
 mod logo;
 mod popup;
 mod preview;
 mod start;
+mod status;
 mod store;
 mod tab;
+mod tabs;
 mod theme;
 mod widget;
 mod worker;

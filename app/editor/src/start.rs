@@ -53,7 +53,7 @@ impl std::fmt::Display for Source {
 
 #[derive(Default)]
 pub struct Start {
-    pub samples: Vec<Exhibit>,
+    samples: Vec<Exhibit>,
     imported: Vec<Exhibit>,
     /// `None` for a material that cannot be drawn.
     pictures: HashMap<PathBuf, Option<Handle>>,
@@ -136,6 +136,18 @@ impl Start {
         self.matches =
             if self.shows_imported { &self.imported } else { &self.samples }.iter().filter(is_match).cloned().collect();
         None
+    }
+
+    pub fn show_samples(&mut self, samples: Vec<Exhibit>) {
+        self.samples = samples;
+        self.update(Message::Shelf { is_imported: false });
+    }
+
+    /// Shows all that came from `source`.
+    pub fn show_imports(&mut self, source: Source) {
+        self.shows_imported = true;
+        self.query.clear();
+        self.update(Message::Source(source));
     }
 
     /// The mesh that its picture is drawn on.

@@ -6,15 +6,17 @@ use fourpass_graph::Value;
 use iced::{Point, Vector};
 
 use super::view::{self, Split};
-use super::{Editor, Message, WINDOW, files};
+use super::{Editor, Message, WINDOW};
 use crate::canvas::Event;
 use crate::edit::address::Address;
+use crate::editing::Message::Gesture;
+use crate::files::opening;
 use crate::widget::keys::Press;
 use crate::{inspector, popup};
 
 impl Message {
     pub fn open(file: PathBuf) -> Self {
-        Self::File(files::Message::Open(file))
+        Self::Opening(opening::Message::Open(file))
     }
 
     /// A key, as the shortcut sheet spells it.
@@ -41,28 +43,28 @@ impl Message {
 impl Editor {
     /// What dragging the canvas by so many pixels sends, after zooming to `zoom` if that is given.
     pub fn pan(&self, by: Vector, zoom: Option<f32>) -> Option<Message> {
-        let camera = self.tab()?.camera;
+        let camera = self.tabs.front()?.camera;
         let factor = zoom.map_or(1.0, |zoom| zoom / camera.zoom);
-        Some(Message::Canvas(Event::Looked(camera.zoomed(factor, camera.centre).panned(by))))
+        Some(Message::Editing(Gesture(Event::Looked(camera.zoomed(factor, camera.centre).panned(by)))))
     }
 
     /// What dragging the selection by so many units sends.
     pub fn drag(&self, by: Vector) -> Option<Message> {
-        Some(Message::Canvas(Event::Moved { cards: self.tab()?.selection.clone(), by, onto: None }))
+        Some(Message::Editing(Gesture(Event::Moved { cards: self.tabs.front()?.selection.clone(), by, onto: None })))
     }
 
     /// With the output.
     pub fn node_count(&self) -> usize {
-        self.tab().map_or(0, |tab| tab.document().nodes().len())
+        self.tabs.front().map_or(0, |tab| tab.document().nodes().len())
     }
 
     pub fn is_saved(&self) -> bool {
-        self.tab().is_some_and(|tab| !tab.is_unsaved())
+        self.tabs.front().is_some_and(|tab| !tab.is_unsaved())
     }
 
     /// The size of the preview's picture, if it shows the material as it is now.
     pub fn current_picture(&self) -> Option<[u32; 2]> {
-        let stamp = self.tab()?.stamp;
+        let stamp = self.tabs.front()?.stamp;
         match self.preview.frame.as_ref().filter(|frame| frame.shot.stamp == stamp && !frame.is_stale)?.picture {
             Some(iced::widget::image::Handle::Rgba { width, height, .. }) => Some([width, height]),
             _ => None,

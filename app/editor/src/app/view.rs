@@ -7,19 +7,19 @@ use iced::mouse::Interaction;
 use iced::widget::{button, column, container, mouse_area, row, space, stack};
 use iced::{Center, Element, Fill, Length, Point, Rectangle};
 
-use super::files::{self, Resolution};
-use super::saving::{self, Then};
 use super::{Editor, Message};
 use crate::canvas::{Canvas, Thumbnails};
 use crate::command::{Command, Menu};
 use crate::drawer::Page;
+use crate::files::saving::{self, Then};
+use crate::files::watching::{self, Resolution};
 use crate::popup::Popup;
 use crate::tab::Tab;
 use crate::widget::control::{Control, Pad, Touch};
 use crate::widget::keys::Keys;
 use crate::widget::paint::{Painter, shortened};
 use crate::widget::{self, Icon};
-use crate::{drawer, inspector, theme};
+use crate::{drawer, editing, inspector, theme};
 
 /// The height of the menu bar.
 pub const BAR: f32 = 34.0;
@@ -64,12 +64,12 @@ impl Editor {
     }
 
     pub fn view(&self) -> Element<'_, Message> {
-        let body = match self.tab() {
+        let body = match self.tabs.front() {
             Some(tab) => self.workspace(tab),
-            None if self.is_starting => space().height(Fill).into(),
+            None if self.tabs.is_starting() => space().height(Fill).into(),
             None => self.start.view(&self.settings.recent).map(Message::Start),
         };
-        let advice = match self.tab() {
+        let advice = match self.tabs.front() {
             Some(_) => {
                 "Space adds a node  ·  Right-drag pans  ·  Wheel zooms  ·  Ctrl+P finds any command  ·  F1 lists the shortcuts"
             }
@@ -107,15 +107,15 @@ impl Editor {
         });
         let home =
             button(row![Icon::Home.view(theme::DIM), widget::line("Start")].spacing(5).align_y(Center)).padding([3, 8]);
-        let home = home.style(theme::tab(self.front.is_none() && !self.is_starting)).on_press(Message::Fronted(None));
+        let home = home.style(theme::tab(self.tabs.shows_start_page())).on_press(Message::Fronted(None));
         // With more tabs than fit, those around the front one show.
         let room = self.window.width - TABS_START;
-        let shown = self.tabs.len().min((room / 100.0) as usize).max(1);
-        let front = self.tabs.iter().position(|tab| Some(tab.id()) == self.front).unwrap_or_default();
-        let first = front.saturating_sub(shown / 2).min(self.tabs.len().saturating_sub(shown));
+        let shown = self.tabs.all().len().min((room / 100.0) as usize).max(1);
+        let front = self.tabs.all().iter().position(|tab| Some(tab.id()) == self.tabs.front_id()).unwrap_or_default();
+        let first = front.saturating_sub(shown / 2).min(self.tabs.all().len().saturating_sub(shown));
         let letters = ((room / shown as f32 - 48.0) / 7.0) as usize;
-        let tabs = self.tabs.iter().skip(first).take(shown).map(|tab| self.tab_button(tab, letters.min(28)));
-        let hidden = (self.tabs.len() > shown).then(|| widget::caption(format!("{} more", self.tabs.len() - shown)));
+        let tabs = self.tabs.all().iter().skip(first).take(shown).map(|tab| self.tab_button(tab, letters.min(28)));
+        let hidden = (self.tabs.all().len() > shown).then(|| widget::caption(format!("{} more", self.tabs.all().len() - shown)));
         let tabs = row![home]
             .extend(tabs)
             .push(hidden)
@@ -130,11 +130,11 @@ impl Editor {
     }
 
     fn tab_button<'a>(&self, tab: &'a Tab, letters: usize) -> Element<'a, Message> {
-        let close = Message::Save(saving::Message::Close(tab.id(), Then::Close));
+        let close = Message::Saving(saving::Message::Close(tab.id(), Then::Close));
         let mark = tab.is_unsaved().then(|| widget::line("•").color(theme::WARNING));
         let cross = button(Icon::Close.view(theme::DIM)).padding(1).style(theme::quiet(false)).on_press(close.clone());
         let line = row![widget::line(shortened(&tab.title(), letters)), mark, cross].spacing(4).align_y(Center);
-        let face = button(line).padding(iced::padding::all(3).left(10)).style(theme::tab(self.front == Some(tab.id())));
+        let face = button(line).padding(iced::padding::all(3).left(10)).style(theme::tab(self.tabs.front_id() == Some(tab.id())));
         let place = tab.file.as_ref().map_or("Not saved yet".to_owned(), |file| file.display().to_string());
         widget::hint(mouse_area(face.on_press(Message::Fronted(Some(tab.id())))).on_middle_press(close), place)
     }
@@ -150,7 +150,7 @@ impl Editor {
             thumbnails: if self.settings.thumbnails { &tab.thumbnails } else { &NO_THUMBNAILS },
             previewed: tab.stage.node.as_deref(),
             has_minimap: self.settings.minimap,
-            placed: self.canvas,
+            placed: self.tabs.canvas(),
         };
         let subject = inspector::Subject {
             document: tab.document(),
@@ -161,7 +161,7 @@ impl Editor {
             node: tab.selected(),
             selected: tab.selection.len(),
             has_game_folder: self.settings.game_folder.is_some(),
-            game: self.game(),
+            game: self.settings.game(),
         };
         // The stored sizes may come from a larger window.
         let room = self.window.height - BAR - FOOT.0;
@@ -171,12 +171,12 @@ impl Editor {
         let drawer_height = if is_shader { self.settings.shader_height } else { self.settings.drawer_height };
         let drawer_height = drawer_height.min(room - 200.0).max(104.0).round();
 
-        let (game, export_folder) = (self.game(), self.export_folder());
-        let context = drawer::Context { tab, game, export_folder, width: self.canvas.width };
+        let (game, export_folder) = (self.settings.game(), self.settings.export_folder());
+        let context = drawer::Context { tab, game, export_folder, width: self.tabs.canvas().width };
         let drawer = self.drawer.view(context, drawer_height).map(Message::Drawer);
         let graph = column![
             container(banner(tab)),
-            canvas.sized(Fill, Fill).map(Message::Canvas),
+            canvas.sized(Fill, Fill).map(|event| Message::Editing(editing::Message::Gesture(event))),
             splitter(Split::Drawer),
             drawer
         ];
@@ -192,7 +192,7 @@ impl Editor {
 
 /// Tells of trouble with the tab's file on the disk.
 fn banner(tab: &Tab) -> Option<Element<'_, Message>> {
-    let answer = |label, resolution| widget::action(label, Message::File(files::Message::Resolved(resolution)));
+    let answer = |label, resolution| widget::action(label, Message::Watching(watching::Message::Resolved(resolution)));
     let say = |text: String| iced::widget::text(text).size(theme::BODY).width(Fill);
     let (line, color) = match (&tab.rival, &tab.disk_error) {
         (Some(_), _) => {

@@ -2,6 +2,7 @@
 
 pub mod menu;
 pub mod path;
+mod prompt;
 pub mod search;
 
 use std::path::PathBuf;
@@ -15,6 +16,7 @@ use crate::theme;
 use crate::widget::{self, keys::Press};
 use menu::Standing;
 use path::PathDialog;
+pub use prompt::Prompt;
 use search::Search;
 
 pub enum Popup<Action> {

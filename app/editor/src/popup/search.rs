@@ -64,6 +64,15 @@ pub enum Message {
     Chosen(Option<usize>),
 }
 
+impl<Action> Search<Action> {
+    pub fn map<Outer>(self, wrap: fn(Action) -> Outer) -> Search<Outer> {
+        let Self { heading, placeholder, items, query, matches, current, top, is_pointer_moving } = self;
+        let item = |Item { title, aside, color, help, action }| Item { title, aside, color, help, action: wrap(action) };
+        let items = items.into_iter().map(item).collect();
+        Search { heading, placeholder, items, query, matches, current, top, is_pointer_moving }
+    }
+}
+
 impl<Action: Clone> Search<Action> {
     pub fn new(placeholder: &'static str, items: Vec<Item<Action>>) -> Self {
         let matches = (0..items.len()).collect();

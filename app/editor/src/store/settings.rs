@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use fourpass_graph::{Diagnostic, fs};
+use fourpass_kit::Game;
 use serde::{Deserialize, Serialize};
 
 use super::{Folders, material};
@@ -67,6 +68,16 @@ impl Settings {
     pub fn write(&self, folders: &Folders) -> Result<(), Diagnostic> {
         let text = ron::ser::to_string_pretty(self, Default::default()).map_err(Diagnostic::error)?;
         fs::write(&folders.config.join(FILE), text.as_bytes())
+    }
+
+    /// The game of `target`.
+    pub fn game(&self) -> Option<&'static dyn Game> {
+        fourpass_workshop::game(self.target.as_deref()?)
+    }
+
+    /// Where exports for `target` go.
+    pub fn export_folder(&self) -> Option<&Path> {
+        self.export_folders.get(self.target.as_ref()?).map(PathBuf::as_path)
     }
 
     pub fn remember(&mut self, file: &Path) {

@@ -2,8 +2,10 @@
 
 pub mod fitting;
 pub mod handover;
+mod outbox;
 pub mod picture;
 pub mod pixels;
+pub mod scheduler;
 pub mod thumbnails;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,6 +14,8 @@ use std::time::Duration;
 
 use iced::Task;
 use iced::futures::channel::oneshot;
+
+pub use outbox::Outbox;
 
 /// One state of one tab's material, with its images. No two states share a stamp.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -108,7 +108,7 @@ fn a_node_is_blended_over_the_material_in_free_space() {
     it.one_step(|it| it.press("B"));
     assert_eq!((it.link("blend", "base"), it.link("blend", "layer")), (Some("mixed"), Some("tint")));
     it.shows([153, 77, 51]);
-    let (cards, visible) = (&it.tab().diagram.cards, it.tab().camera.on(it.editor.canvas).visible());
+    let (cards, visible) = (&it.tab().diagram.cards, it.tab().camera.on(it.editor.tabs.canvas()).visible());
     assert!(cards.iter().all(|a| cards.iter().all(|b| a.id == b.id || !a.bounds.intersects(&b.bounds))));
     assert!(it.card(OUTPUT).bounds.is_within(&visible));
 }
@@ -116,7 +116,7 @@ fn a_node_is_blended_over_the_material_in_free_space() {
 #[test]
 fn a_drag_past_the_edge_pulls_the_view() {
     let mut it = Session::on(GRAPH);
-    let (home, beyond) = (it.tab().camera.centre, Point::new(it.editor.canvas.width + 40.0, 300.0));
+    let (home, beyond) = (it.tab().camera.centre, Point::new(it.editor.tabs.canvas().width + 40.0, 300.0));
     it.drag(it.header("spare"), beyond + Vector::new(400.0, 0.0));
     assert!(it.tab().camera.centre.x > home.x && it.tab().camera.centre.y == home.y);
 }
@@ -221,7 +221,7 @@ fn find_the_minimap_and_home_move_the_view() {
     it.press("Ctrl+F");
     it.enter("spa");
     assert_eq!((it.selection(), it.tab().camera.centre), (vec!["spare"], it.card("spare").bounds.center()));
-    let canvas = it.editor.canvas;
+    let canvas = it.editor.tabs.canvas();
     it.click(Point::new(canvas.x + canvas.width - 85.0, canvas.y + canvas.height - 58.0));
     assert!(it.tab().camera.centre.distance(home.centre) < 1.0 && it.selection() == ["spare"]);
     it.press("- - Home");

@@ -75,7 +75,7 @@ fn a_change_on_disk_under_unsaved_edits_asks_and_keeps_both() {
         it.press("Ctrl+Z");
         let (wanted, other) = if answer == "Keep mine" { (&mine, &theirs) } else { (&theirs, &mine) };
         assert_eq!((&now, &it.document().to_text(), &it.read("test.mat.ron")), (wanted, other, &theirs), "{answer}");
-        assert_eq!(it.editor.tabs.get(1).map(|tab| tab.document().to_text()), (answer == "Open both").then_some(mine));
+        assert_eq!(it.editor.tabs.all().get(1).map(|tab| tab.document().to_text()), (answer == "Open both").then_some(mine));
     }
 }
 

@@ -23,7 +23,7 @@ fn with_layers(layers: usize, game: &str) -> Session {
     it.write("layers.mat.ron", &format!("Material(version: 1, nodes: {{ {nodes} }}, {output})"));
     it.press("P Ctrl+W");
     it.send(Message::open(it.path("layers.mat.ron")));
-    it.until("the material", |it| it.editor.tab().is_some());
+    it.until("the material", |it| it.editor.tabs.front().is_some());
     it.press("T G");
     it.enter(game);
     it.until("the meter", |it| it.tab().reading.is_some());
@@ -101,7 +101,7 @@ fn a_save_exports_and_the_export_imports_again() {
     assert_eq!(scrolls(&it), 1);
 
     it.send(Message::Window(window::Id::unique(), window::Event::FileDropped(script(&it))));
-    it.until("the import", |it| it.editor.tabs.len() == 2);
+    it.until("the import", |it| it.editor.tabs.all().len() == 2);
     assert_eq!(it.document().settings().record("origin").text("game"), Some("quake3"));
     it.click_on("Start");
     assert!(it.find("Imported  1").is_some());
@@ -128,7 +128,7 @@ fn imports_are_shelved_by_their_source() {
     for (script, names) in [("a", ["moss", "mud"]), ("b", ["rust", "rock"])] {
         let shader = |name| format!("textures/{name}\n{{\n{{\nmap $whiteimage\n}}\n}}\n");
         it.write(&format!("{script}.shader"), &names.map(shader).concat());
-        it.editor.status.said = None;
+        it.editor.status.clear();
         it.send(Message::open(it.path(&format!("{script}.shader"))));
         it.until("the import", |it| it.said() == "Imported 2 materials.");
     }

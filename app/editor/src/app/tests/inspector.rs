@@ -162,7 +162,7 @@ fn every_node_has_an_inspector() {
         it.draw();
         let fields = &it.tab().selected().unwrap().fields;
         assert!(fields.iter().all(|(name, _)| kind.field(name).is_some()), "{}", kind.name);
-        it.editor.tab_mut().unwrap().undo();
+        it.editor.tabs.front_mut().unwrap().undo();
     }
 }
 

@@ -78,10 +78,10 @@ fn the_start_page_searches_and_opens() {
     it.type_in("lav");
     assert!(it.find("Harbour water").is_none());
     it.click_on("Lava");
-    it.until("the sample", |it| it.editor.tab().is_some_and(|tab| tab.title() == "lava"));
+    it.until("the sample", |it| it.editor.tabs.front().is_some_and(|tab| tab.title() == "lava"));
     it.press("Ctrl+R");
     it.enter("test");
-    assert_eq!((it.tab().title().as_str(), it.editor.tabs.len()), ("test", 2));
+    assert_eq!((it.tab().title().as_str(), it.editor.tabs.all().len()), ("test", 2));
 }
 
 #[test]

@@ -69,7 +69,7 @@ impl Session {
         let renderer = block_on(Renderer::new(theme::FONT, theme::BODY.into(), Some("tiny-skia"))).unwrap();
         let (cache, cursor) = (Cache::default(), Point::ORIGIN);
         let mut session = Self { editor, reports, renderer, cache, cursor, clipboard: None, has_exited: false, home };
-        session.until("the first build", |it| it.editor.tab().is_some_and(|tab| tab.built.is_some()));
+        session.until("the first build", |it| it.editor.tabs.front().is_some_and(|tab| tab.built.is_some()));
         session
     }
 
@@ -147,7 +147,7 @@ impl Session {
             assert!(
                 start.elapsed() < Duration::from_secs(60),
                 "still waiting for {what}; {:?}",
-                self.editor.status.said
+                self.said()
             );
             match self.reports.try_recv() {
                 Ok(message) => {
@@ -278,7 +278,7 @@ impl Session {
     }
 
     pub fn tab(&self) -> &Tab {
-        self.editor.tab().unwrap()
+        self.editor.tabs.front().unwrap()
     }
 
     pub fn document(&self) -> &Document {
@@ -286,7 +286,7 @@ impl Session {
     }
 
     pub fn said(&self) -> &str {
-        self.editor.status.said.as_ref().map_or("", |(text, _)| text)
+        self.editor.status.text()
     }
 
     pub fn selection(&self) -> Vec<&str> {
@@ -311,7 +311,7 @@ impl Session {
     }
 
     pub fn screen(&self, point: Point) -> Point {
-        self.tab().camera.on(self.editor.canvas).screen(point)
+        self.tab().camera.on(self.editor.tabs.canvas()).screen(point)
     }
 
     pub fn header(&self, id: &str) -> Point {
@@ -342,7 +342,7 @@ impl Session {
         self.hold(Modifiers::SHIFT);
         for id in ids {
             // Two clicks on one spot would be a double click.
-            self.click(self.editor.canvas.position() + Vector::new(3.0, 3.0));
+            self.click(self.editor.tabs.canvas().position() + Vector::new(3.0, 3.0));
             self.click(self.header(id));
         }
         self.hold(Modifiers::empty());
@@ -359,6 +359,6 @@ impl Session {
         assert_eq!(self.document().to_text(), before);
         self.press("Ctrl+Shift+Z");
         assert_eq!(self.document().to_text(), after);
-        self.editor.tab_mut().unwrap().selection = selection;
+        self.editor.tabs.front_mut().unwrap().selection = selection;
     }
 }

@@ -15,7 +15,7 @@ use crate::widget::{self, Icon};
 
 #[derive(Default)]
 pub struct Status {
-    pub said: Option<(String, Color)>,
+    said: Option<(String, Color)>,
     jobs: Vec<Arc<Job>>,
 }
 
@@ -64,6 +64,15 @@ impl Status {
 
     pub fn report(&mut self, said: &Diagnostic) {
         self.said = Some((said.to_string().replace(['\n', '`'], ""), theme::severity(said.severity)));
+    }
+
+    pub fn clear(&mut self) {
+        self.said = None;
+    }
+
+    #[cfg(test)]
+    pub fn text(&self) -> &str {
+        self.said.as_ref().map_or("", |(text, _)| text)
     }
 
     pub fn begin(&mut self, title: String) -> Arc<Job> {

@@ -1,12 +1,10 @@
 //! The commands that build around the selection: layers, frames and subgraphs.
 
-use fourpass_graph::{Diagnostic, Fields, Link, OUTPUT, PortType};
-use iced::widget::operation;
-use iced::{Point, Rectangle, Size, Task};
+use fourpass_graph::{Diagnostic, Fields, Link, OUTPUT, PortType, Value};
+use iced::{Point, Rectangle, Size};
 
-use super::{Editor, Message, files};
+use super::{Event, TabEditor};
 use crate::canvas::diagram::WIDTH;
-use crate::command::Command;
 use crate::edit::placing::{self, position};
 use crate::edit::wiring::{self, Sink};
 use crate::edit::{group, paths};
@@ -14,12 +12,17 @@ use crate::store::material;
 use crate::tab::Change;
 use crate::{canvas, inspector};
 
-impl Editor {
+impl TabEditor<'_> {
+    pub(super) fn connect_to_output(&mut self) -> Option<Event> {
+        let card = self.tab.selected_source()?;
+        self.connect(&card.source(0), &Sink::material(), None, card.output_at(0))
+    }
+
     /// Puts a Blend before the output, with the selected node as its layer. Half opaque, it shows both.
-    pub(super) fn layer(&mut self) -> Option<Task<Message>> {
-        let tab = self.tab()?;
-        let Some(base) = tab.document().node(OUTPUT)?.fields.get("color").and_then(|it| it.as_text()) else {
-            return self.run(Command::ToOutput);
+    pub(super) fn layer(&mut self) -> Option<Event> {
+        let tab = &*self.tab;
+        let Some(base) = tab.document().node(OUTPUT)?.fields.get("color").and_then(Value::as_text) else {
+            return self.connect_to_output();
         };
         let (below, layer) = (tab.diagram.card(Link::parse(base).node)?.bounds, tab.selected_source()?);
         let (source, fields) = (layer.source(0), Fields::new().with("base", base).with("opacity", 0.5));
@@ -40,31 +43,37 @@ impl Editor {
         })?;
         self.keep_in_view(&id);
         self.keep_in_view(OUTPUT);
-        self.select([id]).and(None)
+        self.select([id]);
+        None
     }
 
-    pub(super) fn enframe(&mut self) -> Option<Task<Message>> {
-        let tab = self.tab()?;
-        let area = placing::frame_around(tab.diagram.extent(|card| tab.selection.contains(&card.id))?);
+    pub(super) fn enframe(&mut self) -> Option<Event> {
+        let area = placing::frame_around(self.tab.diagram.extent(|card| self.tab.selection.contains(&card.id))?);
+        let fields = Fields::new().with("size", position(Point::new(area.width, area.height)));
         let id = self.edit(Change::Layout, |document| {
-            let id = document.add(
-                "frame",
-                "Frame",
-                Fields::new().with("size", position(Point::new(area.width, area.height))),
-            );
+            let id = document.add("frame", "Frame", fields);
             document.place(&id, position(area.position())).map(|()| id)
         })?;
-        self.select([id]).map(|()| operation::focus(inspector::TEXT_ID))
+        self.select([id]);
+        Some(Event::Focus(inspector::TEXT_ID))
+    }
+
+    pub(super) fn arrange(&mut self) -> Option<()> {
+        let mut arranged = self.tab.laid_out();
+        let result = placing::arrange(&mut arranged, &self.tab.diagram);
+        self.edit(Change::Layout, |document| result.map(|()| *document = arranged))?;
+        self.frame_all();
+        Some(())
     }
 
     pub(super) fn group(&mut self) -> Option<()> {
-        let tab = self.tab()?;
+        let tab = &*self.tab;
         let members = tab.document().nodes().filter(|node| tab.selection.contains(&node.id) && group::can_join(node));
         let members: canvas::Selection = members.map(|node| node.id.clone()).collect();
         members.first()?;
-        let folder = tab.folder().map_or_else(|| self.folders.drafts(), ToOwned::to_owned);
+        let folder = tab.folder().map_or_else(|| self.editing.folders.drafts(), ToOwned::to_owned);
         let file = material::alternatives(&folder.join(format!("{}_group{}", tab.title(), material::EXTENSION)))
-            .find(|it| !it.exists())?;
+            .find(|file| !file.exists())?;
         let width = |link: &str| {
             let link = Link::parse(link);
             link.swizzle.map(str::len).or_else(|| wiring::width(tab.diagram.type_of(link)))
@@ -79,7 +88,8 @@ impl Editor {
                 self.edit(Change::Layout, |document| Ok(std::mem::replace(document, outer)))?;
                 self.status
                     .tell(format!("The nodes are now in {}. Double-click to enter it.", file.file_name()?.display()));
-                self.select([id])
+                self.select([id]);
+Some(())
             }
             Err(error) => {
                 self.status.report(&error);
@@ -88,14 +98,13 @@ impl Editor {
         }
     }
 
-    pub(super) fn enter_subgraph(&mut self) -> Option<Task<Message>> {
-        let tab = self.tab()?;
-        let file = tab.document().folder().join(tab.selected()?.fields.get("file")?.as_text()?);
-        self.status.tell(if paths::tidy(&file).starts_with(self.folders.samples()) {
+    pub(super) fn enter_subgraph(&mut self) -> Option<Event> {
+        let file = self.tab.document().folder().join(self.tab.selected()?.fields.get("file")?.as_text()?);
+        self.status.tell(if paths::tidy(&file).starts_with(self.editing.folders.samples()) {
             "This is a copy. To change the sample's own subgraph, save the sample first."
         } else {
             "Save this subgraph, and the materials that use it follow."
         });
-        self.on_file(files::Message::Open(file))
+        Some(Event::Open(file))
     }
 }

@@ -1,0 +1,107 @@
+//! Adding nodes and wiring them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use fourpass_graph::fs::has_extension;
+use fourpass_graph::{EditError, Fields, NodeDef, PortType};
+use iced::{Point, Size, Vector};
+
+use super::{Event, Message, TabEditor, searches};
+use crate::canvas::diagram::{self, Card};
+use crate::edit::placing::{self, position};
+use crate::edit::wiring::{self, End, Refusal, Sink, Source};
+use crate::edit::{self, paths};
+use crate::popup::Prompt;
+use crate::popup::path::IMAGES;
+use crate::popup::search::Search;
+use crate::tab::Change;
+
+impl TabEditor<'_> {
+    /// Where new nodes go: under the pointer, or else in free space near the middle of the view.
+    pub(super) fn drop_point(&self) -> Point {
+        let view = self.tab.camera.on(self.canvas);
+        let pointed = self.editing.pointer.filter(|&at| self.canvas.contains(at)).map(|at| view.world(at));
+        let start = pointed.unwrap_or(self.tab.camera.centre - Vector::new(diagram::WIDTH, 60.0));
+        placing::free_spot(&self.tab.diagram, start, Size::new(220.0, 130.0), view.visible(), |_| true)
+    }
+
+    pub(super) fn ask_for_node(&self, at: Point, wire: Option<End>) -> Event {
+        self.search_at(at, searches::kinds_of_node(at, wire))
+    }
+
+    fn search_at(&self, at: Point, search: Search<Message>) -> Event {
+        Event::Ask(Prompt::Search(search, Some(self.tab.camera.on(self.canvas).screen(at))))
+    }
+
+    pub(super) fn add(&mut self, kind: &NodeDef, at: Point, wire: Option<End>) -> Option<Event> {
+        let (id, question) = self.insert(&edit::id_for(kind.name), kind, edit::starting_fields(kind.name), at, wire)?;
+        question.or_else(|| self.ask_for_first_field(id, kind))
+    }
+
+    pub(super) fn add_image(&mut self, file: &Path) -> Option<Event> {
+        let kind = self.tab.document().library.node(if has_extension(file, IMAGES) { "Texmap" } else { "Video" })?;
+        let fields = Fields::new().with(kind.fields.first()?.name, paths::written(file, self.tab.folder()));
+        let (_, question) = self.insert(&paths::stem(file), kind, fields, self.drop_point(), None)?;
+        self.editing.image_folder = file.parent().map(Path::to_owned);
+        question
+    }
+
+    /// `lifted` is the input that the wire was taken from.
+    pub(super) fn connect(&mut self, source: &Source, sink: &Sink, lifted: Option<&Sink>, at: Point) -> Option<Event> {
+        match wiring::check(self.tab.document(), source, sink) {
+            Err(refusal @ Refusal::Cycle) => self.status.refuse(refusal),
+            Err(refusal) => return Some(self.search_at(at, searches::swizzles(&refusal, source, sink, lifted, at))),
+            Ok(()) => self.edit(Change::Value, |document| {
+                if let Some(old) = lifted {
+                    document.reset(&old.node, &old.port)?;
+                }
+                wiring::connect(document, source, sink)
+            })?,
+        }
+        None
+    }
+
+    /// Returns the new node's id, and perhaps a question about which components the wire should carry.
+    fn insert(
+        &mut self,
+        name: &str,
+        kind: &NodeDef,
+        fields: Fields,
+        at: Point,
+        wire: Option<End>,
+    ) -> Option<(Arc<str>, Option<Event>)> {
+        let (id, unwired) = self.edit(Change::Layout, |document| {
+            // The first picture in a material is surely meant to be seen.
+            let is_first_picture = document.nodes().len() == 1 && matches!(kind.category, "Texture" | "Pattern");
+            let id = document.add(name, kind.name, fields);
+            let card = Card::new(document.node(&id).ok_or(EditError::NoSuchNode(id.clone()))?, Point::ORIGIN, None);
+            let (pin_at, ends) = match wire {
+                Some(wire) => attach(&card, wire).unzip(),
+                None => (None, is_first_picture.then(|| (card.source(0), Sink::material()))),
+            };
+            document.place(&id, position(at - (pin_at.unwrap_or_default() - Point::ORIGIN)))?;
+            match ends {
+                Some((source, sink)) if wiring::check(document, &source, &sink).is_ok() => {
+                    wiring::connect(document, &source, &sink).map(|()| (id, None))
+                }
+                unwired => Ok((id, unwired)),
+            }
+        })?;
+        self.select([&*id]);
+        let is_picture = kind.outputs.first().is_some_and(|port| port.ty == PortType::Color);
+        if is_picture && self.tab.document().users(&id).next().is_none() {
+            self.status.tell(format!("B blends {id} over the material, O makes it the material, and V previews it."));
+        }
+        self.keep_in_view(&id);
+        Some((id.into(), unwired.and_then(|(source, sink)| self.connect(&source, &sink, None, at))))
+    }
+}
+
+/// Where the pin of `card` that best suits a loose wire lies, and both ends of the wire once it is joined there.
+fn attach(card: &Card, wire: End) -> Option<(Point, (Source, Sink))> {
+    match wire {
+        End::Source(source) => card.input_for(source.ty).map(|pin| (card.input_at(pin), (source, card.sink(pin)))),
+        End::Sink(sink) => card.output_for(sink.ty).map(|pin| (card.output_at(pin), (card.source(pin), sink))),
+    }
+}

@@ -1,0 +1,69 @@
+//! Writes unsaved work and the settings to the editor's own folders as they change.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::store::Folders;
+use crate::store::recovery::{Draft, Recovery};
+use crate::store::settings::Settings;
+use crate::tab::Tab;
+use crate::tabs::Tabs;
+use crate::worker::{Keyed, Outbox, Stamp};
+
+/// An autosave leaves the cores to the edit's picture at first, and rests afterwards. A kill costs at most both.
+const BEFORE_AUTOSAVE: Duration = Duration::from_millis(120);
+const AFTER_AUTOSAVE: Duration = Duration::from_millis(580);
+/// Dragging a splitter changes the settings in every frame.
+const BEFORE_SETTINGS: Duration = Duration::from_millis(300);
+
+/// A tab's stamp, its revision, and the revision that it last saved.
+type Unsaved = (Stamp, u64, Option<u64>);
+
+pub struct Autosave {
+    recovery: Arc<Recovery>,
+    folders: Folders,
+    drafts: Keyed<Vec<Unsaved>, Vec<Draft>>,
+    settings: Keyed<Settings, Settings>,
+}
+
+impl Autosave {
+    /// It has no messages, and reports only failures.
+    pub fn new(recovery: Arc<Recovery>, folders: Folders, outbox: Outbox<Infallible>) -> Self {
+        let (for_drafts, for_settings) = (recovery.clone(), folders.clone());
+        let drafts = outbox.worker("the autosave", move |drafts: Vec<Draft>, _, outbox| {
+            std::thread::sleep(BEFORE_AUTOSAVE);
+            for_drafts.keep(&drafts).unwrap_or_else(|error| outbox.report(error));
+            std::thread::sleep(AFTER_AUTOSAVE);
+        });
+        let settings = outbox.worker("saving the settings", move |settings: Settings, inbox, outbox| {
+            if !inbox.is_superseded(BEFORE_SETTINGS) {
+                settings.write(&for_settings).unwrap_or_else(|error| outbox.report(error));
+            }
+        });
+        Self { recovery, folders, drafts, settings }
+    }
+
+    /// Runs after every message.
+    pub fn follow(&mut self, tabs: &Tabs, settings: &Settings) {
+        // Recovered work is in the autosave before it is in a tab.
+        if tabs.is_starting() {
+            return;
+        }
+        let unsaved = || tabs.all().iter().filter(|tab| tab.is_unsaved());
+        let states = unsaved().map(|tab| (tab.stamp, tab.history().revision(), tab.saved)).collect();
+        self.drafts.want(states, |_, _| unsaved().map(draft).collect());
+        self.settings.want(settings.clone(), |_, settings| settings.clone());
+    }
+
+    /// For an orderly exit, when all is saved or given up.
+    pub fn close(&self, settings: &Settings) {
+        self.recovery.close();
+        // With the window about to go, there is nobody to tell of a failure.
+        _ = settings.write(&self.folders);
+    }
+}
+
+fn draft(tab: &Tab) -> Draft {
+    Draft { document: tab.shared.clone(), file: tab.file.clone(), on_disk: tab.on_disk.clone() }
+}

@@ -1,0 +1,6 @@
+//! The life of a material's file: opening it, following it on the disk, saving it, and keeping what is not saved.
+
+pub mod autosave;
+pub mod opening;
+pub mod saving;
+pub mod watching;

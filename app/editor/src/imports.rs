@@ -1,0 +1,122 @@
+//! Importing a game's files into the editor's own folder, where the start page lists them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use fourpass_graph::fs::has_extension;
+use fourpass_kit::ImportOptions;
+use fourpass_workshop::{ImportReport, Loader};
+
+use crate::popup::Prompt;
+use crate::popup::path::{Question, Wanted};
+use crate::start::{self, Exhibit, Source};
+use crate::status::Status;
+use crate::widget;
+use crate::worker::Outbox;
+
+const GAME_FILE: Question = Question {
+    title: "Import a game's file, archive or folder",
+    verb: "Import",
+    wanted: Wanted::FileOrFolder,
+    extensions: &[],
+};
+
+pub struct Imports {
+    /// Holds a folder for each thing that was imported.
+    folder: PathBuf,
+    outbox: Outbox<Message>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Message {
+    AskPath,
+    /// A file, a folder, or `FILE#NAME`.
+    Import(PathBuf),
+    Listed(Vec<Exhibit>),
+    Finished {
+        source: Source,
+        /// The `NAME` that was asked for.
+        wanted: Option<String>,
+        report: Arc<ImportReport>,
+        listed: Vec<Exhibit>,
+    },
+}
+
+pub enum Event {
+    Ask(Prompt<Message>),
+    /// Every material that has ever been imported.
+    Listed(Vec<Exhibit>),
+    /// The one material that was wanted.
+    Open(PathBuf),
+    /// There are several to choose from.
+    Browse(Source),
+}
+
+impl Imports {
+    /// Sets about listing the earlier imports.
+    pub fn new(folder: PathBuf, outbox: Outbox<Message>) -> Self {
+        let listed = folder.clone();
+        outbox.spawn(move || Message::Listed(start::list_imported(&listed)));
+        Self { folder, outbox }
+    }
+
+    pub fn update(&self, message: Message, game_folder: Option<PathBuf>, status: &mut Status) -> Vec<Event> {
+        match message {
+            Message::AskPath => vec![Event::Ask(Prompt::path(GAME_FILE, game_folder, Message::Import))],
+            Message::Import(path) => {
+                self.import(&path, game_folder, status);
+                Vec::new()
+            }
+            Message::Listed(listed) => vec![Event::Listed(listed)],
+            Message::Finished { source, wanted, report, listed } => {
+                let mut events = vec![Event::Listed(listed)];
+                events.extend(conclude(source, wanted.as_deref(), &report, status));
+                events
+            }
+        }
+    }
+
+    fn import(&self, path: &Path, game_folder: Option<PathBuf>, status: &mut Status) {
+        let file = Loader::source_of(path);
+        let wanted = path.to_string_lossy().strip_prefix(&format!("{}#", file.display())).map(str::to_owned);
+        // A game reads the archives of a folder as one, so the images of this one may lie in any of them.
+        let beside = file.parent().filter(|_| is_archive(&file)).map(PathBuf::from);
+        let options = ImportOptions { game: game_folder.or(beside), ..ImportOptions::default() };
+        let job = status.begin(format!("Importing {}", file.file_name().unwrap_or_default().display()));
+        let (source, folder) = (Source::of(&file), self.folder.clone());
+        self.outbox.spawn_job(Some(job.clone()), move || {
+            let progress = |done, steps| job.advance(done, steps);
+            let report = fourpass_workshop::import(&[file], &folder.join(&source.folder), &options, false, &progress);
+            Message::Finished { source, wanted, report: Arc::new(report), listed: start::list_imported(&folder) }
+        });
+    }
+}
+
+fn is_archive(file: &Path) -> bool {
+    let mut extensions = fourpass_workshop::games().filter_map(|game| game.archive_extension());
+    extensions.any(|extension| has_extension(file, &[extension]))
+}
+
+/// Tells how an import went, and decides what to show of it.
+fn conclude(source: Source, wanted: Option<&str>, report: &ImportReport, status: &mut Status) -> Option<Event> {
+    let mut imported = Vec::new();
+    for material in &report.materials {
+        if let Some(file) = material.document.as_ref().and_then(|document| document.path.as_ref()) {
+            imported.push((&material.name, file));
+        }
+    }
+    let of_materials = report.materials.iter().flat_map(|material| &material.diagnostics);
+    let count = widget::count(imported.len(), "material", "materials");
+    match report.diagnostics.iter().chain(of_materials).find(|diagnostic| diagnostic.is_error()) {
+        Some(error) if imported.is_empty() => {
+            return Some(Event::Ask(Prompt::Alert { title: "Nothing was imported", error: error.clone() }));
+        }
+        Some(error) => status.refuse(format!("Imported {count}, but not all. {}", widget::prose(&error.message))),
+        None => status.tell(format!("Imported {count}.")),
+    }
+    let is_wanted = |name: &str| wanted.map_or(imported.len() == 1, |wanted| wanted.eq_ignore_ascii_case(name));
+    match imported.iter().find(|(name, _)| is_wanted(name)) {
+        Some(&(_, file)) => Some(Event::Open(file.clone())),
+        None => (!imported.is_empty()).then_some(Event::Browse(source)),
+    }
+}

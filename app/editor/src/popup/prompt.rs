@@ -1,0 +1,44 @@
+//! What a part of the editor wants to ask or show the user. `app` opens the popup for it.
+
+use std::path::PathBuf;
+
+use fourpass_graph::Diagnostic;
+use iced::Point;
+use iced::advanced::image::Handle;
+
+use super::path::Question;
+use super::search::Search;
+
+/// An answer comes back as an `Action`: a message to the part that asked.
+pub enum Prompt<Action> {
+    /// With no `folder`, the dialog starts beside the open material, or beside the last one.
+    Path { question: Question, folder: Option<PathBuf>, name: String, action: Box<dyn Fn(PathBuf) -> Action> },
+    /// Enter gives the first answer.
+    Question { title: String, detail: String, answers: Vec<(&'static str, Action)> },
+    /// With no place in the window, it is at the top.
+    Search(Search<Action>, Option<Point>),
+    /// A failure that the user must not miss.
+    Alert { title: &'static str, error: Diagnostic },
+    Image { title: String, picture: Handle },
+}
+
+impl<Action: 'static> Prompt<Action> {
+    pub fn path(question: Question, folder: Option<PathBuf>, action: impl Fn(PathBuf) -> Action + 'static) -> Self {
+        Self::Path { question, folder, name: String::new(), action: Box::new(action) }
+    }
+
+    pub fn map<Outer: 'static>(self, wrap: fn(Action) -> Outer) -> Prompt<Outer> {
+        match self {
+            Self::Path { question, folder, name, action } => {
+                Prompt::Path { question, folder, name, action: Box::new(move |path| wrap(action(path))) }
+            }
+            Self::Question { title, detail, answers } => {
+                let answers = answers.into_iter().map(|(label, action)| (label, wrap(action))).collect();
+                Prompt::Question { title, detail, answers }
+            }
+            Self::Search(search, at) => Prompt::Search(search.map(wrap), at),
+            Self::Alert { title, error } => Prompt::Alert { title, error },
+            Self::Image { title, picture } => Prompt::Image { title, picture },
+        }
+    }
+}
