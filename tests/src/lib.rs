@@ -2,6 +2,7 @@
 
 pub mod corpus;
 pub mod cost;
+pub mod desktop;
 pub mod dtx;
 pub mod ioquake3;
 pub mod watching;
@@ -19,7 +20,7 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests lie inside the repository")
 }
 
-/// The `fourpass` program of this build profile. `tests/run` and `tests/bench` build it first.
+/// The `fourpass` program of this build profile. `cargo test` at the root and `tests/bench` build it first.
 pub fn fourpass() -> Command {
     let mut command = Command::new(programs().join("fourpass"));
     command.env("XDG_CACHE_HOME", programs().join("cache"));

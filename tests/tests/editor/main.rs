@@ -1,9 +1,7 @@
 //! The real window, under Xvfb, worked by xdotool.
 #![cfg(target_os = "linux")]
 
-mod desktop;
-
-use desktop::{Desktop, wait_for};
+use fourpass_tests::desktop::{Desktop, wait_for};
 use fourpass_tests::{Run, fourpass};
 
 const PREVIEW: (u32, u32) = (1090, 190);

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use fourpass_tests::{Folder, Run, fourpass};
+use crate::{Folder, Run, fourpass};
 
 /// A process that is killed when this is dropped.
 pub struct Running(pub Child);
