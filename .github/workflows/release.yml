@@ -36,7 +36,7 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install stable --profile minimal --no-self-update
-          cargo +stable build --release --locked --target ${{ matrix.target }}
+          cargo +stable build --release --locked -p fourpass --target ${{ matrix.target }}
           mkdir "$NAME"
           cp -R README.md LICENSE-* docs "$NAME"
           cp "target/${{ matrix.target }}/release/fourpass${{ runner.os == 'Windows' && '.exe' || '' }}" "$NAME"

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use fourpass_graph::{Diagnostic, Document, Files, Library, compile};
+use fourpass_kit::{Asset, Import, ImportOptions, Importer};
 use fourpass_nodes::library;
-use fourpass_kit::{Asset, Import, ImportOptions};
 
 /// Keeps made-up paths away from the disk.
 struct NoFiles;
@@ -44,7 +44,7 @@ pub fn file(name: &str, bytes: &[u8]) -> PathBuf {
 pub fn import(name: &str, bytes: &[u8]) {
     let path = file(name, bytes);
     let game = fourpass_workshop::games().find(|game| game.imports(&path)).expect("a name that some game reads");
-    finish(&game.import(std::slice::from_ref(&path), &[], &ImportOptions::default()));
+    finish(&Importer::run(game, std::slice::from_ref(&path), &[], &ImportOptions::default()));
     _ = game.mesh(&path, "");
 }
 
@@ -55,6 +55,7 @@ pub fn finish(import: &Import) {
         assert_eq!(Import::asset_key(name.as_ref()).as_ref(), Some(name), "a path that is not plain");
         match asset {
             Asset::Bytes(bytes) => _ = bytes(),
+            Asset::Encoded(bytes, decode) => _ = bytes().map(|bytes| decode(&bytes, Path::new(name))),
             Asset::Pixels(pixels) => _ = pixels(),
         }
     }
