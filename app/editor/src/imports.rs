@@ -9,7 +9,7 @@ use fourpass_workshop::{ImportReport, Loader};
 
 use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
-use crate::start::{self, Exhibit, Source};
+use crate::start::{self, GalleryItem, ImportSource};
 use crate::status::Status;
 use crate::widget;
 use crate::worker::Outbox;
@@ -32,24 +32,24 @@ pub enum Message {
     AskPath,
     /// A file, a folder, or `FILE#NAME`.
     Import(PathBuf),
-    Listed(Vec<Exhibit>),
+    Listed(Vec<GalleryItem>),
     Finished {
-        source: Source,
+        source: ImportSource,
         /// The `NAME` that was asked for.
         wanted: Option<String>,
         report: Arc<ImportReport>,
-        listed: Vec<Exhibit>,
+        listed: Vec<GalleryItem>,
     },
 }
 
 pub enum Event {
     Ask(Prompt<Message>),
     /// Every material that has ever been imported.
-    Listed(Vec<Exhibit>),
+    Listed(Vec<GalleryItem>),
     /// The one material that was wanted.
     Open(PathBuf),
     /// There are several to choose from.
-    Browse(Source),
+    Browse(ImportSource),
 }
 
 impl Imports {
@@ -83,7 +83,7 @@ impl Imports {
         let beside = file.parent().filter(|_| is_archive(&file)).map(PathBuf::from);
         let options = ImportOptions { game: game_folder.or(beside), ..ImportOptions::default() };
         let job = status.begin(format!("Importing {}", file.file_name().unwrap_or_default().display()));
-        let (source, folder) = (Source::of(&file), self.folder.clone());
+        let (source, folder) = (ImportSource::of(&file), self.folder.clone());
         self.outbox.spawn_job(Some(job.clone()), move || {
             let progress = |done, steps| job.advance(done, steps);
             let report = fourpass_workshop::import(&[file], &folder.join(&source.folder), &options, false, &progress);
@@ -98,7 +98,7 @@ fn is_archive(file: &Path) -> bool {
 }
 
 /// Tells how an import went, and decides what to show of it.
-fn conclude(source: Source, wanted: Option<&str>, report: &ImportReport, status: &mut Status) -> Option<Event> {
+fn conclude(source: ImportSource, wanted: Option<&str>, report: &ImportReport, status: &mut Status) -> Option<Event> {
     let mut imported = Vec::new();
     for material in &report.materials {
         if let Some(file) = material.document.as_ref().and_then(|document| document.path.as_ref()) {

@@ -20,23 +20,23 @@ pub const PICTURE_SIDE: f32 = 144.0;
 const PAGE: usize = 60;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Exhibit {
+pub struct GalleryItem {
     pub file: PathBuf,
     pub title: String,
     pub about: String,
     pub shape: Shape,
     /// `None` for a sample.
-    pub source: Option<Source>,
+    pub source: Option<ImportSource>,
 }
 
 /// One thing that was imported. The default stands for them all.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Source {
+pub struct ImportSource {
     /// Among the imports.
     pub folder: String,
 }
 
-impl Source {
+impl ImportSource {
     /// The hash keeps them apart, since two games may have archives of the same name.
     pub fn of(path: &Path) -> Self {
         let hash = xxhash_rust::xxh3::xxh3_64(path.as_os_str().as_encoded_bytes());
@@ -45,7 +45,7 @@ impl Source {
     }
 }
 
-impl std::fmt::Display for Source {
+impl std::fmt::Display for ImportSource {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&shortened(self.folder.rsplit_once('-').map_or("All imports", |(name, _)| name), 20))
     }
@@ -53,17 +53,17 @@ impl std::fmt::Display for Source {
 
 #[derive(Default)]
 pub struct Start {
-    samples: Vec<Exhibit>,
-    imported: Vec<Exhibit>,
+    samples: Vec<GalleryItem>,
+    imported: Vec<GalleryItem>,
     /// `None` for a material that cannot be drawn.
     pictures: HashMap<PathBuf, Option<Handle>>,
     /// Counts the times that the imports were listed, after each of which they are drawn anew.
     pub listings: u64,
     shows_imported: bool,
-    source: Source,
+    source: ImportSource,
     query: String,
-    /// The exhibits that match the query.
-    matches: Vec<Exhibit>,
+    /// The items that match the query.
+    matches: Vec<GalleryItem>,
     page: usize,
 }
 
@@ -71,9 +71,9 @@ pub struct Start {
 pub enum Message {
     Searched(String),
     Shelf { is_imported: bool },
-    Source(Source),
+    Source(ImportSource),
     Page(usize),
-    Listed(Vec<Exhibit>),
+    Listed(Vec<GalleryItem>),
     Drawn(PathBuf, Option<Handle>),
     Event(Event),
 }
@@ -84,7 +84,7 @@ pub enum Event {
     Command(Command),
 }
 
-impl Exhibit {
+impl GalleryItem {
     /// For a worker.
     pub fn draw(&self, loader: &Loader, side: u32) -> Option<Handle> {
         let material = loader.load(&loader.open(&self.file).ok()?.document).material()?;
@@ -96,17 +96,17 @@ impl Exhibit {
 }
 
 /// Every material under `folder`. For a worker.
-pub fn list_imported(folder: &Path) -> Vec<Exhibit> {
+pub fn list_imported(folder: &Path) -> Vec<GalleryItem> {
     let sorted = walkdir::WalkDir::new(folder).sort_by_key(|entry| entry.file_name().to_ascii_lowercase());
     let files = sorted.into_iter().flatten().map(walkdir::DirEntry::into_path);
-    let exhibit = |file: PathBuf| {
+    let item = |file: PathBuf| {
         let title = file.file_name()?.to_str()?.strip_suffix(EXTENSION)?.to_owned();
         let mut parts = file.parent()?.strip_prefix(folder).ok()?.iter().map(|part| part.to_string_lossy());
-        let source = Source { folder: parts.next()?.into_owned() };
+        let source = ImportSource { folder: parts.next()?.into_owned() };
         let about = parts.fold(source.to_string(), |path, part| path + "/" + &part);
-        Some(Exhibit { file, title, about, shape: Shape::Quad, source: Some(source) })
+        Some(GalleryItem { file, title, about, shape: Shape::Quad, source: Some(source) })
     };
-    files.filter_map(exhibit).collect()
+    files.filter_map(item).collect()
 }
 
 impl Start {
@@ -116,7 +116,7 @@ impl Start {
             Message::Shelf { is_imported } => (self.shows_imported, self.page) = (is_imported, 0),
             Message::Listed(imported) => {
                 // An import may have brought the images that earlier ones lacked.
-                self.imported.iter().for_each(|exhibit| _ = self.pictures.remove(&exhibit.file));
+                self.imported.iter().for_each(|item| _ = self.pictures.remove(&item.file));
                 (self.imported, self.page, self.listings) = (imported, 0, self.listings + 1);
             }
             Message::Source(source) => (self.source, self.page) = (source, 0),
@@ -128,23 +128,23 @@ impl Start {
             Message::Event(event) => return Some(event),
         }
         let query = self.query.to_lowercase();
-        let is_match = |exhibit: &&Exhibit| {
-            let text = format!("{} {}", exhibit.title, exhibit.about).to_lowercase();
+        let is_match = |item: &&GalleryItem| {
+            let text = format!("{} {}", item.title, item.about).to_lowercase();
             query.split_whitespace().all(|word| text.contains(word))
-                && exhibit.source.as_ref().is_none_or(|it| self.source.folder.is_empty() || *it == self.source)
+                && item.source.as_ref().is_none_or(|source| self.source.folder.is_empty() || *source == self.source)
         };
         self.matches =
             if self.shows_imported { &self.imported } else { &self.samples }.iter().filter(is_match).cloned().collect();
         None
     }
 
-    pub fn show_samples(&mut self, samples: Vec<Exhibit>) {
+    pub fn show_samples(&mut self, samples: Vec<GalleryItem>) {
         self.samples = samples;
         self.update(Message::Shelf { is_imported: false });
     }
 
     /// Shows all that came from `source`.
-    pub fn show_imports(&mut self, source: Source) {
+    pub fn show_imports(&mut self, source: ImportSource) {
         self.shows_imported = true;
         self.query.clear();
         self.update(Message::Source(source));
@@ -152,16 +152,16 @@ impl Start {
 
     /// The mesh that its picture is drawn on.
     pub fn shape_of(&self, file: &Path) -> Option<Shape> {
-        self.samples.iter().chain(&self.imported).find(|exhibit| exhibit.file == file).map(|exhibit| exhibit.shape)
+        self.samples.iter().chain(&self.imported).find(|item| item.file == file).map(|item| item.shape)
     }
 
-    fn shown(&self) -> impl Iterator<Item = &Exhibit> {
+    fn shown(&self) -> impl Iterator<Item = &GalleryItem> {
         self.matches.iter().skip(self.page * PAGE).take(PAGE)
     }
 
     /// The first on the page that has no picture yet.
-    pub fn undrawn(&self) -> Option<&Exhibit> {
-        self.shown().find(|exhibit| !self.pictures.contains_key(&exhibit.file))
+    pub fn undrawn(&self) -> Option<&GalleryItem> {
+        self.shown().find(|item| !self.pictures.contains_key(&item.file))
     }
 
     pub fn view<'a>(&'a self, recent: &'a [PathBuf]) -> Element<'a, Message> {
@@ -188,10 +188,10 @@ impl Start {
             .spacing(8)
             .align_y(Center)
         });
-        let mut sources: Vec<_> = self.imported.iter().filter_map(|it| it.source.as_ref()).collect();
+        let mut sources: Vec<_> = self.imported.iter().filter_map(|item| item.source.as_ref()).collect();
         sources.dedup();
         let sources = (self.shows_imported && sources.len() > 1).then(|| {
-            let all: Vec<_> = [Source::default()].into_iter().chain(sources.into_iter().cloned()).collect();
+            let all: Vec<_> = [ImportSource::default()].into_iter().chain(sources.into_iter().cloned()).collect();
             widget::choose(all, Some(self.source.clone()), Message::Source)
         });
         let bar = row![
@@ -209,7 +209,7 @@ impl Start {
             };
             container(widget::caption(advice)).center(Fill).into()
         } else {
-            let cards = grid(self.shown().map(|exhibit| self.card(exhibit))).fluid(PICTURE_SIDE + 22.0).spacing(10);
+            let cards = grid(self.shown().map(|item| self.card(item))).fluid(PICTURE_SIDE + 22.0).spacing(10);
             widget::scroll(cards.height(grid::aspect_ratio(6, 7))).spacing(4).height(Fill).into()
         };
         let gallery =
@@ -217,21 +217,21 @@ impl Start {
         row![sidebar(recent), container(gallery).width(Fill).height(Fill).style(theme::filled(theme::CANVAS))].into()
     }
 
-    fn card<'a>(&'a self, exhibit: &'a Exhibit) -> Element<'a, Message> {
-        let picture: Element<_> = match self.pictures.get(&exhibit.file) {
+    fn card<'a>(&'a self, item: &'a GalleryItem) -> Element<'a, Message> {
+        let picture: Element<_> = match self.pictures.get(&item.file) {
             Some(Some(picture)) => image(picture).width(Fill).height(Fill).border_radius(4).into(),
             Some(None) => container(widget::caption("No picture")).center(Fill).into(),
             None => space().height(Fill).into(),
         };
-        let title = container(widget::line(shortened(&exhibit.title, 21))).center_x(Fill).clip(true);
+        let title = container(widget::line(shortened(&item.title, 21))).center_x(Fill).clip(true);
         let style = |theme: &_, status| button::Style {
             background: Some(if status == button::Status::Active { theme::PANEL } else { theme::HOVER }.into()),
             ..theme::plain(theme, status)
         };
         let card = button(column![picture, title].spacing(6)).padding(6).style(style);
         widget::hint(
-            card.on_press(Message::Event(Event::Opened(exhibit.file.clone()))),
-            format!("{}: {}", exhibit.title, exhibit.about),
+            card.on_press(Message::Event(Event::Opened(item.file.clone()))),
+            format!("{}: {}", item.title, item.about),
         )
     }
 }

@@ -12,8 +12,8 @@ use iced::{Point, Rectangle, Size};
 use crate::canvas::camera::Camera;
 use crate::canvas::diagram::{Card, Diagram};
 use crate::canvas::{Marks, Selection, Thumbnails};
-use crate::preview::Stage;
-use crate::store::material::{Parsed, Places};
+use crate::preview::PreviewSetup;
+use crate::store::material::{Parsed, Positions};
 use crate::widget::prose;
 use crate::worker::Stamp;
 use crate::worker::fitting::Reading;
@@ -37,7 +37,7 @@ pub struct Tab {
     /// The current document, for workers.
     pub shared: Arc<Document>,
     pub is_dragging: bool,
-    places: Places,
+    positions: Positions,
 
     /// `None` until a new material, or the copy of a sample, is saved.
     pub file: Option<PathBuf>,
@@ -49,7 +49,7 @@ pub struct Tab {
     /// Why `file` cannot be read just now.
     pub disk_error: Option<Diagnostic>,
     /// A newer `file`, while the user chooses between it and their own edits.
-    pub rival: Option<Parsed>,
+    pub disk_version: Option<Parsed>,
     /// The game file that exports replace this material in.
     pub export_into: Option<PathBuf>,
     pub approximate: bool,
@@ -59,7 +59,7 @@ pub struct Tab {
     /// Whether the camera still follows the window's size, because nobody has touched it.
     pub is_auto_framed: bool,
     pub selection: Selection,
-    pub stage: Stage,
+    pub setup: PreviewSetup,
 
     pub built: Option<Built>,
     pub reading: Option<Arc<Reading>>,
@@ -72,26 +72,26 @@ pub struct Tab {
 }
 
 impl Tab {
-    pub fn new(id: u64, document: Document, places: Places) -> Self {
+    pub fn new(id: u64, document: Document, positions: Positions) -> Self {
         let mut tab = Self {
             stamp: Stamp { tab: id, version: 0 },
             shared: Arc::new(document.clone()),
             history: History::new(document),
             is_dragging: false,
-            places,
+            positions,
             file: None,
             on_disk: None,
             saved: Some(0),
             is_saving: false,
             disk_error: None,
-            rival: None,
+            disk_version: None,
             export_into: None,
             approximate: false,
             diagram: Diagram::default(),
             camera: Camera { centre: Point::ORIGIN, zoom: 1.0 },
             is_auto_framed: true,
             selection: Selection::new(),
-            stage: Stage::default(),
+            setup: PreviewSetup::default(),
             built: None,
             reading: None,
             export_notes: Vec::new(),
@@ -155,7 +155,7 @@ impl Tab {
     pub fn laid_out(&self) -> Document {
         let mut document = self.document().clone();
         for node in self.document().nodes().filter(|node| node.position.is_none()) {
-            _ = document.place(&node.id, self.places.get(&node.id).copied().unwrap_or_default());
+            _ = document.place(&node.id, self.positions.get(&node.id).copied().unwrap_or_default());
         }
         document
     }
@@ -209,11 +209,11 @@ impl Tab {
 
     /// Takes what is now on the disk, as one step to undo.
     pub fn reload(&mut self, parsed: Parsed) {
-        if parsed.places.keys().any(|id| !self.places.contains_key(id)) {
-            self.places.extend(parsed.places);
+        if parsed.positions.keys().any(|id| !self.positions.contains_key(id)) {
+            self.positions.extend(parsed.positions);
         }
         self.commit(parsed.document, false);
-        (self.on_disk, self.saved, self.rival) = (Some(parsed.text), Some(self.history.revision()), None);
+        (self.on_disk, self.saved, self.disk_version) = (Some(parsed.text), Some(self.history.revision()), None);
     }
 
     /// Keeps the user's version, with the disk's one step behind it in the history.
@@ -226,7 +226,7 @@ impl Tab {
     /// Notes a finished save of `revision`. `written` differs from it if the material has moved.
     pub fn mark_saved(&mut self, revision: u64, written: Document, text: Arc<str>) {
         (self.file, self.on_disk, self.saved) = (written.path.clone(), Some(text), Some(revision));
-        (self.disk_error, self.rival) = (None, None);
+        (self.disk_error, self.disk_version) = (None, None);
         if revision == self.history.revision() {
             self.history.amend(written);
             self.follow_history();
@@ -248,13 +248,13 @@ impl Tab {
         let exists = |id: &Arc<str>| self.shared.node(id).is_some();
         self.selection.retain(exists);
         self.thumbnails.retain(|id, _| exists(id));
-        self.stage.node.take_if(|id| !exists(id));
+        self.setup.node.take_if(|id| !exists(id));
         self.redraw();
     }
 
     fn redraw(&mut self) {
         let place = |node: &Node| {
-            let [x, y] = node.position.or_else(|| self.places.get(&node.id).copied()).unwrap_or_default();
+            let [x, y] = node.position.or_else(|| self.positions.get(&node.id).copied()).unwrap_or_default();
             Point::new(x.clamp(-1e7, 1e7) as f32, y.clamp(-1e7, 1e7) as f32)
         };
         self.diagram = Diagram::new(self.document().nodes().map(|node| (node, place(node))), self.compiled());

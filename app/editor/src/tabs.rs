@@ -5,7 +5,7 @@ use std::path::Path;
 use fourpass_graph::{Document, OUTPUT};
 use iced::Rectangle;
 
-use crate::store::material::Places;
+use crate::store::material::Positions;
 use crate::tab::Tab;
 
 pub struct Tabs {
@@ -82,11 +82,11 @@ impl Tabs {
     }
 
     /// Opens a tab, in front.
-    pub fn add(&mut self, document: Document, places: Places) -> &mut Tab {
+    pub fn add(&mut self, document: Document, positions: Positions) -> &mut Tab {
         self.last_id += 1;
         self.front = Some(self.last_id);
         self.is_starting = false;
-        let tab = self.open.push_mut(Tab::new(self.last_id, document, places));
+        let tab = self.open.push_mut(Tab::new(self.last_id, document, positions));
         tab.frame(self.canvas.size(), |_| true);
         tab
     }
@@ -94,7 +94,7 @@ impl Tabs {
     pub fn add_blank(&mut self) {
         let mut document = Document::new(fourpass_nodes::library());
         _ = document.place(OUTPUT, [0.0, 0.0]);
-        self.add(document, Places::new());
+        self.add(document, Positions::new());
     }
 
     /// Closes a tab, saved or not. Returns whether there was one.

@@ -39,7 +39,8 @@ fn every_node_keeps_its_values_its_order_and_its_place() {
     ];
     let document = courtyard();
     let nodes = document.nodes().filter(|node| &*node.id != OUTPUT);
-    let found: Vec<_> = nodes.map(|node| (&*node.id, &*node.kind, node.fields.clone(), node.position.unwrap())).collect();
+    let found: Vec<_> =
+        nodes.map(|node| (&*node.id, &*node.kind, node.fields.clone(), node.position.unwrap())).collect();
     assert_eq!(found, expected);
 
     let output = document.node(OUTPUT).unwrap();
@@ -82,7 +83,10 @@ fn a_save_keeps_its_comments_and_spellings() {
 #[test]
 fn it_draws_the_same_through_its_subgraph() {
     let folder = copy_of("materials");
-    assert_eq!(folder.run("check courtyard.mat.ron --json").ok().json()["materials"][0]["messages"], serde_json::json!([]));
+    assert_eq!(
+        folder.run("check courtyard.mat.ron --json").ok().json()["materials"][0]["messages"],
+        serde_json::json!([])
+    );
     // At first, half the tiles and the moss, which is (0, 64, 0) on the left and (0, 32, 0) on the right.
     assert_top_row(&folder, "courtyard.mat.ron", 0.0, [[100, 50 + 64, 20], [20, 50 + 32, 100]], 1);
     // Then the tiles in full, and the second frame is the tiles again.

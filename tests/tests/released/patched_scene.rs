@@ -27,7 +27,8 @@ fn tile_floor_by_three(folder: &Folder) {
 fn another_material_joins_the_patch_without_a_backup() {
     let folder = copy_of("patched_scene");
     let wall = folder.text("imported/level/wall.mat.ron");
-    let tiled = wall.replace(r#""pass_1": Texmap("#, r#""tiled": UvTransform(tiling: (4, 4)), "pass_1": Texmap(uv: "tiled", "#);
+    let tiled =
+        wall.replace(r#""pass_1": Texmap("#, r#""tiled": UvTransform(tiling: (4, 4)), "pass_1": Texmap(uv: "tiled", "#);
     folder.write("imported/level/wall.mat.ron", tiled);
     folder.run(&format!("export imported/level/wall.mat.ron {INTO_GAME}")).ok();
     assert_eq!(["floor", "wall"].map(|name| repeats(&folder, "game", name)), [1.0, 1.0]);

@@ -11,7 +11,7 @@ use crate::editing::Message as Edit;
 use crate::exports::Message as Export;
 use crate::files::opening;
 use crate::files::saving::{self, Then};
-use crate::popup::menu::Standing;
+use crate::popup::menu::CommandState;
 use crate::popup::path::{Question, Wanted};
 use crate::popup::{Popup, Prompt};
 use crate::tab::Tab;
@@ -25,7 +25,7 @@ fn is_subgraph(node: &Node) -> bool {
 }
 
 impl Editor {
-    pub(super) fn standing(&self, command: Command) -> Standing {
+    pub(super) fn state_of(&self, command: Command) -> CommandState {
         let has = |test: fn(&Tab) -> bool| self.tabs.front().is_some_and(test);
         let is_enabled = match (command, command.row().needs) {
             (Command::Undo, _) => has(|tab| tab.history().can_undo()),
@@ -39,7 +39,7 @@ impl Editor {
         };
         let is_on = match command {
             Command::Mute => has(|tab| tab.selected().is_some_and(Node::is_muted)),
-            Command::PreviewNode => has(|tab| tab.stage.node.is_some()),
+            Command::PreviewNode => has(|tab| tab.setup.node.is_some()),
             Command::ExportInto => has(|tab| tab.export_into.is_some()),
             Command::Approximate => has(|tab| tab.approximate),
             Command::FlatView => self.preview.is_flat,
@@ -52,11 +52,11 @@ impl Editor {
             Command::ExportOnSave => self.settings.export_on_save,
             _ => false,
         };
-        Standing { is_enabled, is_on }
+        CommandState { is_enabled, is_on }
     }
 
     pub(super) fn run(&mut self, command: Command) -> Option<Task<Message>> {
-        if !self.standing(command).is_enabled {
+        if !self.state_of(command).is_enabled {
             return None;
         }
         // The control that is being dragged may be gone after the command, and would never report its release.
@@ -133,7 +133,7 @@ impl Editor {
             Command::ExportOnSave => return self.update_exports(Export::ToggleOnSave),
             Command::Approximate => return self.update_exports(Export::ToggleApproximate(front?)),
 
-            Command::Palette => return self.ask(menus::palette(|command| self.standing(command).is_enabled)),
+            Command::Palette => return self.ask(menus::palette(|command| self.state_of(command).is_enabled)),
             Command::Shortcuts => self.popup = Some(Popup::Shortcuts),
         }
         None

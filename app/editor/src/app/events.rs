@@ -117,7 +117,7 @@ impl Editor {
             }
             drawer::Event::Jumped(id) => self.update_editing(editing::Message::Reveal(id)),
             drawer::Event::ShowedPass(pass) => {
-                (tab.stage.pass, tab.stage.node) = (pass, None);
+                (tab.setup.pass, tab.setup.node) = (pass, None);
                 None
             }
             drawer::Event::Copied(text) => {

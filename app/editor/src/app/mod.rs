@@ -200,7 +200,7 @@ impl Editor {
                 let event = self.inspector.update(message)?;
                 return self.update_editing(editing::Message::Field(event));
             }
-            Message::Preview(message) => self.preview.update(message, &mut self.tabs.front_mut()?.stage),
+            Message::Preview(message) => self.preview.update(message, &mut self.tabs.front_mut()?.setup),
             Message::Drawer(message) => return self.update_drawer(message),
             Message::Start(message) => return self.update_start(message),
             Message::Popup(message) => return self.update_popup(message),

@@ -86,7 +86,7 @@ impl Editor {
         let popup = self
             .popup
             .as_ref()
-            .map(|popup| popup.view(self.window, BAR, |command| self.standing(command)).map(Message::Popup));
+            .map(|popup| popup.view(self.window, BAR, |command| self.state_of(command)).map(Message::Popup));
         Element::new(Keys { content: stack![window].extend(popup).into(), on_press: Message::Key })
     }
 
@@ -115,7 +115,8 @@ impl Editor {
         let first = front.saturating_sub(shown / 2).min(self.tabs.all().len().saturating_sub(shown));
         let letters = ((room / shown as f32 - 48.0) / 7.0) as usize;
         let tabs = self.tabs.all().iter().skip(first).take(shown).map(|tab| self.tab_button(tab, letters.min(28)));
-        let hidden = (self.tabs.all().len() > shown).then(|| widget::caption(format!("{} more", self.tabs.all().len() - shown)));
+        let hidden =
+            (self.tabs.all().len() > shown).then(|| widget::caption(format!("{} more", self.tabs.all().len() - shown)));
         let tabs = row![home]
             .extend(tabs)
             .push(hidden)
@@ -134,7 +135,9 @@ impl Editor {
         let mark = tab.is_unsaved().then(|| widget::line("•").color(theme::WARNING));
         let cross = button(Icon::Close.view(theme::DIM)).padding(1).style(theme::quiet(false)).on_press(close.clone());
         let line = row![widget::line(shortened(&tab.title(), letters)), mark, cross].spacing(4).align_y(Center);
-        let face = button(line).padding(iced::padding::all(3).left(10)).style(theme::tab(self.tabs.front_id() == Some(tab.id())));
+        let face = button(line)
+            .padding(iced::padding::all(3).left(10))
+            .style(theme::tab(self.tabs.front_id() == Some(tab.id())));
         let place = tab.file.as_ref().map_or("Not saved yet".to_owned(), |file| file.display().to_string());
         widget::hint(mouse_area(face.on_press(Message::Fronted(Some(tab.id())))).on_middle_press(close), place)
     }
@@ -148,11 +151,11 @@ impl Editor {
             selection: &tab.selection,
             marks: &tab.marks,
             thumbnails: if self.settings.thumbnails { &tab.thumbnails } else { &NO_THUMBNAILS },
-            previewed: tab.stage.node.as_deref(),
+            previewed: tab.setup.node.as_deref(),
             has_minimap: self.settings.minimap,
             placed: self.tabs.canvas(),
         };
-        let subject = inspector::Subject {
+        let inspected = inspector::Context {
             document: tab.document(),
             diagram: &tab.diagram,
             compiled: tab.compiled(),
@@ -181,10 +184,10 @@ impl Editor {
             drawer
         ];
         let side = column![
-            container(self.preview.view(tab.id(), &tab.stage, tab.reading.as_deref()).map(Message::Preview))
+            container(self.preview.view(tab.id(), &tab.setup, tab.reading.as_deref()).map(Message::Preview))
                 .height(preview_height),
             splitter(Split::Preview),
-            self.inspector.view(subject).map(Message::Inspector),
+            self.inspector.view(inspected).map(Message::Inspector),
         ];
         row![graph.width(Fill), splitter(Split::Side), side.width(side_width)].into()
     }
@@ -194,7 +197,7 @@ impl Editor {
 fn banner(tab: &Tab) -> Option<Element<'_, Message>> {
     let answer = |label, resolution| widget::action(label, Message::Watching(watching::Message::Resolved(resolution)));
     let say = |text: String| iced::widget::text(text).size(theme::BODY).width(Fill);
-    let (line, color) = match (&tab.rival, &tab.disk_error) {
+    let (line, color) = match (&tab.disk_version, &tab.disk_error) {
         (Some(_), _) => {
             let answers = [
                 ("Keep mine", Resolution::Mine),

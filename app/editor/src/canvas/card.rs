@@ -6,7 +6,7 @@ use super::Canvas;
 use super::camera::View;
 use super::diagram::{Card, HEADER, PADDING, Pin, ROW, Shape, THUMBNAIL, WIDTH};
 use crate::theme;
-use crate::widget::paint::{Painter, Type, around, fitted};
+use crate::widget::paint::{Painter, TextStyle, around, fitted};
 
 /// Below this zoom the small print is unreadable, and is left out.
 const READABLE: f32 = 0.55;
@@ -34,9 +34,9 @@ impl Placed<'_> {
     }
 
     /// Sizes come in half steps, so that zooming does not fill the glyph cache.
-    fn look(&self, size: f32, color: Color) -> Type {
+    fn text_style(&self, size: f32, color: Color) -> TextStyle {
         let color = if self.card.is_muted { theme::mix(color, theme::RAISED, 0.5) } else { color };
-        Type::new((size * self.zoom() * 2.0).round().max(2.0) / 2.0, color)
+        TextStyle::new((size * self.zoom() * 2.0).round().max(2.0) / 2.0, color)
     }
 
     fn passes(&self) -> &[usize] {
@@ -85,8 +85,8 @@ impl Placed<'_> {
             Shape::Note => {
                 let edge = self.outline().unwrap_or(theme::mix(NOTE, theme::WARNING, 0.25));
                 painter.boxed(self.bounds, NOTE, border::rounded(4.0 * self.zoom()).color(edge).width(1));
-                let look = self.look(13.0, theme::mix(theme::TEXT, theme::WARNING, 0.3));
-                painter.paragraph(&self.card.title, self.bounds.shrink(9.0 * self.zoom()), look);
+                let text_style = self.text_style(13.0, theme::mix(theme::TEXT, theme::WARNING, 0.3));
+                painter.paragraph(&self.card.title, self.bounds.shrink(9.0 * self.zoom()), text_style);
                 self.draw_grip(painter, edge);
             }
             Shape::Reroute => {
@@ -102,7 +102,7 @@ impl Placed<'_> {
         painter.boxed(self.bounds, theme::GRID, border::rounded(radius).color(edge).width(1));
         let title = Rectangle { height: HEADER * self.zoom(), ..self.bounds };
         painter.fill(title.shrink(1), theme::PANEL, border::top(radius));
-        painter.label(&self.card.title, title.shrink([0.0, 12.0 * self.zoom()]), self.look(17.0, theme::DIM));
+        painter.label(&self.card.title, title.shrink([0.0, 12.0 * self.zoom()]), self.text_style(17.0, theme::DIM));
         self.draw_grip(painter, theme::FAINT);
     }
 
@@ -128,15 +128,15 @@ impl Placed<'_> {
         let badges = self.draw_badges(painter);
         let room = WIDTH - 22.0 - badges;
         if zoom >= READABLE {
-            painter.label(&card.title, self.part(10.0, 2.0, room, 18.0), self.look(13.5, theme::TEXT));
+            painter.label(&card.title, self.part(10.0, 2.0, room, 18.0), self.text_style(13.5, theme::TEXT));
             let subtitle = if card.is_muted { "Muted" } else { &card.subtitle };
-            let look = self.look(11.0, theme::mix(theme::TEXT, self.tint(), 0.4));
-            painter.label(subtitle, self.part(10.0, 19.0, WIDTH - 22.0, 14.0), look);
+            let text_style = self.text_style(11.0, theme::mix(theme::TEXT, self.tint(), 0.4));
+            painter.label(subtitle, self.part(10.0, 19.0, WIDTH - 22.0, 14.0), text_style);
         } else if zoom >= 0.22 {
             painter.label(
                 &card.title,
                 self.part(8.0, 0.0, room, HEADER),
-                self.look((11.0 / zoom).min(30.0), theme::TEXT),
+                self.text_style((11.0 / zoom).min(30.0), theme::TEXT),
             );
         }
 
@@ -168,8 +168,8 @@ impl Placed<'_> {
         let fill = if pin.is_linked || is_output { color } else { theme::CANVAS };
         painter.dot(self.view.screen(at), 5.0 * zoom.max(0.6), fill, color, 1.5 * zoom.max(0.7));
         if let Some(label) = label.filter(|_| zoom >= READABLE) {
-            let look = self.look(12.0, if pin.is_linked { theme::TEXT } else { theme::DIM });
-            painter.label(&pin.name, label, if is_output { look.right() } else { look });
+            let text_style = self.text_style(12.0, if pin.is_linked { theme::TEXT } else { theme::DIM });
+            painter.label(&pin.name, label, if is_output { text_style.right() } else { text_style });
         }
     }
 
@@ -181,8 +181,8 @@ impl Placed<'_> {
             let centre = self.part(WIDTH - 18.0 - STEP * place as f32, 11.0, 0.0, 0.0).position();
             painter.dot(centre, 7.0 * self.zoom(), theme::pass(pass), Color::TRANSPARENT, 0.0);
             if self.zoom() >= READABLE {
-                let look = self.look(11.0, theme::LINE).centred();
-                painter.label(&(pass + 1).to_string(), around(centre, 7.0 * self.zoom()), look);
+                let text_style = self.text_style(11.0, theme::LINE).centred();
+                painter.label(&(pass + 1).to_string(), around(centre, 7.0 * self.zoom()), text_style);
             }
         }
         STEP * shown.len() as f32

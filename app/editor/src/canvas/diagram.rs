@@ -201,13 +201,18 @@ impl Card {
     /// The free input that suits a value of type `ty` best.
     pub fn input_for(&self, ty: PortType) -> Option<usize> {
         let free = self.inputs.iter().enumerate().filter(|(_, pin)| !pin.is_linked);
-        free.filter_map(|(place, pin)| Some((crate::edit::wiring::misfit(ty, pin.ty)?, place))).min().map(|it| it.1)
+        free.filter_map(|(place, pin)| Some((crate::edit::wiring::misfit(ty, pin.ty)?, place)))
+            .min()
+            .map(|(_, place)| place)
     }
 
     /// The output that suits an input of type `ty` best.
     pub fn output_for(&self, ty: PortType) -> Option<usize> {
         let outputs = self.outputs.iter().enumerate();
-        outputs.filter_map(|(place, pin)| Some((crate::edit::wiring::misfit(pin.ty, ty)?, place))).min().map(|it| it.1)
+        outputs
+            .filter_map(|(place, pin)| Some((crate::edit::wiring::misfit(pin.ty, ty)?, place)))
+            .min()
+            .map(|(_, place)| place)
     }
 }
 
@@ -230,7 +235,8 @@ fn inputs(node: &Node, compiled: Option<&Compiled>) -> Vec<Pin> {
             Kind::Port(ty, _) => Some(pin(field.name, ty)),
             _ => None,
         });
-    let parameters = compiled.and_then(|it| it.nodes.get(&node.id)).into_iter().flat_map(|ports| &ports.parameters);
+    let parameters =
+        compiled.and_then(|compiled| compiled.nodes.get(&node.id)).into_iter().flat_map(|ports| &ports.parameters);
     let mut pins: Vec<_> = defined.chain(parameters.map(|(name, it)| pin(name, parameter_type(it.width())))).collect();
     // A node that does not compile still shows its wires.
     for (port, _) in node.links() {
@@ -242,7 +248,7 @@ fn inputs(node: &Node, compiled: Option<&Compiled>) -> Vec<Pin> {
 }
 
 fn outputs(node: &Node, compiled: Option<&Compiled>) -> Vec<Pin> {
-    let built = compiled.and_then(|it| Some((&it.program, &it.nodes.get(&node.id)?.outputs)));
+    let built = compiled.and_then(|compiled| Some((&compiled.program, &compiled.nodes.get(&node.id)?.outputs)));
     match (built, node.definition) {
         _ if &*node.id == OUTPUT => Vec::new(),
         (Some((program, outputs)), _) if !outputs.is_empty() => {

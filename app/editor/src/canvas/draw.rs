@@ -14,7 +14,7 @@ use super::minimap::Minimap;
 use super::{Canvas, MOST_DETAILED};
 use crate::edit::wiring::{self, End, Refusal};
 use crate::theme;
-use crate::widget::paint::{Painter, Type, around, shortened, spanning};
+use crate::widget::paint::{Painter, TextStyle, around, shortened, spanning};
 
 /// In pixels.
 const SHORTEST_HAIRLINE: f32 = 14.0;
@@ -24,7 +24,7 @@ pub fn canvas(canvas: &Canvas, state: &State, painter: &mut Painter, view: View,
     let visible = view.visible().expand(12);
     let cards = canvas.diagram.cards.iter().filter(|card| (card.bounds + scene.shift(card)).intersects(&visible));
     let (frames, cards): (Vec<_>, Vec<_>) =
-        cards.map(|card| scene.place(card)).partition(|it| it.card.shape == Shape::Frame);
+        cards.map(|card| scene.place(card)).partition(|placed| placed.card.shape == Shape::Frame);
     let is_crowded = cards.len() > MOST_DETAILED;
 
     painter.patch(view.bounds, theme::CANVAS);
@@ -51,14 +51,16 @@ pub fn canvas(canvas: &Canvas, state: &State, painter: &mut Painter, view: View,
     if canvas.diagram.cards.len() == 1 {
         let line = Rectangle { y: view.bounds.y + view.bounds.height - 60.0, height: 24.0, ..view.bounds };
         let advice = "Press Space to add a node, or I to add an image. You can also drop an image here.";
-        painter.label(advice, line, Type::new(14.0, theme::DIM).centred());
+        painter.label(advice, line, TextStyle::new(14.0, theme::DIM).centred());
     }
 }
 
 /// Text shows through whatever else is in its layer, so a card goes one layer above those that it covers.
 fn levels<'a, 'b>(cards: &'a [Placed<'b>]) -> Vec<Vec<&'a Placed<'b>>> {
     let mut levels: Vec<Vec<&Placed>> = Vec::new();
-    for card in cards.iter().filter(|it| !it.is_selected).chain(cards.iter().filter(|it| it.is_selected)) {
+    for card in
+        cards.iter().filter(|placed| !placed.is_selected).chain(cards.iter().filter(|placed| placed.is_selected))
+    {
         let covered = levels.iter().rposition(|level| level.iter().any(|below| below.bounds.intersects(&card.bounds)));
         match levels.get_mut(covered.map_or(0, |level| level + 1)) {
             Some(level) => level.push(card),
@@ -147,7 +149,7 @@ impl<'a> Scene<'a> {
                 if let Some(swizzle) = Link::parse(&wire.link).swizzle.filter(|_| self.view.camera.zoom > 0.5) {
                     let label =
                         Rectangle::new(self.view.screen(curve.1) - Vector::new(48.0, 18.0), Size::new(40.0, 16.0));
-                    painter.label(swizzle, label, Type::new(theme::SMALL, theme::TEXT).right());
+                    painter.label(swizzle, label, TextStyle::new(theme::SMALL, theme::TEXT).right());
                 }
             }
         }
@@ -221,13 +223,13 @@ impl<'a> Scene<'a> {
 /// A message below `subject`, or above it where the canvas ends.
 fn callout(painter: &mut Painter, message: &str, subject: Rectangle, canvas: Rectangle, color: Color) {
     const WIDTH: f32 = 230.0;
-    let look = Type::new(11.5, theme::mix(theme::TEXT, color, 0.35));
-    let size = look.measure(message, WIDTH).expand([14.0, 10.0]);
+    let text_style = TextStyle::new(11.5, theme::mix(theme::TEXT, color, 0.35));
+    let size = text_style.measure(message, WIDTH).expand([14.0, 10.0]);
     let below = subject.y + subject.height + 6.0;
     let y = if below + size.height < canvas.y + canvas.height { below } else { subject.y - 6.0 - size.height };
     let x = subject.x.min(canvas.x + canvas.width - size.width - 4.0).max(subject.x - size.width);
     let bounds = Rectangle::new(Point::new(x, y), size);
     let edge = border::rounded(theme::RADIUS).color(theme::mix(theme::CANVAS, color, 0.5)).width(1);
     painter.boxed(bounds, theme::mix(theme::CANVAS, color, 0.16), edge);
-    painter.paragraph(message, Rectangle { width: WIDTH, ..bounds + Vector::new(7.0, 5.0) }, look);
+    painter.paragraph(message, Rectangle { width: WIDTH, ..bounds + Vector::new(7.0, 5.0) }, text_style);
 }

@@ -216,9 +216,10 @@ impl State {
         }
         selection.insert(card.id.clone());
         let all = &canvas.diagram.cards;
-        let frames: Vec<_> = all.iter().filter(|it| it.shape == Shape::Frame && selection.contains(&it.id)).collect();
-        let framed = all.iter().filter(|it| frames.iter().any(|frame| it.bounds.is_within(&frame.bounds)));
-        let cards = framed.map(|it| &it.id).chain(&selection).cloned().collect();
+        let frames: Vec<_> =
+            all.iter().filter(|other| other.shape == Shape::Frame && selection.contains(&other.id)).collect();
+        let framed = all.iter().filter(|other| frames.iter().any(|frame| other.bounds.is_within(&frame.bounds)));
+        let cards = framed.map(|other| &other.id).chain(&selection).cloned().collect();
         self.gesture = Gesture::Move { held: card.id.clone(), cards };
         Event::Selected(selection)
     }
@@ -276,7 +277,7 @@ impl State {
                 };
                 let kept = canvas.selection.iter().filter(|_| self.extends());
                 Some(Event::Selected(
-                    diagram.cards.iter().filter(is_caught).map(|it| &it.id).chain(kept).cloned().collect(),
+                    diagram.cards.iter().filter(is_caught).map(|other| &other.id).chain(kept).cloned().collect(),
                 ))
             }
             Gesture::Move { held, .. } if !self.has_moved => (!self.extends()).then(|| Event::Selected([held].into())),

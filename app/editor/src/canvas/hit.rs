@@ -30,7 +30,10 @@ impl Diagram {
         for card in self.cards.iter().rev().filter(|card| card.bounds.expand(reach).contains(point)) {
             let nearest = |count: usize, at: &dyn Fn(usize) -> Point| {
                 let distances = (0..count).map(|pin| (at(pin).distance(point), pin));
-                distances.filter(|(distance, _)| *distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+                distances
+                    .filter(|(distance, _)| *distance <= reach)
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+                    .map(|(_, pin)| pin)
             };
             // A reroute is moved by its middle, and wired from its rim.
             if card.shape == Shape::Reroute {

@@ -20,8 +20,10 @@ pub struct Minimap {
 
 impl Minimap {
     pub fn of(canvas: &Canvas, view: View) -> Option<Self> {
-        let extent =
-            canvas.diagram.extent(|_| true).filter(|it| canvas.has_minimap && !it.is_within(&view.visible()))?;
+        let extent = canvas
+            .diagram
+            .extent(|_| true)
+            .filter(|extent| canvas.has_minimap && !extent.is_within(&view.visible()))?;
         let corner = Vector::new(view.bounds.width - SIZE.width - MARGIN, view.bounds.height - SIZE.height - MARGIN);
         let bounds = Rectangle::new(view.bounds.position() + corner, SIZE);
         let zoom = ((SIZE.width - 20.0) / extent.width).min((SIZE.height - 20.0) / extent.height).min(0.1);

@@ -9,7 +9,7 @@ use crate::tab::Tab;
 use crate::theme;
 use crate::widget;
 use crate::widget::control::{Control, Drawing};
-use crate::widget::paint::{Painter, Type};
+use crate::widget::paint::{Painter, TextStyle};
 
 /// More passes than this are told in words alone.
 const MOST_PIPS: usize = 10;
@@ -60,10 +60,10 @@ pub fn meter<'a>(tab: &'a Tab, game: &dyn Game, spare: f32) -> Element<'a, Messa
     let figures = [
         is_lit.then(|| "+ light".to_owned()),
         reading.fit.as_ref().map(|fit| bytes(fit.texture_bytes)),
-        reading.error.map(|it| format!("error {:.1}", it.mean)),
+        reading.error.map(|error| format!("error {:.1}", error.mean)),
     ];
     let figures: Vec<_> = figures.into_iter().flatten().collect();
-    let fits = |text: &String| Type::new(theme::SMALL, theme::DIM).width(text) <= spare;
+    let fits = |text: &String| TextStyle::new(theme::SMALL, theme::DIM).width(text) <= spare;
     let figures = (0..figures.len()).map(|left_out| figures[left_out..].join(" · ")).find(fits);
     let help = match reading.error.filter(|_| reading.fits) {
         Some(error) => format!(

@@ -77,7 +77,7 @@ impl Drawer {
         match message {
             Message::Cumulative(is_cumulative) => {
                 self.is_cumulative = is_cumulative;
-                return tab.stage.pass.map(|(pass, _)| Event::ShowedPass(Some((pass, is_cumulative))));
+                return tab.setup.pass.map(|(pass, _)| Event::ShowedPass(Some((pass, is_cumulative))));
             }
             Message::Language(language) => self.listing.language = language,
             Message::Read(action) => self.listing.perform(action),

@@ -53,8 +53,9 @@ impl Listing {
         let copy = widget::action("Copy", Event::Copied(self.text.clone()).into());
         let choices = row(LANGUAGES.map(language)).push(space().width(Fill)).push(copy).spacing(2);
         // Only copying is bound, so that every other key stays a command.
-        let keys =
-            |press| text_editor::Binding::from_key_press(press).filter(|it| matches!(it, text_editor::Binding::Copy));
+        let keys = |press| {
+            text_editor::Binding::from_key_press(press).filter(|binding| matches!(binding, text_editor::Binding::Copy))
+        };
         let code = text_editor(&self.content).on_action(Message::Read).key_binding(keys).font(Font::MONOSPACE);
         let code = code.size(theme::SMALL).wrapping(Wrapping::None).height(Fill).padding(0).style(theme::code);
         column![choices, code.highlight_with::<Syntax>((), syntax::format)].spacing(8).padding(8).into()

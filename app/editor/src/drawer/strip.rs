@@ -30,7 +30,8 @@ pub fn strip(context: Context<'_>, is_cumulative: bool) -> Element<'_, Message> 
             (_, Some(reading)) => {
                 let accept = (!reading.diagnostics.is_empty() && !tab.approximate)
                     .then(|| widget::action(Command::Approximate.row().label, run(Command::Approximate)));
-                row![container(super::problems(tab)).width(Fill), accept.map(|it| container(it).padding(8))].into()
+                row![container(super::problems(tab)).width(Fill), accept.map(|button| container(button).padding(8))]
+                    .into()
             }
         };
     };
@@ -39,7 +40,7 @@ pub fn strip(context: Context<'_>, is_cumulative: bool) -> Element<'_, Message> 
         widget::segment("So far", is_cumulative, Message::Cumulative(true)).width(Fill),
     ];
     let passes = fit.stack.passes.iter().zip(&reading.pictures).enumerate().map(|(index, (pass, pictures))| {
-        let is_shown = tab.stage.pass.is_some_and(|(shown, _)| shown == index);
+        let is_shown = tab.setup.pass.is_some_and(|(shown, _)| shown == index);
         let is_light = matches!(pass.map, Map::Lightmap) && fit.passes < fit.stack.passes.len();
         let card = Card {
             title: if is_light { "Light".to_owned() } else { format!("Pass {}", index + 1) },

@@ -10,7 +10,8 @@ use super::{clipboard, paths};
 
 /// The output stays, and so do the material's own parameters and results.
 pub fn can_join(node: &Node) -> bool {
-    &*node.id != OUTPUT && node.definition.is_none_or(|it| !matches!(it.body, Body::Parameter | Body::Result))
+    &*node.id != OUTPUT
+        && node.definition.is_none_or(|definition| !matches!(definition.body, Body::Parameter | Body::Result))
 }
 
 /// Replaces `members` by one node that names the file `written`. Returns its id, and the subgraph to save as `file`.

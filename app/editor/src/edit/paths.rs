@@ -27,7 +27,7 @@ pub fn written(file: &Path, folder: Option<&Path>) -> String {
     let file = tidy(file);
     let leads_there = |folder: &Path, path: &PathBuf| tidy(&folder.join(path)) == file;
     let relative =
-        folder.and_then(|folder| pathdiff::diff_paths(&file, tidy(folder)).filter(|it| leads_there(folder, it)));
+        folder.and_then(|folder| pathdiff::diff_paths(&file, tidy(folder)).filter(|path| leads_there(folder, path)));
     relative.unwrap_or(file).to_string_lossy().replace('\\', "/")
 }
 
@@ -79,7 +79,7 @@ fn in_value(value: &Value, kind: Kind, change: &mut Change) -> Value {
             change(text, kind).into()
         }
         (Kind::List(&item), Value::List(items)) => {
-            Value::List(items.iter().map(|it| in_value(it, item, change)).collect())
+            Value::List(items.iter().map(|value| in_value(value, item, change)).collect())
         }
         (Kind::Record(definitions), Value::Record(fields)) => in_fields(fields, definitions, change).into(),
         _ => value.clone(),

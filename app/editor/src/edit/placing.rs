@@ -34,7 +34,7 @@ pub fn arrange(document: &mut Document, diagram: &Diagram) -> Result<(), EditErr
         nodes.iter().filter(|card| keep(card)).filter_map(|card| moved(card)).reduce(|all, one| all.union(&one))
     };
     let mut corner = frame_around(around(&|_| true).ok_or(EditError::NoSuchNode(OUTPUT.to_owned()))?).position();
-    let mut places = Vec::new();
+    let mut positions = Vec::new();
     for card in loose {
         let held = around(&|node| card.shape == Shape::Frame && node.bounds.is_within(&card.bounds));
         let bounds = held.map(frame_around).unwrap_or_else(|| {
@@ -42,9 +42,9 @@ pub fn arrange(document: &mut Document, diagram: &Diagram) -> Result<(), EditErr
             corner.x += card.bounds.width + 12.0;
             Rectangle::new(at, card.bounds.size())
         });
-        places.push((card, bounds));
+        positions.push((card, bounds));
     }
-    places.into_iter().try_for_each(|(card, bounds)| {
+    positions.into_iter().try_for_each(|(card, bounds)| {
         if bounds.size() != card.bounds.size() {
             document.set(&card.id, "size", position(Point::new(bounds.width, bounds.height)))?;
         }
@@ -67,7 +67,7 @@ pub fn free_spot(
     let taken: Vec<_> = near.filter(|card| counts(card)).map(|card| card.bounds.expand(8)).collect();
     let spots = (-16..=16).flat_map(|x| (-16..=16).map(move |y| wanted + Vector::new(x as f32, y as f32) * STEP));
     let cost = |at: &Point| at.distance(wanted) as u32 + if area(*at).is_within(&view) { 0 } else { 150 };
-    spots.filter(|at| taken.iter().all(|it| !it.intersects(&area(*at)))).min_by_key(cost).unwrap_or(wanted)
+    spots.filter(|at| taken.iter().all(|other| !other.intersects(&area(*at)))).min_by_key(cost).unwrap_or(wanted)
 }
 
 /// Where nodes must go for `bounds` to fit between the cards `from` and `to`: what feeds the first gives way to the

@@ -135,7 +135,8 @@ pub fn connect(document: &mut Document, source: &Source, sink: &Sink) -> Result<
 /// Removes a node, and joins its first wire to all that it fed.
 pub fn dissolve(document: &mut Document, id: &str) -> Result<(), EditError> {
     let through = document.node(id).and_then(|node| {
-        let rank = |port: &str| node.definition.and_then(|it| it.fields.iter().position(|field| field.name == port));
+        let rank =
+            |port: &str| node.definition.and_then(|kind| kind.fields.iter().position(|field| field.name == port));
         node.links().min_by_key(|(port, _)| rank(port)).map(|(_, link)| link.to_string())
     });
     if let Some(through) = through {

@@ -42,10 +42,19 @@ pub enum Message {
 
     AskNode,
     AskImage,
-    Add { kind: &'static NodeDef, at: Point, wire: Option<End> },
+    Add {
+        kind: &'static NodeDef,
+        at: Point,
+        wire: Option<End>,
+    },
     AddImage(PathBuf),
     AddNote,
-    Connect { source: Source, sink: Sink, lifted: Option<Sink>, at: Point },
+    Connect {
+        source: Source,
+        sink: Sink,
+        lifted: Option<Sink>,
+        at: Point,
+    },
 
     Undo,
     Redo,
@@ -141,7 +150,9 @@ impl TabEditor<'_> {
             Message::Delete => self.change_each(Change::Layout, Document::remove)?,
             Message::Dissolve => self.change_each(Change::Layout, wiring::dissolve)?,
             Message::Mute => self.toggle_mute()?,
-            Message::SelectAll => self.tab.selection = self.tab.diagram.cards.iter().map(|card| card.id.clone()).collect(),
+            Message::SelectAll => {
+                self.tab.selection = self.tab.diagram.cards.iter().map(|card| card.id.clone()).collect()
+            }
             Message::Deselect => self.tab.selection.clear(),
 
             Message::ToOutput => return self.connect_to_output(),

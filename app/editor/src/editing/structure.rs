@@ -89,7 +89,7 @@ impl TabEditor<'_> {
                 self.status
                     .tell(format!("The nodes are now in {}. Double-click to enter it.", file.file_name()?.display()));
                 self.select([id]);
-Some(())
+                Some(())
             }
             Err(error) => {
                 self.status.report(&error);

@@ -54,8 +54,8 @@ impl TabEditor<'_> {
     /// A node that is already shown, or has no picture, gives way to the material.
     pub(super) fn toggle_preview(&mut self, id: Arc<str>) -> Option<()> {
         let has_picture = !self.tab.diagram.card(&id)?.outputs.is_empty();
-        let is_shown = self.tab.stage.node.as_ref() == Some(&id);
-        self.tab.stage.node = (has_picture && !is_shown).then_some(id);
+        let is_shown = self.tab.setup.node.as_ref() == Some(&id);
+        self.tab.setup.node = (has_picture && !is_shown).then_some(id);
         Some(())
     }
 }

@@ -12,8 +12,8 @@ use fourpass_workshop::Loader;
 use crate::edit::paths;
 use crate::popup::Prompt;
 use crate::popup::path::{IMAGES, Question, VIDEOS, Wanted};
-use crate::preview::Stage;
-use crate::start::{Exhibit, Start};
+use crate::preview::PreviewSetup;
+use crate::start::{GalleryItem, Start};
 use crate::status::Status;
 use crate::store::material::Parsed;
 use crate::store::recovery::{Recovered, Recovery};
@@ -55,7 +55,7 @@ pub enum Event {
     Ask(Prompt<Message>),
     /// The tabs now open are recovered work, whose files may have changed since. `files` are still to be opened.
     Started {
-        samples: Vec<Exhibit>,
+        samples: Vec<GalleryItem>,
         files: Vec<PathBuf>,
     },
     /// An image or a video, for the material in front.
@@ -76,7 +76,7 @@ pub struct Context<'a> {
 /// What the disk had for the editor when it started.
 #[derive(Clone, Debug)]
 pub struct Startup {
-    samples: Vec<Exhibit>,
+    samples: Vec<GalleryItem>,
     recovered: Vec<Recovered>,
     errors: Vec<Diagnostic>,
     files: Vec<PathBuf>,
@@ -103,7 +103,7 @@ impl Startup {
             files.extend(samples.first().map(|sample| sample.file.clone()));
         }
         for Recovered { parsed, file, on_disk } in recovered {
-            let tab = tabs.add(parsed.document, parsed.places);
+            let tab = tabs.add(parsed.document, parsed.positions);
             (tab.file, tab.on_disk, tab.saved) = (file, on_disk, None);
         }
         errors.iter().for_each(|error| status.report(error));
@@ -113,9 +113,9 @@ impl Startup {
     }
 }
 
-fn gallery_item(sample: &Sample, folder: &Path) -> Exhibit {
+fn gallery_item(sample: &Sample, folder: &Path) -> GalleryItem {
     let shape = Shape::ALL.iter().copied().find(|shape| shape.word().eq_ignore_ascii_case(sample.shape));
-    Exhibit {
+    GalleryItem {
         file: folder.join(sample.file_name()),
         title: crate::inspector::label(sample.name),
         about: sample.description.to_owned(),
@@ -198,8 +198,8 @@ impl Opening {
             context.tabs.show(Some(id));
             return;
         }
-        let tab = context.tabs.add(parsed.document, parsed.places);
-        tab.stage = context.start.shape_of(&file).map(Stage::of).unwrap_or_default();
+        let tab = context.tabs.add(parsed.document, parsed.positions);
+        tab.setup = context.start.shape_of(&file).map(PreviewSetup::of).unwrap_or_default();
         if !file.starts_with(&self.samples) {
             context.settings.remember(&file);
             (tab.file, tab.on_disk) = (Some(file), Some(parsed.text));

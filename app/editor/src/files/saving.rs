@@ -101,7 +101,9 @@ impl Saving {
                 match context.tabs.holding(&file) {
                     Some(holder) if holder == id => self.write(context.tabs.get_mut(id)?, file, IfChanged::Ask, then),
                     Some(_) => context.status.refuse("That file is open in another tab. Close it first."),
-                    None if file.exists() => return Some(Event::Ask(replace_prompt(id, &file, "already exists", then))),
+                    None if file.exists() => {
+                        return Some(Event::Ask(replace_prompt(id, &file, "already exists", then)));
+                    }
                     None => self.write(context.tabs.get_mut(id)?, file, IfChanged::Replace, then),
                 }
             }
@@ -137,7 +139,8 @@ impl Saving {
         }
         tab.is_saving = true;
         tab.end_drag();
-        let (document, revision, data_folder) = (tab.shared.clone(), tab.history().revision(), self.data_folder.clone());
+        let (document, revision, data_folder) =
+            (tab.shared.clone(), tab.history().revision(), self.data_folder.clone());
         let expected = tab.on_disk.clone().filter(|_| if_changed == IfChanged::Ask);
         self.outbox.spawn(move || {
             let saved = material::save(&document, &file, expected.as_deref(), &data_folder);
@@ -189,6 +192,9 @@ fn replace_prompt(id: u64, file: &Path, why: &str, then: Then) -> Prompt<Message
     Prompt::Question {
         title: "Replace the file?".to_owned(),
         detail: format!("{} {why}.", file.display()),
-        answers: vec![("Save as…", Message::SaveAs(id, then)), ("Replace", Message::Replace(id, file.to_owned(), then))],
+        answers: vec![
+            ("Save as…", Message::SaveAs(id, then)),
+            ("Replace", Message::Replace(id, file.to_owned(), then)),
+        ],
     }
 }

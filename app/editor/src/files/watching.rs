@@ -8,7 +8,7 @@ use fourpass_graph::Diagnostic;
 use fourpass_workshop::{Loader, Watcher};
 
 use crate::status::Status;
-use crate::store::material::{Parsed, Places};
+use crate::store::material::{Parsed, Positions};
 use crate::tab::Tab;
 use crate::tabs::Tabs;
 use crate::worker::{Keyed, Outbox};
@@ -97,11 +97,11 @@ impl Watching {
 }
 
 fn take_disk_version(tab: &mut Tab, found: Result<Parsed, Diagnostic>, status: &mut Status) {
-    (tab.rival, tab.disk_error) = (None, None);
+    (tab.disk_version, tab.disk_error) = (None, None);
     match found {
         Err(error) => tab.disk_error = Some(error),
         Ok(parsed) if Some(&parsed.text) == tab.on_disk.as_ref() => {}
-        Ok(parsed) if tab.is_edited() => tab.rival = Some(parsed),
+        Ok(parsed) if tab.is_edited() => tab.disk_version = Some(parsed),
         Ok(parsed) => {
             tab.reload(parsed);
             status.tell(format!("Reloaded {}, which changed on disk.", tab.title()));
@@ -112,14 +112,14 @@ fn take_disk_version(tab: &mut Tab, found: Result<Parsed, Diagnostic>, status: &
 
 fn resolve(resolution: Resolution, tabs: &mut Tabs, status: &mut Status) {
     let Some(tab) = tabs.front_mut() else { return };
-    let Some(theirs) = tab.rival.take() else { return };
+    let Some(theirs) = tab.disk_version.take() else { return };
     let (mine, id) = (tab.laid_out(), tab.id());
     match resolution {
         Resolution::Mine => tab.overrule(theirs),
         Resolution::Theirs | Resolution::Both => tab.reload(theirs),
     }
     if matches!(resolution, Resolution::Both) {
-        tabs.add(mine, Places::new()).saved = None;
+        tabs.add(mine, Positions::new()).saved = None;
         tabs.show(Some(id));
         status.tell("Your version is now an unsaved copy in a tab of its own.");
     } else {

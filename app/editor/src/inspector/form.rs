@@ -7,7 +7,7 @@ use iced::widget::{Column, button, checkbox, column, container, image, row, spac
 use iced::{Center, Element, Fill};
 
 use super::number::{self, Number};
-use super::{Event, Inspector, Message, Subject, color};
+use super::{Context, Event, Inspector, Message, color};
 use crate::edit::address::Address;
 use crate::edit::{paths, wiring};
 use crate::theme;
@@ -22,7 +22,7 @@ pub const SPACING: f32 = 4.0;
 #[derive(Clone, Copy)]
 pub struct Form<'a> {
     pub inspector: &'a Inspector,
-    pub subject: Subject<'a>,
+    pub context: Context<'a>,
 }
 
 /// One field with its value.
@@ -52,13 +52,14 @@ const RARE: &str = "game_path wrap_u wrap_v filter mip_bias team_color affect_al
 pub fn matters(field: &Field, fields: Option<&Fields>) -> bool {
     let reads_it =
         |(name, value): (&str, &Value)| name == field.name || matches!(value, Value::Word(word) if word == "Factors");
-    !matches!(field.name, "source_factor" | "destination_factor") || fields.is_some_and(|it| it.iter().any(reads_it))
+    !matches!(field.name, "source_factor" | "destination_factor")
+        || fields.is_some_and(|fields| fields.iter().any(reads_it))
 }
 
 impl<'a> Slot<'a> {
     pub fn new(address: Address, field: &Field, fields: Option<&'a Fields>) -> Self {
         let label = field.title.map_or_else(|| label(field.name), str::to_owned);
-        Self { address, label, field: *field, value: fields.and_then(|it| it.get(field.name)) }
+        Self { address, label, field: *field, value: fields.and_then(|fields| fields.get(field.name)) }
     }
 
     fn shown(&self) -> Option<Value> {
@@ -177,7 +178,7 @@ impl<'a> Form<'a> {
 
     fn link(self, slot: &Slot<'a>, ty: PortType, text: &'a str) -> Element<'a, Message> {
         let link = Link::parse(text);
-        let (whole, given) = (Link { swizzle: None, ..link }.to_string(), self.subject.diagram.type_of(link));
+        let (whole, given) = (Link { swizzle: None, ..link }.to_string(), self.context.diagram.type_of(link));
         let name = widget::line(shortened(&whole, 18)).color(theme::mix(theme::port(given), theme::TEXT, 0.3));
         let source = button(name)
             .width(Fill)
@@ -190,7 +191,7 @@ impl<'a> Form<'a> {
         let options: Vec<_> = takes_all.then_some("all").into_iter().chain(picks).collect();
         let set = slot.setter();
         let channels = (options.len() > 1).then(|| {
-            let pick = move |letters| set(wiring::swizzled(&whole, Some(letters).filter(|&it| it != "all")));
+            let pick = move |letters| set(wiring::swizzled(&whole, Some(letters).filter(|&letters| letters != "all")));
             widget::hint_at(
                 Left,
                 widget::choose(options, Some(link.swizzle.unwrap_or("all")), pick).width(52).style(theme::quiet_picker),
@@ -222,7 +223,7 @@ impl<'a> Form<'a> {
         let set = slot.setter();
         let widths = (ty == PortType::Any).then(|| {
             let resize = move |name| {
-                let ty = PortType::of_width(WIDTHS.iter().position(|it| *it == name).unwrap_or_default() + 1);
+                let ty = PortType::of_width(WIDTHS.iter().position(|width| *width == name).unwrap_or_default() + 1);
                 let part =
                     |i: usize| if i == 3 && vector.width() < 4 { 1.0 } else { vector.at(i.min(vector.width() - 1)) };
                 set(Vector::from_fn(wiring::width(ty).unwrap_or(1), part))
@@ -241,8 +242,8 @@ impl<'a> Form<'a> {
     fn path(self, slot: &Slot<'a>, kind: PathKind) -> Element<'a, Message> {
         let browse = widget::tool(Icon::Folder, "Choose a file", Event::Browsed(slot.address.clone(), kind).into());
         let file =
-            slot.value.and_then(Value::as_text).map(|path| paths::tidy(&self.subject.document.folder().join(path)));
-        let picture = file.and_then(|file| Some((self.subject.images.get(&file)?, file))).map(|(swatch, file)| {
+            slot.value.and_then(Value::as_text).map(|path| paths::tidy(&self.context.document.folder().join(path)));
+        let picture = file.and_then(|file| Some((self.context.images.get(&file)?, file))).map(|(swatch, file)| {
             let (width, height) = swatch.texture.size();
             let name = shortened(&file.file_name().unwrap_or_default().to_string_lossy(), 20);
             let view = button(image(&swatch.small).width(44).height(44)).padding(2).style(theme::plain);
@@ -263,7 +264,7 @@ fn free_numbers<'a>(slot: &Slot<'a>) -> Element<'a, Message> {
     let parts = slot
         .value
         .and_then(Value::as_vector)
-        .map(|it| it.parts().iter().map(|&part| number::show(part)).collect::<Vec<_>>());
+        .map(|vector| vector.parts().iter().map(|&part| number::show(part)).collect::<Vec<_>>());
     let address = slot.address.clone();
     let entry = Entry::new(parts.unwrap_or_default().join(", "), move |text| match number::parse_vector(&text) {
         None if !text.trim().is_empty() => Event::Refused(format!("“{text}” is not one to four numbers.")).into(),

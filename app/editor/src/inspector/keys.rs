@@ -51,8 +51,8 @@ impl Keyed {
     /// The stretch to show: the place's slider if it has one, and otherwise a little more than the keys.
     pub fn extent(self, list: Option<&Value>) -> (f64, f64) {
         let (start, end) = self.definitions[0].slider.unwrap_or((0.0, 0.0));
-        let places = self.keys(list).into_iter().map(|key| self.read(&key).0);
-        let (start, last) = places.fold((start, end), |(low, high), place| (low.min(place), high.max(place)));
+        let positions = self.keys(list).into_iter().map(|key| self.read(&key).0);
+        let (start, last) = positions.fold((start, end), |(low, high), place| (low.min(place), high.max(place)));
         (start, if self.definitions[0].slider.is_some() { last } else { last + ((last - start) * 0.2).max(0.1) })
     }
 }

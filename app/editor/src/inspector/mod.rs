@@ -84,7 +84,7 @@ impl Message {
 }
 
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct Context<'a> {
     pub document: &'a Document,
     pub diagram: &'a Diagram,
     pub compiled: Option<&'a Compiled>,
@@ -131,13 +131,13 @@ impl Inspector {
         operation::snap_to(SCROLL_ID, operation::RelativeOffset::START)
     }
 
-    pub fn view<'a>(&'a self, subject: Subject<'a>) -> Element<'a, Message> {
-        let form = Form { inspector: self, subject };
-        let contents = match subject.node {
+    pub fn view<'a>(&'a self, context: Context<'a>) -> Element<'a, Message> {
+        let form = Form { inspector: self, context };
+        let contents = match context.node {
             Some(node) if &*node.id == OUTPUT => self.node(form, node).push(material(form)),
             Some(node) => self.node(form, node),
-            None if subject.selected > 1 => column![
-                heading(widget::count(subject.selected, "node", "nodes")),
+            None if context.selected > 1 => column![
+                heading(widget::count(context.selected, "node", "nodes")),
                 widget::caption("Select one node to see its settings. Right-click for what you can do with them all."),
             ],
             None => material(form),
@@ -173,8 +173,11 @@ impl Inspector {
             .iter()
             .filter(|field| form::matters(field, Some(&node.fields)))
             .map(|field| Slot::new(address(field.name), field, Some(&node.fields)));
-        let parameters =
-            form.subject.compiled.and_then(|it| it.nodes.get(&node.id)).map_or(&[][..], |it| &it.parameters);
+        let parameters = form
+            .context
+            .compiled
+            .and_then(|built| built.nodes.get(&node.id))
+            .map_or(&[][..], |built| &built.parameters);
         let given = parameters.iter().map(|(name, default)| {
             let field =
                 Field::port("", parameter_type(default.width()), default.parts(), "A parameter of the subgraph.");
@@ -192,13 +195,13 @@ impl Inspector {
         });
         let is_placeholder = node.fields.get("game_path").is_some()
             && ["image", "video"].iter().all(|name| node.fields.get(name).is_none())
-            && !form.subject.has_game_folder;
+            && !form.context.has_game_folder;
         let advice = is_placeholder.then(|| {
             let command = crate::command::for_options("`--game`");
             widget::caption(format!("The chequer stands for an image of the game. To see it, use {command}."))
                 .color(theme::ACCENT)
         });
-        column![title, help, problems(form.subject, Some(&node.id)), advice, plot]
+        column![title, help, problems(form.context, Some(&node.id)), advice, plot]
             .push(space().height(2))
             .push(form.fields(defined.chain(given).collect()).extend(unknown))
     }
@@ -208,8 +211,8 @@ fn heading<'a>(title: String) -> Element<'a, Message> {
     text(title).size(theme::HEADING).line_height(iced::Pixels(theme::CONTROL)).into()
 }
 
-fn problems<'a>(subject: Subject<'a>, node: Option<&str>) -> Element<'a, Message> {
-    let notes = subject.problems.iter().filter(|problem| problem.node.as_deref() == node).take(3).map(|problem| {
+fn problems<'a>(context: Context<'a>, node: Option<&str>) -> Element<'a, Message> {
+    let notes = context.problems.iter().filter(|problem| problem.node.as_deref() == node).take(3).map(|problem| {
         let color = theme::severity(problem.severity);
         let lines = column![text(widget::prose(&problem.message)).size(theme::SMALL).color(color)]
             .push(problem.help.as_deref().map(|help| widget::caption(widget::prose(help))));
@@ -220,10 +223,10 @@ fn problems<'a>(subject: Subject<'a>, node: Option<&str>) -> Element<'a, Message
 
 /// The name and the surface, with each game's own settings.
 fn material(form: Form<'_>) -> Column<'_, Message> {
-    let document = form.subject.document;
+    let document = form.context.document;
     let name = Field::find(document.library.header(), "name").map(|field| {
         let slot = Slot::new(Address::new(None, field.name), field, Some(&document.header));
-        let default = form.subject.game.map(|game| game.default_name(document.stem()));
+        let default = form.context.game.map(|game| game.default_name(document.stem()));
         slot.line(slot.text_entry().placeholder(default.unwrap_or("from the file's name".to_owned())))
     });
     let origin = document.settings().record("origin").text("game");
@@ -233,7 +236,7 @@ fn material(form: Form<'_>) -> Column<'_, Message> {
     column![
         heading("Material".to_owned()),
         origin.map(|game| widget::caption(format!("Imported from {game}."))),
-        problems(form.subject, None),
+        problems(form.context, None),
         name,
         surface
     ]

@@ -7,7 +7,7 @@ use iced::{Point, Rectangle};
 use super::keys::Keyed;
 use super::number;
 use crate::theme;
-use crate::widget::paint::{Painter, Type};
+use crate::widget::paint::{Painter, TextStyle};
 
 const SAMPLES: usize = 160;
 
@@ -57,7 +57,8 @@ impl Plot {
         let (start, end) = match keyed {
             Some((list, keyed)) => keyed.extent(fields.get(list.name)),
             None if is_timed => {
-                let frequency = fields.get("frequency").and_then(Value::as_vector).map_or(1.0, |it| it.at(0).abs());
+                let frequency =
+                    fields.get("frequency").and_then(Value::as_vector).map_or(1.0, |given| given.at(0).abs());
                 (0.0, 4f64.powf((1.5 / frequency.clamp(1e-3, 1e3)).log(4.0).ceil()))
             }
             None => return None,
@@ -81,7 +82,8 @@ impl Plot {
 
     /// Holds every sample, and 0 to 1.
     pub fn window(&self) -> Window {
-        let values = self.samples.iter().flat_map(|sample| sample.parts().iter().copied()).filter(|it| it.is_finite());
+        let values =
+            self.samples.iter().flat_map(|sample| sample.parts().iter().copied()).filter(|value| value.is_finite());
         let (low, high) = values.fold((0.0, 1.0), |(low, high), value| (value.min(low), value.max(high)));
         let margin = (high - low) * 0.15;
         Window { x: (self.start, self.end), y: (low - margin, high + margin) }
@@ -89,18 +91,18 @@ impl Plot {
 
     pub fn draw(&self, painter: &mut Painter, bounds: Rectangle, window: Window) {
         painter.fill(bounds, theme::CANVAS, theme::RADIUS);
-        let look = Type::new(10.0, theme::FAINT);
+        let text_style = TextStyle::new(10.0, theme::FAINT);
         for level in [0.0, 1.0] {
             let y = window.screen(bounds, 0.0, level).y;
             painter.fill(Rectangle { y, height: 1.0, ..bounds }, theme::FIELD, 0);
             painter.label(
                 &number::show(level),
                 Rectangle { x: bounds.x + 4.0, y: y - 11.0, width: 20.0, height: 11.0 },
-                look,
+                text_style,
             );
         }
         let foot = Rectangle { y: bounds.y + bounds.height - 13.0, height: 12.0, ..bounds.shrink([0, 4]) };
-        painter.label(&format!("{}{}", number::show(window.x.1), self.unit), foot, look.right());
+        painter.label(&format!("{}{}", number::show(window.x.1), self.unit), foot, text_style.right());
         let colors = if self.width == 1 { &[theme::ACCENT][..] } else { &[theme::ERROR, theme::GOOD, theme::ACCENT] };
         for (axis, &color) in colors.iter().enumerate().take(self.width) {
             let x = |step: usize| self.start + (self.end - self.start) * step as f64 / (SAMPLES - 1) as f64;

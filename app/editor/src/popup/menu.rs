@@ -13,7 +13,7 @@ const ROW_HEIGHT: f32 = 25.0;
 
 /// How a command stands just now.
 #[derive(Clone, Copy)]
-pub struct Standing {
+pub struct CommandState {
     pub is_enabled: bool,
     pub is_on: bool,
 }
@@ -27,14 +27,14 @@ pub fn height(commands: &[Command]) -> f32 {
     commands.len() as f32 * ROW_HEIGHT + 50.0
 }
 
-pub fn view<'a>(commands: &[Command], standing: impl Fn(Command) -> Standing) -> Element<'a, Command> {
+pub fn view<'a>(commands: &[Command], state_of: impl Fn(Command) -> CommandState) -> Element<'a, Command> {
     let mut lines = Column::new();
     for group in commands.chunk_by(|a, b| (a.row().menu, a.row().group) == (b.row().menu, b.row().group)) {
         if group[0] != commands[0] {
             lines = lines.push(container(widget::rule(theme::HOVER)).padding([4, 6]));
         }
         lines = lines.extend(group.iter().map(|&command| {
-            let Standing { is_enabled, is_on } = standing(command);
+            let CommandState { is_enabled, is_on } = state_of(command);
             let mark = if is_on { Icon::Check.view(theme::ACCENT) } else { space().width(16).into() };
             let key = widget::caption(command.shortcut()).color(if is_enabled { theme::DIM } else { theme::FAINT });
             let line = row![mark, widget::line(command.row().label).width(Fill), key].spacing(6).align_y(Center);

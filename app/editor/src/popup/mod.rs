@@ -14,7 +14,7 @@ use iced::{Color, Element, Fill, Point, Size, Task};
 use crate::command::{Command, Menu};
 use crate::theme;
 use crate::widget::{self, keys::Press};
-use menu::Standing;
+use menu::CommandState;
 use path::PathDialog;
 pub use prompt::Prompt;
 use search::Search;
@@ -62,7 +62,7 @@ impl<Action: Clone + From<Command>> Popup<Action> {
             (_, Message::Dismissed) => Outcome::Closed(None),
             (_, Message::Command(command)) => Outcome::Closed(Some(command.into())),
             (Self::Question { answers, .. }, Message::Answered(index)) => {
-                Outcome::Closed(answers.get(index).map(|it| it.1.clone()))
+                Outcome::Closed(answers.get(index).map(|answer| answer.1.clone()))
             }
             (Self::Search(search, _), Message::Search(message)) => {
                 search.update(message).map_or(Outcome::Open(Task::none()), |action| Outcome::Closed(Some(action)))
@@ -94,11 +94,11 @@ impl<Action: Clone + From<Command>> Popup<Action> {
     }
 
     /// `bar` is the height of the menu bar, which stays in reach while one of its menus is open.
-    pub fn view(&self, window: Size, bar: f32, standing: impl Fn(Command) -> Standing) -> Element<'_, Message> {
+    pub fn view(&self, window: Size, bar: f32, state_of: impl Fn(Command) -> CommandState) -> Element<'_, Message> {
         let (content, place): (Element<_>, _) = match self {
             Self::Menu { commands, at, .. } => {
                 let size = Size::new(menu::WIDTH, menu::height(commands));
-                (menu::view(commands, standing).map(Message::Command), Some((*at, size)))
+                (menu::view(commands, state_of).map(Message::Command), Some((*at, size)))
             }
             Self::Search(search, at) => {
                 let size = Size::new(if at.is_some() { 310.0 } else { 540.0 }, search.height());
@@ -106,7 +106,9 @@ impl<Action: Clone + From<Command>> Popup<Action> {
                 (search.view(size.width).map(Message::Search), Some((at, size)))
             }
             Self::Path(dialog, _) => (dialog.view().map(Message::Path), None),
-            Self::Question { title, detail, answers } => (question(title, detail, answers.iter().map(|it| it.0)), None),
+            Self::Question { title, detail, answers } => {
+                (question(title, detail, answers.iter().map(|answer| answer.0)), None)
+            }
             Self::Image { title, picture } => {
                 let side = window.height.min(window.width) - 180.0;
                 let picture = image(picture).width(side).height(side).filter_method(image::FilterMethod::Nearest);

@@ -147,7 +147,7 @@ impl PathDialog {
     fn next_picture(&mut self) -> Task<Message> {
         let files = self.matches().take(MOST_ROWS).filter(|(is_file, _)| *is_file && self.shows_images());
         let Some(file) =
-            files.map(|(_, name)| self.listing.folder.join(name)).find(|it| !self.pictures.contains_key(it))
+            files.map(|(_, name)| self.listing.folder.join(name)).find(|file| !self.pictures.contains_key(file))
         else {
             return Task::none();
         };
@@ -215,7 +215,8 @@ impl PathDialog {
     }
 
     fn tile<'a>(&self, file: PathBuf, name: &'a str) -> Element<'a, Message> {
-        let picture = self.pictures.get(&file).and_then(Option::as_ref).map(|it| image(it).width(TILE).height(TILE));
+        let picture =
+            self.pictures.get(&file).and_then(Option::as_ref).map(|handle| image(handle).width(TILE).height(TILE));
         let name_below =
             container(widget::line(shortened(name, 16)).size(11).color(theme::DIM)).center_x(TILE).clip(true);
         let tile = button(column![container(picture).center(TILE), name_below]).padding(4).style(theme::quiet(false));

@@ -12,14 +12,29 @@ use super::search::Search;
 /// An answer comes back as an `Action`: a message to the part that asked.
 pub enum Prompt<Action> {
     /// With no `folder`, the dialog starts beside the open material, or beside the last one.
-    Path { question: Question, folder: Option<PathBuf>, name: String, action: Box<dyn Fn(PathBuf) -> Action> },
+    Path {
+        question: Question,
+        folder: Option<PathBuf>,
+        name: String,
+        action: Box<dyn Fn(PathBuf) -> Action>,
+    },
     /// Enter gives the first answer.
-    Question { title: String, detail: String, answers: Vec<(&'static str, Action)> },
+    Question {
+        title: String,
+        detail: String,
+        answers: Vec<(&'static str, Action)>,
+    },
     /// With no place in the window, it is at the top.
     Search(Search<Action>, Option<Point>),
     /// A failure that the user must not miss.
-    Alert { title: &'static str, error: Diagnostic },
-    Image { title: String, picture: Handle },
+    Alert {
+        title: &'static str,
+        error: Diagnostic,
+    },
+    Image {
+        title: String,
+        picture: Handle,
+    },
 }
 
 impl<Action: 'static> Prompt<Action> {

@@ -13,15 +13,15 @@ const ROW_HEIGHT: f32 = 25.0;
 pub struct Item<Action> {
     pub title: String,
     /// Stands at the right: a category or a key.
-    pub aside: String,
+    pub detail: String,
     pub color: Color,
     pub help: String,
     pub action: Action,
 }
 
 impl<Action> Item<Action> {
-    pub fn new(title: impl Into<String>, aside: impl Into<String>, action: Action) -> Self {
-        Self { title: title.into(), aside: aside.into(), color: theme::DIM, help: String::new(), action }
+    pub fn new(title: impl Into<String>, detail: impl Into<String>, action: Action) -> Self {
+        Self { title: title.into(), detail: detail.into(), color: theme::DIM, help: String::new(), action }
     }
 
     /// Lower is better. `query` is in lower case.
@@ -33,7 +33,7 @@ impl<Action> Item<Action> {
             name == joined,
             name.starts_with(&joined),
             has_words(&title),
-            has_words(&format!("{title} {}", self.aside.to_lowercase())),
+            has_words(&format!("{title} {}", self.detail.to_lowercase())),
             has_words(&format!("{title} {}", self.help.to_lowercase())),
             fourpass_graph::nearest(&joined, [name.as_str()]).is_some(),
         ];
@@ -67,7 +67,8 @@ pub enum Message {
 impl<Action> Search<Action> {
     pub fn map<Outer>(self, wrap: fn(Action) -> Outer) -> Search<Outer> {
         let Self { heading, placeholder, items, query, matches, current, top, is_pointer_moving } = self;
-        let item = |Item { title, aside, color, help, action }| Item { title, aside, color, help, action: wrap(action) };
+        let item =
+            |Item { title, detail, color, help, action }| Item { title, detail, color, help, action: wrap(action) };
         let items = items.into_iter().map(item).collect();
         Search { heading, placeholder, items, query, matches, current, top, is_pointer_moving }
     }
@@ -144,13 +145,13 @@ impl<Action: Clone> Search<Action> {
             .style(theme::input);
         let rows = (self.top..self.top + ROWS).filter_map(|place| {
             let (item, is_current) = (self.item(place)?, place == self.current);
-            let aside = widget::caption(shortened(&item.aside, width as usize / 11)).color(if is_current {
+            let detail = widget::caption(shortened(&item.detail, width as usize / 11)).color(if is_current {
                 theme::TEXT
             } else {
                 item.color
             });
             let line =
-                row![container(widget::line(&item.title)).width(Fill).clip(true), aside].spacing(8).align_y(Center);
+                row![container(widget::line(&item.title)).width(Fill).clip(true), detail].spacing(8).align_y(Center);
             let style = move |theme: &_, _| theme::quiet(is_current)(theme, button::Status::Active);
             let line =
                 button(line).height(ROW_HEIGHT).padding([3, 8]).style(style).on_press(Message::Chosen(Some(place)));

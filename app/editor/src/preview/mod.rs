@@ -14,7 +14,7 @@ use iced::{Size, Vector};
 use crate::widget::paint;
 use crate::worker::Stamp;
 use crate::worker::fitting::Reading;
-use crate::worker::picture::{Frame, Model, Shot, Subject};
+use crate::worker::picture::{Content, Frame, Model, Shot};
 use crate::worker::pixels::Channel;
 pub use clock::Clock;
 
@@ -35,7 +35,7 @@ choices! {
 }
 
 /// What one tab's preview shows.
-pub struct Stage {
+pub struct PreviewSetup {
     model: Model,
     camera: Camera,
     /// A node in place of the material.
@@ -44,14 +44,14 @@ pub struct Stage {
     pub pass: Option<(usize, bool)>,
 }
 
-impl Stage {
+impl PreviewSetup {
     pub fn of(shape: Shape) -> Self {
         let model = Model::Shape(shape);
         Self { camera: model.scene().camera, model, node: None, pass: None }
     }
 }
 
-impl Default for Stage {
+impl Default for PreviewSetup {
     fn default() -> Self {
         Self::of(Shape::Sphere)
     }
@@ -132,14 +132,14 @@ impl Default for Preview {
 }
 
 impl Preview {
-    pub fn update(&mut self, message: Message, stage: &mut Stage) {
+    pub fn update(&mut self, message: Message, setup: &mut PreviewSetup) {
         self.is_held |= matches!(message, Message::Dragged(_) | Message::LightDragged(_) | Message::Scrubbed(_));
         match message {
             Message::Resized(size) => self.size = size,
             Message::Dragged(by) if self.is_flat => self.tiling.shift += by * (1.0 / self.tiling.side(self.size)),
-            Message::Dragged(by) => stage.camera.orbit(f64::from(-by.x) * 0.5, f64::from(by.y) * 0.5),
+            Message::Dragged(by) => setup.camera.orbit(f64::from(-by.x) * 0.5, f64::from(by.y) * 0.5),
             Message::LightDragged(by) => {
-                let (sin, cos) = stage.camera.yaw.to_radians().sin_cos();
+                let (sin, cos) = setup.camera.yaw.to_radians().sin_cos();
                 let tilt = DQuat::from_axis_angle(DVec3::new(sin, -cos, 0.0), f64::from(by.y) * 0.01);
                 let turn = DQuat::from_rotation_z(f64::from(by.x) * 0.01) * tilt;
                 self.light_direction = (turn * DVec3::from(self.light_direction)).into();
@@ -148,19 +148,19 @@ impl Preview {
             Message::Zoomed(steps) if self.is_flat => {
                 self.tiling.zoom = (self.tiling.zoom * 1.15f32.powf(steps)).clamp(0.2, 8.0)
             }
-            Message::Zoomed(steps) => stage.camera.zoom(1.1f64.powf(steps.into())),
+            Message::Zoomed(steps) => setup.camera.zoom(1.1f64.powf(steps.into())),
             Message::Scrubbed(seconds) => self.set_clock(seconds, false),
             Message::Released => self.is_held = false,
             Message::Flat(is_flat) => self.is_flat = is_flat,
-            Message::Model(model) => (stage.camera, stage.model, self.is_flat) = (model.scene().camera, model, false),
+            Message::Model(model) => (setup.camera, setup.model, self.is_flat) = (model.scene().camera, model, false),
             Message::Lighting(lighting) => self.lighting = lighting,
             Message::Ground(ground) => self.ground = ground,
             Message::Channel(channel) => self.channel = channel,
-            Message::Compare(compare) => (self.compare, stage.node, stage.pass) = (compare, None, None),
+            Message::Compare(compare) => (self.compare, setup.node, setup.pass) = (compare, None, None),
             Message::Played => self.set_clock(self.clock.now(), !self.clock.is_running()),
             Message::Rewound => self.set_clock(0.0, self.clock.is_running()),
-            Message::Recentred => (self.tiling, stage.camera) = (Tiling::START, stage.model.scene().camera),
-            Message::ShowedMaterial => (stage.node, stage.pass) = (None, None),
+            Message::Recentred => (self.tiling, setup.camera) = (Tiling::START, setup.model.scene().camera),
+            Message::ShowedMaterial => (setup.node, setup.pass) = (None, None),
         }
     }
 
@@ -177,22 +177,22 @@ impl Preview {
         self.frame = Some(frame);
     }
 
-    fn subject(&self, stage: &Stage, reading: Option<&Reading>) -> Subject {
-        let passes = reading.and_then(|it| it.fit.as_ref()).map_or(0, |fit| fit.stack.passes.len());
-        match (&stage.node, stage.pass.filter(|&(pass, _)| pass < passes), self.compare) {
-            (Some(id), ..) => Subject::Node(id.clone()),
-            (_, Some((pass, is_cumulative)), _) => Subject::Passes(if is_cumulative { 0 } else { pass }..pass + 1),
-            _ if reading.is_none_or(|reading| reading.drawn.is_none()) => Subject::Graph,
-            (.., Compare::Graph) => Subject::Graph,
-            (.., Compare::Game) => Subject::Game,
-            (.., Compare::Wipe) => Subject::Both,
-            (.., Compare::Difference) => Subject::Difference,
+    fn content(&self, setup: &PreviewSetup, reading: Option<&Reading>) -> Content {
+        let passes = reading.and_then(|reading| reading.fit.as_ref()).map_or(0, |fit| fit.stack.passes.len());
+        match (&setup.node, setup.pass.filter(|&(pass, _)| pass < passes), self.compare) {
+            (Some(id), ..) => Content::Node(id.clone()),
+            (_, Some((pass, is_cumulative)), _) => Content::Passes(if is_cumulative { 0 } else { pass }..pass + 1),
+            _ if reading.is_none_or(|reading| reading.drawn.is_none()) => Content::Graph,
+            (.., Compare::Graph) => Content::Graph,
+            (.., Compare::Game) => Content::Game,
+            (.., Compare::Wipe) => Content::Both,
+            (.., Compare::Difference) => Content::Difference,
         }
     }
 
     /// The picture that it wants. `is_dragging` tells that a value is being dragged.
-    pub fn shot(&self, stamp: Stamp, stage: &Stage, reading: Option<&Reading>, is_dragging: bool) -> Shot {
-        let subject = self.subject(stage, reading);
+    pub fn shot(&self, stamp: Stamp, setup: &PreviewSetup, reading: Option<&Reading>, is_dragging: bool) -> Shot {
+        let content = self.content(setup, reading);
         let pixels = |side: f32| ((side * paint::scale()).round() as u32).clamp(16, 2048);
         let (color, ambient) = match self.lighting {
             Lighting::Neutral | Lighting::Sun => (Light::default().color, Light::default().ambient),
@@ -201,10 +201,12 @@ impl Preview {
         let is_playing = self.clock.is_running() && self.frame.as_ref().is_some_and(|frame| frame.is_animated);
         Shot {
             stamp,
-            reading: reading.filter(|_| !matches!(subject, Subject::Graph | Subject::Node(_))).map(|it| it.serial),
-            subject,
-            model: stage.model.clone(),
-            camera: stage.camera,
+            reading: reading
+                .filter(|_| !matches!(content, Content::Graph | Content::Node(_)))
+                .map(|reading| reading.serial),
+            content,
+            model: setup.model.clone(),
+            camera: setup.camera,
             light: Light {
                 direction: self.light_direction,
                 color,

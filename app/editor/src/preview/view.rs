@@ -7,49 +7,49 @@ use iced::widget::{column, container, row, space};
 use iced::{Center, Color, Element, Fill, Point, Rectangle};
 
 use super::viewport::Viewport;
-use super::{Compare, Ground, Lighting, Message, Preview, Stage};
+use super::{Compare, Ground, Lighting, Message, Preview, PreviewSetup};
 use crate::canvas::diagram::display_name;
 use crate::theme;
 use crate::widget::control::{Control, Pad, Touch};
 use crate::widget::paint::{Painter, within};
 use crate::widget::{self, Icon};
 use crate::worker::fitting::Reading;
-use crate::worker::picture::{Frame, Model, Subject};
+use crate::worker::picture::{Content, Frame, Model};
 use crate::worker::pixels::{Channel, DIFFERENCE_GAIN};
 
 /// The seconds that the time slider spans.
 const SPAN: f64 = 10.0;
 
 impl Preview {
-    pub fn view<'a>(&'a self, tab: u64, stage: &'a Stage, reading: Option<&Reading>) -> Element<'a, Message> {
+    pub fn view<'a>(&'a self, tab: u64, setup: &'a PreviewSetup, reading: Option<&Reading>) -> Element<'a, Message> {
         let frame = self.frame.as_ref().filter(|frame| frame.shot.stamp.tab == tab);
         let notice =
             frame.map_or(Some(("Loading…".to_owned(), theme::DIM)), |frame| self.notice(frame, reading.is_some()));
         let viewport = Viewport { frame, tiling: self.tiling, wipe: self.wipe, size: self.size, notice };
         let bar = |content| widget::panel(content).height(super::BAR).padding([4, 6]);
-        column![bar(self.scene_bar(stage)), viewport.sized(Fill, Fill), bar(self.time_bar(stage, reading.is_some()))]
+        column![bar(self.scene_bar(setup)), viewport.sized(Fill, Fill), bar(self.time_bar(setup, reading.is_some()))]
             .into()
     }
 
     fn notice(&self, frame: &Frame, has_game: bool) -> Option<(String, Color)> {
-        Some(match &frame.shot.subject {
+        Some(match &frame.shot.content {
             _ if frame.picture.is_none() => ("No picture until the error is mended".to_owned(), theme::ERROR),
             _ if frame.is_stale => ("The last good picture".to_owned(), theme::WARNING),
-            Subject::Node(id) => (format!("Node: {}", display_name(id)), theme::GOOD),
-            Subject::Passes(range) if range.len() == 1 => {
+            Content::Node(id) => (format!("Node: {}", display_name(id)), theme::GOOD),
+            Content::Passes(range) if range.len() == 1 => {
                 (format!("Pass {} alone", range.end), theme::pass(range.end - 1))
             }
-            Subject::Passes(range) => (format!("Passes 1 to {}", range.end), theme::pass(range.end - 1)),
-            Subject::Game => ("As the game draws it".to_owned(), theme::TEXT),
-            Subject::Difference => (format!("Difference × {DIFFERENCE_GAIN}"), theme::TEXT),
-            Subject::Graph if has_game && self.compare != Compare::Graph => {
+            Content::Passes(range) => (format!("Passes 1 to {}", range.end), theme::pass(range.end - 1)),
+            Content::Game => ("As the game draws it".to_owned(), theme::TEXT),
+            Content::Difference => (format!("Difference × {DIFFERENCE_GAIN}"), theme::TEXT),
+            Content::Graph if has_game && self.compare != Compare::Graph => {
                 ("The graph: the game cannot draw it".to_owned(), theme::WARNING)
             }
-            Subject::Graph | Subject::Both => return None,
+            Content::Graph | Content::Both => return None,
         })
     }
 
-    fn scene_bar(&self, stage: &Stage) -> Element<'_, Message> {
+    fn scene_bar(&self, setup: &PreviewSetup) -> Element<'_, Message> {
         fn pick<'a, C: Choice + ToString>(
             chosen: Option<C>,
             message: fn(C) -> Message,
@@ -68,12 +68,13 @@ impl Preview {
             widget::segment("2D", self.is_flat, Message::Flat(true))
         ];
         let choices = if self.is_flat {
-            let channel = |&it: &Channel| {
-                widget::segment(it.word().to_uppercase(), it == self.channel, Message::Channel(it)).into()
+            let channel = |&channel: &Channel| {
+                widget::segment(channel.word().to_uppercase(), channel == self.channel, Message::Channel(channel))
+                    .into()
             };
             row![space().width(Fill)].extend(Channel::ALL.iter().map(channel))
         } else {
-            let shape = if let Model::Shape(shape) = stage.model { Some(shape) } else { None };
+            let shape = if let Model::Shape(shape) = setup.model { Some(shape) } else { None };
             row![
                 pick(
                     shape,
@@ -94,7 +95,7 @@ impl Preview {
             .into()
     }
 
-    fn time_bar(&self, stage: &Stage, has_game: bool) -> Element<'_, Message> {
+    fn time_bar(&self, setup: &PreviewSetup, has_game: bool) -> Element<'_, Message> {
         let (icon, help) = if self.clock.is_running() { (Icon::Pause, "Pause") } else { (Icon::Play, "Play") };
         let start = (self.time / SPAN).floor() * SPAN;
         let across = ((self.time - start) / SPAN) as f32;
@@ -109,7 +110,7 @@ impl Preview {
             on_release: Message::Released,
             pointer: Interaction::Pointer,
         };
-        let showing: Option<Element<_>> = if stage.node.is_some() || stage.pass.is_some() {
+        let showing: Option<Element<_>> = if setup.node.is_some() || setup.pass.is_some() {
             Some(widget::action("Show material", Message::ShowedMaterial).style(theme::primary).into())
         } else {
             let compare = widget::choose(Compare::ALL, Some(self.compare), Message::Compare).width(96);

@@ -8,7 +8,7 @@ use iced::{Color, Point, Rectangle, Size, Vector};
 use super::{Message, Tiling};
 use crate::theme;
 use crate::widget::control::Control;
-use crate::widget::paint::{Painter, Type, fitted, fraction};
+use crate::widget::paint::{Painter, TextStyle, fitted, fraction};
 use crate::worker::picture::Frame;
 
 pub struct Viewport<'a> {
@@ -82,12 +82,12 @@ impl Viewport<'_> {
 
 /// A label on a dark ground, with its corner `across` of the way along the top or the foot.
 fn chip(painter: &mut Painter, bounds: Rectangle, text: &str, color: Color, across: f32, is_top: bool) {
-    let look = Type::new(theme::SMALL, color).centred();
-    let size = Size::new((look.measure(text, 4096.0).width + 14.0).min(bounds.width - 12.0), 20.0);
+    let text_style = TextStyle::new(theme::SMALL, color).centred();
+    let size = Size::new((text_style.measure(text, 4096.0).width + 14.0).min(bounds.width - 12.0), 20.0);
     let y = if is_top { bounds.y + 6.0 } else { bounds.y + bounds.height - 26.0 };
     let place = Rectangle::new(Point::new(bounds.x + 6.0 + (bounds.width - 12.0 - size.width) * across, y), size);
     painter.fill(place, theme::LINE, theme::RADIUS);
-    painter.label(text, place.expand([0, 40]), look);
+    painter.label(text, place.expand([0, 40]), text_style);
 }
 
 impl Control<Message> for Viewport<'_> {
@@ -100,9 +100,13 @@ impl Control<Message> for Viewport<'_> {
             painter.patch(bounds, theme::CANVAS);
         }
         painter.layer(bounds, |painter| {
-            picture.into_iter().for_each(|it| self.picture(painter, it, bounds, Rectangle { width: split, ..bounds }));
-            let right = Rectangle { x: bounds.x + split, width: bounds.width - split, ..bounds };
-            game.into_iter().for_each(|it| self.picture(painter, it, bounds, right));
+            if let Some(picture) = picture {
+                self.picture(painter, picture, bounds, Rectangle { width: split, ..bounds });
+            }
+            if let Some(game) = game {
+                let right = Rectangle { x: bounds.x + split, width: bounds.width - split, ..bounds };
+                self.picture(painter, game, bounds, right);
+            }
         });
         painter.layer(bounds, |painter| {
             if self.is_flat() && cursor.is_over(bounds) {

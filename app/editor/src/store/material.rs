@@ -11,13 +11,13 @@ use crate::edit::paths;
 pub const EXTENSION: &str = ".mat.ron";
 
 /// Positions for nodes whose file gives them none.
-pub type Places = HashMap<Arc<str>, [f64; 2]>;
+pub type Positions = HashMap<Arc<str>, [f64; 2]>;
 
 #[derive(Clone, Debug)]
 pub struct Parsed {
     pub document: Document,
     pub text: Arc<str>,
-    pub places: Places,
+    pub positions: Positions,
 }
 
 impl Parsed {
@@ -26,8 +26,8 @@ impl Parsed {
         let mut arranged = document.clone();
         fourpass_graph::layout::arrange_unplaced(&mut arranged);
         let placed = arranged.nodes().zip(document.nodes()).filter(|(_, before)| before.position.is_none());
-        let places = placed.filter_map(|(node, _)| Some((node.id.clone(), node.position?))).collect();
-        Ok(Self { document, text: text.into(), places })
+        let positions = placed.filter_map(|(node, _)| Some((node.id.clone(), node.position?))).collect();
+        Ok(Self { document, text: text.into(), positions })
     }
 
     pub fn read(file: &Path) -> Result<Self, Diagnostic> {

@@ -101,7 +101,7 @@ impl Recovery {
     pub fn adopt(&self) -> (Vec<Recovered>, Vec<Diagnostic>) {
         let files =
             std::fs::read_dir(self.file.with_file_name("")).into_iter().flatten().flatten().map(|entry| entry.path());
-        let autosaves = files.filter(|file| file.extension().is_some_and(|it| it == "ron"));
+        let autosaves = files.filter(|file| file.extension().is_some_and(|extension| extension == "ron"));
         let (mut recovered, mut errors, mut adopted) = (Vec::new(), Vec::new(), Vec::new());
         for (lock, file) in autosaves.filter_map(|file| Some((lock(&file).ok()?, file))) {
             match read(&file) {
@@ -112,10 +112,10 @@ impl Recovery {
                 Err(error) => errors.push(error.in_file(&file)),
             }
         }
-        let draft = |it: &Recovered| Draft {
-            document: Arc::new(it.parsed.document.clone()),
-            file: it.file.clone(),
-            on_disk: it.on_disk.clone(),
+        let draft = |work: &Recovered| Draft {
+            document: Arc::new(work.parsed.document.clone()),
+            file: work.file.clone(),
+            on_disk: work.on_disk.clone(),
         };
         match self.keep(&recovered.iter().map(draft).collect::<Vec<_>>()) {
             Ok(()) => adopted.iter().for_each(|(file, lock)| discard(file, lock)),

@@ -8,7 +8,7 @@ use iced::mouse::{self, Cursor, Interaction};
 use iced::widget::text_input::{self, TextInput};
 use iced::{Element, Event, Length, Rectangle, Renderer, Size, Theme, border};
 
-use super::paint::{Painter, Type};
+use super::paint::{Painter, TextStyle};
 use crate::theme;
 
 type InputState = text_input::State<<Renderer as TextRenderer>::Paragraph>;
@@ -158,15 +158,15 @@ impl<Message: Clone> Scrub<'_, Message> {
                 painter.fill(bar, theme::mix(theme::FIELD, theme::ACCENT_FILL, 0.7), radius);
             }
         }
-        let (inner, look) =
-            (bounds.shrink([0, 6]), Type::new(theme::BODY, if is_set { theme::TEXT } else { theme::DIM }));
+        let (inner, text_style) =
+            (bounds.shrink([0, 6]), TextStyle::new(theme::BODY, if is_set { theme::TEXT } else { theme::DIM }));
         let with_unit = format!("{text}{}{}", if self.unit == "°" { "" } else { " " }, self.unit);
-        let fits = |text: &str| look.width(text) + look.width(self.prefix) <= inner.width;
+        let fits = |text: &str| text_style.width(text) + text_style.width(self.prefix) <= inner.width;
         let shown = if is_set && fits(&with_unit) { with_unit.trim_end() } else { text };
         if fits(shown) {
-            painter.label(self.prefix, inner, Type::new(theme::SMALL, theme::DIM));
+            painter.label(self.prefix, inner, TextStyle::new(theme::SMALL, theme::DIM));
         }
-        painter.label(shown, inner, if self.prefix.is_empty() { look.centred() } else { look.right() });
+        painter.label(shown, inner, if self.prefix.is_empty() { text_style.centred() } else { text_style.right() });
     }
 }
 

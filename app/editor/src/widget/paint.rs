@@ -29,13 +29,13 @@ pub fn scale() -> f32 {
 
 /// How a piece of text looks.
 #[derive(Clone, Copy)]
-pub struct Type {
+pub struct TextStyle {
     pub size: f32,
     pub color: Color,
     pub align: Alignment,
 }
 
-impl Type {
+impl TextStyle {
     /// Fira Sans's mean advance, a little generous, in ems.
     const ADVANCE: f32 = 0.53;
 
@@ -135,27 +135,32 @@ impl<'a> Painter<'a> {
     }
 
     /// One line of text, centred on the height of `bounds` and shortened to its width.
-    pub fn label(&mut self, content: &str, bounds: Rectangle, look: Type) {
-        let content = shortened(content, (bounds.width / (look.size * Type::ADVANCE)) as usize + 1);
-        let x = match look.align {
+    pub fn label(&mut self, content: &str, bounds: Rectangle, text_style: TextStyle) {
+        let content = shortened(content, (bounds.width / (text_style.size * TextStyle::ADVANCE)) as usize + 1);
+        let x = match text_style.align {
             Alignment::Right => bounds.x + bounds.width,
             Alignment::Center => bounds.center_x(),
             _ => bounds.x,
         };
-        let room = Size::new(4096.0, look.size * 1.3);
-        self.text(content, Point::new(x, bounds.center_y() - room.height / 2.0), room, bounds.expand(2), look);
+        let room = Size::new(4096.0, text_style.size * 1.3);
+        self.text(content, Point::new(x, bounds.center_y() - room.height / 2.0), room, bounds.expand(2), text_style);
     }
 
     /// Text that wraps inside `bounds`.
-    pub fn paragraph(&mut self, content: &str, bounds: Rectangle, look: Type) {
+    pub fn paragraph(&mut self, content: &str, bounds: Rectangle, text_style: TextStyle) {
         let room = Size::new(bounds.width.round(), bounds.height.round());
-        self.text(content.to_owned(), bounds.position(), room, bounds, look);
+        self.text(content.to_owned(), bounds.position(), room, bounds, text_style);
     }
 
-    fn text(&mut self, content: String, at: Point, room: Size, clip: Rectangle, look: Type) {
+    fn text(&mut self, content: String, at: Point, room: Size, clip: Rectangle, text_style: TextStyle) {
         let Some(clip) = clip.intersection(&self.clip) else { return };
         let snap = |value: f32| (value * scale()).round() / scale();
-        self.renderer.fill_text(look.text(content, room), Point::new(snap(at.x), snap(at.y)), look.color, clip);
+        self.renderer.fill_text(
+            text_style.text(content, room),
+            Point::new(snap(at.x), snap(at.y)),
+            text_style.color,
+            clip,
+        );
     }
 
     /// A smooth line. Its edges fade out, because multisampling is too slow on software adapters.
@@ -224,7 +229,7 @@ impl<'a> Painter<'a> {
                 SolidVertex2D { position: [at.x, at.y], color }
             }));
             if i > 0 {
-                let quad = |it: u32| [it - across, it - across + 1, it, it, it - across + 1, it + 1];
+                let quad = |at: u32| [at - across, at - across + 1, at, at, at - across + 1, at + 1];
                 self.lines.indices.extend((first..first + across - 1).flat_map(quad));
             }
         }

@@ -65,7 +65,7 @@ mod tests {
                 }
                 (2..=3).for_each(&report);
             });
-            assert_eq!(handover.wait(Instant::now() + Duration::from_secs(60), |&it| it == 3), [1, 2, 3]);
+            assert_eq!(handover.wait(Instant::now() + Duration::from_secs(60), |&report| report == 3), [1, 2, 3]);
         });
         assert_eq!(wakes.load(SeqCst), 1);
         assert!(handover.wait(Instant::now(), |_| true).is_empty());

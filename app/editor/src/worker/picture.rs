@@ -24,7 +24,7 @@ const FRAME: Duration = Duration::from_millis(15);
 
 /// What the preview shows.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Subject {
+pub enum Content {
     Graph,
     Node(Arc<str>),
     Game,
@@ -64,8 +64,8 @@ impl PartialEq for Model {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shot {
     pub stamp: Stamp,
-    pub subject: Subject,
-    /// Which reading of the pass meter the subject needs.
+    pub content: Content,
+    /// Which reading of the pass meter the content needs.
     pub reading: Option<u64>,
     pub model: Model,
     pub camera: Camera,
@@ -119,20 +119,20 @@ pub enum Report {
 }
 
 #[derive(Default)]
-pub struct Studio {
+pub struct PreviewRenderer {
     renderer: Option<Renderer>,
     built: Option<Built>,
     /// The last good material, and the state that it came from.
     good: Option<(Stamp, Material)>,
-    /// What is drawn, and for which state, subject and reading.
-    cast: Vec<Material>,
-    cast_for: Option<(Stamp, Subject, Option<u64>)>,
+    /// What is drawn, and for which state, content and reading.
+    materials: Vec<Material>,
+    materials_for: Option<(Stamp, Content, Option<u64>)>,
     /// Seconds for each pixel, lately.
     cost: f64,
     rest_until: Option<Instant>,
 }
 
-impl Studio {
+impl PreviewRenderer {
     pub fn work(&mut self, request: Request, inbox: &Inbox<Request>, report: impl Fn(Report)) {
         let rest = self.rest_until.filter(|_| request.is_next_frame).map(|until| until - Instant::now());
         if rest.is_some_and(|rest| inbox.is_superseded(rest)) {
@@ -164,7 +164,7 @@ impl Studio {
         }
     }
 
-    fn cast(&self, subject: &Subject, reading: Option<&Reading>) -> Option<Vec<Material>> {
+    fn materials_of(&self, content: &Content, reading: Option<&Reading>) -> Option<Vec<Material>> {
         let loaded = &self.built.as_ref()?.loaded;
         // With no good state to go back to, placeholders for the missing images are better than nothing.
         let patched = || {
@@ -172,19 +172,20 @@ impl Studio {
             loaded.compiled.has_picture().then(|| Material { program, surface, textures: loaded.textures.clone() })
         };
         let graph = || self.good.as_ref().map(|(_, material)| material.clone()).or_else(patched);
-        Some(match subject {
-            Subject::Graph => vec![graph()?],
-            Subject::Node(id) => vec![loaded.showing(id).ok()?],
-            Subject::Game => vec![reading?.drawn.clone()?],
-            Subject::Both | Subject::Difference => vec![graph()?, reading?.drawn.clone()?],
-            Subject::Passes(range) => vec![reading?.fit.as_ref()?.material(range.clone())],
+        Some(match content {
+            Content::Graph => vec![graph()?],
+            Content::Node(id) => vec![loaded.showing(id).ok()?],
+            Content::Game => vec![reading?.drawn.clone()?],
+            Content::Both | Content::Difference => vec![graph()?, reading?.drawn.clone()?],
+            Content::Passes(range) => vec![reading?.fit.as_ref()?.material(range.clone())],
         })
     }
 
     fn draw(&mut self, Request { shot, reading, .. }: &Request, is_fine: bool) -> Result<Frame, Diagnostic> {
-        let wanted = Some((shot.stamp, shot.subject.clone(), shot.reading));
-        if self.cast_for != wanted {
-            (self.cast, self.cast_for) = (self.cast(&shot.subject, reading.as_deref()).unwrap_or_default(), wanted);
+        let wanted = Some((shot.stamp, shot.content.clone(), shot.reading));
+        if self.materials_for != wanted {
+            (self.materials, self.materials_for) =
+                (self.materials_of(&shot.content, reading.as_deref()).unwrap_or_default(), wanted);
         }
         let renderer = match &mut self.renderer {
             Some(renderer) => renderer,
@@ -203,7 +204,7 @@ impl Studio {
             Some(_) => renderer.bake(material, &scene, width, height),
             None => renderer.render(material, &scene, width, height),
         };
-        let mut pictures: Vec<_> = self.cast.iter().map(draw).collect::<Result<_, _>>()?;
+        let mut pictures: Vec<_> = self.materials.iter().map(draw).collect::<Result<_, _>>()?;
         if is_fine {
             pictures = pictures.iter().filter_map(fourpass_image::halve).collect();
         }
@@ -211,7 +212,7 @@ impl Studio {
         if let Some(channel) = shot.flat {
             pictures = pictures.into_iter().map(|picture| pixels::flattened(picture, channel)).collect();
         }
-        if let Some(game) = pictures.pop_if(|_| shot.subject == Subject::Difference) {
+        if let Some(game) = pictures.pop_if(|_| shot.content == Content::Difference) {
             pictures = pictures.into_iter().map(|graph| pixels::difference(graph, &game)).collect();
         }
         let took = start.elapsed();
@@ -229,8 +230,8 @@ impl Studio {
             picture: handles.next(),
             game: handles.next(),
             values,
-            is_animated: self.cast.iter().any(|material| material.program.is_animated()),
-            is_stale: !is_current && !matches!(shot.subject, Subject::Node(_)),
+            is_animated: self.materials.iter().any(|material| material.program.is_animated()),
+            is_stale: !is_current && !matches!(shot.content, Content::Node(_)),
         })
     }
 }

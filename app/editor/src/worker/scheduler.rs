@@ -8,13 +8,13 @@ use fourpass_shader::Language;
 use fourpass_workshop::{Loaded, Loader};
 
 use super::handover::Handover;
-use super::picture::{self, Shot, Studio};
-use super::thumbnails::{self, Cause, Sketcher, Wanted};
+use super::picture::{self, PreviewRenderer, Shot};
+use super::thumbnails::{self, Cause, ThumbnailRenderer, Wanted};
 use super::{Keyed, Outbox, Stamp, fitting};
 use crate::canvas::{MOST_DETAILED, diagram};
 use crate::drawer::{self, Drawer};
 use crate::preview::Preview;
-use crate::start::{self, Exhibit, Start};
+use crate::start::{self, GalleryItem, Start};
 use crate::status::Status;
 use crate::store::settings::Settings;
 use crate::tabs::Tabs;
@@ -35,7 +35,7 @@ pub struct Scheduler {
     /// Stops the fitter's search when a newer one is wanted.
     fitting: Cancel,
     shader: Keyed<(Stamp, Language), (Arc<Loaded>, Language)>,
-    gallery: Keyed<(Exhibit, u64), (Exhibit, u32, Arc<Loader>)>,
+    gallery: Keyed<(GalleryItem, u64), (GalleryItem, u32, Arc<Loader>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,8 +60,8 @@ pub struct Context<'a> {
 impl Scheduler {
     /// The shader's text goes straight to the drawer, and the gallery's pictures to the start page.
     pub fn new(outbox: Outbox<Message>, drawer: Outbox<drawer::Message>, start: Outbox<start::Message>) -> Self {
-        let mut renderer = Studio::default();
-        let mut thumbnailer = Sketcher::default();
+        let mut renderer = PreviewRenderer::default();
+        let mut thumbnailer = ThumbnailRenderer::default();
         let mut fitter = fitting::Fitter::default();
         let waker = outbox.clone();
         let (pictures, report) = Handover::new(move || waker.send(Message::Pictured));
@@ -84,7 +84,7 @@ impl Scheduler {
             }),
             gallery: start.worker(
                 "drawing the start page",
-                |(item, side, loader): (Exhibit, _, Arc<Loader>), _, start| {
+                |(item, side, loader): (GalleryItem, _, Arc<Loader>), _, start| {
                     let picture = item.draw(&loader, side);
                     start.send(start::Message::Drawn(item.file, picture));
                 },
@@ -118,7 +118,7 @@ impl Scheduler {
         let Context { tabs, preview, loader, .. } = context;
         let tab = tabs.front().filter(|_| preview.size.width > 0.0)?;
         let mut is_edit = false;
-        let shot = preview.shot(tab.stamp, &tab.stage, tab.reading.as_deref(), tab.is_dragging);
+        let shot = preview.shot(tab.stamp, &tab.setup, tab.reading.as_deref(), tab.is_dragging);
         self.picture.want(shot, |last, shot| {
             is_edit = last.is_some_and(|last| last.stamp.tab == tab.id() && last.stamp != tab.stamp);
             let is_next_frame = preview.clock.is_running()

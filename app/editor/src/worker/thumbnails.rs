@@ -76,14 +76,14 @@ struct Sent {
 }
 
 #[derive(Default)]
-pub struct Sketcher {
+pub struct ThumbnailRenderer {
     sent: HashMap<Arc<str>, Sent>,
     images: Images,
     images_for: Option<Stamp>,
     took: Duration,
 }
 
-impl Sketcher {
+impl ThumbnailRenderer {
     pub fn work(&mut self, Request { wanted, built, cause }: Request, inbox: &Inbox<Request>, report: impl Fn(Report)) {
         match cause {
             Cause::Edit => std::thread::sleep(HEAD_START),
@@ -101,9 +101,10 @@ impl Sketcher {
         let (mut pictures, mut batch_start) = (Vec::new(), start);
         for id in due {
             let material = portrait(&built.loaded, id);
-            let time = material.as_ref().is_some_and(|it| it.program.is_animated()).then_some(wanted.time);
+            let time = material.as_ref().is_some_and(|material| material.program.is_animated()).then_some(wanted.time);
             self.sent.insert(id.clone(), Sent { key, time, at: Instant::now() });
-            let picture = material.map(|it| in_background(|| pixels::miniature(&it, wanted.side, wanted.time)));
+            let picture =
+                material.map(|material| in_background(|| pixels::miniature(&material, wanted.side, wanted.time)));
             pictures.push((id.clone(), picture.map(pixels::handle)));
             if batch_start.elapsed() > BATCH {
                 report(Report {

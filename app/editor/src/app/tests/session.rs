@@ -69,7 +69,7 @@ impl Session {
         let renderer = block_on(Renderer::new(theme::FONT, theme::BODY.into(), Some("tiny-skia"))).unwrap();
         let (cache, cursor) = (Cache::default(), Point::ORIGIN);
         let mut session = Self { editor, reports, renderer, cache, cursor, clipboard: None, has_exited: false, home };
-        session.until("the first build", |it| it.editor.tabs.front().is_some_and(|tab| tab.built.is_some()));
+        session.until("the first build", |session| session.editor.tabs.front().is_some_and(|tab| tab.built.is_some()));
         session
     }
 
@@ -133,8 +133,8 @@ impl Session {
         let (cursor, mut messages) = (Cursor::Available(self.cursor), Vec::new());
         let events: Vec<_> =
             events.into_iter().chain([Event::Window(window::Event::RedrawRequested(Instant::now()))]).collect();
-        self.with_interface(|it, renderer| {
-            it.update(&events, cursor, renderer, &mut iced::advanced::clipboard::Null, &mut messages)
+        self.with_interface(|interface, renderer| {
+            interface.update(&events, cursor, renderer, &mut iced::advanced::clipboard::Null, &mut messages)
         });
         messages.into_iter().for_each(|message| self.send(message));
     }
@@ -144,11 +144,7 @@ impl Session {
     pub fn until(&mut self, what: &str, is_done: impl Fn(&Self) -> bool) {
         let start = Instant::now();
         while !is_done(self) {
-            assert!(
-                start.elapsed() < Duration::from_secs(60),
-                "still waiting for {what}; {:?}",
-                self.said()
-            );
+            assert!(start.elapsed() < Duration::from_secs(60), "still waiting for {what}; {:?}", self.said());
             match self.reports.try_recv() {
                 Ok(message) => {
                     self.send(message);
@@ -169,10 +165,10 @@ impl Session {
     /// Waits for the middle of the preview to have this colour, within a step.
     #[track_caller]
     pub fn shows(&mut self, color: [u8; 3]) {
-        self.until(&format!("the colour {color:?}"), |it| {
-            let frame = it.editor.preview.frame.as_ref().filter(|frame| frame.shot.stamp == it.tab().stamp);
+        self.until(&format!("the colour {color:?}"), |session| {
+            let frame = session.editor.preview.frame.as_ref().filter(|frame| frame.shot.stamp == session.tab().stamp);
             let Some(iced::widget::image::Handle::Rgba { width, height, pixels, .. }) =
-                frame.and_then(|it| it.picture.as_ref())
+                frame.and_then(|frame| frame.picture.as_ref())
             else {
                 return false;
             };
@@ -233,7 +229,7 @@ impl Session {
             let name = chord.rsplit('+').next().unwrap();
             let named = [Space, Tab, Enter, Escape, Delete, Home, F1, F2, ArrowDown]
                 .into_iter()
-                .find(|it| format!("{it:?}").ends_with(name) && name.len() > 1);
+                .find(|key| format!("{key:?}").ends_with(name) && name.len() > 1);
             let key = named.map_or(Key::Character(name.to_lowercase().into()), Key::Named);
             let held = [("Ctrl+", Modifiers::COMMAND), ("Shift+", Modifiers::SHIFT)]
                 .into_iter()
