@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::Diagnostic;
 use fourpass_graph::surface::Lighting;
+use fourpass_graph::{Diagnostic, Severity};
 use fourpass_render::Material;
 
-use crate::attempt::Attempt;
-use crate::losses::misses_light;
-use crate::subject::{idealised, localised, tidied};
-use crate::{Cancel, Matching, Mismatch, Natives, Refusal, Stack, Target};
+use crate::approximate::advice::advised;
+use crate::approximate::approximate;
+use crate::compiler::{Compiled, Compiler};
+use crate::prepare::losses::{Losses, misses_light};
+use crate::prepare::normalise::normalised;
+use crate::search::Goal;
+use crate::{Cancel, Matching, Mismatch, Natives, Refusal, STRATEGIES, Stack, Strategy, Target};
 
 #[derive(Clone, Debug)]
 pub struct FitOptions {
@@ -58,43 +61,89 @@ impl Fit {
 
 /// Finds the fewest passes that draw `material` in `target`, and proves them. `name` is what the game calls it.
 pub fn fit(material: &Material, name: &str, target: &'static Target, options: &FitOptions) -> Result<Fit, Refusal> {
-    let fitted = fit_or_refuse(material, name, target, options);
-    options.cancel.refusal().map_or(fitted, |reason| Err(Refusal { reasons: vec![reason], passes_needed: None }))
+    fit_with(material, name, target, options, STRATEGIES)
 }
 
-fn fit_or_refuse(
+/// The same, with these strategies for when there is no exact fit and `options` allow an approximation.
+pub fn fit_with(
     material: &Material,
     name: &str,
     target: &'static Target,
     options: &FitOptions,
+    strategies: &[&dyn Strategy],
 ) -> Result<Fit, Refusal> {
-    let material = Material { program: material.program.specialised(false), ..material.clone() };
-    let mut matching = Matching { material, natives: Natives::default(), name, target, options };
-    for matcher in target.matchers {
-        matcher(&mut matching).map_err(|reason| Refusal { reasons: vec![reason], passes_needed: None })?;
+    let compiled =
+        Prepared::new(material, name, target, options).and_then(|prepared| prepared.compile(options, strategies));
+    match options.cancel.refusal() {
+        Some(reason) => Err(Refusal::of(vec![reason])),
+        None => Ok(compiled?.fit),
     }
-    let Matching { mut material, natives, .. } = matching;
-    if material.surface.lighting == Lighting::Unlit && misses_light(&material.program, target) {
-        material.surface.lighting = Lighting::Scene;
-    }
-    let program = tidied(&idealised(&localised(&material, target)), &material.textures);
-    let exact = FitOptions { approximate: false, ..options.clone() };
-    let attempt = Attempt { material: &material, natives: &natives, name, target, options: &exact };
-    let (mut notes, lost) = attempt.losses(&program);
-    if !lost.is_empty() && !options.approximate {
-        return Err(Refusal { reasons: lost, passes_needed: None });
-    }
-    notes.extend(lost.into_iter().map(|mut lost| {
-        lost.severity = fourpass_graph::Severity::Warning;
-        lost
-    }));
-    let mut fit = match attempt.run(&program) {
-        Ok(fit) => fit,
-        Err(failure) if options.approximate => {
-            Attempt { options, ..attempt }.approximate(&program).ok_or_else(|| attempt.refusal(&program, failure))?
+}
+
+/// A material that has been through the target's matchers, and is ready for the search.
+pub(crate) struct Prepared<'a> {
+    /// What the matchers left, which stacks are measured against.
+    reference: Material,
+    /// The same, normalised.
+    pub material: Material,
+    natives: Natives,
+    name: &'a str,
+    target: &'static Target,
+    /// What is lost, whichever stack is found.
+    notes: Vec<Diagnostic>,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(
+        material: &Material,
+        name: &'a str,
+        target: &'static Target,
+        options: &FitOptions,
+    ) -> Result<Self, Refusal> {
+        let material = Material { program: material.program.specialised(false), ..material.clone() };
+        let mut matching = Matching { material, natives: Natives::default(), name, target, options };
+        for matcher in target.matchers {
+            matcher(&mut matching).map_err(|reason| Refusal::of(vec![reason]))?;
         }
-        Err(failure) => return Err(attempt.refusal(&program, failure)),
-    };
-    fit.notes.splice(0..0, notes);
-    Ok(fit)
+        let Matching { material: mut reference, natives, .. } = matching;
+        let misses_light = misses_light(&reference.program, target);
+        if misses_light && reference.surface.lighting == Lighting::Unlit {
+            reference.surface.lighting = Lighting::Scene;
+        }
+        let material = normalised(&reference, target);
+
+        let Losses { mut notes, errors } = Losses::of(&material, name, target);
+        if !errors.is_empty() && !options.approximate {
+            return Err(Refusal::of(errors));
+        }
+        if misses_light {
+            notes.push(Diagnostic::note(
+                "passes cannot read the scene's light here, so the game lights the whole surface in its own way",
+            ));
+        }
+        for mut accepted in errors {
+            accepted.severity = Severity::Warning;
+            notes.push(accepted);
+        }
+        Ok(Self { reference, material, natives, name, target, notes })
+    }
+
+    pub fn compiler<'s>(&'s self, options: &'s FitOptions) -> Compiler<'s> {
+        let goal = Goal { target: self.target, natives: &self.natives, options };
+        Compiler { reference: &self.reference, name: self.name, goal }
+    }
+
+    /// An exact fit if there is one; else an approximation, if one is wanted; else advice.
+    pub fn compile(&self, options: &FitOptions, strategies: &[&dyn Strategy]) -> Result<Compiled, Refusal> {
+        let exact_options = FitOptions { approximate: false, ..options.clone() };
+        let exact = self.compiler(&exact_options);
+        let mut compiled = match exact.compile(&self.material) {
+            Ok(compiled) => compiled,
+            Err(failure) if options.approximate => approximate(self.compiler(options), &self.material, strategies)
+                .ok_or_else(|| advised(exact, &self.material, failure))?,
+            Err(failure) => return Err(advised(exact, &self.material, failure)),
+        };
+        compiled.fit.notes.splice(0..0, self.notes.iter().cloned());
+        Ok(compiled)
+    }
 }

@@ -29,35 +29,47 @@
 //! assert_eq!(fit.passes, 2);
 //! assert!(fit.error.mean < 1.0);
 //! ```
+//!
+//! To read the source, start at `fit.rs`, which calls the folders in this order:
+//!
+//! | Folder | Job |
+//! |---|---|
+//! | `model` | The types that games describe themselves with, and the stack that they get |
+//! | `prepare` | From a material to the colour and alpha that its passes must give |
+//! | `analyse` | What each value depends on, and what values it takes |
+//! | `search` | From those to candidate stacks |
+//! | `bake` | The textures of a candidate |
+//! | `proof` | How far a stack is from the graph |
+//! | `approximate` | Rewrites for a material that does not fit |
+//!
+//! `compiler.rs` and `trials.rs` run `analyse` to `proof` once for each attempt, `tuning.rs` has every threshold, and
+//! [`explain`] shows what each stage makes of a material.
 
-mod attempt;
+mod analyse;
+mod approximate;
+mod bake;
 mod cancel;
-mod cure;
-mod describe;
-mod draw;
+mod compiler;
+mod explain;
 mod fit;
-mod losses;
-mod motion;
-mod native;
-mod originals;
+mod model;
+mod prepare;
 mod proof;
 mod refusal;
-mod scatter;
 mod search;
-mod stack;
-mod subject;
-mod target;
 mod trials;
-mod unsupported;
+mod tuning;
 
+pub use approximate::{Impasse, Rewrite, STRATEGIES, Strategy};
 pub use cancel::Cancel;
-pub use fit::{Fit, FitOptions, fit};
-pub use motion::{
+pub use explain::{Explanation, explain};
+pub use fit::{Fit, FitOptions, fit, fit_with};
+pub use model::motion::{
     Coords, Keys, LONGEST_LOOP, Motion, Signal, Source, Timeline, Wave, common_period, loop_lengths, steady_period,
 };
-pub use native::{Matcher, Matching, NativeFactor, Natives};
+pub use model::native::{Matcher, Matching, NativeFactor, Natives};
+pub use model::stack::{Adjust, Combine, Cutoff, Generator, Map, Pass, PassImage, Stack};
+pub use model::target::{AlphaRule, Slot, Target, Template};
+pub use model::unsupported::{Setting, SurfaceVerdict, Unsupported, UnsupportedSetting};
 pub use proof::{Mismatch, Proof, prove_written};
 pub use refusal::Refusal;
-pub use stack::{Adjust, Combine, Cutoff, Generator, Map, Pass, PassImage, Stack};
-pub use target::{AlphaRule, Slot, Target, Template};
-pub use unsupported::{Setting, SurfaceVerdict, Unsupported, UnsupportedSetting};

@@ -1,10 +1,13 @@
-//! Saying why a material does not fit, and what would.
+//! Saying why a material does not fit.
+
+use std::cmp::Reverse;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Op, Program, SiteId, Val};
 
 use crate::search::Obstacle;
-use crate::{Fit, Target};
+use crate::tuning::refusal::{FAR_FLIPBOOK, LISTED_NODES};
+use crate::{Fit, Target, Unsupported};
 
 const DISTORTED: &str = "its coordinates are distorted by something that moves differently, or by the view, \
                          and a pass can only move a texture as a whole";
@@ -24,23 +27,31 @@ pub struct Refusal {
     pub passes_needed: Option<usize>,
 }
 
+impl Refusal {
+    pub(crate) fn of(reasons: Vec<Diagnostic>) -> Self {
+        Self { reasons, passes_needed: None }
+    }
+}
+
 /// What stopped one attempt.
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub reason: Diagnostic,
     pub passes_needed: Option<usize>,
-    pub progress: Progress,
+    progress: Progress,
 }
 
 /// How near to a fit an attempt came. Of several failures, the nearest is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Progress {
+enum Progress {
     Stuck,
     TurnedDown,
     TooFar,
     /// One setting would mend it.
     NeedsSetting,
     TooManyPasses,
+    /// It had a whole stack, within the limit and baked.
+    NotLaidOut,
 }
 
 pub(crate) fn named(diagnostic: Diagnostic, program: &Program, site: Option<SiteId>) -> Diagnostic {
@@ -55,61 +66,75 @@ pub(crate) fn counted(passes: usize) -> String {
     format!("{passes} pass{}", if passes == 1 { "" } else { "es" })
 }
 
-/// Up to four ids, quoted.
+/// The first few ids, quoted.
 pub(crate) fn listed<'a>(ids: impl IntoIterator<Item = &'a str>) -> String {
     let ids: Vec<_> = ids.into_iter().map(|id| format!("{id:?}")).collect();
-    let more = if ids.len() > 4 { format!(" and {} more", ids.len() - 4) } else { String::new() };
-    ids[..ids.len().min(4)].join(", ") + &more
+    let more = if ids.len() > LISTED_NODES { format!(" and {} more", ids.len() - LISTED_NODES) } else { String::new() };
+    ids[..ids.len().min(LISTED_NODES)].join(", ") + &more
 }
 
 impl Failure {
+    /// The nearer to a fit, the more it tells; and of two stacks that are too long, the shorter.
+    pub fn tells_more_than(&self, other: &Self) -> bool {
+        (self.progress, Reverse(self.passes_needed)) > (other.progress, Reverse(other.passes_needed))
+    }
+
+    pub fn is_about_layout(&self) -> bool {
+        self.progress == Progress::NotLaidOut
+    }
+
     pub fn of(obstacle: Obstacle, program: &Program, target: &Target) -> Self {
         use Progress::{NeedsSetting, Stuck, TurnedDown};
-        let is_read = |val: Val| {
-            val.index() < program.insts().len() && matches!(program[val].op, Op::Sample(..) | Op::SampleCube(..))
+        // A value that the search made belongs to no node.
+        let inst = |val: Val| (val.index() < program.insts().len()).then(|| &program[val]);
+        let is_read = |val| inst(val).is_some_and(|inst| matches!(inst.op, Op::Sample(..) | Op::SampleCube(..)));
+        let failure = |culprit: Val, why: &str, help: Option<&str>, progress| {
+            let mut reason = does_not_fit(target, why);
+            if let Some(site) = inst(culprit).and_then(|inst| inst.site) {
+                reason = named(reason, program, Some(site));
+            }
+            reason.help = help.map(str::to_owned);
+            Self { reason, passes_needed: None, progress }
         };
-        let said = |culprit, why: &str, help: &str, progress| {
-            (culprit, why.to_owned(), Some(help.to_owned()).filter(|help| !help.is_empty()), progress)
-        };
-        let (culprit, why, help, progress) = match obstacle {
-            Obstacle::Stuck(val) if is_read(val) => said(val, DISTORTED, "", Stuck),
-            Obstacle::Stuck(val) => said(val, CURVED, "do this to each texture before they are combined", Stuck),
-            Obstacle::Tangled(val) => said(val, TANGLED, "", Stuck),
-            Obstacle::Refused(val, why) => (val, why, None, TurnedDown),
-            Obstacle::NoPeriod { culprit, needs_frames: false } => said(culprit, NO_PERIOD, STATE_RANGE, NeedsSetting),
-            Obstacle::NoPeriod { culprit, needs_frames: true } => said(
-                culprit,
-                &format!("{NO_GENERATOR}, and a flipbook of it cannot cover every UV"),
-                STATE_RANGE,
-                NeedsSetting,
-            ),
+        match obstacle {
+            Obstacle::NotPolynomial(val) if is_read(val) => failure(val, DISTORTED, None, Stuck),
+            Obstacle::NotPolynomial(val) => {
+                failure(val, CURVED, Some("do this to each texture before they are combined"), Stuck)
+            }
+            Obstacle::Tangled(val) => failure(val, TANGLED, None, Stuck),
+            Obstacle::Refused(val, why) => failure(val, &why.to_string(), None, TurnedDown),
+            Obstacle::NoPeriod { culprit, needs_frames: false } => {
+                failure(culprit, NO_PERIOD, Some(STATE_RANGE), NeedsSetting)
+            }
+            Obstacle::NoPeriod { culprit, needs_frames: true } => {
+                let why = format!("{NO_GENERATOR}, and a flipbook of it cannot cover every UV");
+                failure(culprit, &why, Some(STATE_RANGE), NeedsSetting)
+            }
             Obstacle::NeverRepeats(val) => {
                 let why = format!("{NO_GENERATOR}, and it does not repeat, so it cannot be a flipbook");
-                said(val, &why, "give its speeds simple ratios to one another", Stuck)
+                failure(val, &why, Some("give its speeds simple ratios to one another"), Stuck)
             }
             Obstacle::Frames { culprit, needed, most, bytes } => {
                 let why = format!("{NO_GENERATOR}, and a flipbook of it needs {needed} frames ({} KiB)", bytes >> 10);
-                match target.max_frames {
-                    limit if needed > limit => {
-                        let help = format!("the game allows {limit}; make the motion smaller or the texture smoother");
-                        said(culprit, &why, &help, Stuck)
-                    }
-                    _ => said(
-                        culprit,
-                        &why,
-                        &format!("raise `--texture-budget`, which allows {most} frames"),
-                        NeedsSetting,
-                    ),
-                }
+                let limit = target.max_frames;
+                let (help, progress) = if needed > limit {
+                    (format!("the game allows {limit}; make the motion smaller or the texture smoother"), Stuck)
+                } else {
+                    (format!("raise `--texture-budget`, which allows {most} frames"), NeedsSetting)
+                };
+                failure(culprit, &why, Some(&help), progress)
             }
-        };
-        let site = (culprit.index() < program.insts().len()).then(|| program[culprit].site).flatten();
-        let mut reason = does_not_fit(target, why);
-        if site.is_some() {
-            reason = named(reason, program, site);
         }
-        reason.help = help;
-        Self { reason, passes_needed: None, progress }
+    }
+
+    /// The target took none of the surfaces that the material could be framed with.
+    pub fn no_framing(target: &Target) -> Self {
+        let reason = does_not_fit(target, "the game cannot blend a surface like this");
+        Self { reason, passes_needed: None, progress: Progress::Stuck }
+    }
+
+    pub fn not_laid_out(why: Unsupported, color: Val, program: &Program, target: &Target) -> Self {
+        Self { progress: Progress::NotLaidOut, ..Self::of(Obstacle::Refused(color, why), program, target) }
     }
 
     pub fn too_many(needed: usize, limit: usize, target: &Target) -> Self {
@@ -137,7 +162,8 @@ impl Failure {
             }
         };
         // A flipbook that is far out says less than the reason why one was needed.
-        let progress = if flipbook.is_some() && fit.error.load() > 3.0 { Progress::Stuck } else { Progress::TooFar };
+        let progress =
+            if flipbook.is_some() && fit.error.load() > FAR_FLIPBOOK { Progress::Stuck } else { Progress::TooFar };
         Self { reason, passes_needed: None, progress }
     }
 }

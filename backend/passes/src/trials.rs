@@ -1,114 +1,166 @@
-//! Proving the search's candidates in turn, and keeping the best fit or the most telling failure.
+//! Baking and proving the candidates of each attempt, and keeping the best fit or the most telling failure.
 
-use std::cmp::Reverse;
-
-use fourpass_graph::ir::{Program, Val};
+use fourpass_graph::ir::{Builder, Val};
 
 use crate::Fit;
-use crate::attempt::Attempt;
-use crate::refusal::{Failure, Progress, does_not_fit};
-use crate::search::{Candidate, Grouping, Problem, Search};
-use crate::subject::Framing;
+use crate::analyse::Analysis;
+use crate::analyse::reads::has_distortion;
+use crate::analyse::streams::Grouping;
+use crate::analyse::tags::{Tags, tag};
+use crate::bake::bake;
+use crate::compiler::{Attempt, Compiled, Compiler};
+use crate::prepare::framing::Framing;
+use crate::refusal::Failure;
+use crate::search::blame::harmful_clamp;
+use crate::search::candidates::{Candidate, candidates};
+use crate::tuning::trials::{CLEARLY_BETTER, COMFORTABLE, HOPELESS, PROOFS, SPARE_BAKES};
 
-/// A stack that uses more of the tolerance than this is kept only if no other does better, since other times and
-/// views than the proof's may be a little worse.
-const COMFORTABLE: f64 = 0.7;
-/// A later stack has more passes, so it replaces one that is within tolerance only with this share of its error.
-const CLEARLY_BETTER: f64 = 0.6;
-/// A candidate whose estimate is past this, in steps of 1/255, will not pass its proof.
-const HOPELESS: f64 = 2.5;
-/// Candidates that are baked and proved, for each grouping.
-const PROOFS: usize = 3;
+/// Equal for two attempts that would search alike.
+#[derive(PartialEq)]
+struct Outline {
+    framing: Framing,
+    flipbooks: bool,
+    freezes_all: bool,
+    readers: Vec<Vec<Val>>,
+}
 
-struct Trials<'a> {
-    attempt: &'a Attempt<'a>,
-    nearest: Option<(Fit, Framing)>,
+/// The results of the attempts so far. No attempt's search sees them.
+pub struct Trials<'a> {
+    compiler: Compiler<'a>,
+    /// The best of the stacks that were not comfortably within tolerance.
+    nearest: Option<Compiled>,
     failure: Option<Failure>,
-    /// Searches that were made, and how each sorted the graph into streams.
-    seen: Vec<(Framing, [bool; 2], Vec<Vec<Val>>)>,
+    searched: Vec<Outline>,
 }
 
-impl Attempt<'_> {
-    pub fn run(&self, program: &Program) -> Result<Fit, Failure> {
-        let mut trials = Trials { attempt: self, nearest: None, failure: None, seen: Vec::new() };
-        let comfortable = self.problems(program, |problem, framing, grouping| trials.run(problem, framing, grouping));
-        let nearest = trials.nearest.map(|it| it.0).filter(|it| it.error.load() <= 1.0 || self.options.approximate);
-        let unblendable = || Failure {
-            reason: does_not_fit(self.target, "the game cannot blend a surface like this"),
-            passes_needed: None,
-            progress: Progress::Stuck,
-        };
-        comfortable.or(nearest).ok_or_else(|| trials.failure.unwrap_or_else(unblendable))
+impl<'a> Trials<'a> {
+    pub fn new(compiler: Compiler<'a>) -> Self {
+        Self { compiler, nearest: None, failure: None, searched: Vec::new() }
     }
-}
 
-impl Trials<'_> {
-    /// Returns a fit that is comfortably within tolerance.
-    fn run(&mut self, problem: Problem, framing: Framing, grouping: Grouping) -> Option<Fit> {
+    /// Returns a fit that is comfortably within tolerance, after which no further attempt is needed.
+    pub fn run(&mut self, attempt: &Attempt) -> Option<Fit> {
+        let (goal, framing) = (self.compiler.goal, attempt.framing);
+        let Grouping { flipbooks, freezes_all, .. } = attempt.grouping;
         // A stack that passes is not improved on at the price of a flipbook, or of the surface's light or blend.
-        let is_settled =
-            |(fit, own): &(Fit, Framing)| fit.error.load() <= 1.0 && (grouping.flipbooks || *own != framing);
-        if self.nearest.as_ref().is_some_and(is_settled) {
+        if let Some(nearest) = &self.nearest
+            && nearest.fit.error.load() <= 1.0
+            && (flipbooks || nearest.attempt.framing != framing)
+        {
             return None;
         }
-        problem.search(grouping, |search| {
-            let outline = (framing, [grouping.flipbooks, grouping.freezes_all], search.outline());
-            // Frames stand in for motion that the game lacks, never for a lack of passes.
-            if self.seen.contains(&outline) || grouping.freezes_all && !search.has_distortion() {
-                return None;
+        let ir = Builder::like(&attempt.material.program);
+        let analysis = Analysis::new(&ir, &attempt.material, goal.options.uv_range);
+        let tags = tag(&analysis, goal.target, attempt.grouping);
+        let outline = Outline { framing, flipbooks, freezes_all, readers: tags.outline() };
+        // Frames stand in for motion that the game lacks, never for a lack of passes.
+        if self.searched.contains(&outline) || freezes_all && !has_distortion(&analysis) {
+            return None;
+        }
+        self.searched.push(outline);
+        match candidates(&tags, goal) {
+            Ok(found) => {
+                let shortlist = self.shortlist(found, framing);
+                self.prove_in_turn(&tags, &shortlist, attempt)
             }
-            self.seen.push(outline);
-            let target = self.attempt.target;
-            let obstructed = |obstacle| Failure::of(obstacle, search.program, target);
-            let candidates = search.candidates().map_err(|obstacle| self.fail(obstructed(obstacle))).ok()?;
-            self.shortlist(candidates, framing).iter().take(PROOFS).find_map(|candidate| {
-                let stack = search.stack(candidate).map_err(|obstacle| self.fail(obstructed(obstacle))).ok()?;
-                self.judge(self.attempt.proved(stack, framing, problem.surface), framing, search)
-            })
-        })
+            Err(obstacle) => {
+                self.fail(Failure::of(obstacle, &analysis.program, goal.target));
+                None
+            }
+        }
+    }
+
+    /// The outcome, if no attempt gave a comfortable fit.
+    pub fn finish(self) -> Result<Compiled, Failure> {
+        let goal = self.compiler.goal;
+        match self.nearest {
+            Some(nearest) if nearest.fit.error.load() <= 1.0 || goal.options.approximate => Ok(nearest),
+            _ => Err(self.failure.unwrap_or_else(|| Failure::no_framing(goal.target))),
+        }
     }
 
     /// Those that are worth baking.
-    fn shortlist<'s>(&mut self, mut candidates: Vec<Candidate<'s>>, framing: Framing) -> Vec<Candidate<'s>> {
-        let attempt = self.attempt;
-        let is_near = |it: &Candidate| it.estimate < HOPELESS;
-        let needed =
-            candidates.iter().filter(|it| is_near(it)).find_map(|it| attempt.count(it.passes(), framing).err());
-        candidates.retain(|it| attempt.count(it.passes(), framing).is_ok());
-        if candidates.iter().any(is_near) {
-            candidates.retain(is_near);
-            // One that has failed says as much for its near twins.
-            candidates.dedup_by_key(|it| {
-                (it.passes().count(), (it.estimate * 2.0) as u32, it.passes().next().map(|pass| pass.coords.clone()))
-            });
-            return candidates;
+    fn shortlist<'s>(&mut self, candidates: Vec<Candidate<'s>>, framing: Framing) -> Vec<Candidate<'s>> {
+        let compiler = self.compiler;
+        let (mut near, mut far, mut needed) = (Vec::new(), Vec::new(), None);
+        for candidate in candidates {
+            let count = compiler.count(candidate.passes(), framing);
+            match (count.is_allowed, candidate.estimate < HOPELESS) {
+                (true, true) => near.push(candidate),
+                (true, false) => far.push(candidate),
+                (false, true) => needed = needed.or(Some(count.passes)),
+                (false, false) => {}
+            }
+        }
+        if !near.is_empty() {
+            return near;
         }
         if let Some(needed) = needed {
-            self.fail(Failure::too_many(needed, attempt.limit(), attempt.target));
+            self.fail(Failure::too_many(needed, compiler.pass_limit(), compiler.goal.target));
+            if !compiler.goal.options.approximate {
+                return Vec::new();
+            }
         }
         // The nearest is proved all the same, to say how far out it is.
-        candidates.sort_by(|a, b| a.estimate.total_cmp(&b.estimate));
-        candidates.truncate(usize::from(needed.is_none() || attempt.options.approximate));
-        candidates
+        Vec::from_iter(far.into_iter().min_by(|a, b| a.estimate.total_cmp(&b.estimate)))
     }
 
-    fn judge(&mut self, fit: Fit, framing: Framing, search: &Search) -> Option<Fit> {
-        let load = fit.error.load();
-        if load <= COMFORTABLE {
-            return Some(fit);
-        }
-        self.fail(Failure::too_far(&fit, search.harmful_clamp(), search.program));
-        let to_beat = |old: f64| if old <= 1.0 { old * CLEARLY_BETTER } else { old };
-        if self.nearest.as_ref().is_none_or(|(old, _)| load < to_beat(old.error.load())) {
-            self.nearest = Some((fit, framing));
+    fn prove_in_turn<'s>(&mut self, tags: &'s Tags<'s>, shortlist: &[Candidate<'s>], attempt: &Attempt) -> Option<Fit>
+    where
+        'a: 's,
+    {
+        let (goal, program) = (self.compiler.goal, &tags.analysis.program);
+        let mut tried: Vec<&Candidate> = Vec::new();
+        let mut spare_bakes = SPARE_BAKES;
+        for candidate in shortlist {
+            if tried.len() == PROOFS || spare_bakes == 0 {
+                break;
+            }
+            // One that has failed says as much for its near twin.
+            if tried.last().is_some_and(|last| are_twins(last, candidate)) {
+                continue;
+            }
+            let mut stack = match bake(tags, goal, candidate, &attempt.material.surface) {
+                Ok(stack) => stack,
+                Err(obstacle) => {
+                    self.fail(Failure::of(obstacle, program, goal.target));
+                    tried.push(candidate);
+                    continue;
+                }
+            };
+            self.compiler.forget_foreign_sources(&mut stack, &attempt.material);
+            // A twin may fill other slots, so this says nothing about it.
+            if let Err(why) = (goal.target.lay_out)(&mut stack) {
+                self.fail(Failure::not_laid_out(why, tags.analysis.outputs.color().val(), program, goal.target));
+                spare_bakes -= 1;
+                continue;
+            }
+            tried.push(candidate);
+            let fit = self.compiler.prove(stack, attempt.framing);
+            if fit.error.load() <= COMFORTABLE {
+                return Some(fit);
+            }
+            self.fail(Failure::too_far(&fit, harmful_clamp(tags), program));
+            self.keep_if_nearest(fit, attempt);
         }
         None
     }
 
+    fn keep_if_nearest(&mut self, fit: Fit, attempt: &Attempt) {
+        let to_beat = |load: f64| if load <= 1.0 { load * CLEARLY_BETTER } else { load };
+        if self.nearest.as_ref().is_none_or(|nearest| fit.error.load() < to_beat(nearest.fit.error.load())) {
+            self.nearest = Some(Compiled { fit, attempt: attempt.clone() });
+        }
+    }
+
+    /// Of equally telling failures, that of the more faithful attempt stays.
     fn fail(&mut self, failure: Failure) {
-        let rank = |it: &Failure| (it.progress, Reverse(it.passes_needed));
-        if self.failure.as_ref().is_none_or(|old| rank(&failure) > rank(old)) {
+        if self.failure.as_ref().is_none_or(|earlier| failure.tells_more_than(earlier)) {
             self.failure = Some(failure);
         }
     }
+}
+
+fn are_twins(a: &Candidate, b: &Candidate) -> bool {
+    a.rank() == b.rank() && a.passes().next().map(|pass| &pass.coords) == b.passes().next().map(|pass| &pass.coords)
 }

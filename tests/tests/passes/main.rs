@@ -3,8 +3,11 @@
 mod cancelling;
 mod engine;
 mod fits;
+mod order;
 mod properties;
 mod refusals;
+mod stages;
+mod strategies;
 mod textures;
 
 use std::f64::consts::TAU;
@@ -12,7 +15,7 @@ use std::f64::consts::TAU;
 use fourpass_graph::Document;
 use fourpass_kit::ExportOptions;
 use fourpass_passes::FitOptions;
-use fourpass_render::{Backdrop, Scene, Shape, cpu};
+use fourpass_render::{Backdrop, Material, Scene, Shape, cpu};
 use fourpass_tests::{Folder, difference};
 use fourpass_workshop::{ExportSettings, Exported, Loader, game, plan_export};
 
@@ -43,6 +46,11 @@ impl Studio {
     fn document(&self, nodes: &str, rest: &str) -> Document {
         let text = format!("Material(version: 1, nodes: {{\n{nodes}\n}}, {rest})");
         Document::parse(&text, Some(&self.folder.path("test.mat.ron")), fourpass_nodes::library()).unwrap()
+    }
+
+    /// The node `out`, unlit.
+    fn material(&self, nodes: &str) -> Material {
+        self.loader.load(&self.document(nodes, &format!("output: (color: \"out\"), {UNLIT}"))).material().unwrap()
     }
 
     fn export_with(&self, target: &str, nodes: &str, rest: &str, fit: FitOptions) -> Exported {

@@ -1,4 +1,4 @@
-//! What does not fit is refused with its nodes, a reason and a cure.
+//! What does not fit is refused with its nodes, a reason and a change that would fit.
 
 use fourpass_passes::FitOptions;
 

@@ -1,150 +1,247 @@
-//! Folding neighbouring layers into fewer.
+//! The fold stage: joining layers into fewer, wherever that costs no more passes.
 
-use super::Search;
-use super::chain::{Layer, MOST_TERMS};
-use super::peel::Plan;
-use super::poly::{Poly, times};
-use super::probes::{POINTS, Plane, mean};
-use super::tags::Group;
+use std::fmt::{self, Display, Formatter};
 
-/// How far back a layer may move past others that it commutes with.
-const REACH: usize = 12;
-/// The cost of a layer that no passes can draw.
-const IMPOSSIBLE: usize = 100;
+use super::chain::{Chain, Layer};
+use super::peel::{Peeler, Plans};
+use super::poly::{Poly, below, times};
+use crate::analyse::Analysis;
+use crate::analyse::probes::{Plane, mean};
+use crate::analyse::tags::{Group, Tags};
+use crate::refusal::counted;
+use crate::tuning::analyse::POINTS;
+use crate::tuning::fold::{HARMLESS, IMPOSSIBLE, MOST_LAYERS, MOST_MAPS, MOST_TERMS, REACH, SLIGHT};
 
-type Picture = [Plane; 3];
+/// How freely a chain is folded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Folding {
+    /// Layers join where skipping the clamp between them changes the picture by at most `damage` steps. With
+    /// `sinks_gains`, constant gains are first moved down into the layers below, where they may cost nothing.
+    InOrder { sinks_gains: bool, damage: f32 },
+    /// All layers become one, so that peeling may draw them in any order.
+    Whole,
+}
 
-pub struct Folded<'a> {
+impl Folding {
+    /// The graph's own order comes first; then the same with less regard for clamps and constants; then any order.
+    pub fn all(chain: &Chain) -> Vec<Self> {
+        let in_order = |sinks_gains, damage| Self::InOrder { sinks_gains, damage };
+        let mut all = vec![in_order(false, HARMLESS), in_order(true, HARMLESS)];
+        let has_inner_clamps = chain.layers.iter().rev().skip(1).any(|layer| layer.clamps);
+        if has_inner_clamps {
+            all.extend([in_order(false, SLIGHT), in_order(false, f32::MAX), in_order(true, f32::MAX)]);
+        }
+        all.push(Self::Whole);
+        all
+    }
+}
+
+/// A layer, and the ways to draw it.
+#[derive(Clone)]
+pub struct PlannedLayer<'a> {
     pub layer: Layer<'a>,
-    pub plans: Vec<Plan<'a>>,
-    /// What lies below it and what it gives, with the graph's clamps.
-    input: Box<Picture>,
-    output: Box<Picture>,
+    pub plans: Plans<'a>,
+    /// Whether it is the graph's `emissive`, which belongs in a slot that is not lit.
+    pub is_emissive: bool,
 }
 
-impl Folded<'_> {
+impl PlannedLayer<'_> {
     fn cost(&self) -> usize {
-        self.plans.iter().map(|plan| plan.passes()).min().unwrap_or(IMPOSSIBLE)
+        self.plans.fewest_passes().unwrap_or(IMPOSSIBLE)
     }
 }
 
-impl Layer<'_> {
-    fn maps(&self) -> impl Iterator<Item = Group> {
-        self.gain.groups().into_iter().chain(self.bias.groups()).filter(|group| group.is_map())
-    }
-
-    fn commutes_with(&self, other: &Self) -> bool {
-        self.gain.is_one() && other.gain.is_one() || self.bias.is_zero() && other.bias.is_zero()
-    }
+/// Layers from the bottom up.
+pub struct Folded<'a> {
+    pub layers: Vec<PlannedLayer<'a>>,
+    pub folding: Folding,
 }
 
-impl<'a> Search<'a> {
-    /// Folds wherever that costs no more passes, and the clamps that it skips do no more `damage` than this,
-    /// in steps of 1/255.
-    pub fn fold(&self, layers: &[Layer<'a>], damage: f32) -> Vec<Folded<'a>> {
-        let mut stack: Vec<Folded> = Vec::new();
-        let mut picture = Box::new(self.probes.real(self.below().expr(self.ir)).map(|plane| *plane));
-        for layer in layers.iter().take_while(|_| !self.is_cancelled()) {
+/// `None` if this way of folding has nothing to offer for this chain.
+pub fn fold<'a>(
+    tags: &'a Tags<'a>,
+    chain: &Chain<'a>,
+    folding: Folding,
+    peeler: &mut Peeler<'a>,
+) -> Option<Folded<'a>> {
+    let analysis = tags.analysis;
+    let layers = match folding {
+        Folding::InOrder { sinks_gains, damage } => {
+            let sunk = if sinks_gains { Some(with_gains_sunk(&chain.layers, damage > HARMLESS)?) } else { None };
+            let folder = Folder { analysis, peeler, damage, folds_ties: !tags.grouping.images_apart };
+            folder.fold(sunk.as_deref().unwrap_or(&chain.layers))
+        }
+        Folding::Whole => {
+            let plans = peeler.plans(&chain.composed(analysis.ir, &analysis.probes)?);
+            // The top layer stands for them all. Each pass names the nodes behind its own colour.
+            let layer = Layer { sites: Vec::new(), ..chain.layers.last()?.clone() };
+            vec![PlannedLayer { layer, plans, is_emissive: false }]
+        }
+    };
+    Some(Folded { layers, folding })
+}
+
+/// Red, green and blue at the probes.
+type Picture = Box<[Plane; 3]>;
+
+/// A layer that later ones may still fold into, with what lies below it and what it gives, under the graph's clamps.
+struct Open<'a> {
+    planned: PlannedLayer<'a>,
+    input: Picture,
+    output: Picture,
+}
+
+struct Folder<'p, 'a> {
+    analysis: &'a Analysis<'a>,
+    peeler: &'p mut Peeler<'a>,
+    damage: f32,
+    /// Whether neighbours join even where that saves no pass yet, to make room for the next.
+    folds_ties: bool,
+}
+
+impl<'a> Folder<'_, 'a> {
+    fn fold(mut self, layers: &[Layer<'a>]) -> Vec<PlannedLayer<'a>> {
+        let mut open = Vec::new();
+        let mut picture = Box::new(self.analysis.probes.sampled(below(self.analysis.ir)).map(|plane| *plane));
+        for layer in layers {
+            if self.peeler.is_cancelled() {
+                break;
+            }
             let output = self.drawn(layer, &picture);
             let input = std::mem::replace(&mut picture, output.clone());
+            // It hides all that lies below.
             if layer.gain.is_zero() {
-                stack.clear();
+                open.clear();
             }
-            stack.push(self.costed(layer.clone(), input, output));
-            while self.fold_top(&mut stack, damage) {}
-            // Nothing can rescue a chain that is already this far past any limit.
-            if stack.len() > 4 * REACH {
-                stack.push(Folded { plans: Vec::new(), ..self.costed(layer.clone(), picture.clone(), picture) });
+            open.push(Open { planned: self.planned(layer.clone()), input, output });
+            while self.fold_top(&mut open) {}
+            if open.len() > MOST_LAYERS {
+                let given_up = PlannedLayer { layer: layer.clone(), plans: Plans::default(), is_emissive: false };
+                open.push(Open { planned: given_up, input: picture.clone(), output: picture });
                 break;
             }
         }
-        stack
+        open.into_iter().map(|layer| layer.planned).collect()
     }
 
-    fn costed(&self, layer: Layer<'a>, input: Box<Picture>, output: Box<Picture>) -> Folded<'a> {
-        let whole = self.below().times(&layer.gain, self.probes).plus(&layer.bias, 1.0, self.probes);
-        Folded { plans: self.plans(&whole).to_vec(), layer, input, output }
+    fn planned(&mut self, layer: Layer<'a>) -> PlannedLayer<'a> {
+        let whole = layer.over(&Poly::below(self.analysis.ir), &self.analysis.probes);
+        PlannedLayer { plans: self.peeler.plans(&whole), layer, is_emissive: false }
     }
 
-    fn drawn(&self, layer: &Layer<'a>, below: &Picture) -> Box<Picture> {
-        let [gain, bias] = [&layer.gain, &layer.bias].map(|poly| self.probes.real(poly.expr(self.ir)));
+    fn drawn(&self, layer: &Layer<'a>, below: &Picture) -> Picture {
+        let [gain, bias] =
+            [&layer.gain, &layer.bias].map(|poly| self.analysis.probes.sampled(poly.expr(self.analysis.ir)));
         let (low, high) = if layer.clamps { (0.0, 1.0) } else { (f32::MIN, f32::MAX) };
         Box::new([0, 1, 2].map(|c| std::array::from_fn(|i| (below[c][i] * gain[c][i] + bias[c][i]).clamp(low, high))))
     }
 
-    /// Returns whether the top layer was folded into its neighbour, so that it is worth trying again.
-    fn fold_top(&self, stack: &mut Vec<Folded<'a>>, damage: f32) -> bool {
-        let top = stack.len() - 1;
-        let all_commute = |with: usize, between: std::ops::Range<usize>| {
-            between.into_iter().all(|i| stack[i].layer.commutes_with(&stack[with].layer))
-        };
-        let found = (top.saturating_sub(REACH)..top).rev().find_map(|lower| {
-            let goes_down = all_commute(top, lower + 1..top);
-            let is_possible = goes_down || all_commute(lower, lower + 1..top);
-            Some((
-                lower,
-                goes_down,
-                is_possible.then(|| self.folded(&stack[lower], &stack[top], lower + 1 == top, damage))??,
-            ))
-        });
-        let Some((lower, goes_down, folded)) = found else { return false };
-        stack.pop();
-        if goes_down {
-            stack[lower] = folded;
-        } else {
-            stack.remove(lower);
-            stack.push(folded);
+    /// Joins the top layer with the nearest that it can. Returns whether there is a new top, which may fold in turn.
+    fn fold_top(&mut self, open: &mut Vec<Open<'a>>) -> bool {
+        let top = open.len() - 1;
+        for lower in (top.saturating_sub(REACH)..top).rev() {
+            // One of the two has to move past all the layers between them.
+            let between = &open[lower + 1..top];
+            let can_pass =
+                |mover: &Open| between.iter().all(|other| commute(&other.planned.layer, &mover.planned.layer));
+            let goes_down = can_pass(&open[top]);
+            if !goes_down && !can_pass(&open[lower]) {
+                continue;
+            }
+            let are_neighbours = between.is_empty();
+            let Some(joined) = self.joined(&open[lower], &open[top], are_neighbours) else { continue };
+            open.pop();
+            if goes_down {
+                open[lower] = joined;
+            } else {
+                open.remove(lower);
+                open.push(joined);
+            }
+            return are_neighbours || !goes_down;
         }
-        lower + 1 == top || !goes_down
+        false
     }
 
-    fn folded(&self, lower: &Folded<'a>, upper: &Folded<'a>, are_neighbours: bool, damage: f32) -> Option<Folded<'a>> {
-        let mut maps: Vec<_> = lower.layer.maps().chain(upper.layer.maps()).collect();
-        maps.sort_unstable();
-        maps.dedup();
-        let apart = lower.cost() + upper.cost();
+    /// The two as one layer, if that is harmless and no dearer.
+    fn joined(&mut self, lower: &Open<'a>, upper: &Open<'a>, are_neighbours: bool) -> Option<Open<'a>> {
+        let (first, second) = (&lower.planned.layer, &upper.planned.layer);
+        let maps = count_maps([first, second]);
+        let apart = lower.planned.cost() + upper.planned.cost();
         // Across streams, only a layer that cannot stand alone is worth the longer search.
-        if maps.len() > 1 && (apart < IMPOSSIBLE || !are_neighbours || maps.len() > 4) {
+        if maps > 1 && (apart < IMPOSSIBLE || !are_neighbours || maps > MOST_MAPS) {
             return None;
         }
         let layer = Layer {
-            gain: lower.layer.gain.times(&upper.layer.gain, self.probes),
-            bias: lower.layer.bias.times(&upper.layer.gain, self.probes).plus(&upper.layer.bias, 1.0, self.probes),
-            clamps: upper.layer.clamps,
-            sites: [&*lower.layer.sites, &upper.layer.sites].concat(),
+            gain: first.gain.times(&second.gain, &self.analysis.probes),
+            bias: second.over(&first.bias, &self.analysis.probes),
+            clamps: second.clamps,
+            sites: [&*first.sites, &second.sites].concat(),
         };
-        if layer.gain.terms.len() + layer.bias.terms.len() > MOST_TERMS / 4 {
+        if layer.gain.terms.len() + layer.bias.terms.len() > MOST_TERMS {
             return None;
         }
-        let (wanted, got) = (self.drawn(&upper.layer, &lower.output), self.drawn(&layer, &lower.input));
+        let (wanted, got) = (self.drawn(second, &lower.output), self.drawn(&layer, &lower.input));
         let harm = mean((0..3 * POINTS).map(|i| (wanted[i % 3][i / 3] - got[i % 3][i / 3]).abs())) * 255.0;
-        if harm > damage {
+        if harm > self.damage {
             return None;
         }
-        let folded = self.costed(layer, lower.input.clone(), wanted);
-        // A fold that saves no pass yet may make room for the next.
-        let folds_ties = are_neighbours && !self.grouping.images_apart;
-        let is_better = folded.cost() < apart || folded.cost() == apart && folds_ties;
-        (is_better && (folded.cost() < IMPOSSIBLE || maps.len() <= 1 && are_neighbours)).then_some(folded)
+        let planned = self.planned(layer);
+        let is_cheaper = planned.cost() < apart || planned.cost() == apart && are_neighbours && self.folds_ties;
+        // Neighbours on one stream join even if no pass draws them yet: the next layer may put that right.
+        let may_be_drawn = planned.cost() < IMPOSSIBLE || maps <= 1 && are_neighbours;
+        (is_cheaper && may_be_drawn).then(|| Open { planned, input: lower.input.clone(), output: wanted })
     }
 }
 
-/// The same chain with every constant gain moved down into the layers below, where it may cost nothing.
-pub fn with_gains_sunk<'a>(layers: &[Layer<'a>], past_clamps: bool) -> Option<Vec<Layer<'a>>> {
-    let (mut sunk, mut carried, mut is_changed) = (Vec::new(), [1.0; 3], false);
+/// Two layers can change places if both only add, or both only multiply.
+fn commute(a: &Layer, b: &Layer) -> bool {
+    a.gain.is_one() && b.gain.is_one() || a.bias.is_zero() && b.bias.is_zero()
+}
+
+fn count_maps(layers: [&Layer; 2]) -> usize {
+    let mut maps: Vec<Group> =
+        layers.iter().flat_map(|layer| [layer.gain.groups(), layer.bias.groups()]).flatten().collect();
+    maps.retain(|group| group.is_map());
+    maps.sort_unstable();
+    maps.dedup();
+    maps.len()
+}
+
+/// The same chain with every constant gain moved down into the layers below. `None` if it has no such gain.
+fn with_gains_sunk<'a>(layers: &[Layer<'a>], past_clamps: bool) -> Option<Vec<Layer<'a>>> {
+    const NONE: [f64; 3] = [1.0; 3];
+    let (mut sunk, mut carried, mut is_changed) = (Vec::new(), NONE, false);
     let scaling = |scale| Layer { gain: Poly::constant(scale), ..Layer::default() };
     for layer in layers.iter().rev() {
-        if layer.clamps && !past_clamps && carried != [1.0; 3] {
-            sunk.push(scaling(std::mem::replace(&mut carried, [1.0; 3])));
+        if layer.clamps && !past_clamps && carried != NONE {
+            sunk.push(scaling(carried));
+            carried = NONE;
         }
         let mut moved =
-            Layer { bias: layer.bias.scaled(carried), clamps: layer.clamps && carried == [1.0; 3], ..layer.clone() };
+            Layer { bias: layer.bias.scaled(carried), clamps: layer.clamps && carried == NONE, ..layer.clone() };
         if let Some(gain) = layer.gain.as_constant().filter(|_| !layer.gain.is_zero() && !layer.gain.is_one()) {
-            (carried, moved.gain, is_changed) = (times(carried, gain), Poly::one(), true);
+            carried = times(carried, gain);
+            moved.gain = Poly::one();
+            is_changed = true;
         }
         sunk.push(moved);
     }
-    sunk.extend((carried != [1.0; 3] && !layers[0].gain.is_zero()).then(|| scaling(carried)));
+    if carried != NONE && !layers[0].gain.is_zero() {
+        sunk.push(scaling(carried));
+    }
     sunk.reverse();
     is_changed.then_some(sunk)
+}
+
+impl Display for Folded<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, PlannedLayer { layer, plans, .. }) in self.layers.iter().enumerate() {
+            let cost = plans.fewest_passes().map_or("no plan".into(), counted);
+            match self.folding {
+                Folding::Whole => writeln!(f, "all layers as one ({cost})")?,
+                Folding::InOrder { .. } => writeln!(f, "layer {index} ({cost}): {layer}")?,
+            }
+        }
+        Ok(())
+    }
 }

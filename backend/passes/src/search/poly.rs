@@ -1,10 +1,20 @@
 //! Colours as sums of products, with one factor for each thing that they depend on.
+//!
+//! A factor is any expression of one [`Group`], so `mix(rock, moss, moss.a)` on two streams has two terms:
+//! `rock * (1 - moss.a)` and `(moss * moss.a)`.
 
-use fourpass_graph::ir::{Builder, Expr};
+use std::fmt::{self, Display, Formatter};
 
-use super::operands::{factorised, narrowed};
-use super::probes::Probes;
-use super::tags::Group;
+use fourpass_graph::ir::{Builder, Expr, Input};
+
+use crate::analyse::operands::{factorised, narrowed};
+use crate::analyse::probes::Probes;
+use crate::analyse::tags::Group;
+use crate::analyse::words::{formula, numbers};
+
+/// Equal for equal polynomials that are split into as many terms.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Fingerprint([[u32; 2]; 3], usize);
 
 pub type Rgb = [f64; 3];
 
@@ -25,7 +35,7 @@ pub fn times(a: Rgb, b: Rgb) -> Rgb {
     [0, 1, 2].map(|i| a[i] * b[i])
 }
 
-/// The one number for which `a = it * b`.
+/// The one number for which `a = ratio * b`.
 pub fn common_ratio(a: Rgb, b: Rgb) -> Option<f64> {
     let largest = (0..3).max_by(|&i, &j| b[i].abs().total_cmp(&b[j].abs()))?;
     let ratio = a[largest] / b[largest];
@@ -34,6 +44,11 @@ pub fn common_ratio(a: Rgb, b: Rgb) -> Option<f64> {
 
 pub fn rgb(ir: &Builder, value: Rgb) -> Expr<'_> {
     narrowed(ir.constant(value))
+}
+
+/// The variable that stands for what a pass draws over.
+pub fn below(ir: &Builder) -> Expr<'_> {
+    ir.input(Input::Backdrop).rgb()
 }
 
 pub fn product<'a>(ir: &'a Builder, factors: impl IntoIterator<Item = Expr<'a>>) -> Expr<'a> {
@@ -50,10 +65,15 @@ impl<'a> Term<'a> {
         Self { scale: [1.0; 3], factors: self.factors.iter().copied().filter(|factor| keep(factor.0)).collect() }
     }
 
+    /// All of it but its factor for one group.
+    pub fn without(&self, group: Group) -> Poly<'a> {
+        Self { scale: self.scale, ..self.part(|other| other != group) }.into()
+    }
+
     pub fn times(&self, other: &Self) -> Self {
         let mut factors = self.factors.clone();
         for &(group, factor) in &other.factors {
-            match factors.binary_search_by_key(&group, |it| it.0) {
+            match factors.binary_search_by_key(&group, |&(known, _)| known) {
                 Ok(place) => factors[place].1 = factors[place].1 * factor,
                 Err(place) => factors.insert(place, (group, factor)),
             }
@@ -83,15 +103,18 @@ pub fn quotient<'a>(whole: Expr<'a>, divisor: Expr<'a>, probes: &Probes) -> Opti
         return Some((ratio, ir.constant(1.0)));
     }
     let (scale, parts) = factorised(whole);
-    let (all, greys) = (0..parts.len(), (0..parts.len()).filter(|&i| parts[i].width() == 1));
-    let pairs = all.clone().flat_map(|i| (0..i).map(move |j| vec![j, i]));
-    let mut choices = all.map(|i| vec![i]).chain([greys.collect()]).chain(pairs);
-    choices.find_map(|chosen| {
-        let pick = |inside: bool| {
-            product(ir, parts.iter().enumerate().filter(|(i, _)| chosen.contains(i) == inside).map(|it| *it.1))
-        };
-        Some((times(scale, probes.ratio(pick(true), divisor)?), pick(false)))
-    })
+    // The divisor may be one of the parts, all the grey ones, or any two.
+    let mut choices: Vec<Vec<usize>> = (0..parts.len()).map(|i| vec![i]).collect();
+    choices.push((0..parts.len()).filter(|&i| parts[i].width() == 1).collect());
+    choices.extend((0..parts.len()).flat_map(|i| (0..i).map(move |j| vec![j, i])));
+    for chosen in choices {
+        let product_of =
+            |inside: bool| product(ir, (0..parts.len()).filter(|i| chosen.contains(i) == inside).map(|i| parts[i]));
+        if let Some(ratio) = probes.ratio(product_of(true), divisor) {
+            return Some((times(scale, ratio), product_of(false)));
+        }
+    }
+    None
 }
 
 impl<'a> From<Term<'a>> for Poly<'a> {
@@ -107,6 +130,25 @@ impl<'a> Poly<'a> {
 
     pub fn one() -> Self {
         Self::constant([1.0; 3])
+    }
+
+    /// What a pass draws over.
+    pub fn below(ir: &'a Builder) -> Self {
+        Term { scale: [1.0; 3], factors: vec![(Group::Below, below(ir))] }.into()
+    }
+
+    pub fn fingerprint(&self, ir: &'a Builder, probes: &Probes) -> Fingerprint {
+        // The last bits are dropped, so that sums that differ only by rounding mostly agree.
+        let rounded = |value: f64| (value as f32).to_bits() >> 2;
+        Fingerprint(
+            probes.symbolic(self.expr(ir)).map(|lanes| [rounded(lanes[0]), rounded(lanes[1])]),
+            self.terms.len(),
+        )
+    }
+
+    /// `1 - self`
+    pub fn complement(&self, probes: &Probes<'a>) -> Self {
+        Self::one().plus(self, -1.0, probes)
     }
 
     /// A value that depends on one group only.
@@ -132,7 +174,7 @@ impl<'a> Poly<'a> {
     }
 
     pub fn is_one(&self) -> bool {
-        self.as_constant().is_some_and(|value| value.iter().all(|it| (it - 1.0).abs() < 1e-7))
+        self.as_constant().is_some_and(|value| value.iter().all(|channel| (channel - 1.0).abs() < 1e-7))
     }
 
     pub fn groups(&self) -> Vec<Group> {
@@ -161,19 +203,20 @@ impl<'a> Poly<'a> {
         products.fold(Self::default(), |sum, term| sum.with(term, probes))
     }
 
+    /// The sum with one more term, merged with any that it is like.
     pub fn with(mut self, mut term: Term<'a>, probes: &Probes<'a>) -> Self {
         while term.scale != [0.0; 3] {
-            let likenesses = self
+            let alike = self
                 .terms
                 .iter()
                 .enumerate()
                 .filter_map(|(place, known)| Some((place, likeness(known, &term, probes)?)));
-            let Some((place, (differing, ratio))) = likenesses.min_by_key(|(_, (differing, _))| differing.is_some())
-            else {
+            // A term that differs in nothing but its scale is the better partner.
+            let Some((place, likeness)) = alike.min_by_key(|(_, likeness)| likeness.differing.is_some()) else {
                 self.terms.push(term);
                 break;
             };
-            term = merged(self.terms.remove(place), &term, differing, ratio, probes);
+            term = merged(self.terms.remove(place), &term, likeness, probes);
             // What is left may lie only in channels that are black in its images.
             let is_black = |factor: &(Group, Expr<'a>)| probes.magnitude(term.expr(factor.1.ir())) == 0.0;
             if term.scale.contains(&0.0) && term.factors.first().is_some_and(is_black) {
@@ -186,7 +229,7 @@ impl<'a> Poly<'a> {
     /// The terms that `is_inside` accepts every group of, and the others.
     pub fn partition(&self, is_inside: impl Fn(Group) -> bool) -> (Self, Self) {
         let (inside, outside) =
-            self.terms.iter().cloned().partition(|term| term.factors.iter().all(|it| is_inside(it.0)));
+            self.terms.iter().cloned().partition(|term| term.factors.iter().all(|&(group, _)| is_inside(group)));
         (Self { terms: inside }, Self { terms: outside })
     }
 
@@ -197,6 +240,7 @@ impl<'a> Poly<'a> {
         ir: &'a Builder,
         probes: &Probes<'a>,
     ) -> Option<(Self, Self)> {
+        // Each distinct outside part, with the sum of the inside parts that it multiplies.
         let mut classes: Vec<(Term, Self)> = Vec::new();
         for term in &self.terms {
             let (inside, outside) = (term.part(&is_inside), term.part(|group| !is_inside(group)));
@@ -208,18 +252,23 @@ impl<'a> Poly<'a> {
                 None => classes.push((outside, Term { scale: term.scale, ..inside }.into())),
             }
         }
-        let inside = classes.iter().map(|class| class.1.normalised()).max_by_key(Self::channels_used)?;
-        let outside = classes.iter().try_fold(Self::default(), |sum, (outside, own)| {
-            Some(sum.with(Term { scale: probes.ratio(own.expr(ir), inside.expr(ir))?, ..outside.clone() }, probes))
-        })?;
+        // It separates if those sums are all multiples of one.
+        let inside = classes.iter().map(|(_, sum)| sum.normalised()).max_by_key(Self::channels_used)?;
+        let mut outside = Self::default();
+        for (term, sum) in classes {
+            let scale = probes.ratio(sum.expr(ir), inside.expr(ir))?;
+            outside = outside.with(Term { scale, ..term }, probes);
+        }
         Some((inside, outside))
     }
 
     /// The ways to write a single term as one of the things multiplied in it, times the rest.
     pub fn factor_splits(&self, probes: &Probes<'a>) -> Vec<(Self, Self)> {
         let [term] = &*self.terms else { return Vec::new() };
-        let parts =
-            term.factors.iter().flat_map(|&(group, it)| factorised(it).1.into_iter().map(move |it| (group, it)));
+        let parts = term
+            .factors
+            .iter()
+            .flat_map(|&(group, factor)| factorised(factor).1.into_iter().map(move |part| (group, part)));
         let split = |(group, part)| Some((Self::leaf(group, part, probes), term.divided(group, part, probes)?.into()));
         parts.filter_map(split).collect()
     }
@@ -237,10 +286,35 @@ impl<'a> Poly<'a> {
     }
 }
 
-/// If two terms differ in at most one group: that group, and what the rest of `b` is of the rest of `a`.
-fn likeness(a: &Term, b: &Term, probes: &Probes) -> Option<(Option<Group>, Rgb)> {
+impl Display for Poly<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut terms = Vec::new();
+        for term in &self.terms {
+            let mut words = Vec::new();
+            if term.scale != [1.0; 3] || term.factors.is_empty() {
+                words.push(numbers(&term.scale));
+            }
+            for &(group, factor) in &term.factors {
+                words.push(if group == Group::Below { "below".into() } else { formula(factor) });
+            }
+            terms.push(words.join(" * "));
+        }
+        f.write_str(&if terms.is_empty() { "0".into() } else { terms.join(" + ") })
+    }
+}
+
+/// How a term `b` stands to a term `a` that it can be merged with.
+struct Likeness {
+    /// The one group whose factors are not multiples of each other, if there is one.
+    differing: Option<Group>,
+    /// What the other factors of `b` are of those of `a`.
+    ratio: Rgb,
+}
+
+/// `None` if the terms differ in more than one group.
+fn likeness(a: &Term, b: &Term, probes: &Probes) -> Option<Likeness> {
     let (mut differing, mut ratio) = (None, [1.0; 3]);
-    let only_in_b = b.factors.iter().filter(|it| a.factor(it.0).is_none());
+    let only_in_b = b.factors.iter().filter(|&&(group, _)| a.factor(group).is_none());
     for &(group, _) in a.factors.iter().chain(only_in_b) {
         match a.factor(group).zip(b.factor(group)).and_then(|(a, b)| probes.ratio(b, a)) {
             Some(own) => ratio = times(ratio, own),
@@ -251,29 +325,33 @@ fn likeness(a: &Term, b: &Term, probes: &Probes) -> Option<(Option<Group>, Rgb)>
             None => {}
         }
     }
-    Some((differing, ratio))
+    Some(Likeness { differing, ratio })
 }
 
-fn merged<'a>(a: Term<'a>, b: &Term<'a>, differing: Option<Group>, ratio: Rgb, probes: &Probes<'a>) -> Term<'a> {
+/// `a + b` as one term.
+fn merged<'a>(a: Term<'a>, b: &Term<'a>, Likeness { differing, ratio }: Likeness, probes: &Probes<'a>) -> Term<'a> {
     let b_scale = times(b.scale, ratio);
-    let (Some(group), Some(ir)) = (differing, a.factors.iter().chain(&b.factors).next().map(|it| it.1.ir())) else {
-        let sum =
-            |i: usize| Some(a.scale[i] + b_scale[i]).filter(|sum| sum.abs() > 1e-7 * b_scale[i].abs()).unwrap_or(0.0);
+    let (Some(group), Some((_, any_factor))) = (differing, a.factors.first().or(b.factors.first())) else {
+        let sum = |i: usize| {
+            let sum = a.scale[i] + b_scale[i];
+            if sum.abs() > 1e-7 * b_scale[i].abs() { sum } else { 0.0 }
+        };
         return Term { scale: [0, 1, 2].map(sum), ..a };
     };
-    // Factors that both have stay outside the sum, where the search can still divide by them.
-    let [(a_scale, mut a_parts), (b_scale, mut b_parts)] = [(&a, a.scale), (b, b_scale)].map(|(term, scale)| {
+    let ir = any_factor.ir();
+    let [(a_scale, all_of_a), (b_scale, mut b_parts)] = [(&a, a.scale), (b, b_scale)].map(|(term, scale)| {
         let (own, parts) = factorised(term.factor(group).unwrap_or(ir.constant(1.0)));
         (times(scale, own), parts)
     });
-    let mut shared = Vec::new();
-    a_parts.retain(|part| {
-        b_parts
-            .iter()
-            .position(|other| other.val() == part.val())
-            .map(|place| shared.push(b_parts.remove(place)))
-            .is_none()
-    });
+    // Factors that both have stay outside the sum, where the search can still divide by them.
+    let (mut shared, mut a_parts) = (Vec::new(), Vec::new());
+    for part in all_of_a {
+        match b_parts.iter().position(|other| other.val() == part.val()) {
+            Some(place) => shared.push(b_parts.remove(place)),
+            None => a_parts.push(part),
+        }
+    }
+    // The simpler side's scale stays outside too, as in `2 (1 - a)`.
     let mut sides = [(a_scale, a_parts), (b_scale, b_parts)];
     sides.sort_by_key(|side| side.1.len());
     let [(first_scale, first), (second_scale, second)] = sides.map(|(scale, parts)| (scale, product(ir, parts)));

@@ -1,0 +1,202 @@
+//! The exact compiler: a material is put to the search in one way after another, until a stack passes its proof.
+//!
+//! Each *attempt* has a [`Framing`] of the surface and a [`Grouping`] of the textures, and starts afresh from those.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::{Builder, Program};
+use fourpass_graph::surface::Lighting;
+use fourpass_image::{AlphaUse, Encoding};
+use fourpass_render::Material;
+
+use crate::analyse::Analysis;
+use crate::analyse::streams::Grouping;
+use crate::analyse::tags::tag;
+use crate::prepare::framing::Framing;
+use crate::prepare::normalise::tidied;
+use crate::proof::Judge;
+use crate::refusal::Failure;
+use crate::search::Goal;
+use crate::search::candidates::candidates;
+use crate::trials::Trials;
+use crate::tuning::proof::MEAN_LIMIT;
+use crate::{Fit, Map, Pass, PassImage, Stack};
+
+#[derive(Clone, Copy)]
+pub struct Compiler<'a> {
+    /// The artist's material, less what the target's matchers took. Every stack is measured against this one,
+    /// whatever rewriting of it was compiled.
+    pub reference: &'a Material,
+    /// What the game calls it.
+    pub name: &'a str,
+    pub goal: Goal<'a>,
+}
+
+/// One way to put a material to the search.
+#[derive(Clone)]
+pub struct Attempt {
+    /// With its framing applied.
+    pub material: Arc<Material>,
+    pub framing: Framing,
+    pub grouping: Grouping,
+}
+
+/// A fit, and the attempt that it came of.
+pub struct Compiled {
+    pub fit: Fit,
+    pub attempt: Attempt,
+}
+
+impl Compiler<'_> {
+    /// `material` has been [normalised](crate::prepare::normalise::normalised).
+    pub fn compile(&self, material: &Material) -> Result<Compiled, Failure> {
+        let mut trials = Trials::new(*self);
+        for attempt in self.attempts(material) {
+            if let Some(fit) = trials.run(&attempt) {
+                return Ok(Compiled { fit, attempt });
+            }
+        }
+        trials.finish()
+    }
+
+    /// The most faithful first. A framing is applied only when its turn comes.
+    pub fn attempts(&self, material: &Material) -> impl Iterator<Item = Attempt> {
+        let framings = Framing::all(&material.program, &material.surface, self.name, self.goal.target);
+        let framed = framings.into_iter().filter_map(|framing| Some((framing, self.framed(material, framing)?)));
+        let attempts = framed.flat_map(|(framing, framed)| {
+            let groupings = self.groupings(&material.program).into_iter();
+            groupings.map(move |grouping| Attempt { material: framed.clone(), framing, grouping })
+        });
+        attempts.take_while(|_| !self.goal.is_cancelled())
+    }
+
+    /// `None` if the target cannot take the surface that this framing gives.
+    fn framed(&self, material: &Material, framing: Framing) -> Option<Arc<Material>> {
+        let (program, surface) = framing.apply(&material.program, &material.surface, self.goal.target);
+        let may_lose_settings = self.goal.options.approximate && framing.blend.is_none();
+        if (self.goal.target.check_surface)(&surface).is_err() && !may_lose_settings {
+            return None;
+        }
+        let textures = material.textures.clone();
+        Some(Arc::new(Material { program: tidied(&program, &textures), surface, textures }))
+    }
+
+    fn groupings(&self, program: &Program) -> Vec<Grouping> {
+        let joined = Grouping::default();
+        let apart = Grouping { images_apart: true, patterns_apart: true, ..joined };
+        let mut groupings = vec![joined, Grouping { patterns_apart: true, ..joined }, apart];
+        // Images that the game already has are worth more than a pass.
+        let mut images = program.live_textures().into_iter().flat_map(|id| &program.textures[id.0 as usize].0.images);
+        if images.any(|image| image.game_path.is_some()) {
+            groupings.rotate_right(1);
+        }
+        if program.is_animated() && (self.goal.target.max_frames > 1 || self.goal.options.approximate) {
+            let frozen = Grouping { freezes_all: true, ..joined };
+            groupings.extend([joined, apart, frozen].map(|grouping| Grouping { flipbooks: true, ..grouping }));
+        }
+        groupings
+    }
+
+    /// The passes that a material seems to take, without baking or proof.
+    pub fn estimate(&self, material: &Material) -> Option<usize> {
+        for attempt in self.attempts(material).filter(|attempt| attempt.grouping == Grouping::default()) {
+            let ir = Builder::like(&attempt.material.program);
+            let analysis = Analysis::new(&ir, &attempt.material, self.goal.options.uv_range);
+            let tags = tag(&analysis, self.goal.target, attempt.grouping);
+            for candidate in candidates(&tags, self.goal).unwrap_or_default() {
+                let count = self.count(candidate.passes(), attempt.framing);
+                if candidate.estimate < MEAN_LIMIT && count.is_allowed {
+                    return Some(count.passes);
+                }
+            }
+        }
+        None
+    }
+
+    pub fn pass_limit(&self) -> usize {
+        let Goal { target, options, .. } = self.goal;
+        options.max_passes.map_or(target.max_passes, |limit| limit.min(target.max_passes))
+    }
+
+    /// A pass that only applies the scene's light counts against the game's own limit, but not against the artist's.
+    pub fn count<'p>(&self, passes: impl Iterator<Item = &'p Pass>, framing: Framing) -> PassCount {
+        let (mut all, mut has_light_pass) = (0, false);
+        for pass in passes {
+            all += 1;
+            has_light_pass |= framing.light.is_some_and(|light| pass.is_light(light));
+        }
+        if all > self.goal.target.max_passes {
+            return PassCount { passes: all, is_allowed: false };
+        }
+        let passes = (all - usize::from(has_light_pass)).max(1);
+        PassCount { passes, is_allowed: passes <= self.pass_limit() }
+    }
+
+    /// A texture that a rewrite brought is new to the writer, even where a pass shows it untouched.
+    pub fn forget_foreign_sources(&self, stack: &mut Stack, compiled: &Material) {
+        for pass in stack.passes.iter_mut().chain(stack.extras.iter_mut().map(|(_, pass)| pass)) {
+            if let Map::Image(image) = &mut pass.map
+                && let Some(id) = image.source
+            {
+                let pixels = |material: &Material| material.textures.get(id.0 as usize).map(Arc::as_ptr);
+                if pixels(compiled) != pixels(self.reference) {
+                    image.source = None;
+                }
+            }
+        }
+    }
+
+    /// Measures a stack against the artist's material.
+    pub fn prove(&self, stack: Stack, framing: Framing) -> Fit {
+        let Goal { target, options, .. } = self.goal;
+        let drawn = stack.material(target, 0..stack.passes.len());
+        let error = Judge::new(self.reference, target, options, Some(&stack)).ideal_error(&drawn, false);
+        let distinct: BTreeMap<_, _> =
+            stack.images().map(|image| (image.pixels.fingerprint(), self.bytes(image))).collect();
+        Fit {
+            target,
+            passes: self.count(stack.passes.iter(), framing).passes,
+            max_passes: self.pass_limit(),
+            texture_bytes: distinct.into_values().sum(),
+            error,
+            notes: self.notes(&stack, framing),
+            stack: Arc::new(stack),
+        }
+    }
+
+    fn notes(&self, stack: &Stack, framing: Framing) -> Vec<Diagnostic> {
+        let mut notes = Vec::new();
+        for image in stack.images().filter(|image| image.is_flipbook()) {
+            let (label, frames, size) = (&image.label, image.pixels.layers(), self.bytes(image).div_ceil(1024));
+            notes.push(Diagnostic::note(format_args!("`{label}` is a flipbook of {frames} frames, {size} KiB")));
+        }
+        let (target, surface) = (self.goal.target, &stack.surface);
+        let needs_light_pass =
+            surface.lighting != Lighting::Unlit && (target.scene_light)(self.name, surface).is_some();
+        let reads_light = target.lights.iter().any(|&light| self.reference.program.reads(light));
+        if needs_light_pass && framing.light.is_none() && !reads_light {
+            let why = "the game cannot light this blended surface, so it is drawn full bright";
+            notes.push(Diagnostic::note(why).on_field("surface.blend"));
+        }
+        notes
+    }
+
+    /// The memory that a texture takes, with its mipmaps.
+    fn bytes(&self, image: &PassImage) -> usize {
+        if image.pixels.is_placeholder() {
+            return 0;
+        }
+        let (width, height) = image.pixels.size();
+        let holds_alpha = |&&encoding: &&Encoding| encoding != Encoding::Bc1 || image.alpha == AlphaUse::None;
+        let sizes = self.goal.target.encodings.iter().filter(holds_alpha).map(|encoding| encoding.size(width, height));
+        sizes.min().unwrap_or(width as usize * height as usize * 4) * image.pixels.layers() * 4 / 3
+    }
+}
+
+pub struct PassCount {
+    pub passes: usize,
+    /// Whether that is within the limit.
+    pub is_allowed: bool,
+}

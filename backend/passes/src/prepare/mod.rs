@@ -1,0 +1,6 @@
+//! From an artist's material to the expressions that a target has to draw.
+
+pub mod framing;
+pub mod losses;
+pub mod normalise;
+pub mod outputs;

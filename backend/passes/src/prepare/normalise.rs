@@ -1,0 +1,73 @@
+//! Rewritings that leave the picture as it is in the game, and give the search fewer cases.
+
+use std::sync::Arc;
+
+use fourpass_graph::ir::{Input, Lookup, Op, Program, Wrap};
+use fourpass_image::Texture;
+use fourpass_render::{Material, texture};
+
+use crate::Target;
+use crate::analyse::ranges::Ranges;
+
+/// All the rewritings here, in turn.
+pub fn normalised(material: &Material, target: &Target) -> Material {
+    let program = tidied(&idealised(&localised(material, target)), &material.textures);
+    Material { program, surface: material.surface.clone(), textures: material.textures.clone() }
+}
+
+/// The material as `target` can see it: with its own environment lookup, and neutral where it has no such light.
+pub fn localised(material: &Material, target: &Target) -> Program {
+    let program = &material.program;
+    program.rewritten(|ir, val, args| match program[val].op {
+        Op::Param(slot) => Some(ir.constant(program.params[slot as usize].value)),
+        op if op.is_for_matchers() => ir.expand(op, args),
+        Op::Environment(Lookup::Native) => Some(ir.apply(Op::Environment(target.lookup), args)),
+        // A sphere map is a picture of a ball, so the distance from its centre tells the facing.
+        Op::Facing if target.lookup == Lookup::SphereMap => {
+            let across = ir.apply(Op::Environment(Lookup::SphereMap), args) * 2.0 - 1.0;
+            Some((1.0 - across.dot(across)).sqrt())
+        }
+        Op::Input(light @ (Input::Lightmap | Input::VertexLight)) if !target.lights.contains(&light) => {
+            Some(ir.constant([1.0; 3]))
+        }
+        Op::TextureSize(id) => {
+            let pixels = texture(&material.textures, id);
+            Some(ir.constant([
+                pixels.size().0.into(),
+                pixels.size().1.into(),
+                pixels.layers() as f64,
+                pixels.levels() as f64,
+            ]))
+        }
+        _ => None,
+    })
+}
+
+/// Without what any material suffers in a game: sine tables, and values worked out only at vertices.
+pub fn idealised(program: &Program) -> Program {
+    program.rewritten(|ir, val, args| match program[val].op {
+        Op::PerVertex => Some(args[0]),
+        Op::Wave { shape, table: true } => Some(args[0].wave(shape)),
+        Op::Rotate { table: true } => Some(ir.apply(Op::Rotate { table: false }, args)),
+        _ => None,
+    })
+}
+
+/// Uses what is known of the images and of ranges: an opaque image's alpha is 1, an alpha that cannot vary is a
+/// constant, and idle clamps go.
+pub fn tidied(program: &Program, textures: &[Arc<Texture>]) -> Program {
+    let ranges = Ranges::of(program, textures);
+    program.rewritten(|ir, val, args| match program[val].op {
+        op @ (Op::Sample(..) | Op::SampleCube(..) | Op::Triplanar { .. }) => {
+            let has_border = matches!(op, Op::Sample(_, sampler) if sampler.wrap.contains(&Wrap::Border));
+            let is_opaque = op.textures().all(|id| texture(textures, id).facts().least[3] == 255);
+            (is_opaque && !has_border).then(|| ir.apply(op, args).with_alpha(1.0))
+        }
+        Op::Swizzle([3, ..]) if program[val].width == 1 => {
+            let (least, most) = ranges.get((val, 0));
+            (least == most).then(|| ir.constant(least))
+        }
+        Op::Clamp if ranges.is_idle_clamp(program, val) => Some(args[0].splat(program[val].width.into())),
+        _ => None,
+    })
+}
