@@ -100,6 +100,18 @@ fn masked_modes_never_follow_one_another() {
 }
 
 #[test]
+fn four_passes_that_would_need_a_fifth_to_part_two_masked_modes_are_refused_by_the_search() {
+    let drifting = |mode, speed| {
+        let wibble = Wibble { velocity: [speed, 0.0], ..Wibble::default() };
+        PassRecord { wibble, ..scrolling(pass(DECAL, mode, 0)) }
+    };
+    let passes = vec![pass(DECAL, 13, 0), scrolling(pass(BASE, 12, 0)), drifting(5, 0.1), drifting(5, 0.7)];
+    let (folder, files) = imported(&[(0, passes)]);
+    remove_origin(&folder.path(&files[0]));
+    folder.run(&format!("check {} --target thug2", files[0])).fails_with(&["does not fit", "would crash the game"]);
+}
+
+#[test]
 fn a_frame_that_is_in_another_dictionary_goes_back_as_it_was() {
     let (folder, files) = imported(&[(1, vec![frames(77, 0), scrolling(pass(BASE, 6, 64))])]);
     export(&folder, &files);
