@@ -116,6 +116,17 @@ fn a_list_can_label_an_id_whose_name_is_lost() {
 }
 
 #[test]
+fn materials_that_share_a_name_checksum_are_numbered_in_turn() {
+    let folder = Folder::default();
+    let namesake = |id| Record { id, name: checksum("wall"), passes: vec![pass(0, 0)], ..Record::default() };
+    folder.write("it.scn.xbx", Scene::write(Format::Thug2, &Vec::from_iter((1..=60).map(namesake)), &[]));
+    folder.write("names.txt", "wall\n");
+    let report = folder.run("import it.scn.xbx --names names.txt -o in --json").ok().json();
+    let files = [0, 1, 59].map(|index| report["materials"][index]["files"][0].as_str().unwrap());
+    assert_eq!(files, ["it/wall.mat.ron", "it/wall.2.mat.ron", "it/wall.60.mat.ron"]);
+}
+
+#[test]
 fn a_list_may_come_from_a_spreadsheet() {
     let folder = Folder::default();
     write_scene(&folder, [(0x04CC_EB25, vec![pass(1, 0)])]);

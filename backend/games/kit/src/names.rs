@@ -1,6 +1,6 @@
 //! Names from game files, as paths that stay inside a folder on every system.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use fourpass_graph::portable_name;
@@ -45,16 +45,20 @@ pub fn relative(from: &str, to: &str) -> String {
 
 /// Hands out names that differ even where letter case is ignored.
 #[derive(Default)]
-pub struct UniqueNames(HashSet<String>);
+pub struct UniqueNames {
+    taken: HashSet<String>,
+    /// The last number that was tried for each name, so that thousands of namesakes take linear time.
+    numbers: HashMap<String, usize>,
+}
 
 impl UniqueNames {
     /// `stem` and `ending`. If that is taken, `separator` and a number come between them.
     pub fn claim(&mut self, stem: &str, separator: char, ending: &str) -> String {
         let mut name = format!("{stem}{ending}");
-        // Past a few dozen namesakes, counting up from 2 each time would take quadratic time.
-        let mut numbers = (2..50).chain(self.0.len()..);
-        while !self.0.insert(name.to_lowercase()) {
-            name = format!("{stem}{separator}{}{ending}", numbers.next().unwrap_or_default());
+        let number = self.numbers.entry(name.to_lowercase()).or_insert(1);
+        while !self.taken.insert(name.to_lowercase()) {
+            *number += 1;
+            name = format!("{stem}{separator}{number}{ending}");
         }
         name
     }

@@ -36,21 +36,6 @@ pub fn file_stem(name: &str) -> String {
     portable_name(&stem)
 }
 
-/// Hands out file stems that differ even where case does not count. However many namesakes there are, as when a
-/// level's materials share a name checksum, they are numbered in turn.
-#[derive(Default)]
-pub struct FileStems(FxHashMap<String, usize>);
-
-impl FileStems {
-    pub fn claim(&mut self, name: &str) -> String {
-        let stem = file_stem(name);
-        let count = self.0.entry(stem.to_lowercase()).or_default();
-        *count += 1;
-        // A stem holds no dot, so this is nobody else's.
-        if *count == 1 { stem } else { format!("{stem}.{count}") }
-    }
-}
-
 /// The id at either end of a list's line, and the rest of it.
 fn split_id(line: &str) -> (Option<u32>, &str) {
     let is_gap = |letter: char| letter.is_whitespace() || ",;=\"".contains(letter);

@@ -20,7 +20,7 @@ use crate::format::record::{MAX_PASSES, Record};
 use crate::format::scene::{Scene, Stored};
 use crate::format::shape::{Shape, common_wibble};
 use crate::lookup::address;
-use crate::names::{FileStems, Names, hex};
+use crate::names::{Names, file_stem, hex};
 use crate::origin::ImportedRecord;
 use crate::package::{DictionaryFile, Level, Package};
 use crate::uv::{Signature, same_set, set_or_first};
@@ -39,7 +39,7 @@ pub fn import(importer: &mut Importer, likely: Format) {
     let paired: BTreeSet<_> = scenes.filter_map(|file| dictionary_name(&key(file))).collect();
     inputs.retain(|file| !paired.contains(&key(file)));
 
-    let mut reader = Reader { importer, names, folders: FileStems::default(), ids: Vec::new() };
+    let mut reader = Reader { importer, names, ids: Vec::new() };
     let disk = Files::default();
     for file in &inputs {
         let neighbours = reader.importer.search_path(|| disk.with_folders(file.path().parent().map(Path::to_owned)));
@@ -59,8 +59,6 @@ pub fn import(importer: &mut Importer, likely: Format) {
 struct Reader<'a, 'b> {
     importer: &'a mut Importer<'b>,
     names: Names,
-    /// Each scene, and each dictionary without one, gets a folder.
-    folders: FileStems,
     /// Of every material and texture so far.
     ids: Vec<u32>,
 }
@@ -75,7 +73,7 @@ impl Reader<'_, '_> {
             paired.extend(level.dictionary.iter().map(|file| file.member.index));
         }
         for file in package.dictionaries.iter().filter(|file| !paired.contains(&file.member.index)) {
-            let folder = self.folders.claim(file_names::stem(&file.member.name));
+            let folder = self.new_folder(&file.member.name);
             self.add_images(&folder, file);
         }
         // A game's folder holds many archives of other things.
@@ -86,9 +84,14 @@ impl Reader<'_, '_> {
         }
     }
 
+    /// Each scene, and each dictionary without one, gets a folder.
+    fn new_folder(&mut self, file_name: &str) -> String {
+        self.importer.paths.claim(&file_stem(file_names::stem(file_name)), '.', "")
+    }
+
     /// Returns the path of each id's image, from `folder`.
     fn add_images(&mut self, folder: &str, file: &Arc<DictionaryFile>) -> BTreeMap<u32, String> {
-        let (mut stems, mut paths) = (FileStems::default(), BTreeMap::new());
+        let mut paths = BTreeMap::new();
         let is_read_back = self.importer.written().is_some();
         for entry in &file.textures.entries {
             if paths.contains_key(&entry.id) {
@@ -96,19 +99,16 @@ impl Reader<'_, '_> {
             }
             self.ids.push(entry.id);
             self.importer.import.diagnostics.extend(self.names.collision(entry.id));
-            let path = format!("textures/{}.png", stems.claim(&self.names.label([entry.id])));
+            let stem = format!("{folder}/textures/{}", file_stem(&self.names.label([entry.id])));
+            let path = self.importer.paths.claim(&stem, '.', ".png");
             let (source, stored) = (file.clone(), entry.clone());
             let pixels = move || match source.textures.decode(&stored) {
                 // A graph may name a texture of the game that we cannot decode. If it has its own, the proof will tell.
                 Err(_) if is_read_back => Ok(RgbaImage::new(1, 1)),
                 decoded => decoded.map_err(|error| error.in_file(&source.member.path)),
             };
-            self.importer.add_asset(
-                &format!("{folder}/{path}"),
-                Asset::Pixels(Arc::new(pixels)),
-                file.member.path.clone(),
-            );
-            paths.insert(entry.id, path);
+            self.importer.add_asset(&path, Asset::Pixels(Arc::new(pixels)), file.member.path.clone());
+            paths.insert(entry.id, path[folder.len() + 1..].to_owned());
         }
         paths
     }
@@ -116,21 +116,22 @@ impl Reader<'_, '_> {
     /// `has_neighbours`: it is one of several in an archive.
     fn add_level(&mut self, level: &Level, index: usize, has_neighbours: bool) {
         let Level { scene, member, dictionary } = level;
-        let folder = self.folders.claim(file_names::stem(&member.name));
+        let folder = self.new_folder(&member.name);
         let images = dictionary.as_ref().map(|file| self.add_images(&folder, file)).unwrap_or_default();
         let is_read_back = self.importer.written().is_some();
         let mut warnings = if is_read_back { Vec::new() } else { missing_parts(level) };
-        let (mut stems, mut wanted) = (FileStems::default(), Vec::new());
+        let mut wanted = Vec::new();
         for record in used_records(scene, &mut warnings) {
             if self.importer.wants(&address(index, record.id)) {
-                wanted.push((record, stems.claim(&self.names.label([record.id, record.name]))));
+                let stem = format!("{folder}/{}", file_stem(&self.names.label([record.id, record.name])));
+                wanted.push((record, self.importer.paths.claim(&stem, '.', ".mat.ron")));
             }
         }
         let context = Context { level, names: &self.names, images, has_neighbours };
-        let materials = wanted.into_par_iter().map(|(record, stem)| {
+        let materials = wanted.into_par_iter().map(|(record, path)| {
             let name = if is_read_back { address(index, record.id) } else { self.names.spell(record.id) };
             let (mut document, mut diagnostics) = import_record(&name, record, &context, is_read_back);
-            document.path = Some(format!("{folder}/{stem}.mat.ron").into());
+            document.path = Some(path.into());
             for diagnostic in &mut diagnostics {
                 diagnostic.file = Some(member.path.clone());
                 diagnostic.message = format!("{name}: {}", diagnostic.message);
