@@ -335,6 +335,41 @@ fn a_video_in_a_subgraph_exports_as_it_does_outside() {
 }
 
 #[test]
+fn two_videos_of_one_file_keep_their_own_settings() {
+    let nodes = r#""c": Video(game_path: "news.ogv", frame_rate: 12, start: 2, stop: 30, hold: true),
+        "glow": Video(game_path: "news.ogv", frame_rate: 24, start: 5, stop: 9, channel: Rgb)"#;
+    round_trip_in(&studio(), nodes, r#"output: (color: "c", emissive: "glow")"#, |raw| {
+        let settings = |slot| [104, 108, 112, 116].map(|at| raw.word(raw.layer(slot) + at));
+        assert_eq!([DIFFUSE, EMISSIVE].map(settings), [[12, 2, 30, 1], [24, 5, 9, 0]]);
+        assert_eq!([raw.path(DIFFUSE), raw.path(EMISSIVE)], ["news.ogv"; 2]);
+    });
+}
+
+#[test]
+fn an_unedited_triplanar_import_brings_its_atlas_and_pair() {
+    let nodes = r#""c": Triplanar(image: "a.png", game_path: "rock.dds", top: (image: "b.png"), channel: Rgb)"#;
+    for has_pair in [true, false] {
+        let folder = studio();
+        let raw = export(&folder, nodes, COLOR);
+        let pair = ["00", "01"].map(|number| raw.path(DIFFUSE).replace(".dds", &format!("_{number}.dds")));
+        if !has_pair {
+            std::fs::remove_file(folder.path("out").join(&pair[0])).unwrap();
+        }
+        folder.run("import out/Mat.m3 -o back").ok();
+        folder.run("export back/Mat/Mat.mat.ron --target sc2 -o again").ok();
+        assert!(folder.bytes("again/Mat.m3") == raw.0);
+        assert_alike(&folder, "Mat.mat.ron", "again/Mat.m3");
+        for half in pair {
+            let written = folder.bytes(&format!("again/{half}"));
+            assert!(!has_pair || written == folder.bytes(&format!("out/{half}")));
+            std::fs::remove_file(folder.path("again").join(half)).unwrap();
+        }
+        // Now only the atlas is left to draw from.
+        assert_alike(&folder, "Mat.mat.ron", "again/Mat.m3");
+    }
+}
+
+#[test]
 fn two_fresnels_of_one_exponent_keep_their_own_lines_of_sight() {
     let nodes = r#""f": Fresnel(exponent: 2, mirror: false), "g": Fresnel(exponent: 2, mask: (0, 0, 1)),
         "a": Texmap(image: "a.png"), "b": Texmap(image: "b.png", channel: Rgb),

@@ -1,5 +1,6 @@
 //! Matchers for what a standard material holds and passes do not: videos, and the multipliers of highlights.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use fourpass_graph::fs::has_extension;
@@ -7,11 +8,15 @@ use fourpass_graph::ir::{Binary, Builder, Expr, Op, Output, Playback, TextureId}
 use fourpass_graph::{Diagnostic, Vector};
 use fourpass_image::Texture;
 use fourpass_passes::{Matching, PassImage, Stack};
+use fourpass_render::Material;
 
 /// An Ogg video. The game plays it itself, so its frames are not ours to bake or time.
 #[derive(Debug)]
 pub struct Video {
+    /// The graph's texture.
     pub texture: TextureId,
+    /// The placeholder that the search sees. Each node has its own, since two can play one file in different ways.
+    stand_in: TextureId,
     pub playback: Playback,
     /// Frames a second, the first frame and the last.
     pub settings: Vector,
@@ -19,23 +24,32 @@ pub struct Video {
 
 impl Video {
     pub fn of<'a>(image: &PassImage, stack: &'a Stack) -> Option<&'a Self> {
-        stack.natives.all::<Self>().find(|video| Some(video.texture) == image.source)
+        stack.natives.all::<Self>().find(|video| Some(video.stand_in) == image.source)
     }
 }
 
 pub fn match_videos(matching: &mut Matching) -> Result<(), Diagnostic> {
-    let program = &matching.material.program;
-    for (_, inst) in program.live() {
-        if let Op::Sample(texture, _) = inst.op
+    let Material { program, textures, .. } = &mut matching.material;
+    let (mut table, mut samples) = (program.textures.clone(), HashMap::new());
+    for (val, inst) in program.live() {
+        if let Op::Sample(texture, sampler) = inst.op
             && let frame = &program[inst.args[1]]
             && let Op::VideoFrame(playback) = frame.op
             && let Some(settings) = program.constant(frame.args[1])
-            && let (named, _) = &program.textures[texture.0 as usize]
+            && let entry @ (named, _) = &program.textures[texture.0 as usize]
             && named.images.iter().flat_map(|image| &image.file).all(|file| has_extension(file, &["ogv"]))
         {
-            matching.natives.add(Video { texture, playback, settings });
-            matching.material.textures[texture.0 as usize] = Arc::new(Texture::placeholder(1));
+            let stand_in = TextureId(table.len() as u32);
+            Arc::make_mut(&mut table).push(entry.clone());
+            textures[texture.0 as usize] = Arc::new(Texture::placeholder(1));
+            textures.push(Arc::new(Texture::placeholder(1)));
+            samples.insert(val, Op::Sample(stand_in, sampler));
+            matching.natives.add(Video { texture, stand_in, playback, settings });
         }
+    }
+    if !samples.is_empty() {
+        program.textures = table;
+        *program = program.rewritten(|ir, val, args| Some(ir.apply(*samples.get(&val)?, args)));
     }
     Ok(())
 }

@@ -81,7 +81,7 @@ fn standard_for(job: &Job, replaced: Option<&Standard>, shipment: &mut Shipment)
     let standard = match &job.stack {
         Some(stack) => material::write(job, stack, [replaced, origin.as_ref()], shipment)?,
         None => {
-            textures::copy_sources(job, shipment);
+            textures::copy_sources(job, shipment)?;
             origin.ok_or(Setback::NeedsFit)?
         }
     };

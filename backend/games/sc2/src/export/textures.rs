@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
+use fourpass_graph::ir::Op;
 use fourpass_image::{AlphaUse, Encoding};
 use fourpass_kit::textures::{Container, Picture, Quality, is_opaque};
-use fourpass_kit::{Content, GraphImage, Job, Shipment, names};
+use fourpass_kit::{Content, GraphImage, Job, Setback, Shipment, names};
 use fourpass_passes::{Pass, PassImage, Source, Stack};
 use image::RgbaImage;
 use image::imageops::replace;
@@ -47,16 +48,46 @@ impl Conversion {
 }
 
 /// Copies the files of an imported graph, where they are the game's own.
-pub fn copy_sources(job: &Job, shipment: &mut Shipment) {
-    for image in job.images() {
-        if let Some((file, name)) = image.reference.file.as_ref().zip(image.game_path())
-            && has_extension(file, &[&names::split_extension(name).1])
-            && file.file_stem().is_some_and(|stem| !stem.to_string_lossy().ends_with("_00"))
+pub fn copy_sources(job: &Job, shipment: &mut Shipment) -> Result<(), Setback> {
+    let images = job.images();
+    for image in &images {
+        let Some((file, name)) = image.reference.file.as_ref().zip(image.game_path()) else { continue };
+        let top = job.material.program.live().find_map(|(_, inst)| match inst.op {
+            Op::Triplanar { top, side } if side == image.id && top != side => images.iter().find(|own| own.id == top),
+            _ => None,
+        });
+        if let Some(top) = top {
+            join_halves(shipment, name, [*top, *image]).ok_or(Setback::NeedsFit)?;
+        } else if has_extension(file, &[&names::split_extension(name).1])
             && let Some(bytes) = image.file_bytes()
         {
             shipment.add_texture(&file_for(name), Content::Ready(bytes));
         }
     }
+    Ok(())
+}
+
+/// An import has the top and side of a triplanar layer, and the game reads their atlas. `None` if they do not make one
+/// as they are.
+fn join_halves(shipment: &mut Shipment, name: &str, sources: [GraphImage; 2]) -> Option<()> {
+    let halves = [sources[0].pixels()?.clone(), sources[1].pixels()?.clone()];
+    if halves[0].dimensions() != halves[1].dimensions() || !has_extension(name, &["dds"]) {
+        return None;
+    }
+    let lossless = |image| Picture { quality: Quality::Lossless, ..Picture::new([image], AlphaUse::Data) };
+    shipment.add_texture(&file_for(name), dds(lossless(atlas(&halves, [2, 1]))));
+    for ((path, half), source) in pair_for(name).zip(halves.map(lossless)).zip(sources) {
+        shipment.add_texture(&path, copy(source, "dds", &half).unwrap_or_else(|| dds(half)));
+    }
+    Some(())
+}
+
+/// The files for the top and side of an atlas, from which the game's art tools build it. There are none if the atlas
+/// has the side's name itself.
+fn pair_for(atlas: &str) -> impl Iterator<Item = String> {
+    let (stem, _) = names::split_extension(atlas);
+    let numbers = if stem.ends_with("_00") { &[][..] } else { &[1, 0] };
+    numbers.iter().map(move |number| file_for(&format!("{stem}_0{number}.dds")))
 }
 
 /// Where the file for a layer's path goes. The game only minds its name, so a path that leads elsewhere loses its folder.
@@ -100,7 +131,8 @@ pub struct TextureFiles<'a> {
 impl<'a> TextureFiles<'a> {
     /// The image of the graph that this one is, if it is untouched.
     pub fn source(&self, image: &PassImage) -> Option<GraphImage<'a>> {
-        let mut layers = self.graph_images.iter().filter(|own| Some(own.id) == image.source);
+        let id = Video::of(image, self.stack).map(|video| video.texture).or(image.source);
+        let mut layers = self.graph_images.iter().filter(|own| Some(own.id) == id);
         layers.next().copied().filter(|_| layers.next().is_none())
     }
 
@@ -152,12 +184,10 @@ impl<'a> TextureFiles<'a> {
             name => name,
         };
         let path = self.ship(name, &image.label, extension, content)?;
-        let (stem, _) = names::split_extension(&path);
-        if is_triplanar && !stem.ends_with("_00") {
-            // The game reads the atlas. Its art tools build that from the pair.
-            for (number, half) in layers.into_iter().rev().enumerate() {
+        if is_triplanar {
+            for (path, half) in pair_for(&path).zip(layers) {
                 let half = Picture { quality: Quality::Fine, ..Picture::new([half], alpha) };
-                self.shipment.add_texture(&file_for(&format!("{stem}_0{number}.dds")), dds(half));
+                self.shipment.add_texture(&path, dds(half));
             }
         }
         Ok(path)
