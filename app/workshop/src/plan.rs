@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::fs::Staged;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{Game, Job, Outcome, Written, guarded};
+use fourpass_kit::{Game, Job, Outcome, Setback, Shipment, Written, guarded};
 use fourpass_render::Material;
 use rayon::prelude::*;
 
@@ -106,19 +106,19 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     let hashes: HashMap<_, _> = written.files.par_iter().map(|(name, bytes)| (name.clone(), hash(bytes))).collect();
     refuse_outside_files(&mut written.outcomes);
     refuse_loose_files(&mut written.outcomes, settings);
-    if !written.outcomes.iter().all(|outcome| matches!(outcome, Outcome::Done { .. })) {
+    if !written.outcomes.iter().all(Result::is_ok) {
         pending.par_iter_mut().zip(written.outcomes).for_each(|(material, outcome)| match outcome {
-            Outcome::NeedsFit if material.fit.is_none() => material.fit(settings),
-            Outcome::NeedsFit => material.say([Diagnostic::error("its passes could not be written")]),
-            Outcome::Failed(error) => material.say([error]),
-            Outcome::Done { .. } | Outcome::Postponed => {}
+            Err(Setback::NeedsFit) if material.fit.is_none() => material.fit(settings),
+            Err(Setback::NeedsFit) => material.say([Diagnostic::error("its passes could not be written")]),
+            Err(Setback::Failed(error)) => material.say([error]),
+            Ok(_) | Err(Setback::Postponed) => {}
         });
         return None;
     }
     let drawn = read_back(settings.game, &jobs, &written);
     let Written { files, outcomes } = written;
     let prove = |((material, drawn), outcome): ((&mut &mut Exported, _), &Outcome)| {
-        let Outcome::Done { is_sheet_only: false, files, .. } = outcome else { return true };
+        let Ok(Shipment { is_sheet_only: false, files, .. }) = outcome else { return true };
         // Files that are as they were in an earlier layout need no second proof.
         let contents = hash_shown(&files.iter().map(|name| hashes.get(name)).collect::<Vec<_>>());
         material.proved.replace(contents) == Some(contents) || material.prove(drawn, settings)
@@ -127,7 +127,7 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
         return None;
     }
     for (material, outcome) in pending.into_iter().zip(outcomes) {
-        if let Outcome::Done { name, files, passes, notes, .. } = outcome {
+        if let Ok(Shipment { name, files, passes, notes, .. }) = outcome {
             (material.name, material.files, material.passes) = (name, files, material.passes.or(passes));
             material.say(notes);
         }
@@ -135,24 +135,24 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     Some(files)
 }
 
-/// The kit guards its own reading back, but a game may have another way. A panic there fails only what causes it.
+/// After a panic each job is read alone, so that it fails only what causes it.
 fn read_back(game: &dyn Game, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
     let read_alone = |(job, outcome): (&Job, &Outcome)| {
-        let Outcome::Done { files: names, .. } = outcome else { unreachable!("every job was written well") };
+        let Ok(Shipment { files: names, .. }) = outcome else { unreachable!("every job was written well") };
         let files = names.iter().filter_map(|name| Some((name.clone(), written.files.get(name)?.clone())));
         let alone = Written { files: files.collect(), outcomes: vec![outcome.clone()] };
         guarded("proving", || game.read_back(std::slice::from_ref(job), &alone).swap_remove(0))?
     };
     guarded("proving", || game.read_back(jobs, written))
-        .unwrap_or_else(|_| jobs.iter().zip(&written.outcomes).map(read_alone).collect())
+        .unwrap_or_else(|_| jobs.par_iter().zip(&written.outcomes).map(read_alone).collect())
 }
 
 /// Names come from materials and game files, so each is checked before it is joined to the folder.
 fn refuse_outside_files(outcomes: &mut [Outcome]) {
     for outcome in outcomes {
-        let Outcome::Done { files, .. } = outcome else { continue };
+        let Ok(Shipment { files, .. }) = outcome else { continue };
         if let Err(error) = files.iter().try_for_each(|name| check_name(name)) {
-            *outcome = Outcome::Failed(error);
+            *outcome = Err(error.into());
         }
     }
 }
@@ -161,10 +161,10 @@ fn refuse_outside_files(outcomes: &mut [Outcome]) {
 fn refuse_loose_files(outcomes: &mut [Outcome], settings: &ExportSettings) {
     let Some(archive) = settings.archive() else { return };
     for outcome in outcomes {
-        if matches!(outcome, Outcome::Done { files, .. } if !files.iter().any(|name| archive == name.as_str())) {
+        if matches!(outcome, Ok(Shipment { files, .. }) if !files.iter().any(|name| archive == name.as_str())) {
             let (game, kind) = (settings.game.target().title, Path::new(archive).extension().unwrap_or_default());
             let error = Diagnostic::error(format_args!("{game} reads no .{} archive", kind.display()));
-            *outcome = Outcome::Failed(error.with_help("export to a folder"));
+            *outcome = Err(error.with_help("export to a folder").into());
         }
     }
 }

@@ -11,7 +11,7 @@ use fourpass_graph::surface::BlendState;
 use fourpass_graph::{Diagnostic, Document, Surface};
 use fourpass_image::AlphaUse;
 use fourpass_kit::files::{Files, GameFile};
-use fourpass_kit::textures::{Container, Picture, TextureStore, tinted};
+use fourpass_kit::textures::{Container, Picture, tinted};
 use fourpass_kit::{
     ExportOptions, Game, Imported, Importer, Job, Origin, Setback, Shipment, Writer, Written, fields, names,
     write_batch,
@@ -88,11 +88,6 @@ fn velocity(pass: &Pass) -> Result<[f64; 2], Unsupported> {
 
 // The writer: passes to files.
 
-const TEXTURES: TextureStore = TextureStore {
-    path: |label, picture| format!("textures/{label}_{:016x}.png", picture.fingerprint()),
-    container: Container::Png,
-};
-
 impl Writer for Lantern {
     type Record = ();
 
@@ -112,7 +107,8 @@ impl Writer for Lantern {
             };
             let [red, green, blue] = pass.tint;
             let picture = Picture::new([tinted(pixels, [red, green, blue, 1.0], true)], AlphaUse::None);
-            let image = TEXTURES.add(shipment, label, picture);
+            let image = format!("textures/{label}_{:016x}.png", picture.fingerprint());
+            shipment.add_texture(&image, Container::Png.content(picture));
             let [u, v] = velocity(pass)?;
             text += &format!("{blend} {image} {u} {v}\n");
         }

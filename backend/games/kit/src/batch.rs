@@ -46,6 +46,8 @@ pub trait Writer: Sync + Sized {
 pub enum Setback {
     /// Its origin cannot be written as it is.
     NeedsFit,
+    /// Another job has failed, and nothing was written. Ask again without that one.
+    Postponed,
     Failed(Diagnostic),
 }
 
@@ -88,8 +90,8 @@ pub fn write_batch<W: Writer>(jobs: &[Job], open: impl Fn() -> Result<W, Diagnos
     };
     let culprit = failure.culprit.filter(|name| jobs.iter().any(|job| job.name == *name));
     let outcome = |job: &Job| match &culprit {
-        Some(name) if *name != job.name => Outcome::Postponed,
-        _ => Outcome::Failed(failure.error.clone()),
+        Some(name) if *name != job.name => Err(Setback::Postponed),
+        _ => Err(failure.error.clone().into()),
     };
     Written { files: BTreeMap::new(), outcomes: jobs.iter().map(outcome).collect() }
 }
@@ -104,27 +106,19 @@ fn lay_out<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailu
 
     let (mut claims, mut outcomes) = (Claims::default(), Vec::new());
     for (job, lowered) in jobs.iter().zip(lowered) {
-        let placed = lowered.and_then(|(record, mut shipment)| {
+        outcomes.push(lowered.and_then(|(record, mut shipment)| {
             guarded(STEP, || writer.place(job, record, &mut shipment))??;
-            let files = claims.admit(&mut shipment, W::file_key)?;
-            let Shipment { name, address, notes, passes, is_sheet_only, .. } = shipment;
-            Ok(Outcome::Done { name, address, files, passes, is_sheet_only, notes })
-        });
-        outcomes.push(match placed {
-            Ok(done) => done,
-            Err(Setback::NeedsFit) => Outcome::NeedsFit,
-            Err(Setback::Failed(error)) => Outcome::Failed(error),
-        });
+            claims.admit(&mut shipment, W::file_key)?;
+            Ok(shipment)
+        }));
     }
 
     let mut files = claims.make_files(&mut outcomes);
     // Files that are going to be laid out again are not worth finishing.
-    if outcomes.iter().all(|outcome| matches!(outcome, Outcome::Done { .. })) {
+    if outcomes.iter().all(Result::is_ok) {
         if let Some(archive) = writer.archive() {
-            for outcome in &mut outcomes {
-                if let Outcome::Done { files, .. } = outcome {
-                    *files = vec![archive.clone()];
-                }
+            for shipment in outcomes.iter_mut().flatten() {
+                shipment.files = vec![archive.clone()];
             }
         }
         writer.finish(&mut files)?;
@@ -145,38 +139,29 @@ struct Claim {
 }
 
 impl Claims {
-    /// Takes a material's files, and returns the paths that they go under.
-    fn admit(&mut self, shipment: &mut Shipment, key: fn(&str) -> String) -> Result<Vec<String>, Diagnostic> {
+    /// Takes a material's files, and lists the paths that its textures go under.
+    fn admit(&mut self, shipment: &mut Shipment, key: fn(&str) -> String) -> Result<(), Diagnostic> {
         if let Some(path) = &shipment.clash {
             return Err(Diagnostic::error(format_args!("two different images have the `game_path` {path:?}")));
         }
-        let mut paths = Vec::new();
+        let owner = &shipment.name;
         for (path, bytes) in std::mem::take(&mut shipment.records) {
-            if let Some(bytes) = bytes {
-                if let Some(Claim { owner, .. }) = self.0.get(&key(&path)) {
-                    let error = Diagnostic::error(format_args!("another material, {owner:?}, is written to {path}"));
-                    return Err(error.on_field("name").with_help("give each material its own `name`"));
-                }
-                let claim = Claim { path: path.clone(), content: Content::Ready(bytes), owner: shipment.name.clone() };
-                self.0.insert(key(&path), claim);
+            if let Some(Claim { owner, .. }) = self.0.get(&key(&path)) {
+                let error = Diagnostic::error(format_args!("another material, {owner:?}, is written to {path}"));
+                return Err(error.on_field("name").with_help("give each material its own `name`"));
             }
-            paths.push(path);
+            self.0.insert(key(&path), Claim { path, content: Content::Ready(bytes), owner: owner.clone() });
         }
         for (path, content) in std::mem::take(&mut shipment.textures) {
-            match self.0.get(&key(&path)) {
-                Some(known) if known.content.is_like(&content, &path) => paths.push(known.path.clone()),
-                Some(Claim { owner, path, .. }) => {
-                    let error =
-                        Diagnostic::error(format_args!("{owner:?} has another image at the game path {path:?}"));
-                    return Err(error.with_help("give each image its own `game_path`, or none"));
-                }
-                None => {
-                    paths.push(path.clone());
-                    self.0.insert(key(&path), Claim { path, content, owner: shipment.name.clone() });
-                }
+            let known = self.0.get(&key(&path));
+            if let Some(Claim { owner, path, .. }) = known.filter(|known| !known.content.is_like(&content, &path)) {
+                let error = Diagnostic::error(format_args!("{owner:?} has another image at the game path {path:?}"));
+                return Err(error.with_help("give each image its own `game_path`, or none"));
             }
+            let claim = self.0.entry(key(&path)).or_insert(Claim { path, content, owner: owner.clone() });
+            shipment.files.push(claim.path.clone());
         }
-        Ok(paths)
+        Ok(())
     }
 
     /// A file that cannot be made fails the materials that need it.
@@ -184,9 +169,9 @@ impl Claims {
         let make = |(_, claim): (_, Claim)| (claim.path, guarded(STEP, || claim.content.into_bytes()).flatten());
         let made: BTreeMap<_, _> = self.0.into_par_iter().map(make).collect();
         for outcome in outcomes {
-            let Outcome::Done { files, .. } = outcome else { continue };
+            let Ok(Shipment { files, .. }) = outcome else { continue };
             if let Some(error) = files.iter().find_map(|path| made.get(path)?.as_ref().err()) {
-                *outcome = Outcome::Failed(error.clone());
+                *outcome = Err(error.clone().into());
             }
         }
         made.into_iter().filter_map(|(path, bytes)| Some((path, bytes.ok()?))).collect()

@@ -13,3 +13,9 @@ pub fn tidy(number: impl Into<f64>) -> f64 {
     let number = number.into() as f32;
     if number.is_finite() { number.to_string().parse().unwrap_or_default() } else { 0.0 }
 }
+
+/// The `alpha_cutoff` that keeps texels of this alpha and above, once `opacity` has faded them. Six places tell every
+/// byte from its neighbours, and rounding down keeps `least` itself.
+pub fn cutoff(least: u8, opacity: f64) -> f64 {
+    (f64::from(least) / 255.0 * opacity * 1e6).floor() / 1e6
+}

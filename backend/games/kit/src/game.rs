@@ -22,14 +22,9 @@ pub trait Game: Sync {
         target == self.target().name
     }
 
-    /// What is left for the search, once the parts that the writer takes from the graph itself are taken out.
-    fn to_fit(&self, material: &Material) -> Material {
-        material.clone()
-    }
-
     /// The passes for a material that the game calls `name`.
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
-        fit(&self.to_fit(material), name, self.target(), options)
+        fit(material, name, self.target(), options)
     }
 
     /// The box round the UVs of the meshes that `--into` would put this material on.

@@ -38,7 +38,7 @@ pub(crate) struct ReadBack<'a> {
 impl<'a> Importer<'a> {
     /// Imports files from the disk.
     pub fn run(game: &dyn Game, paths: &[PathBuf], roots: &[PathBuf], options: &ImportOptions) -> Import {
-        let inputs = paths.iter().map(|path| GameFile::loose(names::file_name(path), path.clone()));
+        let inputs = paths.iter().map(|path| GameFile::at(path));
         let mut importer = Importer::new(inputs.collect(), roots, options);
         game.import(&mut importer);
         importer.import

@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use fourpass_graph::ir::{ImageRef, TextureId, TextureKind};
-use fourpass_graph::{Diagnostic, Document, fs};
+use fourpass_graph::{Document, fs};
 use fourpass_image::{MAX_IMAGE_BYTES, Texture};
 use fourpass_passes::Stack;
 use fourpass_render::{Material, Mesh};
 use image::RgbaImage;
+
+use crate::{Setback, Shipment};
 
 /// One material to write.
 #[derive(Clone)]
@@ -20,7 +22,7 @@ pub struct Job {
     /// The graph, with its values put in.
     pub material: Material,
     /// `None` if it came from this target and is unedited: write its `origin` record. If that cannot be done,
-    /// answer [`Outcome::NeedsFit`].
+    /// answer [`Setback::NeedsFit`].
     pub stack: Option<Arc<Stack>>,
 }
 
@@ -98,23 +100,5 @@ pub struct Written {
     pub outcomes: Vec<Outcome>,
 }
 
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    Done {
-        /// As the game knows it.
-        name: String,
-        /// What the game's reader calls it, if that is not `name`.
-        address: Option<String>,
-        /// Those of [`Written::files`] that it needs.
-        files: Vec<String>,
-        /// Passes in the record, if it was written from its origin.
-        passes: Option<usize>,
-        /// Files to make by hand stand in for game files, so there is nothing to read back.
-        is_sheet_only: bool,
-        notes: Vec<Diagnostic>,
-    },
-    NeedsFit,
-    /// Another job has failed, and nothing was written. Ask again without that one.
-    Postponed,
-    Failed(Diagnostic),
-}
+/// What became of one job.
+pub type Outcome = Result<Shipment, Setback>;

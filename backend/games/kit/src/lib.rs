@@ -26,7 +26,7 @@ mod shipment;
 pub mod textures;
 
 pub use batch::{BatchFailure, Setback, Writer, write_batch};
-pub use fields::tidy;
+pub use fields::{cutoff, tidy};
 pub use game::{Game, GameData, List};
 pub use guard::guarded;
 pub use import::{Asset, Decoder, Import, ImportOptions, Imported, Lazy, remap_uv};

@@ -1,26 +1,23 @@
 //! What the game would draw from the written bytes. It is an import of files that are still in memory.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
-use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
+use fourpass_graph::ir::TextureKind;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_render::Material;
 use rayon::prelude::*;
 
 use crate::files::Files;
 use crate::importer::ReadBack;
-use crate::{Asset, Game, Import, Imported, Importer, Job, Outcome, Written, guarded, names};
-
-const STEP: &str = "proving";
+use crate::{Game, Import, Imported, Importer, Job, Shipment, Written, names};
 
 /// A job that was written.
 struct Sought<'a> {
     /// Among the jobs.
     place: usize,
     job: &'a Job,
-    /// What the reader calls it.
-    name: &'a str,
+    /// The [`names::key`] of what the reader calls it.
+    name: String,
     files: &'a [String],
 }
 
@@ -33,13 +30,9 @@ pub fn import_written<G: Game + ?Sized>(
     // A file that holds many materials is read once.
     let mut by_file = BTreeMap::<&str, Vec<Sought>>::new();
     for (place, (job, outcome)) in jobs.iter().zip(&written.outcomes).enumerate() {
-        if let Outcome::Done { name, address, files, is_sheet_only: false, .. } = outcome {
-            by_file.entry(&files[0]).or_default().push(Sought {
-                place,
-                job,
-                name: address.as_ref().unwrap_or(name),
-                files,
-            });
+        if let Ok(Shipment { name, address, files, is_sheet_only: false, .. }) = outcome {
+            let name = names::key(address.as_ref().unwrap_or(name));
+            by_file.entry(&files[0]).or_default().push(Sought { place, job, name, files });
         }
     }
     let files = Files::in_memory(&written.files);
@@ -60,19 +53,13 @@ fn read_file<G: Game + ?Sized>(
 ) -> Vec<(usize, Result<Material, Diagnostic>)> {
     let images = sought.iter().flat_map(|material| material.job.images()).filter(|image| image.pixels().is_some());
     let stand_ins = images.filter_map(|image| Some(game.image_key(image.game_path()?))).collect();
-    let wanted = sought.iter().map(|material| names::key(material.name)).collect();
-    let files_of = sought.iter().map(|material| (names::key(material.name), material.files)).collect();
-    let read_back = ReadBack { files, wanted, stand_ins, files_of };
-    let import = match guarded(STEP, || Importer::read_back(game, file, &read_back)) {
-        Ok(import) => import,
-        Err(panic) if sought.len() == 1 => return vec![(sought[0].place, Err(panic))],
-        // Only one of them need be at fault.
-        Err(_) => return sought.chunks(1).flat_map(|alone| read_file(game, files, file, alone)).collect(),
-    };
+    let wanted = sought.iter().map(|material| material.name.clone()).collect();
+    let files_of = sought.iter().map(|material| (material.name.clone(), material.files)).collect();
+    let import = Importer::read_back(game, file, &ReadBack { files, wanted, stand_ins, files_of });
     let by_name: HashMap<_, _> = import.materials.iter().rev().map(|read| (names::key(&read.name), read)).collect();
     let draw = |material: &Sought| {
-        let document = graph_of(by_name.get(&names::key(material.name)).copied(), &import)?;
-        guarded(STEP, || drawn_for(material.job, game, &import, document))?
+        let document = graph_of(by_name.get(&material.name).copied(), &import)?;
+        drawn_for(material.job, game, &import, document)
     };
     sought.par_iter().map(|material| (material.place, draw(material))).collect()
 }
@@ -111,31 +98,4 @@ pub fn drawn_for<G: Game + ?Sized>(
         }
     }
     Ok(drawn)
-}
-
-impl Written {
-    /// These of its files, as the assets of an import.
-    pub fn assets(&self, names: &[String]) -> BTreeMap<String, Asset> {
-        let asset = |name: &String| {
-            let bytes = self.files.get(name)?.clone();
-            Some((name.clone(), Asset::Bytes(Arc::new(move || Ok(bytes.clone())))))
-        };
-        names.iter().filter_map(asset).collect()
-    }
-}
-
-impl Job {
-    /// Fills the placeholders of `drawn` with the graph's images of the same name, which the game has already.
-    pub fn with_unwritten_images(&self, mut drawn: Material) -> Material {
-        let name = |image: &ImageRef| image.game_path.as_ref().map(|path| path.replace('\\', "/").to_lowercase());
-        let names = |texture: &TextureRef| texture.images.iter().map(name).collect::<Option<Vec<_>>>();
-        for ((wanted, _), pixels) in drawn.program.textures.iter().zip(&mut drawn.textures) {
-            let mut own = self.material.program.textures.iter().zip(&self.material.textures);
-            let is_it = |it: &TextureRef| it.kind == wanted.kind && names(it).is_some() && names(it) == names(wanted);
-            if let Some((_, own)) = own.find(|((it, _), _)| pixels.is_placeholder() && is_it(it)) {
-                *pixels = own.clone();
-            }
-        }
-        drawn
-    }
 }

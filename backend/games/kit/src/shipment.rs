@@ -45,7 +45,7 @@ impl Content {
 }
 
 /// One material's part of an export. Paths have `/`, and start at the destination.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Shipment {
     /// As the game knows it. It starts as the job's.
     pub name: String,
@@ -56,8 +56,9 @@ pub struct Shipment {
     pub passes: Option<usize>,
     /// Files to make by hand stand in for game files, so there is nothing to read back.
     pub is_sheet_only: bool,
-    /// The files that hold the material itself. The first is the one to import. Those without content are shared.
-    pub(crate) records: Vec<(String, Option<Vec<u8>>)>,
+    /// The files that it needs. The first is the one to import. Its textures join them once the batch has taken them.
+    pub files: Vec<String>,
+    pub(crate) records: Vec<(String, Vec<u8>)>,
     pub(crate) textures: BTreeMap<String, Content>,
     /// A path that it has given two different textures.
     pub(crate) clash: Option<String>,
@@ -66,12 +67,13 @@ pub struct Shipment {
 impl Shipment {
     /// A file that holds this material and no other.
     pub fn add_record(&mut self, path: String, bytes: Vec<u8>) {
-        self.records.push((path, Some(bytes)));
+        self.files.push(path.clone());
+        self.records.push((path, bytes));
     }
 
     /// A file that holds it among others, and which [`Writer::finish`](crate::Writer::finish) will make.
     pub fn share_record(&mut self, path: String) {
-        self.records.push((path, None));
+        self.files.push(path);
     }
 
     /// A file that other materials may need too. They must all give it the same content.

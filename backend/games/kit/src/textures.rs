@@ -1,27 +1,11 @@
-//! The texture files of an export. A game says as data what they are called and how they are stored.
+//! The texture files of an export. A game names each, and says in which [`Container`] it is stored.
 
 use std::sync::Arc;
 
 use fourpass_image::{AlphaUse, Encoding, Texture, dds_file, game_mipmaps, png_file, tga_file};
 use image::RgbaImage;
 
-use crate::{Content, Shipment};
-
-/// How a game keeps the textures that we make for it.
-pub struct TextureStore {
-    /// The path for a picture with this readable label. Equal paths must mean equal pictures.
-    pub path: fn(label: &str, &Picture) -> String,
-    pub container: Container,
-}
-
-impl TextureStore {
-    /// Adds a picture to a material's files, and returns its path.
-    pub fn add(&self, shipment: &mut Shipment, label: &str, picture: Picture) -> String {
-        let path = (self.path)(label, &picture);
-        shipment.add_texture(&path, self.container.content(picture));
-        path
-    }
-}
+use crate::Content;
 
 /// A kind of image file.
 #[derive(Clone, Copy)]
@@ -30,8 +14,6 @@ pub enum Container {
     Png,
     /// With mipmaps, in whichever of these encodings suits the picture.
     Dds(&'static [Encoding]),
-    /// One of the game's own.
-    Other(fn(&Picture) -> Vec<u8>),
 }
 
 impl Container {
@@ -53,7 +35,6 @@ impl Container {
                 };
                 dds_file(&chains, encoding)
             }
-            Self::Other(encode) => encode(picture),
         }
     }
 }

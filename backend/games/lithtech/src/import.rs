@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::dtx::{self, Header, PREFER_4444};
 use fourpass_graph::Diagnostic;
 use fourpass_kit::files::GameFile;
 use fourpass_kit::{Asset, Import, ImportOptions, Imported, Importer, Origin, names};
@@ -12,9 +11,10 @@ use fourpass_render::Material;
 use rayon::prelude::*;
 
 use crate::command::Commands;
+use crate::dtx::{self, Header, PREFER_4444};
 use crate::graph::{self, Found};
 use crate::paths::{key_of, material_path, texture_path};
-use crate::shading::{Alpha, Shading};
+use crate::shading::Alpha;
 use crate::textures::read_header;
 use crate::{Key, Textures, lists, target};
 
@@ -203,7 +203,7 @@ fn may_be_opacity(key: &Key, header: &Header, file: &GameFile) -> bool {
         faces.is_ok_and(|faces| faces[0].pixels().any(|texel| texel[3] != 255))
     };
     let is_hinted = header.version == -5 && header.flags & PREFER_4444 != 0;
-    is_hinted && !key.is_blended() && Shading::of(key, Some(header), None).alpha == Alpha::Meaningless && has_alpha()
+    is_hinted && !key.is_blended() && Alpha::of(key, Some(header), None) == Alpha::Meaningless && has_alpha()
 }
 
 impl Built {

@@ -1,22 +1,22 @@
 //! The facts of a DTX header that do not change the picture, as `surface.lithtech`.
 
-use crate::dtx::{CUBE_MAP, FULL_BRIGHT, Format, Header, SECTIONS_COUNTED};
 use fourpass_graph::{Fields, Settings};
 use fourpass_image::Encoding;
 use fourpass_kit::tidy;
 
 use crate::command::{ALPHA_REF, Commands, DETAIL};
-use crate::shading::{Alpha, Shading};
+use crate::dtx::{CUBE_MAP, FULL_BRIGHT, Format, Header, SECTIONS_COUNTED};
+use crate::shading::Alpha;
 
 /// All that the graph does not show. `drawn` is the command whose environment map it does show.
-pub fn from_header(header: &Header, shading: &Shading, drawn: Option<&str>) -> Fields {
+pub fn from_header(header: &Header, alpha: Alpha, drawn: Option<&str>) -> Fields {
     let mut commands = Commands::parse(&header.command);
     let detail = commands.argument(DETAIL).map(|path| path.replace('\\', "/"));
-    let shown = [Some(DETAIL), drawn, matches!(shading.alpha, Alpha::Cutout(_)).then_some(ALPHA_REF)];
+    let shown = [Some(DETAIL), drawn, matches!(alpha, Alpha::Cutout(_)).then_some(ALPHA_REF)];
     shown.into_iter().flatten().for_each(|name| commands.remove(name));
     // The other flags of the paletted versions mean something else in the version that we write.
     let kept = if header.version == -5 { !(SECTIONS_COUNTED | CUBE_MAP) } else { 0 };
-    let flags = header.flags & kept & if shading.alpha == Alpha::Glow { !FULL_BRIGHT } else { !0 };
+    let flags = header.flags & kept & if alpha == Alpha::Glow { !FULL_BRIGHT } else { !0 };
     let mut fields = Fields::new()
         .with("surface_type", f64::from(header.surface_type))
         .with("texture_group", f64::from(header.texture_group))

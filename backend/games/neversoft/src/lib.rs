@@ -32,7 +32,7 @@ mod uv;
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written, guarded, import_written, write_batch};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written, import_written, write_batch};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
 use rayon::prelude::*;
@@ -91,7 +91,7 @@ impl Game for Neversoft {
 
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
         let drawn = import_written(self, jobs, written).into_par_iter().zip(jobs);
-        drawn.map(|(drawn, job)| drawn.and_then(|drawn| guarded("proving", || in_graph_terms(drawn, job)))).collect()
+        drawn.map(|(drawn, job)| Ok(in_graph_terms(drawn?, job))).collect()
     }
 
     fn image_key(&self, game_path: &str) -> String {

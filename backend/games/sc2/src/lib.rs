@@ -31,7 +31,7 @@ use std::path::Path;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, portable_name};
-use fourpass_kit::{ExportOptions, Game, Importer, Job, Outcome, Written, import_written, names, write_batch};
+use fourpass_kit::{ExportOptions, Game, Importer, Job, Shipment, Written, import_written, names, write_batch};
 use fourpass_passes::Target;
 use fourpass_render::{Material, Mesh};
 
@@ -54,7 +54,7 @@ impl Game for StarCraft2 {
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
         let mut drawn = import_written(self, jobs, written);
         for ((job, outcome), drawn) in jobs.iter().zip(&written.outcomes).zip(&mut drawn) {
-            if let (Some(stack), Outcome::Done { name, files, .. }, Ok(drawn)) = (&job.stack, outcome, drawn)
+            if let (Some(stack), Ok(Shipment { name, files, .. }), Ok(drawn)) = (&job.stack, outcome, drawn)
                 && stack.images().any(|image| image.timeline.is_some())
             {
                 let mesh = Model::parse(&written.files[&files[0]]).and_then(|model| model.mesh(name));

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use crate::dtx::{self, CUBE_MAP, HEADER_BYTES, Header};
 use fourpass_graph::ir::ImageRef;
 use fourpass_graph::{Diagnostic, fs};
 use fourpass_image::MAX_IMAGE_BYTES;
@@ -13,6 +12,7 @@ use image::imageops::{FilterType, resize};
 
 use super::compose::looks_alike;
 use crate::command::Commands;
+use crate::dtx::{self, CUBE_MAP, HEADER_BYTES, Header};
 use crate::shading::Alpha;
 use crate::textures::is_dtx;
 

@@ -1,6 +1,5 @@
 //! A stack of passes to a key, its texture and its environment map.
 
-use crate::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
 use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Diagnostic, Fields, Settings, Value, ir};
 use fourpass_image::{AlphaUse, Texture};
@@ -13,7 +12,8 @@ use super::Lowered;
 use super::compose::{Composed, compose};
 use super::existing::Existing;
 use crate::command::{ALPHA_REF, Commands, DETAIL, ENVIRONMENT, MASKED_ENVIRONMENT, MIP_BIAS};
-use crate::shading::{Alpha, Shading};
+use crate::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
+use crate::shading::Alpha;
 use crate::{Key, graph, settings, target};
 
 const GIVE_PIXELS: &str = "give the texmap an `image`, or pass `--game`";
@@ -80,8 +80,8 @@ impl<'a> Lowering<'a> {
 
     /// The material's notes, over those of the file that it goes into.
     fn stated_settings(&self, into: Option<&Existing>) -> Fields {
-        let undrawn = Shading { alpha: Alpha::Meaningless, reflection: None };
-        let mut fields = into.map(|into| settings::from_header(&into.header, &undrawn, None)).unwrap_or_default();
+        let replaced = into.map(|into| settings::from_header(&into.header, Alpha::Meaningless, None));
+        let mut fields = replaced.unwrap_or_default();
         let stated = self.job.material.surface.stated.get(SECTION.name).and_then(Value::as_record);
         stated.into_iter().flat_map(Fields::iter).for_each(|(name, value)| fields.set(name, value.clone()));
         fields

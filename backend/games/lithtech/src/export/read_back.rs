@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
-use fourpass_kit::{Asset, Import, Job, Outcome, Written, drawn_for};
+use fourpass_kit::{Asset, Import, Job, Outcome, Shipment, Written, drawn_for};
 use fourpass_passes::Source;
 use fourpass_render::Material;
 
@@ -12,7 +12,7 @@ use crate::graph::{self, ENVIRONMENT_NODE, Found};
 use crate::{Key, LithTech, target};
 
 pub fn read_back(job: &Job, outcome: &Outcome, written: &Written) -> Result<Material, Diagnostic> {
-    let Outcome::Done { name, files, .. } = outcome else { return Err(Diagnostic::error("it was not written")) };
+    let Ok(Shipment { name, files, .. }) = outcome else { return Err(Diagnostic::error("it was not written")) };
     let key: Key = name.parse()?;
     let reflection = job.stack.iter().flat_map(|stack| &stack.passes).find(|pass| pass.slot == target::ENVIRONMENT);
     let written_file = |path: &str| {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use fourpass_graph::ir::{Lookup, Wrap};
 use fourpass_graph::surface::{Factor, FrameBlend};
 use fourpass_graph::{Diagnostic, Document, Fields, Value};
-use fourpass_kit::{fields, tidy};
+use fourpass_kit::{cutoff, fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use super::surface::{cutoff, layer_flags, write_settings};
+use super::surface::{layer_flags, write_settings};
 use crate::format::Format;
 use crate::format::record::{Animation, ColorKey, MAX_PASSES, Record, Wibble, flag, mode};
 use crate::mesh::color_values;
@@ -238,7 +238,7 @@ impl GraphBuilder<'_> {
             self.sketch.surface("source_factor", source);
             self.sketch.surface("destination_factor", destination);
         }
-        self.sketch.surface("alpha_cutoff", cutoff(self.record.cutoff));
+        self.sketch.surface("alpha_cutoff", cutoff(self.record.cutoff as u8, 1.0));
         if matches!(first.mode, mode::SUBTRACT_FIXED | mode::BLEND_FIXED)
             || matches!(first.mode, mode::ADD_FIXED | mode::BRIGHTEN_FIXED) && amount < 1.0
         {
@@ -259,9 +259,9 @@ impl GraphBuilder<'_> {
             self.sketch.surface("alpha_cutoff", 0.0);
             return self.sketch.output("alpha", amount);
         }
-        let test = fields!(a: format!("{color}.a"), b: cutoff(record.cutoff));
+        let test = fields!(a: format!("{color}.a"), b: cutoff(record.cutoff as u8, 1.0));
         let kept = self.sketch.add("kept", "Compare", test.with("yes", amount).with("test", Test::GreaterEqual));
-        self.sketch.surface("alpha_cutoff", cutoff(1));
+        self.sketch.surface("alpha_cutoff", cutoff(1, 1.0));
         self.sketch.output("alpha", kept);
     }
 

@@ -9,11 +9,6 @@ use super::graph::Context;
 use crate::format::record::{PassRecord, Record, flag, mode};
 use crate::origin::terrain;
 
-/// Rounded down, so that a texel at the cutoff is still kept.
-pub fn cutoff(byte: u32) -> f64 {
-    (f64::from(byte as u8) * 1e6 / 255.0).floor() / 1e6
-}
-
 /// `None` if they are the usual ones.
 pub fn layer_flags(pass: &PassRecord) -> Option<Fields> {
     let [locked, smooth, scripted] = [flag::COLOR_LOCKED, flag::SMOOTH, flag::SCRIPTED_UV].map(|bit| pass.has(bit));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Document, Fields, Value};
-use fourpass_kit::{fields, tidy};
+use fourpass_kit::{cutoff, fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::games::sc2::LayerSlot;
@@ -194,9 +194,7 @@ impl MaterialGraph<'_> {
         let word = |at| standard.bytes.u32_at(at);
         self.sketch.surface("lighting", if standard.has(flag::UNSHADED) { Lighting::Unlit } else { Lighting::Scene });
         self.sketch.surface("blend", BLENDS.get(word(material::BLEND) as usize).copied().unwrap_or_default());
-        // Six places tell every byte from its neighbours; rounding down keeps the threshold itself.
-        self.sketch
-            .surface("alpha_cutoff", (f64::from(word(material::THRESHOLD).min(255)) / 255.0 * 1e6).floor() / 1e6);
+        self.sketch.surface("alpha_cutoff", cutoff(word(material::THRESHOLD).min(255) as u8, 1.0));
         self.sketch.surface("double_sided", standard.has(flag::TWO_SIDED));
         if word(material::PRIORITY) != 0 {
             self.sketch.surface("draw_order", f64::from(word(material::PRIORITY) as i32));
