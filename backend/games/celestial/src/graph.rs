@@ -9,8 +9,7 @@ use fourpass_kit::fields;
 use fourpass_nodes::games::celestial::SECTION;
 use fourpass_nodes::inputs::Clock;
 use fourpass_scripts::{
-    ADD, ALPHA_ADD, Composition, Drawing, FILTER, Sampling, StageBlend, file_stem, is_all, numbers, reads_alpha, texts,
-    verbatim,
+    ADD, ALPHA_ADD, Composition, Drawing, FILTER, StageBlend, file_stem, is_all, numbers, reads_alpha, texts, verbatim,
 };
 
 use crate::script::{ColorGen, Factors, LOOP_SECONDS, Pulse, Script, Stage};
@@ -97,12 +96,16 @@ fn light_lines(stage: &Stage) -> Vec<String> {
     unusual.map(|(keyword, share)| format!("{keyword} {}", numbers(&[share]))).collect()
 }
 
-/// Turns the drawing to a stage, and returns how that reads these maps.
-fn enter(drawing: &mut Drawing, stage: &Stage, maps: &[String]) -> Sampling {
+fn frame_rate(maps: &[String]) -> f64 {
+    maps.len() as f64 / LOOP_SECONDS
+}
+
+/// Turns the drawing to a stage, and returns the fields of a `Texmap` that reads these maps.
+fn enter(drawing: &mut Drawing, stage: &Stage, maps: &[String]) -> Fields {
     drawing.label = file_stem(stage.color_maps.first().or(maps.first()).map_or("plain", String::as_str)).into();
     drawing.clock =
         (!stage.has_global_time).then(|| drawing.sketch.add("entity time", "Time", fields!(clock: Clock::Entity)));
-    drawing.sampling(&stage.coordinates, maps.len() as f64 / LOOP_SECONDS)
+    drawing.sampling(&stage.coordinates)
 }
 
 /// A link to a stage's colour map with its tint, times `weight`.
@@ -113,7 +116,7 @@ fn paint(drawing: &mut Drawing, stage: &Stage, weight: Value, needs_alpha: bool)
     let alpha = if needs_alpha { generate(drawing, stage.alpha, &stage.alpha_pulses, true) } else { 1.0.into() };
     match stage.color_maps.as_slice() {
         [] => drawing.plain(tint, alpha),
-        maps => drawing.texmap("", maps, &sampling, fields!(multiply: tint, alpha: alpha)),
+        maps => drawing.texmap("", maps, frame_rate(maps), sampling.with("multiply", tint).with("alpha", alpha)),
     }
 }
 
@@ -152,7 +155,7 @@ fn essr(drawing: &mut Drawing, stage: &Stage, part: &str, factor: Value, channel
     if stage.essr_maps.is_empty() || is_all(&factor, 0.0) {
         return factor;
     }
-    let map = drawing.texmap("essr", &stage.essr_maps, &sampling, Fields::new());
+    let map = drawing.texmap("essr", &stage.essr_maps, frame_rate(&stage.essr_maps), sampling);
     drawing.product(part, factor, format!("{map}.{channel}").into())
 }
 
@@ -195,7 +198,7 @@ fn cube(drawing: &mut Drawing, stage: &Stage) -> Value {
     let faces: Vec<Value> = stage.faces().iter().map(|face| drawing.image(face).into()).collect();
     let mut fields = fields!(faces: faces, multiply: gloss);
     if stage.ref_maps.len() > 1 {
-        fields = drawing.timed("time", fields.with("frame_rate", stage.ref_maps.len() as f64 / LOOP_SECONDS));
+        fields = drawing.timed("time", fields.with("frame_rate", frame_rate(&stage.ref_maps)));
     }
     drawing.sketch.add(file_stem(&stage.ref_maps[0]), "Cubemap", fields).into()
 }
@@ -204,8 +207,8 @@ fn cube(drawing: &mut Drawing, stage: &Stage) -> Value {
 /// is only named.
 fn light_outputs(drawing: &mut Drawing, stages: &[&Stage], mut section: Fields) -> Fields {
     if let Some(stage) = stages.iter().find(|stage| !stage.bump_maps.is_empty()) {
-        let sampling = enter(drawing, stage, &stage.bump_maps);
-        let normal = drawing.texmap("bump", &stage.bump_maps, &sampling, fields!(multiply: 2.0, add: -1.0));
+        let fields = enter(drawing, stage, &stage.bump_maps).with("multiply", 2.0).with("add", -1.0);
+        let normal = drawing.texmap("bump", &stage.bump_maps, frame_rate(&stage.bump_maps), fields);
         drawing.sketch.output("normal", normal + ".rgb");
     }
     if let Some(stage) = stages.iter().find(|stage| stage.factors.specular != 0.0) {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
-use fourpass_graph::{Diagnostic, Document};
 use fourpass_kit::files::{Files, GameFile};
 use fourpass_kit::{Imported, Importer, names};
 use fourpass_scripts::{Drawing, Images};
@@ -28,43 +28,34 @@ pub fn import(importer: &mut Importer) {
     let inputs = importer.inputs.clone();
     let parsed: Vec<_> = inputs.par_iter().map(read).collect();
     let (listings, mut places) = (Files::default(), Vec::new());
-    for (file, parsed) in inputs.iter().zip(&parsed) {
+    for (file, (script, _)) in inputs.iter().zip(&parsed) {
         let name = material_name(file, importer);
         let path = importer.paths.claim(&names::contained(&name), '_', ".mat.ron");
         let files = importer.search_path(|| image_folders(&file.path(), importer, &listings));
-        let named = parsed.script.iter().flat_map(|(script, _)| &script.stages).flat_map(Stage::images).collect();
+        let named = script.iter().flat_map(|(script, _)| &script.stages).flat_map(Stage::images).collect();
         places.push((name, path, Images::gather(&ENGINE, importer, &files, named)));
     }
-    let graphs = (&inputs, parsed, places).into_par_iter().map(|(file, mut parsed, (name, path, images))| {
-        let document = parsed.draw(Drawing::new(&ENGINE, &name, &path, &images), &images);
-        parsed.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.file = Some(file.path()));
-        Imported { name, document, diagnostics: parsed.diagnostics }
+    let graphs = (&inputs, parsed, places).into_par_iter().map(|(file, (script, mut diagnostics), place)| {
+        let (name, path, images) = place;
+        let document = script.map(|(script, text)| {
+            for stage in &script.stages {
+                diagnostics.extend(stage.images().iter().filter_map(|name| images.warning(name, stage.line)));
+            }
+            let mut drawing = Drawing::new(&ENGINE, &name, &path, &images);
+            diagnostics.extend(graph::draw(&script, &mut drawing));
+            drawing.finish(&text)
+        });
+        diagnostics.iter_mut().for_each(|diagnostic| diagnostic.file = Some(file.path()));
+        Imported { name, document, diagnostics }
     });
     importer.import.materials.par_extend(graphs);
 }
 
-/// One file, once it has been read.
-struct Parsed {
-    /// With its text. `None` if there is an error among the diagnostics.
-    script: Option<(Script, String)>,
-    diagnostics: Vec<Diagnostic>,
-}
-
-fn read(file: &GameFile) -> Parsed {
+/// A script and its text, unless there is an error among the diagnostics.
+fn read(file: &GameFile) -> (Option<(Script, String)>, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
     let script = file.read_text(MAX_SCRIPT_BYTES).and_then(|text| Ok((parse::script(&text, &mut diagnostics)?, text)));
-    Parsed { script: script.map_err(|error| diagnostics.push(error)).ok(), diagnostics }
-}
-
-impl Parsed {
-    fn draw(&mut self, mut drawing: Drawing, images: &Images) -> Option<Document> {
-        let (script, text) = self.script.as_ref()?;
-        for stage in &script.stages {
-            self.diagnostics.extend(stage.images().iter().filter_map(|name| images.warning(name, stage.line)));
-        }
-        self.diagnostics.extend(graph::draw(script, &mut drawing));
-        Some(drawing.finish(text))
-    }
+    (script.map_err(|error| diagnostics.push(error)).ok(), diagnostics)
 }
 
 /// Its path from the folder that the user named, without the extension.

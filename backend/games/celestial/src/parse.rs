@@ -3,7 +3,9 @@
 use fourpass_graph::ir::WaveShape;
 use fourpass_graph::{Choice, Diagnostic};
 use fourpass_nodes::games::celestial::DepthSort;
-use fourpass_scripts::{Deform, Statement, TcGen, TcMod, TravellingWave, Wave, WordEnd, look_up, split};
+use fourpass_scripts::{
+    Deform, Parsed, Statement, TcGen, TcMod, TravellingWave, Wave, WordEnd, look_up, read_statements, split,
+};
 use glam::{DAffine2, DVec3};
 
 use crate::script::*;
@@ -16,11 +18,6 @@ const STAGE_KEYWORDS: &[&str] = &[
     "globalTime", "renderTexture", "texcoordGen", "colorGen", "alphaGen", "texcoordDeform", "colorDeform",
     "alphaDeform", "emissiveDeform",
 ];
-
-/// What is wrong with a statement, in words that follow its keyword.
-struct Fault(String);
-
-type Parsed<T> = Result<T, Fault>;
 
 fn global_keywords() -> impl Iterator<Item = &'static str> {
     GLOBAL_KEYWORDS.iter().copied().chain(FLAGS.iter().map(|&(keyword, _)| keyword))
@@ -40,38 +37,34 @@ pub fn script(text: &str, diagnostics: &mut Vec<Diagnostic>) -> Result<Script, D
     if tokens.is_empty() {
         return Err(Diagnostic::error("the file holds no material"));
     }
-    let (mut script, mut open, mut at) = (Script::default(), None::<Stage>, 0);
-    while let Some(token) = tokens.get(at) {
-        let mut statement = Statement::at(&tokens[at..]);
-        match (token.text, &mut open) {
-            ("{", Some(_)) => break,
-            ("{", None) => open = Some(Stage { line: token.line, ..Stage::default() }),
-            ("}", None) => return Err(token.error("stray `}`: no stage is open")),
+    let (mut script, mut open) = (Script::default(), None::<Stage>);
+    let unclosed = |stage: &Stage| Diagnostic::error("this `{` is never closed").at_line(stage.line);
+    read_statements(&tokens, diagnostics, |statement| {
+        let keyword = statement.keyword;
+        let at_keyword = |fault: Diagnostic| keyword.error(format_args!("`{}` {}", keyword.text, fault.message));
+        match (keyword.text, &mut open) {
+            ("{", Some(stage)) => return Err(unclosed(stage)),
+            ("{", None) => open = Some(Stage { line: keyword.line, ..Stage::default() }),
+            ("}", None) => return Err(keyword.error("stray `}`: no stage is open")),
             ("}", Some(_)) => script.stages.extend(open.take()),
-            (keyword, stage) => match stage {
-                Some(stage) => stage_statement(stage, &mut statement),
-                None => global(&mut script, &mut statement),
-            }
-            .map_err(|Fault(fault)| token.error(format_args!("`{keyword}` {fault}")))?,
+            (_, Some(stage)) => stage_statement(stage, statement).map_err(at_keyword)?,
+            (_, None) => global(&mut script, statement).map_err(at_keyword)?,
         }
-        at += statement.length();
-        diagnostics
-            .extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("`{}`: {doubt}", token.text))));
+        Ok(())
+    })?;
+    if let Some(stage) = &open {
+        return Err(unclosed(stage));
     }
-    if let Some(stage) = open {
-        return Err(Diagnostic::error("this `{` is never closed").at_line(stage.line));
-    }
-    if !(1..=MAX_STAGES).contains(&script.stages.len()) {
-        diagnostics.push(Diagnostic::warning(format_args!(
-            "it has {} stages, and the game takes 1 to {MAX_STAGES}",
-            script.stages.len()
-        )));
+    let count = script.stages.len();
+    if !(1..=MAX_STAGES).contains(&count) {
+        diagnostics.push(Diagnostic::warning(format!("it has {count} stages, and the game takes 1 to {MAX_STAGES}")));
     }
     Ok(script)
 }
 
+/// The words of a fault follow its keyword.
 fn needs<T>(found: Option<T>, what: &str) -> Parsed<T> {
-    found.ok_or_else(|| Fault(format!("needs {what}")))
+    found.ok_or_else(|| Diagnostic::error(format_args!("needs {what}")))
 }
 
 fn one_of<T: Copy>(table: &[(&str, T)], statement: &mut Statement) -> Parsed<T> {
@@ -80,7 +73,7 @@ fn one_of<T: Copy>(table: &[(&str, T)], statement: &mut Statement) -> Parsed<T> 
 }
 
 fn unknown<'a>(statement: &mut Statement, known: impl IntoIterator<Item = &'a str>) -> Parsed<String> {
-    statement.foreign(known, "").ok_or_else(|| Fault("is one argument too many, or has no keyword".into()))
+    statement.foreign(known, "").ok_or_else(|| Diagnostic::error("is one argument too many, or has no keyword"))
 }
 
 fn global(script: &mut Script, statement: &mut Statement) -> Parsed<()> {
@@ -109,7 +102,7 @@ fn global(script: &mut Script, statement: &mut Statement) -> Parsed<()> {
 
 fn stage_statement(stage: &mut Stage, statement: &mut Statement) -> Parsed<()> {
     let maps = |statement: &mut Statement| {
-        let names: Vec<_> = statement.remaining_words().into_iter().map(str::to_owned).collect();
+        let names = statement.remaining_words();
         needs((!names.is_empty()).then_some(names), "an image")
     };
     match statement.keyword.text.to_ascii_lowercase().as_str() {
@@ -134,11 +127,8 @@ fn stage_statement(stage: &mut Stage, statement: &mut Statement) -> Parsed<()> {
             }
         }
         "texcoorddeform" => stage.coordinates.mods.push(tc_mod(statement)?),
-        "colorgen" => stage.color = color_gen(statement, Statement::numbers, "BASE, or CONST and three numbers")?,
-        "alphagen" => {
-            stage.alpha =
-                color_gen(statement, |line| line.number().map(|alpha| [alpha; 3]), "BASE, or CONST and a number")?
-        }
+        "colorgen" => stage.color = needs(color_gen(statement, false), "BASE, or CONST and three numbers")?,
+        "alphagen" => stage.alpha = needs(color_gen(statement, true), "BASE, or CONST and a number")?,
         "colordeform" => stage.color_pulses.push(pulse(statement)?),
         "alphadeform" => stage.alpha_pulses.push(pulse(statement)?),
         "emissivedeform" => stage.emissive_pulses.push(pulse(statement)?),
@@ -150,17 +140,13 @@ fn stage_statement(stage: &mut Stage, statement: &mut Statement) -> Parsed<()> {
     Ok(())
 }
 
-fn color_gen<'a, 't>(
-    statement: &mut Statement<'a, 't>,
-    value: fn(&mut Statement<'a, 't>) -> Option<[f64; 3]>,
-    what: &str,
-) -> Parsed<ColorGen> {
-    let generator = match statement.choice().as_deref() {
-        Some("base") => Some(ColorGen::Vertex),
-        Some("const") => value(statement).map(ColorGen::Const),
+fn color_gen(statement: &mut Statement, is_alpha: bool) -> Option<ColorGen> {
+    match statement.choice()?.as_str() {
+        "base" => Some(ColorGen::Vertex),
+        "const" if is_alpha => Some(ColorGen::Const([statement.number()?; 3])),
+        "const" => Some(ColorGen::Const(statement.numbers()?)),
         _ => None,
-    };
-    needs(generator, what)
+    }
 }
 
 fn shape(statement: &mut Statement) -> Parsed<WaveShape> {

@@ -12,6 +12,7 @@ use fourpass_scripts::{
     numbers, quoted, spell,
 };
 use glam::{DAffine2, DMat2, DVec2, DVec3};
+use heck::ToShoutySnakeCase;
 
 pub const MAX_STAGES: usize = 4;
 /// A list of frames plays once in this many seconds.
@@ -79,19 +80,13 @@ impl Default for Factors {
 
 impl Factors {
     pub const LIGHTS: [&str; 3] = ["ambient", "skyAmbient", "diffuse"];
+    const HIGHLIGHTS: [&str; 4] = ["specular", "shininess", "reflection", "refraction"];
 
     /// Each with its keyword.
     pub fn named(&mut self) -> impl Iterator<Item = (&'static str, &mut f64)> {
-        let others = [
-            ("specular", &mut self.specular),
-            ("shininess", &mut self.shininess),
-            ("reflection", &mut self.reflection),
-            ("refraction", &mut self.refraction),
-        ];
-        [("emissive", &mut self.emissive)]
-            .into_iter()
-            .chain(Self::LIGHTS.into_iter().zip(&mut self.lights))
-            .chain(others)
+        let Self { emissive, lights, specular, shininess, reflection, refraction } = self;
+        let keywords = ["emissive"].into_iter().chain(Self::LIGHTS).chain(Self::HIGHLIGHTS);
+        keywords.zip([emissive].into_iter().chain(lights).chain([specular, shininess, reflection, refraction]))
     }
 }
 
@@ -212,10 +207,7 @@ impl Script {
 
 /// As the script spells it.
 pub fn sort_name(sort: DepthSort) -> String {
-    let letters = sort.word().char_indices().flat_map(|(at, letter)| {
-        (at > 0 && letter.is_ascii_uppercase()).then_some('_').into_iter().chain([letter.to_ascii_uppercase()])
-    });
-    letters.collect()
+    sort.word().to_shouty_snake_case()
 }
 
 /// `None` for a shape that the game lacks.

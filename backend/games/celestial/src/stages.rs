@@ -6,28 +6,20 @@ use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::WaveShape;
 use fourpass_graph::surface::BlendState;
 use fourpass_kit::keys::even_frames;
-use fourpass_passes::{Combine, Generator, Map, Motion, Pass, PassImage, Signal, Source, Unsupported};
+use fourpass_passes::{Generator, Map, Motion, Pass, PassImage, Signal, Source, Unsupported};
 use fourpass_scripts::{
-    ADD, ALPHA, ALPHA_ADD, CENTRE, Coordinates, FILTER, TcGen, TcMod, Textures, TravellingWave, Wave, as_turbulence,
-    has_alpha, reads_alpha, spell,
+    ADD, CENTRE, Coordinates, TcGen, TcMod, Textures, TravellingWave, Wave, as_turbulence, blend_of, has_alpha,
+    reads_alpha, spell,
 };
 use glam::{DAffine2, DVec2};
 
 use crate::script::{ColorGen, FADES, LOOP_SECONDS, Pulse, Stage, TC_GENS, shape_name};
 use crate::target::{GLOW_SLOT, MAX_FRAMES};
 
-pub const COMBINES: [(Combine, BlendState); 5] = [
-    (Combine::Replace, BlendState::OPAQUE),
-    (Combine::Add, ADD),
-    (Combine::Modulate, FILTER),
-    (Combine::Alpha, ALPHA),
-    (Combine::AddAlpha, ALPHA_ADD),
-];
-
 /// The stage of one pass, still without its light and the names of its images; or why there is none.
 pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
     Unsupported::when(pass.cutoff.is_some(), "the game has no alpha test")?;
-    let blend = COMBINES.iter().find(|(combine, _)| *combine == pass.combine).map_or(ADD, |&(_, blend)| blend);
+    let blend = blend_of(pass.combine).unwrap_or(ADD);
     let mut stage = Stage { blend: Some(blend).filter(|&blend| blend != BlendState::OPAQUE), ..Stage::default() };
     (stage.color, stage.color_pulses) = generator(pass.tint, pass.color.as_ref())?;
     (stage.alpha, stage.alpha_pulses) = generator([pass.opacity; 3], pass.alpha.as_ref())?;

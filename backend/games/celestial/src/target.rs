@@ -8,7 +8,7 @@ use fourpass_passes::{AlphaRule, Combine, Setting, Slot, Stack, SurfaceVerdict, 
 use fourpass_scripts::{Textures, combines, match_deforms};
 
 use crate::script::{self, MAX_STAGES};
-use crate::stages::{COMBINES, stage};
+use crate::stages::stage;
 use crate::{ENGINE, lit, travelling};
 
 /// The description gives no limit.
@@ -20,7 +20,7 @@ pub static TARGET: Target = Target {
     title: "Celestial Impact",
     max_passes: MAX_STAGES,
     slots: &[
-        Slot::new("stage", &combines(&COMBINES)).repeating(),
+        Slot::new("stage", &combines::<5>()).repeating(),
         Slot::new("glow", &[Combine::Add, Combine::AddAlpha, Combine::Mask, Combine::MaskedAdd]).repeating().unlit(),
     ],
     alpha: AlphaRule::Stages,

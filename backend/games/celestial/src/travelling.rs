@@ -4,7 +4,7 @@
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Input, Op, Output, Program, Val};
 use fourpass_passes::{Matching, Natives};
-use fourpass_scripts::{TravellingWave, travelling_wave};
+use fourpass_scripts::{TravellingWave, parts_behind, travelling_wave};
 
 use crate::script::{Pulse, Stage, pulse};
 
@@ -14,15 +14,13 @@ struct GlobalTurbulence;
 
 /// The waves that are worked out at vertices, and not for coordinates.
 fn find(program: &Program) -> Vec<(Val, TravellingWave)> {
-    let shown = program.needed_by(
-        [Output::Color, Output::Alpha, Output::Emissive].into_iter().filter_map(|output| program.output(output)),
-    );
+    let shown = [Output::Color, Output::Alpha, Output::Emissive].map(|output| program.output(output));
     let operands_of = |is_wanted: fn(Op) -> bool| {
-        let found = program.insts().filter(|(val, inst)| shown[val.index()] && is_wanted(inst.op));
-        program.needed_by(found.map(|(_, inst)| inst.args[0]))
+        let found = parts_behind(program, shown.into_iter().flatten(), is_wanted);
+        program.needed_by(found.into_iter().map(|val| program[val].args[0]))
     };
-    let (at_vertices, in_coords) =
-        (operands_of(|op| op == Op::PerVertex), operands_of(|op| matches!(op, Op::Sample(..))));
+    let at_vertices = operands_of(|op| op == Op::PerVertex);
+    let in_coords = operands_of(|op| matches!(op, Op::Sample(..)));
     let is_travelling = |size: &TravellingWave| {
         size.wave.frequency != 0.0 && size.diagonal_length() != Some(0.0) && pulse(&Pulse::Wave(*size)).is_some()
     };

@@ -185,8 +185,6 @@ fn archive_to_write(destination: &Path, original: Option<&PathBuf>) -> Option<Pa
 
 fn rivals(game: Option<&Path>) -> HashMap<String, (String, PathBuf)> {
     let scripts = Script::read_all(&SearchPath::default().with_game(game).scripts(), &mut Vec::new());
-    let shaders = namesakes(&scripts).into_iter();
-    shaders
-        .map(|shader| (names::key(&shader.winner.name), (shader.script.name.clone(), shader.script.file.clone())))
-        .collect()
+    let place = |script: &Script| (script.name.clone(), script.file.clone());
+    namesakes(&scripts).into_iter().map(|(key, namesakes)| (key, place(namesakes[0].0))).collect()
 }

@@ -1,5 +1,7 @@
 //! A shader's global keywords, to and from `surface`.
 
+use std::collections::BTreeSet;
+
 use fourpass_graph::{Diagnostic, Fields, Surface, Value};
 use fourpass_kit::fields;
 use fourpass_nodes::Sketch;
@@ -22,7 +24,7 @@ pub fn to_surface(shader: &Shader, overbright: Vec<Value>, sketch: &mut Sketch) 
             Global::Portal => section.set("portal", true),
             Global::NoPicmip => section.set("no_picmip", true),
             Global::Sprite(sprite) => section.set("sprite", sprite),
-            Global::Sky { outer_box, cloud_height, inner_box } => {
+            Global::Sky { boxes: [outer_box, inner_box], cloud_height } => {
                 let sky = with_optional(fields!(cloud_height: cloud_height), "outer_box", outer_box);
                 section.set("sky", with_optional(sky, "inner_box", inner_box));
             }
@@ -43,23 +45,18 @@ pub fn in_section(diagnostic: Diagnostic) -> Diagnostic {
 pub fn from_surface(surface: &Surface) -> Result<Vec<Global>, Diagnostic> {
     let section = surface.section(&SECTION);
     let mut globals: Vec<_> = verbatim::lines(section, "keywords")?.into_iter().map(Global::Verbatim).collect();
-    globals.extend(
-        verbatim::lines(section, "surface_parms")?
-            .iter()
-            .flat_map(|line| line.split(' '))
-            .map(|word| Global::SurfaceParm(word.trim_matches('"').to_owned())),
-    );
+    for line in verbatim::lines(section, "surface_parms")? {
+        globals.extend(line.split(' ').map(|word| Global::SurfaceParm(word.trim_matches('"').to_owned())));
+    }
     let (sky, fog, sprite) = (section.record("sky"), section.record("fog"), section.choice("sprite"));
     if !sky.fields.is_empty() {
         let stem = |field| sky.text(field).map(|stem| check_word(stem, "the sky box").map(|()| stem.to_owned()));
-        let [outer_box, inner_box] = [stem("outer_box").transpose()?, stem("inner_box").transpose()?];
-        globals.push(Global::Sky { outer_box, cloud_height: sky.number("cloud_height"), inner_box });
+        let boxes = [stem("outer_box").transpose()?, stem("inner_box").transpose()?];
+        globals.push(Global::Sky { boxes, cloud_height: sky.number("cloud_height") });
     }
     if let Some(color) = fog.vector("color").filter(|_| !fog.fields.is_empty()) {
-        globals.push(Global::Fog {
-            color: [0, 1, 2].map(|i| color.at(i.min(color.width() - 1))),
-            distance: fog.number("distance"),
-        });
+        let color = [0, 1, 2].map(|channel| color.at(channel.min(color.width() - 1)));
+        globals.push(Global::Fog { color, distance: fog.number("distance") });
     }
     let flags = [
         (surface.double_sided, Global::BothSides),
@@ -97,20 +94,17 @@ pub fn unstated(old: &Shader, surface: &Surface, new: &[Global]) -> Vec<Global> 
 
 /// The lines that only one of two shaders has, of those that the map compiler builds into a map.
 pub fn compiled_changes(old: &Shader, new: &Shader) -> Vec<String> {
-    let compiled = |shader: &Shader| {
-        let is_compiled = |global: &&Global| match global {
-            Global::SurfaceParm(_) | Global::Sky { .. } | Global::Fog { .. } | Global::Sprite(_) => true,
-            Global::Verbatim(_) => {
-                ["q3map", "tesssize", "light"].iter().any(|start| global.keyword().starts_with(start))
-            }
-            _ => false,
-        };
-        let line = |global: &Global| match global {
-            // Only that there is one is compiled.
-            Global::Sky { .. } | Global::Fog { .. } => global.keyword(),
-            _ => global.line().to_ascii_lowercase(),
-        };
-        shader.globals.iter().filter(is_compiled).map(line).collect::<std::collections::BTreeSet<_>>()
+    compiled_lines(old).symmetric_difference(&compiled_lines(new)).cloned().collect()
+}
+
+fn compiled_lines(shader: &Shader) -> BTreeSet<String> {
+    let is_for_compiler = |keyword: &str| ["q3map", "tesssize", "light"].iter().any(|start| keyword.starts_with(start));
+    let compiled = |global: &Global| match global {
+        // Only that there is one is compiled.
+        Global::Sky { .. } | Global::Fog { .. } => Some(global.keyword()),
+        Global::SurfaceParm(_) | Global::Sprite(_) => Some(global.line().to_ascii_lowercase()),
+        Global::Verbatim(line) if is_for_compiler(&global.keyword()) => Some(line.to_ascii_lowercase()),
+        _ => None,
     };
-    compiled(old).symmetric_difference(&compiled(new)).cloned().collect()
+    shader.globals.iter().filter_map(compiled).collect()
 }

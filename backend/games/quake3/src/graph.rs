@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use fourpass_graph::ir::Input;
+use fourpass_graph::ir::{Filter, Input};
 use fourpass_graph::surface::{BlendState, Lighting};
 use fourpass_graph::{Surface, Value};
 use fourpass_kit::fields;
-use fourpass_scripts::{Composition, Drawing, StageBlend, TcGen, file_stem, is_all, with_optional};
+use fourpass_scripts::{Composition, Drawing, StageBlend, TcGen, file_stem, is_all};
 
 use crate::overbright::{self, MapLight};
 use crate::shader::{Gen, Map, Shader, Stage};
@@ -110,23 +110,21 @@ fn paint(drawing: &mut Drawing, stage: &Stage, needs_alpha: bool) -> String {
     drawing.label = file_stem(stage.map_name()).trim_start_matches('$').into();
     let color = generate(drawing, stage.color, false);
     let alpha = if needs_alpha { generate(drawing, stage.alpha, true) } else { 1.0.into() };
-    let is_plain = is_all(&color, 1.0) && is_all(&alpha, 1.0);
-    let adjusted = fields!(multiply: color.clone(), alpha: alpha.clone());
     match &stage.map {
         Map::White => drawing.plain(color, alpha),
-        Map::Lightmap if is_plain => drawing.input("lightmap", "Lightmap"),
+        Map::Lightmap if is_all(&color, 1.0) && is_all(&alpha, 1.0) => drawing.input("lightmap", "Lightmap"),
         Map::Lightmap => {
             let lightmap = drawing.input("lightmap", "Lightmap");
-            drawing.node("tinted", "Adjust", adjusted.with("color", lightmap))
+            drawing.node("tinted", "Adjust", fields!(color: lightmap, multiply: color, alpha: alpha))
         }
         Map::Images { names, frame_rate } => {
-            let mut sampling = drawing.sampling(&stage.coordinates, *frame_rate);
-            sampling.has_mipmaps = stage.has_mipmaps;
-            drawing.texmap("", names, &sampling, adjusted)
+            let fields = drawing.sampling(&stage.coordinates).with("multiply", color).with("alpha", alpha);
+            let filter = if stage.has_mipmaps { Filter::Trilinear } else { Filter::Linear };
+            drawing.texmap("", names, *frame_rate, fields.with("filter", filter))
         }
         Map::Video(name) => {
-            let uv = drawing.sampling(&stage.coordinates, 0.0).uv;
-            drawing.node("", "Texmap", with_optional(adjusted, "uv", uv).with("game_path", name.as_str()))
+            let fields = drawing.sampling(&stage.coordinates).with("multiply", color).with("alpha", alpha);
+            drawing.node("", "Texmap", fields.with("game_path", name.as_str()))
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::graph::{self, Light};
 use crate::pk3::is_pk3;
 use crate::script::{Namesakes, Script, namesakes};
 use crate::search_path::{SearchPath, as_script};
-use crate::{ENGINE, Shader};
+use crate::{Definition, ENGINE, Shader};
 
 pub fn import(importer: &mut Importer) {
     let (archives, loose): (Vec<_>, Vec<_>) = importer.inputs.iter().cloned().partition(|file| is_pk3(&file.name));
@@ -25,17 +25,15 @@ pub fn import(importer: &mut Importer) {
         None => (with_surroundings(search, &loose, importer), Light::Implied),
     };
 
-    let mut shaders = namesakes(&scripts);
-    shaders.retain(|shader| importer.wants(&shader.winner.name));
-    let named = shaders.iter().filter_map(|shader| shader.winner.shader.as_ref()).flat_map(Shader::images).collect();
+    let shaders: Vec<_> = namesakes(&scripts).into_values().filter(|all| importer.wants(&all[0].1.name)).collect();
+    let winners = || shaders.iter().map(|namesakes| namesakes[0].1);
+    let named = winners().filter_map(|winner| winner.shader.as_ref()).flat_map(Shader::images).collect();
     let images = Images::gather(&ENGINE, importer, &files, named);
-    let mut paths = Vec::new();
-    for shader in &shaders {
-        paths.push(importer.paths.claim(&names::contained(&shader.winner.name), '_', ".mat.ron"));
-        for (script, loser) in &shader.losers {
-            let errors = loser.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
-            importer.import.diagnostics.extend(errors.map(|error| as_warning(error.clone().in_file(&script.file))));
-        }
+    let claim = |winner: &Definition| importer.paths.claim(&names::contained(&winner.name), '_', ".mat.ron");
+    let paths: Vec<_> = winners().map(claim).collect();
+    for (script, loser) in shaders.iter().flat_map(|namesakes| &namesakes[1..]) {
+        let errors = loser.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        importer.import.diagnostics.extend(errors.map(|error| as_warning(error.clone().in_file(&script.file))));
     }
     let graphs = shaders.par_iter().zip(&paths).map(|(shader, path)| to_graph(shader, path, &images, light));
     importer.import.materials.par_extend(graphs);
@@ -88,7 +86,8 @@ fn as_warning(mut diagnostic: Diagnostic) -> Diagnostic {
 }
 
 /// `path` is where the graph goes.
-fn to_graph(Namesakes { script, winner, losers }: &Namesakes, path: &str, images: &Images, light: Light) -> Imported {
+fn to_graph(namesakes: &Namesakes, path: &str, images: &Images, light: Light) -> Imported {
+    let ((script, winner), losers) = (namesakes[0], &namesakes[1..]);
     let (mut document, mut diagnostics) = (None, winner.diagnostics.clone());
     if let (Some(shader), Some(record)) = (&winner.shader, script.record(winner)) {
         for stage in &shader.stages {

@@ -1,12 +1,15 @@
 //! The statements of one shader. What the engine rejects is an error; what it lets pass is a warning.
 
 use std::f64::consts::TAU;
+use std::fmt::Display;
 
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Lookup, WaveShape};
 use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_kit::names;
-use fourpass_scripts::{Deform, MAX_PATH, SHAPES, Statement, TcGen, TcMod, Token, TravellingWave, Wave, look_up};
+use fourpass_scripts::{
+    Deform, MAX_PATH, Parsed, SHAPES, Statement, TcGen, TcMod, Token, TravellingWave, Wave, look_up, read_statements,
+};
 use glam::{DAffine2, DVec2, DVec3};
 
 use crate::shader::*;
@@ -32,49 +35,35 @@ pub fn is_tool_keyword(word: &str) -> bool {
         .any(|prefix| word.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix)))
 }
 
-/// What is wrong with a statement.
-enum Fault {
-    /// The cause, and what the engine does about it.
-    Fatal(String, &'static str),
-    /// The engine goes on without it.
-    Ignored(String),
+fn ignored(cause: impl Display) -> Diagnostic {
+    Diagnostic::warning(cause).with_help("the engine warns, and goes on without it")
 }
 
-type Parsed<T> = Result<T, Fault>;
+/// `outcome` is what the engine does about it.
+fn fatal(cause: impl Display, outcome: &str) -> Diagnostic {
+    Diagnostic::error(cause).with_help(outcome)
+}
 
+/// An argument without which the engine ignores the statement.
 fn needs<T>(found: Option<T>, what: &str) -> Parsed<T> {
-    found.ok_or_else(|| Fault::Ignored(format!("it needs {what}")))
+    found.ok_or_else(|| ignored(format!("it needs {what}")))
+}
+
+/// An argument without which the engine rejects the shader.
+fn required<T>(found: Option<T>, what: &str) -> Parsed<T> {
+    found.ok_or_else(|| fatal(format!("it needs {what}"), REJECTS))
 }
 
 fn unknown<T>(word: &str) -> Parsed<T> {
-    Err(Fault::Ignored(format!("`{word}` is not known")))
+    Err(ignored(format!("`{word}` is not known")))
 }
 
 /// `tokens` are those between its braces, whose own braces pair up.
 pub fn shader(name: &Token, tokens: &[Token], diagnostics: &mut Vec<Diagnostic>) -> Option<Shader> {
     let mut parser = Parser { has_mipmaps: true, ..Parser::default() };
-    let mut at = 0;
-    while let Some(token) = tokens.get(at) {
-        let mut statement = Statement::at(&tokens[at..]);
-        let result = match token.text {
-            "{" => parser.open_stage(),
-            "}" => parser.close_stage(),
-            _ if parser.open.is_some() => parser.stage_statement(&mut statement),
-            _ => parser.global(&mut statement),
-        };
-        at += statement.length();
-        let keyword = if token.is_brace() { String::new() } else { format!("`{}`: ", token.text) };
-        diagnostics.extend(statement.doubts.iter().map(|doubt| token.warning(format_args!("{keyword}{doubt}"))));
-        match result {
-            Ok(()) => {}
-            Err(Fault::Ignored(cause)) => diagnostics.push(
-                token.warning(format_args!("{keyword}{cause}")).with_help("the engine warns, and goes on without it"),
-            ),
-            Err(Fault::Fatal(cause, engine)) => {
-                diagnostics.push(token.error(format_args!("{keyword}{cause}")).with_help(engine));
-                return None;
-            }
-        }
+    if let Err(error) = read_statements(tokens, diagnostics, |statement| parser.read(statement)) {
+        diagnostics.push(error);
+        return None;
     }
     if name.text.len() > MAX_PATH || !names::split_extension(name.text).1.is_empty() {
         let cause =
@@ -106,12 +95,28 @@ struct OpenStage {
 }
 
 impl Parser {
+    fn read(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let keyword = statement.keyword;
+        let result = match (keyword.text, &mut self.open) {
+            ("{", _) => self.open_stage(),
+            ("}", _) => self.close_stage(),
+            (_, Some(open)) => open.read(statement),
+            (_, None) => self.global(statement),
+        };
+        result.map_err(|mut fault| {
+            if !keyword.is_brace() {
+                fault.message.insert_str(0, &format!("`{}`: ", keyword.text));
+            }
+            fault.at_line(keyword.line)
+        })
+    }
+
     fn open_stage(&mut self) -> Parsed<()> {
         self.open = Some(OpenStage::default());
         self.stage_count += 1;
         match self.stage_count {
             ..=MAX_STAGES => Ok(()),
-            _ => Err(Fault::Fatal(format!("a shader has at most {MAX_STAGES} stages"), REJECTS)),
+            _ => Err(fatal(format!("a shader has at most {MAX_STAGES} stages"), REJECTS)),
         }
     }
 
@@ -125,7 +130,7 @@ impl Parser {
         }
         self.has_gap |= !has_map;
         self.shader.stages.extend((!self.has_gap).then_some(Stage { has_mipmaps: self.has_mipmaps, ..stage }));
-        if has_map { Ok(()) } else { Err(Fault::Ignored("this stage has no `map`, so no later one is drawn".into())) }
+        if has_map { Ok(()) } else { Err(ignored("this stage has no `map`, so no later one is drawn")) }
     }
 
     fn global(&mut self, statement: &mut Statement) -> Parsed<()> {
@@ -136,11 +141,8 @@ impl Parser {
                 other => return unknown(other),
             },
             "sort" => {
-                let order = match statement.peek().and_then(|word| look_up(SORTS, word)) {
-                    Some(order) => statement.word().map(|_| order),
-                    None => statement.number(),
-                };
-                Global::Sort(needs(order.filter(|&order| order != 0.0), "a name or a number above 0")?)
+                let order = statement.number_or(SORTS).filter(|&order| order != 0.0);
+                Global::Sort(needs(order, "a name or a number above 0")?)
             }
             "portal" => Global::Portal,
             "polygonoffset" => Global::PolygonOffset,
@@ -154,10 +156,9 @@ impl Parser {
                 let what = "an outer box, a height and an inner box";
                 let stem = |word: Option<&str>| needs(word, what).map(|word| (word != "-").then(|| word.to_owned()));
                 let outer_box = stem(statement.word())?;
-                let height =
-                    if statement.peek() == Some("-") { statement.word().map(|_| 0.0) } else { statement.number() };
-                let cloud_height = Some(needs(height, what)?).filter(|&height| height != 0.0).unwrap_or(512.0);
-                Global::Sky { outer_box, cloud_height, inner_box: stem(statement.word())? }
+                let height = needs(statement.number_or(&[("-", 0.0)]), what)?;
+                let cloud_height = if height == 0.0 { 512.0 } else { height };
+                Global::Sky { boxes: [outer_box, stem(statement.word())?], cloud_height }
             }
             "fogparms" => {
                 let (color, distance) = (vector(statement)?.to_array(), needs(statement.number(), "a distance")?);
@@ -204,23 +205,21 @@ impl Parser {
         };
         self.deform_count += 1;
         match (deform, look_up(SPRITES, &kind)) {
-            _ if self.deform_count > MAX_DEFORMS => {
-                return Err(Fault::Ignored(format!("a shader has at most {MAX_DEFORMS}")));
-            }
+            _ if self.deform_count > MAX_DEFORMS => return Err(ignored(format!("a shader has at most {MAX_DEFORMS}"))),
             (Some(deform), _) => self.shader.deforms.push(deform),
-            (_, sprite) => {
-                self.shader.globals.push(sprite.map_or_else(|| Global::Verbatim(statement.text()), Global::Sprite))
-            }
+            (None, Some(sprite)) => self.shader.globals.push(Global::Sprite(sprite)),
+            (None, None) => self.shader.globals.push(Global::Verbatim(statement.text())),
         }
         Ok(())
     }
+}
 
-    fn stage_statement(&mut self, statement: &mut Statement) -> Parsed<()> {
-        let open = self.open.get_or_insert_default();
-        let stage = &mut open.stage;
+impl OpenStage {
+    fn read(&mut self, statement: &mut Statement) -> Parsed<()> {
+        let stage = &mut self.stage;
         match statement.keyword.text.to_ascii_lowercase().as_str() {
             keyword @ ("map" | "clampmap" | "animmap" | "videomap") => {
-                (stage.map, stage.line, open.has_map) = (map(keyword, statement)?, statement.keyword.line, true);
+                (stage.map, stage.line, self.has_map) = (map(keyword, statement)?, statement.keyword.line, true);
                 stage.coordinates.is_clamped = keyword == "clampmap";
             }
             "blendfunc" => stage.blend = blend(statement)?,
@@ -235,7 +234,7 @@ impl Parser {
             },
             "depthwrite" => stage.has_depth_write = true,
             "detail" => stage.verbatim.push("detail".into()),
-            "rgbgen" => (stage.color, open.has_color) = (generator(statement, false)?, true),
+            "rgbgen" => (stage.color, self.has_color) = (generator(statement, false)?, true),
             "alphagen" => stage.alpha = generator(statement, true)?,
             "tcgen" | "texgen" => {
                 stage.coordinates.generator = match needs(statement.choice(), "a kind")?.as_str() {
@@ -247,15 +246,15 @@ impl Parser {
                 }
             }
             "tcmod" => {
-                open.tc_mod_count += 1;
-                if open.tc_mod_count > MAX_TC_MODS {
-                    return Err(Fault::Fatal(format!("a stage has at most {MAX_TC_MODS}"), STOPS));
+                self.tc_mod_count += 1;
+                if self.tc_mod_count > MAX_TC_MODS {
+                    return Err(fatal(format!("a stage has at most {MAX_TC_MODS}"), STOPS));
                 }
                 let step = tc_mod(statement);
                 eat_line(statement);
-                open.has_bad_tc_mod |= step.is_err();
+                self.has_bad_tc_mod |= step.is_err();
                 match step {
-                    Ok(_) if open.has_bad_tc_mod => return Err(Fault::Ignored("it follows a faulty one".into())),
+                    Ok(_) if self.has_bad_tc_mod => return Err(ignored("it follows a faulty one")),
                     Ok(Some(step)) => stage.coordinates.mods.push(step),
                     Ok(None) => stage.verbatim.push(statement.text()),
                     Err(fault) => return Err(fault),
@@ -265,10 +264,6 @@ impl Parser {
         }
         Ok(())
     }
-}
-
-fn required<T>(found: Option<T>, what: &str) -> Parsed<T> {
-    found.ok_or_else(|| Fault::Fatal(format!("it needs {what}"), REJECTS))
 }
 
 fn eat_line(statement: &mut Statement) {
@@ -281,7 +276,7 @@ fn eat_line(statement: &mut Statement) {
 /// The line of a keyword that another engine may know.
 fn foreign(statement: &mut Statement, known: &[&str]) -> Parsed<String> {
     (statement.foreign(known.iter().copied(), ", but ioquake3 rejects the shader"))
-        .ok_or_else(|| Fault::Fatal("this is one argument too many, or has no keyword".into(), REJECTS))
+        .ok_or_else(|| fatal("this is one argument too many, or has no keyword", REJECTS))
 }
 
 fn vector(statement: &mut Statement) -> Parsed<DVec3> {
@@ -300,7 +295,7 @@ fn map(keyword: &str, statement: &mut Statement) -> Parsed<Map> {
         _ if name.eq_ignore_ascii_case("*white") => Map::White,
         "videomap" => Map::Video(name.to_owned()),
         "animmap" => {
-            names.extend(statement.remaining_words().into_iter().map(str::to_owned));
+            names.extend(statement.remaining_words());
             eat_line(statement);
             if names.len() > MAX_FRAMES {
                 statement.doubts.push(format!("the engine ignores frames after the first {MAX_FRAMES}"));
@@ -318,8 +313,7 @@ fn blend(statement: &mut Statement) -> Parsed<BlendState> {
     if let Some(named) = look_up(BLENDS, first) {
         return Ok(named);
     }
-    let lone =
-        || Fault::Fatal(format!("`{first}` is not `add`, `filter` or `blend`, and no second factor follows"), STOPS);
+    let lone = || fatal(format!("`{first}` is not `add`, `filter` or `blend`, and no second factor follows"), STOPS);
     let second = statement.word().ok_or_else(lone)?;
     let mut factor = |word: &str, barred: &[Factor]| {
         look_up(FACTORS, word).filter(|factor| !barred.contains(factor)).unwrap_or_else(|| {
@@ -349,7 +343,7 @@ fn wave(statement: &mut Statement) -> Parsed<Wave> {
 
 fn smooth_wave(statement: &mut Statement) -> Parsed<Wave> {
     match wave(statement)? {
-        Wave { shape: WaveShape::Noise, .. } => Err(Fault::Fatal("only `rgbGen` can use `noise`".into(), STOPS)),
+        Wave { shape: WaveShape::Noise, .. } => Err(fatal("only `rgbGen` can use `noise`", STOPS)),
         wave => Ok(wave),
     }
 }
@@ -380,7 +374,7 @@ fn tc_mod(statement: &mut Statement) -> Parsed<Option<TcMod>> {
         "transform" => TcMod::Affine(DAffine2::from_cols_array(&needs(statement.numbers(), "six numbers")?)),
         "stretch" => {
             let size = smooth_wave(statement)?;
-            TcMod::Stretch(needs((statement.length() == 7).then_some(size), "a whole wave")?)
+            TcMod::Stretch(needs((statement.taken() == 6).then_some(size), "a whole wave")?)
         }
         "turb" => {
             let [_, amplitude, phase, frequency] = needs(statement.numbers(), "four numbers")?;

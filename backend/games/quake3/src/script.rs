@@ -10,6 +10,7 @@ use fourpass_graph::Diagnostic;
 use fourpass_kit::files::GameFile;
 use fourpass_kit::names;
 use fourpass_scripts::quoted;
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use crate::outline::{Definition, definitions};
@@ -108,24 +109,15 @@ impl Script {
     }
 }
 
-/// All the definitions of one name.
-pub struct Namesakes<'a> {
-    /// The first, which the engine draws, and the script that holds it.
-    pub winner: &'a Definition,
-    pub script: &'a Script,
-    pub losers: Vec<(&'a Script, &'a Definition)>,
-}
+/// All the definitions of one name, each with its script. The engine draws the first.
+pub type Namesakes<'a> = Vec<(&'a Script, &'a Definition)>;
 
-/// For each name that `scripts` define, in their order.
-pub fn namesakes(scripts: &[Script]) -> Vec<Namesakes<'_>> {
-    let (mut all, mut places) = (Vec::<Namesakes>::new(), HashMap::new());
+/// For each name that `scripts` define, by its [`names::key`], in their order.
+pub fn namesakes(scripts: &[Script]) -> IndexMap<String, Namesakes<'_>> {
+    let mut all = IndexMap::<_, Namesakes>::new();
     for script in scripts {
         for definition in &script.definitions {
-            let place = *places.entry(names::key(&definition.name)).or_insert(all.len());
-            match all.get_mut(place) {
-                Some(known) => known.losers.push((script, definition)),
-                None => all.push(Namesakes { winner: definition, script, losers: Vec::new() }),
-            }
+            all.entry(names::key(&definition.name)).or_default().push((script, definition));
         }
     }
     all

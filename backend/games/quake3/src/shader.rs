@@ -11,6 +11,7 @@ use fourpass_scripts::{
     verbatim,
 };
 use glam::{DVec2, DVec3};
+use smart_default::SmartDefault;
 
 pub const MAX_STAGES: usize = 8;
 pub const MAX_TC_MODS: usize = 4;
@@ -19,6 +20,7 @@ pub const MAX_DEFORMS: usize = 3;
 /// The wave length of `tcMod turb`.
 pub const TURBULENCE_LENGTH: f64 = 1024.0;
 pub const SORT_OPAQUE: f64 = 3.0;
+const SKY_FACES: [&str; 6] = ["rt", "bk", "lf", "ft", "up", "dn"];
 
 /// `GT0` keeps whatever does not round to a zero byte.
 pub const ANY_ALPHA: f64 = 0.002;
@@ -81,9 +83,9 @@ pub enum Global {
     NoPicmip,
     Sprite(Sprite),
     Sky {
-        outer_box: Option<String>,
+        /// The stems of the outer one and the inner one.
+        boxes: [Option<String>; 2],
         cloud_height: f64,
-        inner_box: Option<String>,
     },
     Fog {
         color: [f64; 3],
@@ -124,12 +126,14 @@ pub enum Gen {
     Portal(f64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Stage {
     /// Of its `map`.
     pub line: usize,
     pub map: Map,
+    #[default(true)]
     pub has_mipmaps: bool,
+    #[default(BlendState::OPAQUE)]
     pub blend: BlendState,
     pub test: Option<(Test, f64)>,
     pub needs_equal_depth: bool,
@@ -139,24 +143,6 @@ pub struct Stage {
     pub alpha: Gen,
     pub coordinates: Coordinates,
     pub verbatim: Vec<String>,
-}
-
-impl Default for Stage {
-    fn default() -> Self {
-        Self {
-            line: 0,
-            map: Map::White,
-            has_mipmaps: true,
-            blend: BlendState::OPAQUE,
-            test: None,
-            needs_equal_depth: false,
-            has_depth_write: false,
-            color: Gen::Identity,
-            alpha: Gen::Identity,
-            coordinates: Coordinates::default(),
-            verbatim: Vec::new(),
-        }
-    }
 }
 
 impl Stage {
@@ -250,8 +236,8 @@ impl Global {
             Self::Portal => "portal".into(),
             Self::NoPicmip => "nopicmip".into(),
             Self::Sprite(sprite) => format!("deformVertexes {}", spell(SPRITES, *sprite).unwrap_or_default()),
-            Self::Sky { outer_box, cloud_height, inner_box } => {
-                let [outer, inner] = [outer_box, inner_box].map(|stem| quoted(stem.as_deref().unwrap_or("-")));
+            Self::Sky { boxes, cloud_height } => {
+                let [outer, inner] = boxes.each_ref().map(|stem| quoted(stem.as_deref().unwrap_or("-")));
                 format!("skyParms {outer} {} {inner}", numbers(&[*cloud_height]))
             }
             Self::Fog { color, distance } => format!("fogParms {} {}", vector((*color).into()), numbers(&[*distance])),
@@ -294,13 +280,10 @@ impl Shader {
 
     pub fn sky_faces(&self) -> Vec<String> {
         let boxes = self.globals.iter().flat_map(|global| match global {
-            Global::Sky { outer_box, inner_box, .. } => [outer_box.as_ref(), inner_box.as_ref()],
-            _ => [None, None],
+            Global::Sky { boxes, .. } => boxes.as_slice(),
+            _ => &[],
         });
-        let faces = boxes
-            .flatten()
-            .flat_map(|stem| ["rt", "bk", "lf", "ft", "up", "dn"].map(|face| format!("{stem}_{face}.tga")));
-        faces.collect()
+        boxes.flatten().flat_map(|stem| SKY_FACES.map(|face| format!("{stem}_{face}.tga"))).collect()
     }
 
     /// From its opening brace to its closing one.

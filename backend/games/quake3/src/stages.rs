@@ -10,53 +10,15 @@ use fourpass_kit::names;
 use fourpass_nodes::games::quake3::SECTION;
 use fourpass_nodes::maths::Test;
 use fourpass_passes::{Combine, Cutoff, Generator, Pass, Stack, Timeline, Unsupported};
-use fourpass_scripts::{
-    ADD, ALPHA, ALPHA_ADD, Coordinates, FILTER, MAX_PATH, TcGen, Textures, Wave, has_alpha, look_up,
-};
+use fourpass_scripts::{Coordinates, MAX_PATH, TcGen, Textures, Wave, blend_of, has_alpha, look_up};
 
 use crate::coords::tc_mods;
 use crate::overbright::{self, MapLight, Spelling};
 use crate::shader::{ANY_ALPHA, GENS, Gen, MAX_FRAMES, Map, Shader, Stage};
 
-/// Where several give the same picture, the search takes the first.
-pub const COMBINES: [(Combine, BlendState); 27] = [
-    (Combine::Replace, BlendState::OPAQUE),
-    (Combine::Add, ADD),
-    (Combine::Modulate, FILTER),
-    (Combine::Alpha, ALPHA),
-    (Combine::AddAlpha, ALPHA_ADD),
-    (Combine::Modulate2x, BlendState::new(Factor::DstColor, Factor::SrcColor)),
-    (Combine::ScaleByAlpha, BlendState::new(Factor::Zero, Factor::SrcAlpha)),
-    (Combine::Brighten, BlendState::new(Factor::DstColor, Factor::One)),
-    (Combine::Premultiplied, BlendState::new(Factor::One, Factor::OneMinusSrcAlpha)),
-    (Combine::Screen, BlendState::new(Factor::One, Factor::OneMinusSrcColor)),
-    (Combine::AddAndModulate, BlendState::new(Factor::One, Factor::SrcColor)),
-    (Combine::Invert, BlendState::new(Factor::OneMinusDstColor, Factor::Zero)),
-    factors(Factor::Zero, Factor::OneMinusSrcColor),
-    factors(Factor::Zero, Factor::OneMinusSrcAlpha),
-    factors(Factor::DstColor, Factor::SrcAlpha),
-    factors(Factor::DstColor, Factor::OneMinusSrcAlpha),
-    factors(Factor::One, Factor::SrcAlpha),
-    factors(Factor::OneMinusDstColor, Factor::OneMinusSrcColor),
-    factors(Factor::OneMinusDstColor, Factor::SrcAlpha),
-    factors(Factor::OneMinusDstColor, Factor::OneMinusSrcAlpha),
-    factors(Factor::OneMinusSrcAlpha, Factor::SrcAlpha),
-    factors(Factor::SrcAlpha, Factor::SrcAlpha),
-    factors(Factor::OneMinusSrcAlpha, Factor::OneMinusSrcAlpha),
-    factors(Factor::SrcAlpha, Factor::SrcColor),
-    factors(Factor::SrcAlpha, Factor::OneMinusSrcColor),
-    factors(Factor::OneMinusSrcAlpha, Factor::SrcColor),
-    factors(Factor::OneMinusSrcAlpha, Factor::OneMinusSrcColor),
-];
-
-const fn factors(source: Factor, destination: Factor) -> (Combine, BlendState) {
-    let blend = BlendState::new(source, destination);
-    (Combine::Factors(blend), blend)
-}
-
 /// The stage of one pass, still without the names of its images; or why there is none.
 pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
-    let blend = COMBINES.iter().find(|(combine, _)| *combine == pass.combine).ok_or("Quake 3 has no such blend")?.1;
+    let blend = blend_of(pass.combine).ok_or("Quake 3 has no such blend")?;
     let mut stage = Stage {
         blend,
         test: match pass.cutoff {
@@ -73,10 +35,8 @@ pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
         fourpass_passes::Map::White => {}
         fourpass_passes::Map::Lightmap => stage.map = Map::Lightmap,
         fourpass_passes::Map::Image(image) => {
-            Unsupported::when(
-                pass.sampler.wrap == [Wrap::Clamp; 2] && image.timeline.is_some(),
-                "an animation cannot be clamped",
-            )?;
+            let is_clamped = pass.sampler.wrap == [Wrap::Clamp; 2];
+            Unsupported::when(is_clamped && image.timeline.is_some(), "an animation cannot be clamped")?;
             let frame_rate = match &image.timeline {
                 Some(timeline) => frames(timeline)?.len() as f64 / timeline.period,
                 None => 0.0,

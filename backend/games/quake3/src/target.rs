@@ -7,10 +7,10 @@ use fourpass_kit::names;
 use fourpass_passes::{
     AlphaRule, Generator, Matching, Natives, Pass, Setting, Slot, SurfaceVerdict, Target, Template, Unsupported,
 };
-use fourpass_scripts::{ALPHA, Deform, combines, match_deforms, refuse_deforms};
+use fourpass_scripts::{ALPHA, BLEND_COUNT, Deform, combines, match_deforms, refuse_deforms};
 
 use crate::shader::{self, ANY_ALPHA, Global, MAX_DEFORMS, MAX_FRAMES, MAX_STAGES};
-use crate::stages::{COMBINES, stage};
+use crate::stages::stage;
 use crate::{ENGINE, globals};
 
 /// Where the engine's `lightingSpecular` has its light.
@@ -20,7 +20,7 @@ pub static TARGET: Target = Target {
     name: ENGINE.name,
     title: "Quake III Arena",
     max_passes: MAX_STAGES,
-    slots: &[Slot::new("stage", &combines(&COMBINES)).repeating()],
+    slots: &[Slot::new("stage", &combines::<BLEND_COUNT>()).repeating()],
     alpha: AlphaRule::Stages,
     cutoffs: &[ANY_ALPHA, 0.5],
     clamps_passes: true,

@@ -1,4 +1,4 @@
-//! Lays stages over one another, and says as much of it as can be diagnostics in `surface`.
+//! Lays stages over one another, and says as much of it as can be said in `surface`.
 
 use fourpass_graph::surface::{BlendState, DepthWrite, Factor, FrameBlend};
 use fourpass_graph::{Choice, Fields, Value};
@@ -6,12 +6,7 @@ use fourpass_kit::fields;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use crate::{Drawing, is_all, with_optional};
-
-pub const ADD: BlendState = BlendState::new(Factor::One, Factor::One);
-pub const ALPHA_ADD: BlendState = BlendState::new(Factor::SrcAlpha, Factor::One);
-pub const ALPHA: BlendState = BlendState::new(Factor::SrcAlpha, Factor::OneMinusSrcAlpha);
-pub const FILTER: BlendState = BlendState::new(Factor::DstColor, Factor::Zero);
+use crate::{ADD, ALPHA_ADD, Drawing, FILTER, is_all, reads_alpha, simplified, with_optional};
 
 /// How one stage meets the frame buffer.
 #[derive(Clone, Copy, Debug)]
@@ -39,23 +34,6 @@ impl StageBlend {
         let reads_backdrop = matches!(self.blend.source, Factor::DstColor | Factor::OneMinusDstColor);
         self.is_everywhere() && self.blend.destination == Factor::Zero && !reads_backdrop
     }
-}
-
-/// The same blend on a screen that has no alpha, in one spelling.
-pub fn simplified(blend: BlendState) -> BlendState {
-    let [source, destination] = [blend.source, blend.destination].map(|factor| match factor {
-        Factor::DstAlpha => Factor::One,
-        Factor::OneMinusDstAlpha | Factor::SrcAlphaSaturate => Factor::Zero,
-        other => other,
-    });
-    match (source, destination) {
-        (Factor::Zero, Factor::SrcColor) => FILTER,
-        _ => BlendState::new(source, destination),
-    }
-}
-
-pub fn reads_alpha(blend: BlendState) -> bool {
-    [blend.source, blend.destination].iter().any(|factor| matches!(factor, Factor::SrcAlpha | Factor::OneMinusSrcAlpha))
 }
 
 pub struct Composition {
@@ -87,18 +65,13 @@ impl Composition {
             }
             layers.push(layer);
         }
-        let cutoff = match layers.as_slice() {
-            [StageBlend { test: Some((Test::GreaterEqual, cutoff)), .. }, rest @ ..] => {
-                rest.iter().all(|layer| layer.is_confined).then_some(*cutoff)
-            }
-            [StageBlend { test: Some((Test::Less, cutoff)), .. }, rest @ ..]
-                if !rest.is_empty() && !reads_alpha(layers[0].blend) =>
-            {
-                rest.iter().all(|layer| layer.is_confined).then_some(1.0 - cutoff)
-            }
-            _ => None,
+        let cuts_out_all = layers.iter().skip(1).all(|layer| layer.is_confined);
+        let can_invert = layers.len() > 1 && !reads_alpha(layers[0].blend);
+        let (cutoff, inverts_alpha) = match layers.first().and_then(|first| first.test) {
+            Some((Test::GreaterEqual, cutoff)) if cuts_out_all => (Some(cutoff), false),
+            Some((Test::Less, cutoff)) if cuts_out_all && can_invert => (Some(1.0 - cutoff), true),
+            _ => (None, false),
         };
-        let inverts_alpha = cutoff.is_some() && matches!(layers[0].test, Some((Test::Less, _)));
         if cutoff.is_some() {
             layers[0].test = None;
             layers.iter_mut().for_each(|layer| layer.is_confined = false);

@@ -145,7 +145,7 @@ fn is_moving(op: Op) -> bool {
 }
 
 /// The values of one kind that `roots` are made from.
-fn parts_behind(program: &Program, roots: impl IntoIterator<Item = Val>, is_wanted: fn(Op) -> bool) -> Vec<Val> {
+pub fn parts_behind(program: &Program, roots: impl IntoIterator<Item = Val>, is_wanted: fn(Op) -> bool) -> Vec<Val> {
     let needed = program.needed_by(roots);
     program.insts().filter(|(val, inst)| needed[val.index()] && is_wanted(inst.op)).map(|(val, _)| val).collect()
 }

@@ -1,6 +1,6 @@
 //! Statements as nodes.
 
-use fourpass_graph::ir::{Filter, WaveShape, Wrap};
+use fourpass_graph::ir::{WaveShape, Wrap};
 use fourpass_graph::{Document, Fields, Value, Vector};
 use fourpass_kit::{Origin, fields};
 use fourpass_nodes::Sketch;
@@ -19,15 +19,6 @@ pub struct Drawing<'a> {
     engine: &'a Engine,
     images: &'a Images,
     path: &'a str,
-}
-
-/// How a stage reads its images.
-pub struct Sampling {
-    /// A link, or `None` for the mesh's own UVs.
-    pub uv: Option<String>,
-    is_clamped: bool,
-    pub has_mipmaps: bool,
-    frame_rate: f64,
 }
 
 impl<'a> Drawing<'a> {
@@ -63,20 +54,14 @@ impl<'a> Drawing<'a> {
         with_optional(fields, name, self.clock.clone())
     }
 
-    /// One image, or an animation. `fields` adjust it.
-    pub fn texmap(&mut self, part: &str, names: &[String], sampling: &Sampling, mut fields: Fields) -> String {
-        let wrap = if sampling.is_clamped { Wrap::Clamp } else { Wrap::Repeat };
-        let filter = if sampling.has_mipmaps { Filter::Trilinear } else { Filter::Linear };
-        fields = with_optional(fields, "uv", sampling.uv.clone())
-            .with("wrap_u", wrap)
-            .with("wrap_v", wrap)
-            .with("filter", filter);
+    /// One image, or an animation. `fields` start from [`Self::sampling`].
+    pub fn texmap(&mut self, part: &str, names: &[String], frame_rate: f64, mut fields: Fields) -> String {
         if let [name] = names {
             self.image(name).iter().for_each(|(field, value)| fields.set(field, value.clone()));
             return self.node(part, "Texmap", fields);
         }
         let frames: Vec<Value> = names.iter().map(|name| self.image(name).into()).collect();
-        let fields = self.timed("time", fields.with("frames", frames).with("frame_rate", sampling.frame_rate));
+        let fields = self.timed("time", fields.with("frames", frames).with("frame_rate", frame_rate));
         self.node(part, "AnimatedTexmap", fields)
     }
 
@@ -145,8 +130,8 @@ impl<'a> Drawing<'a> {
         self.node(&format!("{part} at vertices"), "PerVertex", fields!(value: value))
     }
 
-    /// Draws the nodes that give these coordinates.
-    pub fn sampling(&mut self, coordinates: &Coordinates, frame_rate: f64) -> Sampling {
+    /// Draws the nodes that give these coordinates, and returns the fields of a `Texmap` that reads there.
+    pub fn sampling(&mut self, coordinates: &Coordinates) -> Fields {
         let &Coordinates { generator, ref mods, is_clamped } = coordinates;
         let mut uv = match generator {
             TcGen::Base => None,
@@ -166,7 +151,8 @@ impl<'a> Drawing<'a> {
         if matches!(generator, TcGen::Environment(_)) || coordinates.is_turbulent() {
             uv = uv.map(|curved| self.per_vertex("uv", curved));
         }
-        Sampling { uv, is_clamped, has_mipmaps: true, frame_rate }
+        let wrap = if is_clamped { Wrap::Clamp } else { Wrap::Repeat };
+        with_optional(fields!(wrap_u: wrap, wrap_v: wrap), "uv", uv)
     }
 
     /// `None` if it does nothing. A scroll wraps only where that would show, since few other games can.
@@ -179,9 +165,8 @@ impl<'a> Drawing<'a> {
                 let DMat2 { x_axis, y_axis } = affine.matrix2;
                 let offset = affine.translation.to_array();
                 if x_axis.y == 0.0 && y_axis.x == 0.0 {
-                    let is_moved = affine.matrix2 == DMat2::IDENTITY;
                     let fields = fields!(tiling: [x_axis.x, y_axis.y], offset: offset);
-                    if is_moved {
+                    if affine.matrix2 == DMat2::IDENTITY {
                         ("shift", "UvTransform", fields)
                     } else {
                         ("scale", "UvTransform", fields.with("pivot", 0.0))

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Fields};
 use fourpass_kit::files::{Files, GameFile};
-use fourpass_kit::{Asset, Importer, names};
+use fourpass_kit::{Asset, Importer, fields, names};
 use rayon::prelude::*;
 
-use crate::Engine;
+use crate::{Engine, with_optional};
 
 /// The engines try them in this order.
 const EXTENSIONS: [&str; 6] = ["tga", "jpg", "jpeg", "png", "pcx", "bmp"];
@@ -82,11 +82,8 @@ impl Images {
 
     /// `image` and `game_path`, for a material that is saved at `material`.
     pub(crate) fn fields(&self, name: &str, material: &str) -> Fields {
-        let mut fields = Fields::new().with("game_path", name.replace('\\', "/"));
-        if let Some(Ok(path)) = self.0.get(name) {
-            fields.set("image", names::relative(material, path));
-        }
-        fields
+        let image = self.0.get(name).and_then(|path| path.as_ref().ok()).map(|path| names::relative(material, path));
+        with_optional(fields!(game_path: name.replace('\\', "/")), "image", image)
     }
 
     /// A warning, if the image that a stage names at this line is not to be had.

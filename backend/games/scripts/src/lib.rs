@@ -5,6 +5,7 @@
 //! - **Its target** finds the deforms of a graph with [`match_deforms`].
 //! - **Its writer** has [`Textures`] name and write the images of its stages.
 
+mod blends;
 mod compose;
 mod deforms;
 mod drawing;
@@ -16,15 +17,16 @@ pub mod verbatim;
 
 use fourpass_kit::files::GameFile;
 
-pub use compose::{ADD, ALPHA, ALPHA_ADD, Composition, FILTER, StageBlend, reads_alpha, simplified};
-pub use deforms::{match_deforms, refuse_deforms, travelling_wave};
-pub use drawing::{Drawing, Sampling, is_all, texts, with_optional};
+pub use blends::{ADD, ALPHA, ALPHA_ADD, BLEND_COUNT, FILTER, blend_of, combines, reads_alpha, simplified};
+pub use compose::{Composition, StageBlend};
+pub use deforms::{match_deforms, parts_behind, refuse_deforms, travelling_wave};
+pub use drawing::{Drawing, is_all, texts, with_optional};
 pub use images::{ImageFault, Images, LoadedImage, find_image};
-pub use statements::{
-    CENTRE, Coordinates, Deform, SHAPES, TcGen, TcMod, TravellingWave, Wave, as_turbulence, combines,
-};
+pub use statements::{CENTRE, Coordinates, Deform, SHAPES, TcGen, TcMod, TravellingWave, Wave, as_turbulence};
 pub use textures::{MAX_PATH, Textures, file_stem, has_alpha, identifier};
-pub use tokens::{Statement, Token, WordEnd, block, check_word, look_up, numbers, quoted, spell, split};
+pub use tokens::{
+    Parsed, Statement, Token, WordEnd, block, check_word, look_up, numbers, quoted, read_statements, spell, split,
+};
 
 /// Where two engines do different things with the same statement.
 pub struct Engine {

@@ -1,8 +1,7 @@
 //! What both languages can say about coordinates, waves and vertices.
 
 use fourpass_graph::ir::{Lookup, WaveShape, Wrap};
-use fourpass_graph::surface::BlendState;
-use fourpass_passes::{Combine, Motion, Pass, Signal, Source, Unsupported};
+use fourpass_passes::{Motion, Pass, Signal, Source, Unsupported};
 use glam::{DAffine2, DVec2, DVec3};
 
 pub const SHAPES: &[(&str, WaveShape)] = &[
@@ -178,16 +177,6 @@ impl TcMod {
 }
 
 pub const CENTRE: DVec2 = DVec2::splat(0.5);
-
-/// The first column of a game's table of blends.
-pub const fn combines<const N: usize>(table: &[(Combine, BlendState); N]) -> [Combine; N] {
-    let (mut combines, mut row) = ([Combine::Replace; N], 0);
-    while row < N {
-        combines[row] = table[row].0;
-        row += 1;
-    }
-    combines
-}
 
 /// The games' turbulence in these waves: its wave on U, how many times larger that is on V, and its length.
 pub fn as_turbulence(waves: &[fourpass_passes::Wave; 2], spread: &[DVec3; 2]) -> Option<(Wave, f64, f64)> {

@@ -83,7 +83,7 @@ pub fn split(text: &str, word_end: WordEnd) -> Vec<Token<'_>> {
     tokens
 }
 
-/// A keyword, and what follows it on its line.
+/// A keyword, and what follows it on its line, up to a brace.
 pub struct Statement<'a, 't> {
     pub keyword: &'t Token<'a>,
     rest: &'t [Token<'a>],
@@ -92,18 +92,31 @@ pub struct Statement<'a, 't> {
     pub doubts: Vec<String>,
 }
 
-impl<'a, 't> Statement<'a, 't> {
-    /// The one that `tokens` start with. It ends at a brace.
-    pub fn at(tokens: &'t [Token<'a>]) -> Self {
-        Self { keyword: &tokens[0], rest: &tokens[1..], taken: 0, doubts: Vec::new() }
-    }
+/// What is wrong with a statement is an error if the script is lost, and a warning if only the statement is.
+pub type Parsed<T> = Result<T, Diagnostic>;
 
-    /// How many tokens have been read, the keyword included.
-    pub fn length(&self) -> usize {
-        self.taken + 1
+/// Gives each statement and each brace to `read`, up to the first error. Warnings go to `diagnostics`.
+pub fn read_statements(
+    mut tokens: &[Token],
+    diagnostics: &mut Vec<Diagnostic>,
+    mut read: impl FnMut(&mut Statement) -> Parsed<()>,
+) -> Parsed<()> {
+    while let [keyword, rest @ ..] = tokens {
+        let mut statement = Statement { keyword, rest, taken: 0, doubts: Vec::new() };
+        let result = read(&mut statement);
+        tokens = &rest[statement.taken..];
+        let doubts = statement.doubts.iter();
+        diagnostics.extend(doubts.map(|doubt| keyword.warning(format_args!("`{}`: {doubt}", keyword.text))));
+        match result {
+            Err(error) if error.is_error() => return Err(error),
+            result => diagnostics.extend(result.err()),
+        }
     }
+    Ok(())
+}
 
-    pub fn peek(&self) -> Option<&'a str> {
+impl<'a> Statement<'a, '_> {
+    fn peek(&self) -> Option<&'a str> {
         self.rest.get(self.taken).filter(|token| !token.starts_line && !token.is_brace()).map(|token| token.text)
     }
 
@@ -128,6 +141,19 @@ impl<'a, 't> Statement<'a, 't> {
         Some(value)
     }
 
+    /// A number, or a word that `table` has a number for.
+    pub fn number_or(&mut self, table: &[(&str, f64)]) -> Option<f64> {
+        match look_up(table, self.peek()?) {
+            Some(number) => self.word().map(|_| number),
+            None => self.number(),
+        }
+    }
+
+    /// How many arguments have been read.
+    pub fn taken(&self) -> usize {
+        self.taken
+    }
+
     pub fn numbers<const N: usize>(&mut self) -> Option<[f64; N]> {
         let mut numbers = [0.0; N];
         for number in &mut numbers {
@@ -136,8 +162,8 @@ impl<'a, 't> Statement<'a, 't> {
         Some(numbers)
     }
 
-    pub fn remaining_words(&mut self) -> Vec<&'a str> {
-        std::iter::from_fn(|| self.word()).collect()
+    pub fn remaining_words(&mut self) -> Vec<String> {
+        std::iter::from_fn(|| self.word()).map(str::to_owned).collect()
     }
 
     /// A brace that follows what has been read, on the same line.
