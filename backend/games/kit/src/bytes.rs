@@ -1,6 +1,6 @@
 //! Packed little-endian fields.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::ops::Range;
 
 use bytemuck::Pod;
@@ -9,7 +9,8 @@ use fourpass_graph::Diagnostic;
 const _: () = assert!(cfg!(target_endian = "little"), "fields are copied as they lie in memory");
 
 /// What is wrong with a file, and where.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("at offset {offset} ({offset:#x}): {cause}")]
 pub struct Fault {
     pub offset: usize,
     pub cause: String,
@@ -20,12 +21,6 @@ pub type Parsed<T> = Result<T, Fault>;
 impl Fault {
     pub fn at(offset: usize, cause: impl Display) -> Self {
         Self { offset, cause: cause.to_string() }
-    }
-}
-
-impl Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "at offset {0} ({0:#x}): {1}", self.offset, self.cause)
     }
 }
 
@@ -137,6 +132,43 @@ impl Put for Vec<u8> {
     fn pad(&mut self, multiple: usize, filler: u8) {
         self.resize(self.len().next_multiple_of(multiple), filler);
     }
+}
+
+/// Lets one function state a layout for both reading and writing. Writing never fails.
+pub enum Stream<'a, 'b> {
+    Reading(&'a mut Reader<'b>),
+    Writing(&'a mut Vec<u8>),
+}
+
+impl Stream<'_, '_> {
+    /// Writes `value` and returns it, or returns what is read in its place.
+    pub fn field<T: Pod>(&mut self, mut value: T) -> Parsed<T> {
+        self.items(std::slice::from_mut(&mut value)).map(|()| value)
+    }
+
+    pub fn items<T: Pod>(&mut self, values: &mut [T]) -> Parsed<()> {
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(values);
+        match self {
+            Self::Reading(reader) => bytes.copy_from_slice(reader.take(bytes.len())?),
+            Self::Writing(out) => out.put_all(bytes),
+        }
+        Ok(())
+    }
+
+    /// The 32-bit length of a list of `things` that take at least `size` bytes each. Reading resizes the list.
+    pub fn length<T: Default>(&mut self, list: &mut Vec<T>, things: &str, size: usize) -> Parsed<()> {
+        match self {
+            Self::Reading(reader) => list.resize_with(reader.count::<u32>(things, size)?, T::default),
+            Self::Writing(out) => out.put(list.len() as u32),
+        }
+        Ok(())
+    }
+}
+
+/// Reads or writes fields that follow one another in a [`Stream`].
+#[macro_export]
+macro_rules! transfer {
+    ($stream:ident: $($field:expr),+) => {{ $($field = $stream.field($field)?;)+ }};
 }
 
 /// Replacements for parts of a file, given in terms of the original, so that all other bytes stay as they are.

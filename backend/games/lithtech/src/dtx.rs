@@ -4,7 +4,8 @@ use std::path::Path;
 
 use fourpass_graph::Diagnostic;
 use fourpass_image::{AlphaUse, Encoding, check_size, damaged, game_mipmaps};
-use fourpass_kit::bytes::Put;
+use fourpass_kit::bytes::{Reader, Stream};
+use fourpass_kit::transfer;
 use image::RgbaImage;
 
 /// The bytes that [`Header::read`] looks at.
@@ -26,14 +27,22 @@ const SECTION_HEADER_BYTES: usize = 32;
 const PALETTE_BYTES: usize = 1024;
 const CUBE_SECTION: &[u8] = b"CUBEMAPDATA";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     Direct(Encoding),
     /// One byte a texel, into a palette.
+    #[default]
     Indexed,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// By their codes, from [`FIRST_FORMAT`].
+const FORMATS: [Format; 5] = {
+    use Format::{Direct, Indexed};
+    [Direct(Encoding::Bgra), Direct(Encoding::Bc1), Direct(Encoding::Bc2), Direct(Encoding::Bc3), Indexed]
+};
+const FIRST_FORMAT: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Header {
     pub version: i32,
     pub width: u32,
@@ -68,45 +77,13 @@ fn until_nul(bytes: &[u8]) -> &[u8] {
 impl Header {
     /// `start` is the first [`HEADER_BYTES`] or more of a file of `file_size` bytes.
     pub fn read(start: &[u8], file_size: u64) -> Result<Self, Diagnostic> {
-        let bytes: &[u8; HEADER_BYTES] = start
-            .first_chunk()
-            .ok_or_else(|| damaged(format_args!("{file_size} bytes are too few for a DTX header")))?;
-        let word = |at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
-        let long = |at: usize| u32::from(word(at)) | u32::from(word(at + 2)) << 16;
-        if long(0) != 0 {
-            return Err(Diagnostic::error("this is not a DTX texture"));
+        if start.len() < HEADER_BYTES {
+            return Err(damaged(format_args!("{file_size} bytes are too few for a DTX header")));
         }
-        let mut header = Self {
-            version: long(4) as i32,
-            width: word(8).into(),
-            height: word(10).into(),
-            levels: word(12).into(),
-            format: Format::Indexed,
-            sections: if long(16) & SECTIONS_COUNTED == 0 { 0 } else { word(14) },
-            flags: long(16),
-            surface_type: long(20),
-            texture_group: bytes[24],
-            levels_used: bytes[25],
-            levels_skipped: 0,
-            editor_scale: 0,
-            priority: 0,
-            detail_scale: 1.0,
-            detail_angle: 0,
-            command: String::new(),
-        };
-        match header.version {
-            -2 => {}
-            -3 => (header.detail_scale, header.detail_angle) = (f32::from_bits(long(28)), word(32) as i16),
-            -5 => {
-                header.format = format(bytes[26])?;
-                [header.levels_skipped, header.editor_scale, header.priority] = [bytes[27], bytes[28], bytes[29]];
-                (header.detail_scale, header.detail_angle) = (f32::from_bits(long(30)) + 1.0, word(34) as i16);
-                header.command = String::from_utf8_lossy(until_nul(&bytes[36..])).into_owned();
-            }
-            other => {
-                return Err(Diagnostic::error(format_args!("DTX version {other} is not supported"))
-                    .with_help("versions -2, -3 and -5 can be read"));
-            }
+        let mut header = Self { detail_scale: 1.0, ..Self::default() };
+        header.transfer(&mut Stream::Reading(&mut Reader::new(start, 0)))?;
+        if header.flags & SECTIONS_COUNTED == 0 {
+            header.sections = 0;
         }
         check_size(header.width, header.height)?;
         if !(1..=15).contains(&header.levels) {
@@ -116,6 +93,40 @@ impl Header {
             end if end > file_size => Err(damaged(format_args!("its pixels end at byte {end}, of {file_size}"))),
             _ => Ok(header),
         }
+    }
+
+    fn transfer(&mut self, stream: &mut Stream) -> Result<(), Diagnostic> {
+        if stream.field(0_u32)? != 0 {
+            return Err(Diagnostic::error("this is not a DTX texture"));
+        }
+        transfer!(stream: self.version);
+        for size in [&mut self.width, &mut self.height, &mut self.levels] {
+            *size = stream.field(*size as u16)?.into();
+        }
+        transfer!(stream: self.sections, self.flags, self.surface_type, self.texture_group, self.levels_used);
+        match self.version {
+            -2 => {}
+            -3 => {
+                let _unused = stream.field([0_u8; 2])?;
+                transfer!(stream: self.detail_scale, self.detail_angle);
+            }
+            -5 => {
+                let code = FIRST_FORMAT + FORMATS.iter().take_while(|&&format| format != self.format).count();
+                self.format = format(stream.field(code as u8)?)?;
+                transfer!(stream: self.levels_skipped, self.editor_scale, self.priority);
+                self.detail_scale = stream.field(self.detail_scale - 1.0)? + 1.0;
+                transfer!(stream: self.detail_angle);
+                let mut command = Vec::from_iter(self.command.bytes().take(MAX_COMMAND_BYTES));
+                command.resize(MAX_COMMAND_BYTES + 1, 0);
+                stream.items(&mut command)?;
+                self.command = String::from_utf8_lossy(until_nul(&command)).into_owned();
+            }
+            other => {
+                return Err(Diagnostic::error(format_args!("DTX version {other} is not supported"))
+                    .with_help("versions -2, -3 and -5 can be read"));
+            }
+        }
+        Ok(())
     }
 
     /// Whether a paletted texture has opacity.
@@ -170,45 +181,20 @@ impl Header {
     }
 
     /// As version -5. A command past [`MAX_COMMAND_BYTES`] is cut short.
-    pub fn to_bytes(&self) -> [u8; HEADER_BYTES] {
-        let format = match self.format {
-            Format::Direct(Encoding::Bgra) => 3,
-            Format::Direct(Encoding::Bc1) => 4,
-            Format::Direct(Encoding::Bc2) => 5,
-            Format::Direct(Encoding::Bc3) => 6,
-            Format::Indexed => 7,
-        };
-        let mut bytes = Vec::new();
-        bytes.put([0_i32, -5]);
-        bytes.put([self.width as u16, self.height as u16, self.levels as u16, self.sections]);
-        bytes.put([self.flags | SECTIONS_COUNTED, self.surface_type]);
-        bytes.put([
-            self.texture_group,
-            self.levels_used,
-            format,
-            self.levels_skipped,
-            self.editor_scale,
-            self.priority,
-        ]);
-        bytes.put(self.detail_scale - 1.0);
-        bytes.put(self.detail_angle);
-        bytes.extend(self.command.bytes().take(MAX_COMMAND_BYTES));
-        std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let (mut header, mut bytes) = (Self { version: -5, ..self.clone() }, Vec::new());
+        header.flags |= SECTIONS_COUNTED;
+        header.transfer(&mut Stream::Writing(&mut bytes)).expect("version -5 can be written");
+        bytes
     }
 }
 
 fn format(code: u8) -> Result<Format, Diagnostic> {
-    Ok(match code {
-        // The engine's name for 0 says "8-bit palette", but such files hold 32-bit texels.
-        0 | 3 => Format::Direct(Encoding::Bgra),
-        4 => Format::Direct(Encoding::Bc1),
-        5 => Format::Direct(Encoding::Bc2),
-        6 => Format::Direct(Encoding::Bc3),
-        7 => Format::Indexed,
-        other => {
-            return Err(Diagnostic::error(format_args!("DTX pixel format {other} is not supported"))
-                .with_help("save the texture as 32-bit or DXT"));
-        }
+    // The engine's name for 0 says "8-bit palette", but such files hold 32-bit texels.
+    let index = if code == 0 { 0 } else { usize::from(code).wrapping_sub(FIRST_FORMAT) };
+    FORMATS.get(index).copied().ok_or_else(|| {
+        Diagnostic::error(format_args!("DTX pixel format {code} is not supported"))
+            .with_help("save the texture as 32-bit or DXT")
     })
 }
 
@@ -277,7 +263,7 @@ pub fn file(header: Header, faces: &[RgbaImage], alpha: AlphaUse, is_fine: bool,
         flags: header.flags | if is_cube { CUBE_MAP } else { 0 },
         ..header
     };
-    let mut bytes = [&header.to_bytes()[..], &encoded(&chains[0])].concat();
+    let mut bytes = [header.to_bytes(), encoded(&chains[0])].concat();
     if is_cube {
         let start = bytes.len();
         bytes.extend(CUBE_SECTION);

@@ -20,10 +20,11 @@ pub struct Member {
     pub name: String,
     /// The offset of its sizes.
     at: usize,
-    /// Set if it is packed.
-    full_size: Option<usize>,
-    data: Range<usize>,
-    padded_end: usize,
+    size: usize,
+    /// 0 if it is stored plain.
+    packed_size: usize,
+    /// Its data, with the padding.
+    range: Range<usize>,
 }
 
 impl Archive {
@@ -42,23 +43,17 @@ impl Archive {
             let name = name.split('\0').next().unwrap_or_default().replace('\\', "/");
             let data = reader.span(if packed_size == 0 { size } else { packed_size }, 1)?;
             reader.at = (data.start + data.len().next_multiple_of(4)).min(bytes.len());
-            members.push(Member {
-                name,
-                at,
-                full_size: (packed_size != 0).then_some(size),
-                data,
-                padded_end: reader.at,
-            });
+            members.push(Member { name, at, size, packed_size, range: data.start..reader.at });
         }
         Ok(Self { bytes, members })
     }
 
     pub fn read(&self, member: usize) -> Parsed<Vec<u8>> {
-        let Member { name, full_size, data, .. } = &self.members[member];
-        let stored = &self.bytes[data.clone()];
-        let Some(size) = *full_size else { return Ok(stored.to_vec()) };
-        unpack(stored, size)
-            .ok_or_else(|| Fault::at(data.start, format_args!("{name:?} does not unpack to {size} bytes")))
+        let Member { ref name, size, packed_size, ref range, .. } = self.members[member];
+        let stored = &self.bytes[range.clone()];
+        let contents =
+            if packed_size == 0 { Some(stored[..size].to_vec()) } else { unpack(&stored[..packed_size], size) };
+        contents.ok_or_else(|| Fault::at(range.start, format_args!("{name:?} does not unpack to {size} bytes")))
     }
 
     /// The archive with new contents for some members. They are stored plain, and the others stay as they are.
@@ -68,7 +63,7 @@ impl Archive {
             let member = &self.members[member];
             splices.set(member.at, [bytes.len() as u32, 0]);
             bytes.pad(4, 0);
-            splices.replace(member.data.start..member.padded_end, bytes);
+            splices.replace(member.range.clone(), bytes);
         }
         let mut out = splices.apply(&self.bytes)?;
         if is_changed {

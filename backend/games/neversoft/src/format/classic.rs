@@ -5,10 +5,10 @@ use std::ops::Range;
 use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Splices, items};
 
 use super::Format;
-use super::interleaved::{Buffers, Layout};
+use super::interleaved::{Body, Layout};
 use super::planar::{Block, Lists};
 use super::record::Record;
-use super::scene::{Body, Contents, DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
+use super::scene::{DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
 use super::shape::{Bounds, Shape, sector_flag};
 
 pub const START: [u8; 12] = [1, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0];
@@ -20,7 +20,7 @@ const TO_OFFSETS: usize = 8;
 const TO_WIBBLE: usize = 11;
 
 /// The three layouts start alike, so each is tried. If none fits, the one that got furthest knows best what is wrong.
-pub fn recognise(bytes: &[u8], likely: Format) -> Parsed<(Contents, Format)> {
+pub fn recognise(bytes: &[u8], likely: Format) -> Parsed<Scene> {
     if !bytes.iter().zip(START).all(|(&a, b)| a == b) {
         return Err(Fault::at(0, "this is not a PC scene, model or skin of THPS4, THUG, THUG2 or THAW"));
     }
@@ -29,14 +29,14 @@ pub fn recognise(bytes: &[u8], likely: Format) -> Parsed<(Contents, Format)> {
     let mut faults = Vec::new();
     for format in formats {
         match parse(bytes, format) {
-            Ok(contents) => return Ok((contents, format)),
+            Ok(scene) => return Ok(scene),
             Err(fault) => faults.push(fault),
         }
     }
     Err(faults.into_iter().rev().max_by_key(|fault| fault.offset).expect("three formats were tried"))
 }
 
-fn parse(bytes: &[u8], format: Format) -> Parsed<Contents> {
+fn parse(bytes: &[u8], format: Format) -> Parsed<Scene> {
     let reader = &mut Reader::new(bytes, 0);
     reader.take(START.len())?;
     let mut records = Vec::new();
@@ -48,7 +48,7 @@ fn parse(bytes: &[u8], format: Format) -> Parsed<Contents> {
     let sectors = (0..count).map(|_| read_sector(reader, format)).collect::<Parsed<_>>()?;
     let links = reader.count::<u32>("links", 80)?;
     reader.span(links, 80)?;
-    reader.finish().map(|()| (records, sectors))
+    reader.finish().map(|()| Scene { format, records, sectors, ..Scene::default() })
 }
 
 fn read_sector(reader: &mut Reader, format: Format) -> Parsed<Sector> {
@@ -61,7 +61,7 @@ fn read_sector(reader: &mut Reader, format: Format) -> Parsed<Sector> {
     }
     let block = start..reader.at;
     let meshes = (0..count).map(|_| read_mesh(reader, format, flags)).collect::<Parsed<_>>()?;
-    Ok(Sector { id, meshes, flags, flags_at, block, shapes: Default::default() })
+    Ok(Sector { id, meshes, flags, flags_at, block, ..Sector::default() })
 }
 
 fn read_strip<Count: bytemuck::Pod + Into<u64>>(reader: &mut Reader) -> Parsed<Range<usize>> {
@@ -82,7 +82,7 @@ fn read_mesh(reader: &mut Reader, format: Format, sector_flags: u32) -> Parsed<M
 }
 
 fn read_body(reader: &mut Reader, sector_flags: u32) -> Parsed<Body> {
-    let (stride_at, stride, count) = (reader.at, reader.get()?, reader.get()?);
+    let (stride_at, stride, count) = (reader.at, reader.get()?, reader.get::<u16>()?.into());
     let mut copies = Vec::new();
     for _ in 0..reader.get::<u8>()? {
         let (has_extra, size) = (reader.get::<u8>()? != 0, reader.count::<u32>("bytes of vertices", 1)?);
@@ -92,12 +92,9 @@ fn read_body(reader: &mut Reader, sector_flags: u32) -> Parsed<Body> {
             reader.span(count, 132)?;
         }
     }
-    let fvf_at = reader.at;
-    let mut buffers = Buffers::new(sector_flags, reader.peek(0)?, stride, count, copies, stride_at)?;
+    let (fvf_at, layout) = (reader.at, Layout::stored(sector_flags, reader.peek(0)?, stride));
     reader.take(TO_WIBBLE)?;
-    if reader.get::<u8>()? != 0 {
-        buffers.wibble = Some(reader.span(buffers.count, 1)?);
-    }
+    let wibble = if reader.get::<u8>()? == 0 { None } else { Some(reader.span(count, 1)?) };
     if let levels @ 2.. = reader.get::<u32>()? {
         reader.span(levels as usize, 4)?;
     }
@@ -106,7 +103,7 @@ fn read_body(reader: &mut Reader, sector_flags: u32) -> Parsed<Body> {
         let [_, size] = reader.get::<[u32; 2]>()?;
         reader.take(size as usize)?;
     }
-    Ok(Body { buffers, stride_at, fvf_at, shader_at })
+    Body { layout, count, copies, wibble, stride_at, fvf_at, shader_at }.checked()
 }
 
 fn planar_sector(scene: &Scene, sector: &Sector) -> Parsed<(Block, Vec<Lists>)> {
@@ -142,14 +139,14 @@ pub fn patch_planar(
 }
 
 pub fn patch_body(body: &Body, layout: Layout, copies: Vec<Vec<u8>>, wibble: &[u8], splices: &mut Splices) {
-    for (range, copy) in body.buffers.copies.iter().zip(copies) {
+    for (range, copy) in body.copies.iter().zip(copies) {
         splices.replace(range.start - 4..range.end, copy);
     }
-    if layout.offsets() != body.buffers.layout.offsets() {
+    if layout.offsets() != body.layout.offsets() {
         splices.set(body.fvf_at + TO_OFFSETS, layout.offsets());
     }
     let switch_at = body.fvf_at + TO_WIBBLE;
-    let old = switch_at..body.buffers.wibble.as_ref().map_or(switch_at + 1, |range| range.end);
+    let old = switch_at..body.wibble.as_ref().map_or(switch_at + 1, |range| range.end);
     splices.replace(old, [&[u8::from(!wibble.is_empty())], wibble].concat());
 }
 
@@ -192,7 +189,7 @@ fn write_body(out: &mut Vec<u8>, shape: &Shape, strip: &[u16]) {
     // One buffer, with no skin records.
     out.put([1_u8, 0]);
     out.put_counted(&layout.vertices(shape));
-    out.put([layout.fvf(0), 0]);
+    out.put([layout.fvf(), 0]);
     out.put(layout.offsets());
     out.put(u8::from(!shape.wibble.is_empty()));
     out.put_all(&shape.wibble);

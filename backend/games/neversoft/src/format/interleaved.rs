@@ -14,17 +14,28 @@ const FVF_COLOR: u32 = 0x40;
 const FVF_SETS: u32 = 0xF00;
 
 /// A vertex is a position, perhaps weights and bones, perhaps a normal, perhaps a colour, and then UV sets.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Layout {
     is_skinned: bool,
     has_normal: bool,
     has_color: bool,
     pub stride: usize,
+    stored_fvf: u32,
 }
 
 impl Layout {
     pub fn of(shape: &Shape) -> Self {
-        Self { is_skinned: false, has_normal: false, has_color: !shape.colors.is_empty(), stride: 0 }.holding(shape)
+        Self { has_color: !shape.colors.is_empty(), ..Self::default() }.holding(shape)
+    }
+
+    /// As a mesh and its sector describe it.
+    pub fn stored(sector_flags: u32, fvf: u32, stride: u8) -> Self {
+        let is_skinned = sector_flags & sector_flag::WEIGHTS != 0;
+        let has = |in_fvf, in_sector| {
+            if is_skinned || fvf & FVF_POSITION == 0 { sector_flags & in_sector != 0 } else { fvf & in_fvf != 0 }
+        };
+        let (has_normal, has_color) = (has(FVF_NORMAL, sector_flag::NORMALS), has(FVF_COLOR, sector_flag::COLORS));
+        Self { is_skinned, has_normal, has_color, stride: stride.into(), stored_fvf: fvf }
     }
 
     /// The same with room for what `shape` has.
@@ -52,12 +63,12 @@ impl Layout {
     }
 
     /// A skinned mesh has no such word, so it keeps what it had.
-    pub fn fvf(self, old: u32) -> u32 {
+    pub fn fvf(self) -> u32 {
         if self.is_skinned {
-            return old;
+            return self.stored_fvf;
         }
         let parts = u32::from(self.has_normal) * FVF_NORMAL + u32::from(self.has_color) * FVF_COLOR;
-        old & !FVF_SETS | FVF_POSITION | parts | (((self.stride - self.uv_at()) / 8) as u32) << 8
+        self.stored_fvf & !FVF_SETS | FVF_POSITION | parts | (((self.stride - self.uv_at()) / 8) as u32) << 8
     }
 
     /// `shape` must not be skinned.
@@ -73,39 +84,27 @@ impl Layout {
     }
 }
 
-/// Where a mesh's vertices lie in its file.
-#[derive(Clone, Debug)]
-pub struct Buffers {
+/// Where a mesh's own vertices, and the fields that describe them, lie in its file.
+pub struct Body {
     pub layout: Layout,
-    pub fvf: u32,
     pub count: usize,
     /// One to three copies, each straight after its 32-bit size.
     pub copies: Vec<Range<usize>>,
     pub wibble: Option<Range<usize>>,
+    pub stride_at: usize,
+    pub fvf_at: usize,
+    pub shader_at: usize,
 }
 
-impl Buffers {
-    /// `at` is the offset of the stride.
-    pub fn new(
-        sector_flags: u32,
-        fvf: u32,
-        stride: u8,
-        count: u16,
-        copies: Vec<Range<usize>>,
-        at: usize,
-    ) -> Parsed<Self> {
-        let (is_skinned, stride, count) = (sector_flags & sector_flag::WEIGHTS != 0, stride.into(), count.into());
-        let has = |in_fvf, in_sector| {
-            if is_skinned || fvf & FVF_POSITION == 0 { sector_flags & in_sector != 0 } else { fvf & in_fvf != 0 }
-        };
-        let (has_normal, has_color) = (has(FVF_NORMAL, sector_flag::NORMALS), has(FVF_COLOR, sector_flag::COLORS));
-        let layout = Layout { is_skinned, has_normal, has_color, stride };
-        if count > 0
-            && (layout.uv_at() > stride || copies.is_empty() || copies.iter().any(|copy| copy.len() < count * stride))
-        {
-            return Err(Fault::at(at, format_args!("{count} vertices of {stride} bytes do not match their buffer")));
+impl Body {
+    pub fn checked(self) -> Parsed<Self> {
+        let (count, stride) = (self.count, self.layout.stride);
+        let is_short = self.copies.is_empty() || self.copies.iter().any(|copy| copy.len() < count * stride);
+        if count > 0 && (self.layout.uv_at() > stride || is_short) {
+            let cause = format!("{count} vertices of {stride} bytes do not match their buffer");
+            return Err(Fault::at(self.stride_at, cause));
         }
-        Ok(Self { layout, fvf, count, copies, wibble: None })
+        Ok(self)
     }
 
     fn column<T: Pod>(&self, bytes: &[u8], at: usize) -> Vec<T> {

@@ -8,15 +8,15 @@ mod planar;
 pub mod record;
 pub mod scene;
 pub mod shape;
-mod stream;
 mod thaw;
 mod thaw_record;
 
 /// A layout of scene files. Models and skins share it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
     Thps4,
     Thug1,
+    #[default]
     Thug2,
     Thaw,
 }

@@ -1,7 +1,8 @@
 //! The vertices of THPS4 and THUG1: a list for each attribute, shared by all the meshes of a sector.
 
 use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Format;
 use super::shape::{Shape, UvSet, sector_flag, triangles};
@@ -22,18 +23,11 @@ pub struct Block {
 pub type Lists = Vec<Vec<u16>>;
 
 /// The vertices that a mesh uses, in the order that it first does, which stays the same if they are renumbered.
-fn used(lists: &Lists) -> (Vec<u16>, FxHashMap<u16, u16>) {
-    let (mut order, mut places) = (Vec::new(), FxHashMap::default());
-    for &index in lists.iter().flatten() {
-        places.entry(index).or_insert_with(|| {
-            order.push(index);
-            (order.len() - 1) as u16
-        });
-    }
-    (order, places)
+fn used(lists: &Lists) -> IndexSet<u16, FxBuildHasher> {
+    lists.iter().flatten().copied().collect()
 }
 
-fn pick<T: Copy>(list: &[T], order: &[u16]) -> Vec<T> {
+fn pick<T: Copy>(list: &[T], order: &IndexSet<u16, FxBuildHasher>) -> Vec<T> {
     order.iter().filter_map(|&index| list.get(usize::from(index)).copied()).collect()
 }
 
@@ -86,14 +80,15 @@ impl Block {
         let all = &self.vertices;
         let strips = lists.iter().map(|strip| triangles(strip, all.positions.len(), at));
         let drawn = strips.collect::<Parsed<Vec<_>>>()?.into_iter().next().unwrap_or_default();
-        let (order, places) = used(lists);
+        let order = used(lists);
+        let place = |corner: u16| order.get_index_of(&corner).expect("the lists use it") as u16;
         Ok(Shape {
             positions: pick(&all.positions, &order),
             normals: pick(&all.normals, &order),
             colors: pick(&all.colors, &order),
             uvs: all.uvs.iter().map(|set| pick(set, &order)).collect(),
             wibble: pick(&all.wibble, &order),
-            triangles: drawn.into_iter().map(|corners| corners.map(|corner| places[&corner])).collect(),
+            triangles: drawn.into_iter().map(|corners| corners.map(place)).collect(),
         })
     }
 
@@ -104,13 +99,13 @@ impl Block {
         let had_normals = !self.vertices.normals.is_empty();
         changes.iter().for_each(|(_, shape)| self.widen(shape));
         let mut users = vec![0_u32; self.vertices.positions.len()];
-        for index in meshes.iter().flat_map(|lists| used(lists).0) {
+        for index in meshes.iter().flat_map(used) {
             users.get_mut(usize::from(index)).into_iter().for_each(|count| *count += 1);
         }
         for &(mesh, shape) in changes {
-            let (mut order, places) = used(&meshes[mesh]);
-            for (own, slot) in order.iter_mut().enumerate() {
-                let mut index = usize::from(*slot);
+            let mut copies = FxHashMap::default();
+            for (own, old) in used(&meshes[mesh]).into_iter().enumerate() {
+                let mut index = usize::from(old);
                 if !had_normals && let Some(&normal) = shape.normals.get(own) {
                     self.vertices.normals[index] = normal;
                 }
@@ -118,12 +113,12 @@ impl Block {
                     users[index] -= 1;
                     index = self.copy_vertex(index);
                     let Ok(copy) = u16::try_from(index) else { return false };
-                    *slot = copy;
+                    copies.insert(old, copy);
                 }
                 self.vertices.uvs.iter_mut().zip(&shape.uvs).for_each(|(set, new)| set[index] = new[own]);
                 shape.wibble.get(own).into_iter().for_each(|&wibble| self.vertices.wibble[index] = wibble);
             }
-            meshes[mesh].iter_mut().flatten().for_each(|index| *index = order[usize::from(places[index])]);
+            meshes[mesh].iter_mut().flatten().for_each(|index| *index = *copies.get(index).unwrap_or(index));
         }
         true
     }

@@ -1,9 +1,9 @@
 //! The material record, with every field kept as stored.
 
 use bytemuck::{Pod, Zeroable};
-use fourpass_kit::bytes::{Fault, Parsed, Put, Reader};
+use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Stream};
+use fourpass_kit::transfer;
 
-use super::stream::{Stream, transfer};
 use super::{Format, thaw_record};
 
 pub const MAX_PASSES: usize = 4;
@@ -306,9 +306,7 @@ impl Record {
         if format != Format::Thps4 {
             transfer!(stream: self.no_cull, self.z_bias);
         }
-        let mut has_grass = u8::from(self.grass.is_some());
-        transfer!(stream: has_grass);
-        if has_grass != 0 {
+        if stream.field(u8::from(self.grass.is_some()))? != 0 {
             let (height, layers) = self.grass.get_or_insert_default();
             transfer!(stream: *height, *layers);
         }

@@ -6,11 +6,12 @@ use std::sync::OnceLock;
 
 use fourpass_kit::bytes::{Parsed, Splices, items};
 
-use super::interleaved::Buffers;
+use super::interleaved::Body;
 use super::record::Record;
-use super::shape::{Shape, sector_flag};
+use super::shape::{Shape, sector_flag, triangles};
 use super::{Format, classic, thaw};
 
+#[derive(Default)]
 pub struct Scene {
     pub format: Format,
     pub bytes: Vec<u8>,
@@ -19,7 +20,7 @@ pub struct Scene {
     /// Where THAW's blocks begin.
     pub(super) bases: thaw::Bases,
     /// The meshes of each material id.
-    users: BTreeMap<u32, Vec<MeshIndex>>,
+    pub(super) users: BTreeMap<u32, Vec<MeshIndex>>,
 }
 
 pub struct Stored {
@@ -27,6 +28,7 @@ pub struct Stored {
     pub range: Range<usize>,
 }
 
+#[derive(Default)]
 pub struct Sector {
     pub id: u32,
     pub meshes: Vec<Mesh>,
@@ -45,15 +47,6 @@ pub struct Mesh {
     /// Its own vertices, in THUG2 and THAW.
     pub(super) body: Option<Body>,
 }
-
-pub(super) struct Body {
-    pub buffers: Buffers,
-    pub stride_at: usize,
-    pub fvf_at: usize,
-    pub shader_at: usize,
-}
-
-pub(super) type Contents = (Vec<Stored>, Vec<Sector>);
 
 /// A sector, and a mesh in it.
 pub type MeshIndex = (usize, usize);
@@ -94,14 +87,11 @@ impl Sector {
 impl Scene {
     /// Recognises the game from the bytes. A file that would do for several is taken as `likely`.
     pub fn parse(bytes: Vec<u8>, likely: Format) -> Parsed<Self> {
-        let (format, (records, sectors), bases) = if let Some(start) = thaw::find(&bytes) {
-            let (contents, bases) = thaw::parse(&bytes, start)?;
-            (Format::Thaw, contents, bases)
-        } else {
-            let (contents, format) = classic::recognise(&bytes, likely)?;
-            (format, contents, thaw::Bases::default())
+        let mut scene = match thaw::find(&bytes) {
+            Some(start) => thaw::parse(&bytes, start)?,
+            None => classic::recognise(&bytes, likely)?,
         };
-        let mut scene = Self { format, bytes, records, sectors, bases, users: BTreeMap::new() };
+        scene.bytes = bytes;
         for (mesh, material) in Vec::from_iter(scene.meshes()) {
             scene.users.entry(material).or_default().push(mesh);
         }
@@ -142,11 +132,11 @@ impl Scene {
     }
 
     fn own_shape(&self, mesh: &Mesh) -> Parsed<Shape> {
-        let mut shape = mesh.body.as_ref().map(|body| body.buffers.shape(&self.bytes)).unwrap_or_default();
+        let mut shape = mesh.body.as_ref().map(|body| body.shape(&self.bytes)).unwrap_or_default();
         if let Some(range) = mesh.strips.first() {
             let indices = items::<u16>(&self.bytes[range.clone()]);
             for strip in indices.split(|&index| self.format == Format::Thaw && index == thaw::RESTART) {
-                shape.triangles.extend(super::shape::triangles(strip, shape.positions.len(), range.start)?);
+                shape.triangles.extend(triangles(strip, shape.positions.len(), range.start)?);
             }
         }
         Ok(shape)
@@ -169,9 +159,9 @@ impl Scene {
             }
             for (mesh, shape) in shapes {
                 let Some(body) = &sector.meshes[mesh].body else { continue };
-                let (layout, copies) = body.buffers.rewritten(&self.bytes, shape);
+                let (layout, copies) = body.rewritten(&self.bytes, shape);
                 splices.set(body.stride_at, layout.stride as u8);
-                splices.set(body.fvf_at, layout.fvf(body.buffers.fvf));
+                splices.set(body.fvf_at, layout.fvf());
                 if self.format == Format::Thaw {
                     appended.patch_body(body, copies, &shape.wibble, &mut splices);
                 } else {

@@ -35,14 +35,11 @@ pub const MAX_TRIANGLES: usize = 10_000;
 impl Shape {
     /// The sector flags that announce what it has.
     pub(super) fn flags(&self) -> u32 {
-        use sector_flag::*;
-        let lengths = [self.uvs.len(), self.colors.len(), self.normals.len(), self.wibble.len()];
-        lengths
-            .into_iter()
-            .zip([UVS, COLORS, NORMALS, WIBBLE])
-            .filter(|&(length, _)| length > 0)
-            .map(|(_, flag)| flag)
-            .sum()
+        let flag = |length: usize, flag| if length == 0 { 0 } else { flag };
+        flag(self.uvs.len(), sector_flag::UVS)
+            | flag(self.colors.len(), sector_flag::COLORS)
+            | flag(self.normals.len(), sector_flag::NORMALS)
+            | flag(self.wibble.len(), sector_flag::WIBBLE)
     }
 
     /// One strip, with flat triangles wherever it has to jump.

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use fourpass_kit::bytes::{Fault, Parsed, Put, Reader, Splices};
 
-use super::interleaved::{Buffers, Layout};
+use super::interleaved::{Body, Layout};
 use super::record::Record;
-use super::scene::{Body, Contents, DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
+use super::scene::{DERIVED_SHADER, Mesh, Piece, Scene, Sector, Stored};
 use super::shape::{Bounds, sector_flag};
-use super::thaw_record;
+use super::{Format, thaw_record};
 
 /// An index that starts a new strip.
 pub const RESTART: u16 = 0x7FFF;
@@ -60,7 +60,7 @@ pub fn find(bytes: &[u8]) -> Option<usize> {
     found.or_else(|| is_cut_header().then_some(0))
 }
 
-pub fn parse(bytes: &[u8], start: usize) -> Parsed<(Contents, Bases)> {
+pub fn parse(bytes: &[u8], start: usize) -> Parsed<Scene> {
     let materials = start + HEADER_SIZE;
     let mut reader = Reader::new(bytes, materials + VERSION.len());
     let count = reader.count::<u16>("materials", thaw_record::SIZE)?;
@@ -76,7 +76,7 @@ pub fn parse(bytes: &[u8], start: usize) -> Parsed<(Contents, Bases)> {
     }
     let padding = reader.count::<u32>("bytes of padding", 1)?;
     let bases = Bases { materials, materials_end, scene: reader.at + padding };
-    Ok(((records, read_sectors(bytes, bases.scene)?), bases))
+    Ok(Scene { format: Format::Thaw, records, sectors: read_sectors(bytes, bases.scene)?, bases, ..Scene::default() })
 }
 
 fn read_sectors(bytes: &[u8], base: usize) -> Parsed<Vec<Sector>> {
@@ -92,7 +92,7 @@ fn read_sectors(bytes: &[u8], base: usize) -> Parsed<Vec<Sector>> {
         sectors.take(SECTOR_SIZE).and(geoms.take(GEOM_SIZE))?;
         let rows = meshes.span(count as usize, MESH_SIZE)?.step_by(MESH_SIZE);
         let meshes = rows.map(|at| read_mesh(bytes, at, base, flags, &mut budget)).collect::<Parsed<_>>()?;
-        Ok(Sector { id, meshes, flags, flags_at, block: 0..0, shapes: Default::default() })
+        Ok(Sector { id, meshes, flags, flags_at, ..Sector::default() })
     };
     (0..count).map(|_| sector()).collect()
 }
@@ -104,19 +104,19 @@ fn read_mesh(bytes: &[u8], at: usize, base: usize, sector_flags: u32, budget: &m
         *budget = budget.checked_sub(length).ok_or_else(|| Fault::at(at, "the meshes hold more than the file does"))?;
         Reader::new(bytes, base + offset + skip).span(length, 1).map(Some)
     };
-    let (stride, [count, indices]) = (row.peek::<u8>(MESH_STRIDE)?, row.peek::<[u16; 2]>(MESH_COUNTS)?);
-    let strips = Vec::from_iter(data(MESH_STRIP, 4, 2 * usize::from(indices))?);
+    let (stride, [count, indices]) =
+        (row.peek::<u8>(MESH_STRIDE)?, row.peek::<[u16; 2]>(MESH_COUNTS)?.map(usize::from));
+    let strips = Vec::from_iter(data(MESH_STRIP, 4, 2 * indices)?);
     let mut copies = Vec::new();
     while copies.len() < 3
-        && let Some(copy) = data(MESH_VERTICES + 4 * copies.len(), 0, usize::from(count) * usize::from(stride))?
+        && let Some(copy) = data(MESH_VERTICES + 4 * copies.len(), 0, count * usize::from(stride))?
     {
         copies.push(copy);
     }
-    let mut buffers = Buffers::new(sector_flags, row.peek(MESH_FVF)?, stride, count, copies, at + MESH_STRIDE)?;
-    if sector_flags & sector_flag::WIBBLE != 0 {
-        buffers.wibble = data(MESH_WIBBLE, 0, buffers.count)?;
-    }
-    let body = Body { buffers, stride_at: at + MESH_STRIDE, fvf_at: at + MESH_FVF, shader_at: at + MESH_SHADER };
+    let layout = Layout::stored(sector_flags, row.peek(MESH_FVF)?, stride);
+    let wibble = if sector_flags & sector_flag::WIBBLE == 0 { None } else { data(MESH_WIBBLE, 0, count)? };
+    let [stride_at, fvf_at, shader_at] = [at + MESH_STRIDE, at + MESH_FVF, at + MESH_SHADER];
+    let body = Body { layout, count, copies, wibble, stride_at, fvf_at, shader_at }.checked()?;
     Ok(Mesh { material: row.peek(MESH_MATERIAL)?, strips, body: Some(body) })
 }
 
@@ -148,7 +148,7 @@ impl<'a> Appended<'a> {
 
     pub fn patch_body(&mut self, body: &Body, mut copies: Vec<Vec<u8>>, wibble: &[u8], splices: &mut Splices) {
         let row = body.stride_at - MESH_STRIDE;
-        match &body.buffers.wibble {
+        match &body.wibble {
             _ if wibble.is_empty() => {}
             Some(old) => splices.replace(old.clone(), wibble.to_vec()),
             None => {
@@ -160,7 +160,7 @@ impl<'a> Appended<'a> {
             }
         }
         for (index, copy) in copies.into_iter().enumerate() {
-            match body.buffers.copies.get(index) {
+            match body.copies.get(index) {
                 Some(old) if old.len() + 4 == copy.len() => splices.replace(old.clone(), copy[4..].to_vec()),
                 _ => splices.set(row + MESH_VERTICES + 4 * index, self.add(&copy) + 4),
             }
@@ -235,7 +235,7 @@ fn write_mesh(out: &mut Vec<u8>, row: usize, base: usize, piece: &Piece, bounds:
     out.poke(row + MESH_MATERIAL, *material);
     out.poke(row + MESH_STRIDE, [layout.stride as u8, 0, 1, 0xFF, 0x18, 0x0C, 0, 0x1C, 0xFF, 1, 6, 0]);
     out.poke(row + MESH_COUNTS, [shape.positions.len() as u16, strip.len() as u16]);
-    out.poke(row + 56, [strip.len() as u32, 0x10D6_DBF0, layout.fvf(0), 0, 0x003E_02F8, DERIVED_SHADER]);
+    out.poke(row + 56, [strip.len() as u32, 0x10D6_DBF0, layout.fvf(), 0, 0x003E_02F8, DERIVED_SHADER]);
     out.poke(row + 80, [-1, -1, 5]);
     out.poke(row + MESH_STRIP, [-1; 11]);
     out.poke(row + 144, 0x003E_02B0);

@@ -90,7 +90,10 @@ fn a_scene_cut_anywhere_is_refused_with_an_offset() {
         let (_, bytes) = busy_scene(format);
         for length in 0..bytes.len() {
             let fault = Scene::parse(bytes[..length].to_vec(), format).err();
-            assert!(fault.is_some_and(|it| it.to_string().starts_with("at offset ")), "{format:?} cut at {length}");
+            assert!(
+                fault.is_some_and(|fault| fault.to_string().starts_with("at offset ")),
+                "{format:?} cut at {length}"
+            );
         }
     }
 }

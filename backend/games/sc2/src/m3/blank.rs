@@ -1,13 +1,12 @@
 //! Making a new model round a mesh.
 
-use std::collections::HashMap;
-
 use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::Input;
 use fourpass_kit::bytes::Put;
 use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_render::Mesh;
 use glam::{Mat4, Vec3};
+use indexmap::IndexSet;
 
 use super::file::{File, Layout, Record, Ref, U16};
 use super::geometry::{
@@ -18,7 +17,6 @@ use super::layer::{Anim, Holds, narrow};
 use super::material::{self, Standard};
 use super::model::{self, MATERIAL_MAP, Model, STANDARD};
 
-const VERSION: u32 = model::LAYOUT.1[0].0;
 // Fields of `MODL` version 29 that only a new model needs.
 const FLAGS: usize = 12;
 const BONES: usize = 80;
@@ -69,22 +67,14 @@ fn vertex(mesh: &Mesh, index: usize, format: VertexFormat) -> Result<Vec<u8>, Di
 }
 
 /// The vertices of the mesh that each region takes, and its triangles' corners among them.
-fn regions(mesh: &Mesh) -> Vec<(Vec<u32>, Vec<u16>)> {
-    let mut regions: Vec<(Vec<u32>, Vec<u16>)> = Vec::new();
-    let mut places = HashMap::new();
+fn regions(mesh: &Mesh) -> Vec<(IndexSet<u32>, Vec<u16>)> {
+    let mut regions: Vec<(IndexSet<u32>, Vec<u16>)> = Vec::new();
     for corners in mesh.triangles() {
-        if regions.is_empty() || places.len() + 3 > usize::from(u16::MAX) {
+        if regions.last().is_none_or(|(vertices, _)| vertices.len() + 3 > usize::from(u16::MAX)) {
             regions.push(Default::default());
-            places.clear();
         }
-        let last = regions.len() - 1;
-        let (vertices, indices) = &mut regions[last];
-        for corner in corners {
-            indices.push(*places.entry(corner).or_insert_with(|| {
-                vertices.push(corner);
-                vertices.len() as u16 - 1
-            }));
-        }
+        let (vertices, indices) = regions.last_mut().expect("there is a region by now");
+        indices.extend(corners.map(|corner| vertices.insert_full(corner).0 as u16));
     }
     regions
 }
@@ -122,8 +112,8 @@ fn material_version(standard: &Standard) -> u32 {
     if has_factors || standard.layers.keys().any(|&slot| slot > LayerSlot::Occlusion) { 20 } else { 18 }
 }
 
-/// A model of one bone, whose mesh or quad wears one blank material that `standard` can replace. Its first patch gives it
-/// layers and a sequence.
+/// A model of one bone, whose mesh or quad wears one blank material that `standard` can replace. Its first patch gives
+/// it layers and a sequence.
 pub fn model(name: &str, mesh: Option<&Mesh>, standard: &Standard) -> Result<Model, Diagnostic> {
     let (mut mesh, mut format) = (mesh.cloned().unwrap_or_else(quad), standard.vertex_needs());
     format.uv_sets = format.uv_sets.max(mesh.uvs.iter().rposition(|set| !set.is_empty()).unwrap_or(0) + 1);
@@ -145,8 +135,9 @@ pub fn model(name: &str, mesh: Option<&Mesh>, standard: &Standard) -> Result<Mod
     }
     let (bounds, identity) = (bounds(&mesh), Mat4::IDENTITY.to_cols_array());
     let mut file = File::new();
-    let mut record = vec![0; model::LAYOUT.1[0].1];
-    let root = file.store(Ref::default(), model::LAYOUT.0, VERSION, 1, Vec::new());
+    let (version, size) = model::LAYOUT.1[0];
+    let mut record = vec![0; size];
+    let root = file.store(Ref::default(), model::LAYOUT.0, version, 1, Vec::new());
     file.chunks[0].bytes.put_ref(12, root);
     file.put_text(&mut record, 0, name);
     record.put_u32(FLAGS, 0x18_0D53);

@@ -14,9 +14,14 @@ const HEADER_BYTES: usize = 24;
 const MAX_TEXT_BYTES: usize = 1024;
 
 /// Little-endian fields of a record whose size has been checked.
-pub trait Record {
-    fn value_at<T: Pod>(&self, at: usize) -> T;
-    fn put_at<T: Pod>(&mut self, at: usize, values: &[T]);
+pub trait Record: AsRef<[u8]> + AsMut<[u8]> {
+    fn value_at<T: Pod>(&self, at: usize) -> T {
+        bytemuck::pod_read_unaligned(&self.as_ref()[at..][..size_of::<T>()])
+    }
+
+    fn put_at<T: Pod>(&mut self, at: usize, values: &[T]) {
+        self.as_mut()[at..][..size_of_val(values)].copy_from_slice(bytemuck::cast_slice(values));
+    }
 
     fn u16_at(&self, at: usize) -> u16 {
         self.value_at(at)
@@ -53,15 +58,7 @@ pub trait Record {
     }
 }
 
-impl Record for [u8] {
-    fn value_at<T: Pod>(&self, at: usize) -> T {
-        Reader::new(self, at).get().expect("the record's size has been checked")
-    }
-
-    fn put_at<T: Pod>(&mut self, at: usize, values: &[T]) {
-        self[at..][..size_of_val(values)].copy_from_slice(bytemuck::cast_slice(values));
-    }
-}
+impl Record for [u8] {}
 
 /// The first `count` records of a chunk. With none, it is null.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
