@@ -1,6 +1,6 @@
 //! Copying a material's blocks from one file to another.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use fourpass_graph::Diagnostic;
 use glam::DAffine3;
@@ -10,29 +10,9 @@ use crate::nif::{
     self, Body, Controller, Curves, Drive, Effect, Interpolator, Named, Nif, Object, Property, Ref, Source, State, kind,
 };
 
-/// A file that takes new blocks, first in the places of those that nothing needs any more.
-pub struct Store {
-    pub nif: Nif,
-    pub free: HashMap<String, BTreeSet<Ref>>,
-}
-
-impl Store {
-    pub fn new(nif: Nif) -> Self {
-        Self { nif, free: HashMap::new() }
-    }
-
-    pub fn add(&mut self, kind: &str, body: impl Into<Body>) -> Ref {
-        let Some(place) = self.free.get_mut(kind).and_then(BTreeSet::pop_first) else {
-            return self.nif.push(kind, body);
-        };
-        self.nif.replace(place, body.into());
-        place
-    }
-}
-
 pub struct Copier<'a> {
     from: &'a Nif,
-    pub to: &'a mut Store,
+    pub to: &'a mut Nif,
     /// UV sets that change their number.
     pub sets: HashMap<u32, u32>,
     /// What had to be left behind.
@@ -41,7 +21,7 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(from: &'a Nif, to: &'a mut Store) -> Self {
+    pub fn new(from: &'a Nif, to: &'a mut Nif) -> Self {
         Self { from, to, sets: HashMap::new(), lost: Vec::new(), copies: HashMap::new() }
     }
 
@@ -69,7 +49,7 @@ impl<'a> Copier<'a> {
             let stand_in = Source::external(embedded::name(link).into(), from.layout());
             return self.leaf(link, kind::SOURCE, stand_in);
         };
-        embedded::find(&self.to.nif, &nif::text(&source.path)).unwrap_or_else(|| {
+        embedded::find(self.to, &nif::text(&source.path)).unwrap_or_else(|| {
             let mut copy = source.clone();
             (copy.named, copy.pixels) = (Named::called(copy.named.name), Ref::NONE);
             self.leaf(link, from.kind(link), copy)
@@ -109,7 +89,7 @@ impl<'a> Copier<'a> {
             }
             copies.push(self.to.add(self.from.kind(link), controller));
         }
-        self.to.nif.link_chain(&copies);
+        self.to.link_chain(&copies);
         copies
     }
 
@@ -131,7 +111,7 @@ impl<'a> Copier<'a> {
                 (map.source, map.uv_set) = (self.source(map.source), self.set(map.uv_set));
             }
         }
-        self.to.nif.replace(copy, property.into());
+        self.to.replace(copy, property);
         Ok(copy)
     }
 

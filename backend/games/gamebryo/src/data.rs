@@ -60,13 +60,8 @@ impl TextureSearch {
         let model = model.and_then(|path| std::path::absolute(path).ok()).unwrap_or_default();
         let is_meshes = |folder: &&Path| folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("meshes"));
         let data = model.ancestors().find(is_meshes).and_then(Path::parent);
-        // Clones share their listings, so thousands of models list a folder once.
-        let mounted = |folders: &[Option<&Path>]| {
-            let mut files = game.clone();
-            files.mounts = folders.iter().flatten().map(|&folder| Mount::Folder(folder.into())).collect();
-            files
-        };
-        let (mod_files, beside_model) = (mounted(&[data, model.parent()]), mounted(&[model.parent()]));
+        let mod_files = game.with_folders(data.into_iter().chain(model.parent()).map(PathBuf::from));
+        let beside_model = game.with_folders(model.parent().map(PathBuf::from));
         Self { mod_files, beside_model, game: game.clone() }
     }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_image::{Encoding, check_size};
-use fourpass_kit::Asset;
 use fourpass_kit::bytes::Reader;
+use fourpass_kit::{Asset, Lazy};
 use image::RgbaImage;
 
 use crate::nif::{Nif, Palette, Pixels, Ref, Source};
@@ -31,59 +31,6 @@ pub fn find(nif: &Nif, name: &str) -> Option<Ref> {
     nif.get::<Source>(link).filter(|source| source.external == 0).map(|_| link)
 }
 
-/// How the bytes of one texel, or of one block of them, are read.
-enum Format {
-    /// Where red, green, blue and alpha are, and the size.
-    Direct([Option<usize>; 4], usize),
-    Indexed(Vec<[u8; 4]>),
-    Compressed(Encoding),
-}
-
-impl Format {
-    fn of(nif: &Nif, pixels: &Pixels) -> Result<Self, Diagnostic> {
-        let direct = |size| {
-            let order = pixels.channel_order(nif.layout()).map(|place| place.filter(|&byte| byte < size));
-            let direct = order[..3].iter().all(Option::is_some).then_some(Self::Direct(order, size));
-            direct.ok_or(Diagnostic::error("its channels are not whole bytes"))
-        };
-        let indexed = |palette: &Palette| {
-            let color = |&[r, g, b, a]: &[u8; 4]| [r, g, b, if palette.has_alpha == 0 { 255 } else { a }];
-            Self::Indexed(palette.colors.iter().map(color).collect())
-        };
-        match pixels.format {
-            0 => direct(3),
-            1 => direct(4),
-            2 | 3 => nif.get(pixels.palette).map(indexed).ok_or(Diagnostic::error("it has no palette")),
-            4 => Ok(Self::Compressed(Encoding::Bc1)),
-            5 => Ok(Self::Compressed(Encoding::Bc2)),
-            6 => Ok(Self::Compressed(Encoding::Bc3)),
-            other => Err(Diagnostic::error(format_args!("pixel format {other} is not supported"))),
-        }
-    }
-
-    fn size(&self, width: u32, height: u32) -> usize {
-        match self {
-            Self::Direct(_, size) => width as usize * height as usize * size,
-            Self::Indexed(_) => width as usize * height as usize,
-            Self::Compressed(encoding) => encoding.size(width, height),
-        }
-    }
-
-    /// `bytes` are of that [`size`](Self::size).
-    fn decode(&self, bytes: &[u8], width: u32, height: u32) -> Result<RgbaImage, Diagnostic> {
-        let texels = match self {
-            Self::Direct(order, size) => {
-                bytes.chunks(*size).flat_map(|texel| order.map(|place| place.map_or(255, |at| texel[at]))).collect()
-            }
-            Self::Indexed(colors) => {
-                bytes.iter().flat_map(|&index| *colors.get(usize::from(index)).unwrap_or(&[0, 0, 0, 255])).collect()
-            }
-            Self::Compressed(encoding) => return encoding.decode(bytes, width, height),
-        };
-        Ok(RgbaImage::from_raw(width, height, texels).expect("there are four bytes for each texel"))
-    }
-}
-
 /// The largest mipmap of a source block that [`find`] gave, or why it cannot be read.
 pub fn image(nif: &Nif, source: Ref) -> Result<Asset, Diagnostic> {
     let no_pixels = || Diagnostic::error("it has no pixels");
@@ -93,8 +40,33 @@ pub fn image(nif: &Nif, source: Ref) -> Result<Asset, Diagnostic> {
     }
     let &[width, height, offset] = pixels.levels.first().ok_or_else(no_pixels)?;
     check_size(width, height)?;
-    let format = Format::of(nif, pixels)?;
     let too_few = |_| Diagnostic::error(format_args!("it has too few bytes for {width}x{height} texels"));
-    let bytes = Reader::new(&pixels.bytes, offset as usize).list(format.size(width, height)).map_err(too_few)?;
-    Ok(Asset::Pixels(Arc::new(move || format.decode(&bytes, width, height))))
+    let level = |size| Reader::new(&pixels.bytes, offset as usize).list::<u8>(size).map_err(too_few);
+    let to_image = move |texels| Ok(RgbaImage::from_raw(width, height, texels).expect("a texel has four bytes"));
+    let area = width as usize * height as usize;
+    let decode: Lazy<RgbaImage> = match pixels.format as usize {
+        // RGB or RGBA, in any order.
+        format @ (0 | 1) => {
+            let size = 3 + format;
+            let order = pixels.channel_order(nif.layout()).map(|place| place.filter(|&byte| byte < size));
+            if order[..3].contains(&None) {
+                return Err(Diagnostic::error("its channels are not whole bytes"));
+            }
+            let color = move |texel: &[u8]| order.map(|place| place.map_or(255, |at| texel[at]));
+            let bytes = level(area * size)?;
+            Arc::new(move || to_image(bytes.chunks(size).flat_map(color).collect()))
+        }
+        2 | 3 => {
+            let palette = nif.get::<Palette>(pixels.palette).ok_or(Diagnostic::error("it has no palette"))?.clone();
+            let bytes = level(area)?;
+            Arc::new(move || to_image(bytes.iter().flat_map(|&index| palette.color(index)).collect()))
+        }
+        format @ 4..=6 => {
+            let encoding = [Encoding::Bc1, Encoding::Bc2, Encoding::Bc3][format - 4];
+            let bytes = level(encoding.size(width, height))?;
+            Arc::new(move || encoding.decode(&bytes, width, height))
+        }
+        other => return Err(Diagnostic::error(format_args!("pixel format {other} is not supported"))),
+    };
+    Ok(Asset::Pixels(decode))
 }

@@ -2,10 +2,14 @@
 
 use fourpass_graph::ir::{Filter, Sampler, Wrap};
 use fourpass_graph::surface::{BlendState, DepthTest, Factor};
+use fourpass_graph::{Choice, Fields};
 use fourpass_nodes::games::gamebryo::Apply;
 use fourpass_nodes::maths::Test;
 
-use crate::nif::Map;
+use crate::nif::{Map, Ref, kind};
+
+/// The flags of `surface.gamebryo` that each stand for a property that is only on or off.
+pub const SWITCHES: [(&str, &str); 2] = [("wireframe", kind::WIREFRAME), ("dither", kind::DITHER)];
 
 pub const APPLY: [Apply; 5] = [Apply::Replace, Apply::Decal, Apply::Modulate, Apply::Hilight, Apply::Hilight2];
 
@@ -29,22 +33,8 @@ const CLAMPS: [[Wrap; 2]; 4] = {
     [[Clamp, Clamp], [Clamp, Repeat], [Repeat, Clamp], [Repeat, Repeat]]
 };
 
-const FACTORS: [Factor; 11] = {
-    use Factor::*;
-    [
-        One,
-        Zero,
-        SrcColor,
-        OneMinusSrcColor,
-        DstColor,
-        OneMinusDstColor,
-        SrcAlpha,
-        OneMinusSrcAlpha,
-        DstAlpha,
-        OneMinusDstAlpha,
-        SrcAlphaSaturate,
-    ]
-};
+/// Ours are in the file's order.
+const FACTORS: &[Factor] = Factor::ALL;
 
 /// A number that the table lacks reads as the default.
 pub fn meaning<T: Copy + Default>(table: &[T], number: u32) -> T {
@@ -56,12 +46,19 @@ pub fn number<T: PartialEq>(table: &[T], meaning: T) -> u32 {
 }
 
 impl Map {
-    pub fn sampler(&self) -> Sampler {
-        Sampler { wrap: meaning(&CLAMPS, self.clamp), filter: meaning(&FILTERS, self.filter) }
+    pub fn new(source: Ref, sampler: Sampler) -> Self {
+        let (clamp, filter) = (number(&CLAMPS, sampler.wrap), number(&FILTERS, sampler.filter));
+        Self { source, clamp, filter, ..Self::default() }
     }
 
-    pub fn set_sampler(&mut self, sampler: Sampler) {
-        (self.clamp, self.filter) = (number(&CLAMPS, sampler.wrap), number(&FILTERS, sampler.filter));
+    pub fn wrap(&self) -> [Wrap; 2] {
+        meaning(&CLAMPS, self.clamp)
+    }
+
+    /// `fields` with those that say how its texture wraps and is filtered.
+    pub fn sampling(&self, fields: Fields) -> Fields {
+        let [wrap_u, wrap_v] = self.wrap();
+        fields.with("wrap_u", wrap_u).with("wrap_v", wrap_v).with("filter", meaning(&FILTERS, self.filter))
     }
 }
 
@@ -78,7 +75,7 @@ impl AlphaFlags {
 
     pub fn read(flags: u16) -> Self {
         let bits = |from: u32, mask: u32| (u32::from(flags) >> from) & mask;
-        let blend = BlendState::new(meaning(&FACTORS, bits(1, 15)), meaning(&FACTORS, bits(5, 15)));
+        let blend = BlendState::new(meaning(FACTORS, bits(1, 15)), meaning(FACTORS, bits(5, 15)));
         Self {
             blend: if bits(0, 1) == 1 { blend } else { BlendState::OPAQUE },
             test: meaning(&ALPHA_TESTS, bits(9, 1) * bits(10, 7)),
@@ -89,7 +86,7 @@ impl AlphaFlags {
     pub fn bits(self) -> u16 {
         let blend = match self.blend {
             BlendState::OPAQUE => 0xEC,
-            blend => 1 | number(&FACTORS, blend.source) << 1 | number(&FACTORS, blend.destination) << 5,
+            blend => 1 | number(FACTORS, blend.source) << 1 | number(FACTORS, blend.destination) << 5,
         };
         let test = u32::from(self.test != Test::Always) << 9 | number(&ALPHA_TESTS, self.test) << 10;
         (blend | test | u32::from(!self.sorts) << 13) as u16

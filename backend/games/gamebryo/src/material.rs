@@ -2,11 +2,13 @@
 //!
 //! Importing lifts a material out of a model and draws its graph. Exporting builds one and puts it on a shape.
 
+use std::sync::LazyLock;
+
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use fourpass_graph::Diagnostic;
 
-use crate::copy::{Copier, Store};
+use crate::copy::Copier;
 use crate::embedded;
 use crate::model::{Model, Placed};
 use crate::nif::{
@@ -42,8 +44,8 @@ pub fn is_part(kind: &str) -> bool {
 impl NifMaterial {
     pub fn of(model: &Model, stacked: &[Placed]) -> Result<Self, Diagnostic> {
         let nif = &model.nif;
-        let mut store = Store::new(Nif::new(nif.layout()));
-        let mut copier = Copier::new(nif, &mut store);
+        let mut own = Nif::new(nif.layout());
+        let mut copier = Copier::new(nif, &mut own);
         let (mut draws, unread) = (Vec::new(), Geometry::default());
         let geometry = |placed| model.geometry(placed).unwrap_or(&unread);
         for placed in stacked {
@@ -54,7 +56,7 @@ impl NifMaterial {
             properties.sort_by_key(|&link| nif.kind(link));
             let mut chain = nif.chain(shape.object.named.controller)?;
             chain.retain(|&link| nif.kind(link) == kind::UV_CONTROLLER);
-            let place = |link| move |own| model.transforms.get(&link).copied().unwrap_or(own);
+            let place = |link| move |local| model.transforms.get(&link).copied().unwrap_or(local);
             draws.push(Draw {
                 needs: needs.confirmed(geometry(placed), geometry(&stacked[0])),
                 properties: properties.into_iter().map(|link| copier.property(link)).collect::<Result<_, _>>()?,
@@ -66,7 +68,7 @@ impl NifMaterial {
                 copier.lost.push(format!("the game draws it with the shader {name:?}; the graph shows it without"));
             }
         }
-        Ok(Self { lost: copier.lost, nif: store.nif, draws })
+        Ok(Self { lost: copier.lost, nif: own, draws })
     }
 
     pub fn layout(&self) -> Layout {
@@ -81,7 +83,7 @@ impl NifMaterial {
             let mut object = Object::named(draw.needs.to_string().into());
             object.properties.clone_from(&draw.properties);
             object.named.controller = draw.controllers.first().copied().unwrap_or_default();
-            let node = nif.push(kind::NODE, Node { object, effects: draw.effects.clone(), ..Node::default() });
+            let node = nif.add(kind::NODE, Node { object, effects: draw.effects.clone(), ..Node::default() });
             nif.roots.push(node);
         }
         BASE64_STANDARD.encode(nif.write())
@@ -114,8 +116,10 @@ impl NifMaterial {
         self.property(draw, kind).is_some_and(|property| property.flags & 1 != 0)
     }
 
-    pub fn texturing(&self, draw: &Draw) -> Option<&Texturing> {
-        if let State::Texturing(texturing) = self.state(draw, kind::TEXTURING)? { Some(texturing) } else { None }
+    /// An empty one, if the draw has none.
+    pub fn texturing(&self, draw: &Draw) -> &Texturing {
+        static EMPTY: LazyLock<Texturing> = LazyLock::new(Texturing::default);
+        if let Some(State::Texturing(texturing)) = self.state(draw, kind::TEXTURING) { texturing } else { &EMPTY }
     }
 
     pub fn effects<'a>(&'a self, draw: &'a Draw) -> impl Iterator<Item = &'a Effect> {
@@ -142,7 +146,7 @@ impl NifMaterial {
 
     /// The textures that it reads on each pixel.
     pub fn passes(&self) -> usize {
-        let maps = |draw| self.texturing(draw).map_or(0, |texturing| texturing.slots.iter().flatten().count());
+        let maps = |draw| self.texturing(draw).slots.iter().flatten().count();
         self.draws.iter().map(|draw| (maps(draw) + draw.effects.len()).max(1)).sum()
     }
 }

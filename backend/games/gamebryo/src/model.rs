@@ -1,21 +1,22 @@
 //! The shapes of a file, with all that they inherit.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
 use fourpass_kit::files::GameFile;
 use fourpass_render::Mesh;
-use glam::{DAffine3, Vec3};
+use glam::DAffine3;
+use indexmap::IndexSet;
 
-use crate::nif::{self, Body, Effect, Geometry, Nif, NodeKind, Object, Ref, Shape};
+use crate::nif::{self, Body, Effect, Geometry, Nif, Object, Ref, Shape};
 use crate::vertex_needs::VertexNeeds;
 
 const MAX_PROPERTIES: usize = 64;
 const MAX_EFFECTS: usize = 16;
 
 /// A block where it stands in the scene.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Placed {
     pub block: Ref,
     /// To the model's space.
@@ -39,15 +40,9 @@ pub struct Model {
     pub transforms: HashMap<Ref, DAffine3>,
 }
 
-enum Step {
-    /// With what its parent hands down.
-    Enter(Ref, Placed),
-    Leave(Ref),
-}
-
 impl Model {
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
-        Self::read(&GameFile::loose(String::new(), path.into()))
+        Self::read(&GameFile::at(path))
     }
 
     pub fn read(file: &GameFile) -> Result<Self, Diagnostic> {
@@ -56,21 +51,15 @@ impl Model {
 
     pub fn new(nif: Nif) -> Result<Self, Diagnostic> {
         let mut model = Self { nif, shapes: Vec::new(), parents: HashMap::new(), transforms: HashMap::new() };
-        let (transform, nif) = (DAffine3::IDENTITY, &model.nif);
-        let top = Placed { block: Ref::NONE, transform, properties: Vec::new(), effects: Vec::new(), is_spare: false };
-        let mut steps: Vec<_> = nif.roots.iter().rev().map(|&root| Step::Enter(root, top.clone())).collect();
-        let mut open = HashSet::new();
-        while let Some(step) = steps.pop() {
-            let (block, parent) = match step {
-                Step::Enter(block, _) if open.contains(&block) => {
-                    return Err(nif.error(block, "lies inside itself: the nodes form a loop"));
-                }
-                Step::Enter(block, parent) => (block, parent),
-                Step::Leave(block) => {
-                    open.remove(&block);
-                    continue;
-                }
-            };
+        let nif = &model.nif;
+        // Each with what its parent hands down.
+        let mut waiting: Vec<_> = nif.roots.iter().rev().map(|&root| (root, Placed::default())).collect();
+        let mut ancestors = IndexSet::new();
+        while let Some((block, parent)) = waiting.pop() {
+            ancestors.truncate(ancestors.get_index_of(&parent.block).map_or(0, |index| index + 1));
+            if ancestors.contains(&block) {
+                return Err(nif.error(block, "lies inside itself: the nodes form a loop"));
+            }
             let is_drawn = !matches!(nif.kind(block), "RootCollisionNode" | "AvoidNode");
             let Some(object) = nif.body(block).object().filter(|_| is_drawn && !model.parents.contains_key(&block))
             else {
@@ -82,13 +71,11 @@ impl Model {
             match nif.body(block) {
                 Body::Node(node) => {
                     placed.add_effects(nif, &node.effects)?;
-                    open.insert(block);
-                    steps.push(Step::Leave(block));
-                    let shows_one = node.kind >= NodeKind::Switch;
-                    steps.extend(node.children.iter().enumerate().rev().map(|(index, &child)| {
-                        let is_spare = placed.is_spare || (shows_one && index > 0);
-                        Step::Enter(child, Placed { is_spare, ..placed.clone() })
-                    }));
+                    ancestors.insert(block);
+                    for (index, &child) in node.children.iter().enumerate().rev() {
+                        let is_spare = placed.is_spare || (node.shows_one && index > 0);
+                        waiting.push((child, Placed { is_spare, ..placed.clone() }));
+                    }
                 }
                 Body::Shape(shape) => match (VertexNeeds::on(nif, shape), model.shapes.last_mut()) {
                     (Some((_, needs)), Some(below)) if needs.is_overlay => below.push(placed),
@@ -130,7 +117,7 @@ impl Model {
         let has_shown = shapes.iter().any(|placed| !placed.is_spare);
         let mut whole = Mesh::default();
         for placed in shapes.iter().filter(|placed| !(has_shown && placed.is_spare)) {
-            let part = mesh(self.geometry(placed)?, placed.transform);
+            let part = self.geometry(placed)?.mesh(placed.transform);
             let (first, count) = (whole.positions.len() as u32, part.positions.len());
             whole.indices.extend(part.triangles().flatten().map(|index| first + index));
             for (set, uvs) in whole.uvs.iter_mut().enumerate() {
@@ -149,24 +136,6 @@ impl Model {
 /// A shape's name as a material's. That is a path to the file format, which would change these.
 pub fn material_name(shape: &str) -> String {
     shape.replace('\\', "/").replace(char::is_control, " ").trim().to_owned()
-}
-
-/// One shape's geometry, complete with normals and tangents.
-pub fn mesh(geometry: &Geometry, transform: DAffine3) -> Mesh {
-    let wide = |&vector: &[f32; 3]| Vec3::from(vector).as_dvec3();
-    let point = |position| transform.transform_point3(wide(position)).as_vec3().into();
-    let direction = |normal| transform.transform_vector3(wide(normal)).normalize_or_zero().as_vec3().into();
-    let positions: Vec<_> = geometry.positions.iter().flatten().map(point).collect();
-    let mut mesh = Mesh {
-        normals: geometry.normals.iter().flatten().take(positions.len()).map(direction).collect(),
-        positions,
-        uvs: std::array::from_fn(|set| geometry.uvs.get(set).cloned().unwrap_or_default()),
-        colors: geometry.colors.clone().unwrap_or_default(),
-        indices: geometry.triangles().into_iter().flatten().map(u32::from).collect(),
-        ..Mesh::default()
-    };
-    mesh.complete();
-    mesh
 }
 
 impl Placed {

@@ -13,7 +13,7 @@ use super::rules::{Rules, permit};
 use super::textures::{MapImage, Textures};
 use crate::import::surface;
 use crate::material::{Draw, NifMaterial};
-use crate::nif::{Controller, Layout, Nif, Property, Ref};
+use crate::nif::{Layout, Nif, Property, Ref};
 
 /// Its other methods are in `texturing`, `lit_color` and `render_state`.
 pub struct Builder<'a> {
@@ -109,10 +109,9 @@ impl<'a> Builder<'a> {
         color
     }
 
+    /// The controllers learn their target when the material is copied to a model.
     pub fn property(&mut self, draw: &mut Draw, kind: &str, mut property: Property, controllers: &[Ref]) {
         property.named.controller = self.nif.link_chain(controllers);
-        let target = self.nif.push(kind, property);
-        controllers.iter().for_each(|&link| _ = self.nif.edit::<Controller>(link).map(|own| own.target = target));
-        draw.properties.push(target);
+        draw.properties.push(self.nif.add(kind, property));
     }
 }

@@ -12,6 +12,7 @@ use fourpass_image::AlphaUse;
 use fourpass_kit::keys::Loop;
 use fourpass_passes::{Combine, Generator, Map, Pass, Source, Stack, Unsupported};
 use glam::DAffine2;
+use smart_default::SmartDefault;
 
 use super::keys::pulse_loop;
 use super::natives::{BumpMap, DarkAlpha};
@@ -25,7 +26,7 @@ const CLASH: &str = "vertex colours replace the material's colour and alpha, so 
 const SECOND_SET: &str = "a second UV set, which a turned or skewed texture needs too";
 
 /// What one shape draws. The tint and opacity of a pass in it are to be baked into its texture.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct DrawPlan {
     /// By slot number.
     pub maps: BTreeMap<usize, Pass>,
@@ -36,6 +37,7 @@ pub struct DrawPlan {
     pub color: Option<Generator>,
     pub opacity: f64,
     pub alpha: Option<Generator>,
+    #[default(BlendState::OPAQUE)]
     pub blend: BlendState,
     /// Whether its blend or its alpha test reads alpha.
     pub uses_alpha: bool,
@@ -99,9 +101,6 @@ impl DrawPlan {
     /// A shape that draws `pass` alone.
     fn of(pass: &Pass, blend: BlendState, uses_alpha: bool, is_lit: bool, rules: Rules) -> Self {
         let mut plan = Self {
-            maps: BTreeMap::new(),
-            environment: None,
-            shadow: None,
             tint: pass.tint,
             color: pass.color.clone(),
             opacity: if uses_alpha { pass.opacity } else { 1.0 },
@@ -110,9 +109,7 @@ impl DrawPlan {
             uses_alpha,
             is_lit,
             rules,
-            placements: BTreeMap::new(),
-            color_loop: None,
-            alpha_loop: None,
+            ..Self::default()
         };
         if is_sphere_map(pass) {
             (plan.environment, plan.tint) = (Some(Pass { tint: pass.tint, ..bare(pass) }), [0.0; 3]);
@@ -169,13 +166,9 @@ impl DrawPlan {
     fn breach(&self, is_first: bool) -> Option<Unsupported> {
         let mut others = self.maps.range(slot::BASE + 1..).map(|(_, pass)| pass);
         if self.rules.flips_only_base && others.clone().filter_map(Pass::image).any(|image| image.timeline.is_some()) {
+            let cure = format!("`{}: true` in `surface.gamebryo` flips another", permit::FLIP_ANY_SLOT);
             return Some(
-                format!(
-                    "OpenMW flips only a shape's base texture (`{}: true` in `surface.gamebryo` flips another, for \
-                 Morrowind's own engine)",
-                    permit::FLIP_ANY_SLOT
-                )
-                .into(),
+                format!("OpenMW flips only a shape's base texture ({cure}, for Morrowind's own engine)").into(),
             );
         }
         if !self.rules.has_one_texture {

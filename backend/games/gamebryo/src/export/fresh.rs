@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use fourpass_graph::Diagnostic;
-use fourpass_graph::ir::Input;
 use fourpass_kit::{BatchFailure, ExportOptions, Job, Setback, Shipment, Writer};
-use fourpass_render::{Mesh, Shape as Primitive};
+use fourpass_render::Shape as Primitive;
 use glam::{DAffine3, DVec3};
 
 use super::Lowering;
@@ -62,7 +61,7 @@ impl Writer for NewModels {
 
 impl NewModels {
     pub fn open(target: Layout, options: &ExportOptions) -> Result<Self, Diagnostic> {
-        let geometry = geometry(options.mesh.as_deref().unwrap_or(&Primitive::Quad.mesh()))?;
+        let geometry = Geometry::of_mesh(options.mesh.as_deref().unwrap_or(&Primitive::Quad.mesh()))?;
         let bundle = options.bundle.as_deref().map(file_for);
         Ok(Self { lowering: Lowering::new(target, target, options), geometry, bundle, bundled: Vec::new() })
     }
@@ -70,7 +69,7 @@ impl NewModels {
     /// A model with a shape for each of these materials, in a row.
     fn model(&self, materials: &[(String, NifMaterial)]) -> Result<Vec<u8>, BatchFailure> {
         let mut nif = Nif::new(self.lowering.layout);
-        let root = nif.push(kind::NODE, Node::default());
+        let root = nif.add(kind::NODE, Node::default());
         nif.roots.push(root);
         let step = DVec3::Y * SPACING * f64::from(self.geometry.bounds[3]);
         let (mut children, mut by_shape) = (Vec::new(), BTreeMap::new());
@@ -80,13 +79,13 @@ impl NewModels {
             let mut geometry = self.geometry.clone();
             geometry.colors.take_if(|_| !material.draws.iter().any(|draw| draw.needs.has_colors));
             patch::paint(&mut geometry, &material.draws[0].needs);
-            let shape = nif.push(kind::SHAPE, Shape::default());
-            let data = nif.push(kind::GEOMETRY, geometry);
-            nif.replace(shape, Shape { object, data, ..Shape::default() }.into());
+            let shape = nif.add(kind::SHAPE, Shape::default());
+            let data = nif.add(kind::GEOMETRY, geometry);
+            nif.replace(shape, Shape { object, data, ..Shape::default() });
             children.push(shape);
             by_shape.insert(index, material);
         }
-        nif.replace(root, Node { object: Object::named("Scene Root".into()), children, ..Node::default() }.into());
+        nif.replace(root, Node { object: Object::named("Scene Root".into()), children, ..Node::default() });
         let blame = |(shape, error): (usize, _)| BatchFailure { error, culprit: Some(materials[shape].0.clone()) };
         Ok(patch::assign(Model::new(nif)?, &by_shape, self.lowering.target).map_err(blame)?.write())
     }
@@ -99,22 +98,4 @@ fn file_for(name: &str) -> String {
     let name = name.strip_prefix("meshes/").unwrap_or(name);
     let parts: Vec<_> = name.strip_suffix(".nif").unwrap_or(name).split('/').map(file_stem).collect();
     format!("meshes/{}.nif", parts.join("/"))
-}
-
-fn geometry(mesh: &Mesh) -> Result<Geometry, Diagnostic> {
-    let (vertices, triangles) = (mesh.positions.len(), mesh.triangles().count());
-    if vertices.max(triangles) > u16::MAX.into() {
-        let size = format!("{vertices} vertices and {triangles} triangles");
-        return Err(Diagnostic::error(format_args!("the mesh has {size}; a NIF shape holds {} of each", u16::MAX)));
-    }
-    let corners: Vec<_> = mesh.triangles().map(|corners| corners.map(|index| index as u16)).collect();
-    let mut geometry = Geometry::of_triangles(mesh.positions.clone(), &corners);
-    let ([x, y, z], radius) = mesh.bounds();
-    geometry.bounds = [x, y, z, radius];
-    geometry.normals = (mesh.normals.len() == vertices).then(|| mesh.normals.clone());
-    geometry.colors = (mesh.colors.len() == vertices).then(|| mesh.colors.clone());
-    let sets = mesh.uvs.iter().rposition(|set| set.len() == vertices).map_or(0, |last| last + 1);
-    let uv = |set: usize, vertex| [0, 1].map(|axis| mesh.attribute(Input::Uv(set as u8), axis, vertex));
-    geometry.uvs = (0..sets).map(|set| (0..vertices).map(|vertex| uv(set, vertex)).collect()).collect();
-    Ok(geometry)
 }

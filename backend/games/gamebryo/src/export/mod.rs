@@ -1,7 +1,8 @@
 //! Graphs to models: a new one for each, or the user's with their materials replaced.
 //!
-//! While the search runs, [`natives`] lifts out what passes cannot describe, and [`draw_plan`] deals the passes out to a
-//! shape and its overlays. Afterwards `builder` turns those plans into blocks, and one of two writers puts them in a model.
+//! While the search runs, [`natives`] lifts out what passes cannot describe, and [`draw_plan`] deals the passes out to
+//! a shape and its overlays. Afterwards `builder` turns those plans into blocks, and one of two writers puts them in a
+//! model.
 
 mod builder;
 pub mod draw_plan;

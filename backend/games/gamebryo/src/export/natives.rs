@@ -177,7 +177,8 @@ fn own_pass(matching: &Matching, texel: Val, slot: usize) -> OwnPass {
     let options = FitOptions { max_passes: Some(1), cancel: matching.options.cancel.clone(), ..FitOptions::default() };
     let fitted = fit(&alone, matching.name, matching.target, &options).map_err(|refusal| {
         let reasons: Vec<_> = refusal.reasons.iter().map(|reason| reason.message.as_str()).collect();
-        format!("the {} map does not fit its slot: {}", slot::name(slot), reasons.join("; "))
+        let name = if slot == slot::DARK { "dark" } else { "bump" };
+        format!("the {name} map does not fit its slot: {}", reasons.join("; "))
     })?;
     Ok(fitted.stack.passes.first().cloned().unwrap_or_else(white))
 }

@@ -12,7 +12,7 @@ use crate::nif::Layout;
 
 const NEGLIGIBLE: f64 = 1e-9;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Placement {
     /// The graph's UV set.
     pub source: u8,
@@ -27,6 +27,7 @@ pub struct Placement {
 }
 
 /// `after + scale * turned(first * uv + before)`
+#[derive(Default)]
 struct Steps {
     first: DAffine2,
     before: [Signal; 2],
@@ -57,8 +58,7 @@ fn diagonal(matrix: DMat2) -> Option<DVec2> {
 
 impl Steps {
     fn of(motions: &[Motion]) -> Result<Self, Unsupported> {
-        let none = || [Signal::default(), Signal::default()];
-        let mut steps = Self { first: DAffine2::IDENTITY, before: none(), turns: None, scale: None, after: none() };
+        let mut steps = Self::default();
         let plus = |old: &[Signal; 2], new: &[Signal; 2]| [0, 1].map(|i| sum(0.0, &[(1.0, &old[i]), (1.0, &new[i])]));
         for motion in motions {
             let is_early = steps.turns.is_none() && steps.scale.is_none();
@@ -124,7 +124,7 @@ impl Placement {
         let tiling = diagonal(first.matrix2).filter(|size| is_held && (turns.is_none() || size.x == size.y));
         let (still, tiling, shift) =
             tiling.map_or((first, DVec2::ONE, DVec2::ZERO), |tiling| (DAffine2::IDENTITY, tiling, first.translation));
-        let mut placement = Self { source, still, channels: Vec::new(), loops: Vec::new(), centre: DVec2::ZERO };
+        let mut placement = Self { source, still, ..Self::default() };
         if !moves && still == first {
             return Ok(placement);
         }

@@ -6,22 +6,17 @@ use fourpass_nodes::maths::Test;
 
 use super::builder::Builder;
 use super::draw_plan::DrawPlan;
-use crate::enums::{AlphaFlags, DEPTH_TESTS, number};
+use crate::enums::{AlphaFlags, DEPTH_TESTS, SWITCHES, number};
 use crate::material::Draw;
 use crate::nif::{Layout, Property, State, Stencil, kind};
 
 impl Builder<'_> {
     pub fn render_state(&mut self, plan: &DrawPlan, draw: &mut Draw) {
         let is_overlay = draw.needs.is_overlay;
-        let switch = |name| self.section.flag(name).then(|| Property::new(1, State::Switch));
-        let properties = [
-            (kind::ALPHA, self.alpha(plan, is_overlay)),
-            (kind::DEPTH, self.depth(is_overlay)),
-            (kind::STENCIL, self.stencil()),
-            (kind::WIREFRAME, switch("wireframe")),
-            (kind::DITHER, switch("dither")),
-        ];
-        for (kind, property) in properties {
+        let switch = |(flag, kind)| (kind, self.section.flag(flag).then(|| Property::new(1, State::Switch)));
+        let (alpha, depth) = (self.alpha(plan, is_overlay), self.depth(is_overlay));
+        let tests = [(kind::ALPHA, alpha), (kind::DEPTH, depth), (kind::STENCIL, self.stencil())];
+        for (kind, property) in tests.into_iter().chain(SWITCHES.map(switch)) {
             if let Some(property) = property {
                 self.property(draw, kind, property, &[]);
             }

@@ -24,7 +24,7 @@ pub fn unknown_to_oblivion(what: &str) -> Unsupported {
     format!("Oblivion's shaders are not known to draw {what}").into()
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Rules {
     /// The engine. Gamebryo's files may be in Oblivion's layout.
     pub target: Layout,

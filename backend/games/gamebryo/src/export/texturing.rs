@@ -38,18 +38,14 @@ impl Builder<'_> {
             let normal_map = self.normal_map(plan, slot, draw, &picture);
             let frames = self.textures.store(&picture, normal_map.as_ref());
             let frames: Vec<_> = frames.iter().map(|path| self.source(path)).collect();
-            let order = picture
-                .image
-                .timeline
-                .as_ref()
-                .map(|timeline| (nearly_even_frames(timeline, MAX_FRAMES), timeline.period));
-            let first = order.as_ref().map_or(0, |(order, _)| order[0]);
-            let mut map = self.map(pass, frames[first]);
+            let timeline = picture.image.timeline.as_ref();
+            let order = timeline.map_or(vec![0], |timeline| nearly_even_frames(timeline, MAX_FRAMES));
+            let mut map = self.map(pass, frames[order[0]]);
             map.uv_set = self.uv_set(placement, draw, &mut claims);
             if self.layout != Layout::Morrowind && !placement.channels.is_empty() {
                 map.transform = Some(self.transform(slot, placement, &mut controllers));
             }
-            if let Some((order, period)) = order {
+            if let Some(period) = timeline.map(|timeline| timeline.period) {
                 controllers.push(self.flip(slot, order.into_iter().map(|frame| frames[frame]).collect(), period));
             }
             texturing.set_map(slot, Some(map));
@@ -68,7 +64,7 @@ impl Builder<'_> {
                 (effect.kind, effect.coordinates) = (Effect::SHADOW, Effect::PARALLEL);
                 (effect.matrix_rows, effect.translation) = projection;
             }
-            draw.effects.push(self.nif.push(kind::EFFECT, effect));
+            draw.effects.push(self.nif.add(kind::EFFECT, effect));
         }
     }
 
@@ -85,12 +81,9 @@ impl Builder<'_> {
                 self.say(Diagnostic::warning(warning));
                 continue;
             }
-            let mut map = Map { source: self.source(path), uv_set: stated.whole("set") as u32, ..Map::default() };
-            map.set_sampler(Sampler {
-                wrap: [stated.choice("wrap_u"), stated.choice("wrap_v")],
-                filter: stated.choice("filter"),
-            });
-            texturing.set_map(slot, Some(map));
+            let wrap = [stated.choice("wrap_u"), stated.choice("wrap_v")];
+            let map = Map::new(self.source(path), Sampler { wrap, filter: stated.choice("filter") });
+            texturing.set_map(slot, Some(Map { uv_set: stated.whole("set") as u32, ..map }));
             if slot == slot::BUMP {
                 let part = |name, i| {
                     let vector = stated.vector(name).unwrap_or(0.0.into());
@@ -122,18 +115,15 @@ impl Builder<'_> {
         }
         let old = self.old.into_iter().flat_map(NifMaterial::sources).find(|source| game_path(&source.path) == path);
         let stored = old.map_or_else(|| nif::stored_path(path), |old| old.path.clone());
-        let source = self.nif.push(kind::SOURCE, Source::external(stored, self.layout));
+        let source = self.nif.add(kind::SOURCE, Source::external(stored, self.layout));
         self.sources.insert(path.to_owned(), source);
         source
     }
 
     fn map(&self, pass: &Pass, source: Ref) -> Map {
         let ps2 = ["ps2_l", "ps2_k"].map(|name| self.section.whole(name) as i16);
-        let mut map = Map { source, ps2, ..Map::default() };
-        if pass.image().is_some() {
-            map.set_sampler(pass.sampler);
-        }
-        map
+        let plain = Map { source, ..Map::default() };
+        Map { ps2, ..pass.image().map_or(plain, |_| Map::new(source, pass.sampler)) }
     }
 
     /// In Morrowind a controller moves a whole UV set, so each motion claims one.
@@ -154,10 +144,9 @@ impl Builder<'_> {
         if !placement.channels.is_empty() {
             let cycle = placement.loops[0];
             let curves = Curves(placement.channels.iter().map(|channel| keys::of(channel, cycle)).collect());
-            let data = self.nif.push(kind::UV_DATA, curves);
+            let data = self.nif.add(kind::UV_DATA, curves);
             let controller = Controller::new(Drive::Uv { set: set as u16 }, data, cycle.seconds as f32);
-            draw.controllers.push(self.nif.push(kind::UV_CONTROLLER, controller));
-            self.nif.link_chain(&draw.controllers);
+            draw.controllers.push(self.nif.add(kind::UV_CONTROLLER, controller));
         }
         claims.push((placement, set));
         set
@@ -170,12 +159,8 @@ impl Builder<'_> {
             if !channel.signal.is_constant() {
                 let drive = Drive::Transform { is_shader_map: false, slot: slot as u32, member: member as u32 };
                 let cycle = placement.loops[member];
-                controllers.push(self.controller(
-                    kind::TRANSFORM_CONTROLLER,
-                    drive,
-                    keys::of(channel, cycle),
-                    cycle.seconds,
-                ));
+                let keys = keys::of(channel, cycle);
+                controllers.push(self.controller(kind::TRANSFORM_CONTROLLER, drive, keys, cycle.seconds));
             }
         }
         transform
@@ -185,7 +170,7 @@ impl Builder<'_> {
         let count = frames.len() as f32;
         let drive = Drive::Flip { slot: slot as u32, seconds: period as f32 / count, frames };
         if self.layout != Layout::Oblivion {
-            return self.nif.push(kind::FLIP_CONTROLLER, Controller::new(drive, Ref::NONE, period as f32));
+            return self.nif.add(kind::FLIP_CONTROLLER, Controller::new(drive, Ref::NONE, period as f32));
         }
         let keys = Keys { numbers: vec![0.0, 0.0, period as f32, count], ..Keys::none(1) };
         self.controller(kind::FLIP_CONTROLLER, drive, keys, period)
@@ -198,10 +183,10 @@ impl Builder<'_> {
         } else {
             (kind::POINT_DATA, kind::POINT_INTERPOLATOR)
         };
-        let mut data = self.nif.push(data, Curves(vec![keys]));
+        let mut data = self.nif.add(data, Curves(vec![keys]));
         if self.layout == Layout::Oblivion {
-            data = self.nif.push(interpolator, Interpolator::keyed(width, data));
+            data = self.nif.add(interpolator, Interpolator::keyed(width, data));
         }
-        self.nif.push(kind, Controller::new(drive, data, seconds as f32))
+        self.nif.add(kind, Controller::new(drive, data, seconds as f32))
     }
 }

@@ -15,7 +15,6 @@ use fourpass_nodes::normals::NormalEncoding;
 
 use super::light::Lighting;
 use super::surface;
-use super::track::tidy_all;
 use crate::data::normal_map_path;
 use crate::enums::reads_alpha;
 use crate::material::{Draw, NifMaterial};
@@ -36,8 +35,8 @@ pub type FindImage<'a> = dyn FnMut(&str) -> Option<Found> + 'a;
 pub struct GraphBuilder<'a> {
     pub material: &'a NifMaterial,
     pub draw: &'a Draw,
-    pub sketch: &'a mut Sketch,
-    pub find_image: &'a mut FindImage<'a>,
+    pub sketch: Sketch,
+    pub find: &'a mut FindImage<'a>,
     pub missing: BTreeSet<String>,
     warnings: Vec<String>,
 }
@@ -60,21 +59,14 @@ pub struct Graph {
 }
 
 /// `shapes` are the names of those that have the material.
-pub fn graph(name: &str, material: &NifMaterial, shapes: Vec<String>, find_image: &mut FindImage) -> Graph {
-    let mut sketch = Sketch::new(name);
+pub fn graph<'a>(name: &str, material: &'a NifMaterial, shapes: Vec<String>, find: &'a mut FindImage<'a>) -> Graph {
+    let (draw, sketch, warnings) = (&material.draws[0], Sketch::new(name), material.lost.clone());
+    let mut builder = GraphBuilder { material, draw, sketch, find, missing: BTreeSet::new(), warnings };
+    builder.material();
+    let GraphBuilder { mut sketch, missing, warnings, .. } = builder;
     for (field, value) in surface::fields(material).iter() {
         sketch.surface(field, value.clone());
     }
-    let mut builder = GraphBuilder {
-        material,
-        draw: &material.draws[0],
-        sketch: &mut sketch,
-        find_image: &mut |path| find_image(path),
-        missing: BTreeSet::new(),
-        warnings: material.lost.clone(),
-    };
-    builder.material();
-    let GraphBuilder { missing, warnings, .. } = builder;
     let mut document = sketch.finish();
     Origin { game: targets::of(material.layout()).name, shapes, record: Some(&material.record()) }
         .store_in(&mut document);
@@ -97,7 +89,7 @@ impl GraphBuilder<'_> {
     }
 
     fn warn_if_filled(&mut self, slot: usize, why: &str) {
-        if let Some(map) = self.material.texturing(self.draw).and_then(|texturing| texturing.map(slot)) {
+        if let Some(map) = self.material.texturing(self.draw).map(slot) {
             self.warn(format!("{:?} is kept in `idle_maps`: {why}", self.path(map.source)));
         }
     }
@@ -186,7 +178,7 @@ impl GraphBuilder<'_> {
         let (mut alpha, mut color) = (base.as_deref().and_then(alpha_of), base.map(Value::from));
         if let Some(dark) = self.slot("dark", slot::DARK) {
             // A placeholder is opaque, and leaving its alpha out lets the graph fit more games.
-            let source = self.material.texturing(self.draw).and_then(|texturing| texturing.map(slot::DARK));
+            let source = self.material.texturing(self.draw).map(slot::DARK);
             if source.is_some_and(|map| !self.missing.contains(&self.path(map.source))) {
                 alpha = self.times("dark_alpha", alpha, alpha_of(&dark));
             }
@@ -207,7 +199,7 @@ impl GraphBuilder<'_> {
     }
 
     fn decals(&mut self, mut color: Factor, opacity: Factor) -> Factor {
-        for slot in slot::DECAL..self.material.texturing(self.draw).map_or(0, |texturing| texturing.slots.len()) {
+        for slot in slot::DECAL..self.material.texturing(self.draw).slots.len() {
             let id = format!("decal{}", slot - slot::DECAL);
             let layout = self.material.layout();
             if surface::is_idle(slot, layout, false) {
@@ -256,11 +248,11 @@ impl GraphBuilder<'_> {
             return None;
         };
         let (mut luma, uv) = (None, self.effect_uv("environment", effect));
-        let environment = match (uv, texturing.and_then(|texturing| Some((texturing, self.slot("bump", slot::BUMP)?))))
-        {
-            (Some(uv), Some((texturing, bump))) => {
-                let [m0, m1, m2, m3] = texturing.bump_matrix;
-                let fields = fields!(uv: uv, bump: bump, neutral: 0.0, red_shift: tidy_all(&[m0, m2]), green_shift: tidy_all(&[m1, m3]), luma_scale: tidy(texturing.luma[0]), luma_offset: tidy(texturing.luma[1]));
+        let environment = match (uv, self.slot("bump", slot::BUMP)) {
+            (Some(uv), Some(bump)) => {
+                let ([m0, m1, m2, m3], [scale, offset]) = (texturing.bump_matrix.map(tidy), texturing.luma.map(tidy));
+                let fields = fields!(uv: uv, bump: bump, neutral: 0.0, red_shift: [m0, m2], green_shift: [m1, m3]);
+                let fields = fields.with("luma_scale", scale).with("luma_offset", offset);
                 let bumped = self.sketch.add("bumped", "UvBump", fields);
                 luma = (texturing.luma != [0.0, 1.0]).then(|| format!("{bumped}.luma").into());
                 self.effect("environment", effect, bumped)
@@ -278,11 +270,11 @@ impl GraphBuilder<'_> {
     }
 
     fn highlights(&mut self, lighting: &Lighting) {
-        let base = self.material.texturing(self.draw).and_then(|texturing| texturing.map(slot::BASE));
+        let base = self.material.texturing(self.draw).map(slot::BASE);
         let mut strength = None;
         if let Some(base) = base.filter(|_| self.material.layout() == Layout::Oblivion) {
             let path = normal_map_path(&self.path(base.source));
-            if (self.find_image)(&path).is_some() {
+            if (self.find)(&path).is_some() {
                 let (image, uv) = (self.image(&path), self.coordinates("base", slot::BASE, base));
                 let map = self.sample("normal_map", "Texmap", image, base, uv);
                 strength = alpha_of(&map);

@@ -41,16 +41,13 @@ impl Lighting {
             _ => (source::DIFFUSE, 1),
         };
         let counts = draw.needs.has_colors && (lighting != 0 || source == source::EMISSIVE);
-        let color_track = |index: usize| {
-            let drives = |drive: &Drive| matches!(*drive, Drive::Color(color) if usize::from(color) == index);
-            Track::driving(material, draw, drives, tidy_all(&colors.rgb[index]))
-        };
+        let color_track = |i: usize| Track::driving(material, draw, Drive::Color(i as u16), tidy_all(&colors.rgb[i]));
         Self {
             colors,
             source: if counts { source } else { source::IGNORE },
             takes_light: lighting != 0,
             tracks: std::array::from_fn(color_track),
-            alpha: Track::driving(material, draw, |drive| matches!(drive, Drive::Alpha), tidy(colors.alpha).into()),
+            alpha: Track::driving(material, draw, Drive::Alpha, tidy(colors.alpha).into()),
         }
     }
 
@@ -71,7 +68,7 @@ impl GraphBuilder<'_> {
     /// One of the material's colours, on a node of its own so that it is easy to find.
     pub fn material_color(&mut self, lighting: &Lighting, index: usize) -> String {
         let id = ["ambient", "diffuse", "specular", "emissive"][index];
-        match lighting.tracks[index].value(self.sketch, id) {
+        match lighting.tracks[index].value(&mut self.sketch, id) {
             Value::Text(curve) => curve,
             color => format!("{}.rgb", self.sketch.add(id, "Color", fields!(color: color))),
         }
@@ -101,6 +98,6 @@ impl GraphBuilder<'_> {
         if lighting.source == source::DIFFUSE {
             return self.vertex("a", self.draw.needs.is_solid);
         }
-        (!is_all(&lighting.alpha, |alpha| alpha >= 1.0)).then(|| lighting.alpha.value(self.sketch, "opacity"))
+        (!is_all(&lighting.alpha, |alpha| alpha >= 1.0)).then(|| lighting.alpha.value(&mut self.sketch, "opacity"))
     }
 }

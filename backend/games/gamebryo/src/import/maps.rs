@@ -3,6 +3,7 @@
 use fourpass_graph::ir::{Lookup, Wrap};
 use fourpass_graph::{Fields, Value};
 use fourpass_kit::{fields, tidy};
+use fourpass_nodes::fields::Space;
 use glam::{DAffine3, DMat3, DVec3, Mat3, Vec3};
 
 use super::equations::{Found, GraphBuilder};
@@ -22,7 +23,7 @@ impl GraphBuilder<'_> {
     pub fn image(&mut self, game_path: &str) -> Fields {
         let game_path = if game_path.is_empty() { "unnamed.dds" } else { game_path };
         let fields = fields!(game_path: game_path);
-        match (self.find_image)(game_path) {
+        match (self.find)(game_path) {
             // The game has no file of that name, so an edit must write the image like any other.
             Some(Found::File(file)) if embedded::is_name(game_path) => fields!(image: file),
             Some(Found::File(file)) => fields.with("image", file),
@@ -35,14 +36,12 @@ impl GraphBuilder<'_> {
     }
 
     pub fn sample(&mut self, id: &str, kind: &str, fields: Fields, map: &Map, uv: String) -> String {
-        let sampler = map.sampler();
-        let fields = fields.with("wrap_u", sampler.wrap[0]).with("wrap_v", sampler.wrap[1]);
-        self.sketch.add(id, kind, fields.with("filter", sampler.filter).with("uv", uv))
+        self.sketch.add(id, kind, map.sampling(fields).with("uv", uv))
     }
 
     /// The texture in a slot of the texturing property.
     pub fn slot(&mut self, id: &str, slot: usize) -> Option<String> {
-        let map = self.material.texturing(self.draw)?.map(slot)?;
+        let map = self.material.texturing(self.draw).map(slot)?;
         let uv = self.coordinates(id, slot, map);
         Some(match self.frames(id, slot) {
             Some(frames) => self.sample(id, "AnimatedTexmap", frames, map, uv),
@@ -54,7 +53,10 @@ impl GraphBuilder<'_> {
     }
 
     fn frames(&mut self, id: &str, wanted: usize) -> Option<Fields> {
-        let flips = |drive: &Drive| matches!(drive, Drive::Flip { slot, frames, .. } if *slot as usize == wanted && !frames.is_empty());
+        let flips = |drive: &Drive| match drive {
+            Drive::Flip { slot, frames, .. } => *slot as usize == wanted && !frames.is_empty(),
+            _ => false,
+        };
         let controller = self.material.controller(self.draw, flips)?;
         let Drive::Flip { seconds, frames, .. } = &controller.drive else { return None };
         let frame = match self.material.layout() {
@@ -72,9 +74,9 @@ impl GraphBuilder<'_> {
         }
         let images: Vec<Value> = frames.iter().map(|&frame| self.image(&self.path(frame)).into()).collect();
         let fields = fields!(frames: images);
-        Some(match steady(&frame, 1.0 / frames.len() as f64).filter(|&(_, rate)| rate > 0.0) {
+        Some(match frame.as_steady(1.0 / frames.len() as f64).filter(|&(_, rate)| rate > 0.0) {
             Some((base, rate)) => fields.with("frame_rate", rate).with("phase", base / rate),
-            None => fields.with("frame", frame.value(self.sketch, &format!("{id}_frame"))),
+            None => fields.with("frame", frame.value(&mut self.sketch, &format!("{id}_frame"))),
         })
     }
 
@@ -89,10 +91,8 @@ impl GraphBuilder<'_> {
         let (offset, tiling) = ([track(0, 0.0).mapped(-1.0, 0.0), track(1, 0.0)], [track(2, 1.0), track(3, 1.0)]);
         let tiling = self.pair("tiling", &tiling);
         let uv = self.transformed("tiled", uv, fields!(tiling: tiling));
-        let sharers =
-            self.material.texturing(self.draw).into_iter().flat_map(|texturing| texturing.slots.iter().flatten());
-        let on_all =
-            sharers.filter(|other| other.uv_set == map.uv_set).fold([Some(1.0); 2], |scale, map| repeats(map, scale));
+        let maps = self.material.texturing(self.draw).slots.iter().flatten();
+        let on_all = maps.filter(|other| other.uv_set == map.uv_set).fold([Some(1.0); 2], repeats);
         self.shifted("flow", uv, &offset, on_all)
     }
 
@@ -117,14 +117,11 @@ impl GraphBuilder<'_> {
     }
 
     /// The orders of the three methods, and the signs, are unconfirmed.
-    fn texture_transform(&mut self, id: &str, wanted: usize, map: &Map, uv: String) -> String {
+    fn texture_transform(&mut self, id: &str, slot: usize, map: &Map, uv: String) -> String {
         let transform = map.transform.unwrap_or_default();
         let [u, v, radians, width, height] = std::array::from_fn(|index| {
-            let drives = |drive: &Drive| {
-                matches!(*drive, Drive::Transform { is_shader_map: false, slot, member }
-                    if (slot as usize, member as usize) == (wanted, index))
-            };
-            Track::driving(self.material, self.draw, drives, tidy(transform.members[index]).into())
+            let drive = Drive::Transform { is_shader_map: false, slot: slot as u32, member: index as u32 };
+            Track::driving(self.material, self.draw, drive, tidy(transform.members[index]).into())
         });
         let (offset, scale, centre) = ([u, v], [width, height], tidy_all(&transform.centre));
         let degrees = radians.mapped(-180.0 / std::f64::consts::PI, 0.0);
@@ -133,12 +130,12 @@ impl GraphBuilder<'_> {
         let tiling = self.pair(&format!("{id}_scale"), &scale);
         if transform.method == Transform::MAX {
             let scale = scale.map(|track| track.as_constant().filter(|_| is_straight).map(|scale| scale.at(0)));
-            let uv = self.shifted(&moved, uv, &offset, repeats(map, scale));
+            let uv = self.shifted(&moved, uv, &offset, repeats(scale, map));
             let uv = self.turned(id, uv, &degrees, centre.into());
             return self.transformed(&tiled, uv, fields!(tiling: tiling, pivot: centre));
         }
         let uv = self.transformed(&tiled, uv, fields!(tiling: tiling, pivot: 0.0));
-        let mut uv = self.shifted(&moved, uv, &offset, repeats(map, [is_straight.then_some(1.0); 2]));
+        let mut uv = self.shifted(&moved, uv, &offset, repeats([is_straight.then_some(1.0); 2], map));
         if transform.method == Transform::MAYA {
             uv = self.sketch.add("flipped", "UvOrient", fields!(uv: uv, flip_v: true));
         }
@@ -146,7 +143,7 @@ impl GraphBuilder<'_> {
     }
 
     fn pair(&mut self, id: &str, [u, v]: &[Track; 2]) -> Value {
-        match [u.value(self.sketch, &format!("{id}_u")), v.value(self.sketch, &format!("{id}_v"))] {
+        match [u.value(&mut self.sketch, &format!("{id}_u")), v.value(&mut self.sketch, &format!("{id}_v"))] {
             [Value::Number(u), Value::Number(v)] => [u.at(0), v.at(0)].into(),
             [u, v] => self.sketch.add(id, "Combine", fields!(x: u, y: v)).into(),
         }
@@ -165,8 +162,8 @@ impl GraphBuilder<'_> {
 
     fn turned(&mut self, id: &str, uv: String, degrees: &Track, pivot: Value) -> String {
         let (fields, turned) = (fields!(pivot: pivot), format!("{id}_turned"));
-        let Some((base, rate)) = steady(degrees, 1.0 / 360.0).filter(|&(_, rate)| rate != 0.0) else {
-            let angle = degrees.value(self.sketch, &format!("{id}_angle"));
+        let Some((base, rate)) = degrees.as_steady(1.0 / 360.0).filter(|&(_, rate)| rate != 0.0) else {
+            let angle = degrees.value(&mut self.sketch, &format!("{id}_angle"));
             return self.transformed(&turned, uv, fields.with("angle", angle));
         };
         let uv = self.transformed(&turned, uv, fields.clone().with("angle", base));
@@ -175,7 +172,7 @@ impl GraphBuilder<'_> {
 
     /// Keys that only scroll become a scroll, which other games have too.
     fn shifted(&mut self, id: &str, uv: String, offset: &[Track; 2], repeats: [Option<f64>; 2]) -> String {
-        let ramps = [0, 1].map(|axis| steady(&offset[axis], repeats[axis]?));
+        let ramps = [0, 1].map(|axis| offset[axis].as_steady(repeats[axis]?));
         let rest = [0, 1]
             .map(|axis| ramps[axis].map_or_else(|| offset[axis].clone(), |(base, _)| Track::constant(base.into())));
         let rest = self.pair(&format!("{id}_offset"), &rest);
@@ -197,7 +194,8 @@ impl GraphBuilder<'_> {
         let rounded = |vector: DVec3| tidy_all(&vector.as_vec3().to_array());
         let [u_axis, v_axis, depth_axis] = [0, 1, 2].map(|row| rounded((matrix * to_effect.matrix3).row(row)));
         let offset = rounded(offset);
-        let fields = fields!(space: fourpass_nodes::fields::Space::Local, u_axis: u_axis, v_axis: v_axis, offset: [offset.at(0), offset.at(1)]);
+        let fields = fields!(space: Space::Local, u_axis: u_axis, v_axis: v_axis);
+        let fields = fields.with("offset", [offset.at(0), offset.at(1)]);
         let fields = match effect.coordinates {
             Effect::PARALLEL => fields,
             Effect::PERSPECTIVE => fields.with("depth_axis", depth_axis).with("depth_offset", offset.at(2)),
@@ -207,13 +205,7 @@ impl GraphBuilder<'_> {
     }
 }
 
-/// The start and rate of a track that looks like steady motion, on what repeats every `1 / scale`.
-fn steady(track: &Track, scale: f64) -> Option<(f64, f64)> {
-    let ramp = track.as_ramp()?;
-    Some((ramp.base, ramp.seamless_rate(scale)?))
-}
-
 /// `scale` on the axes along which the texture repeats.
-fn repeats(map: &Map, scale: [Option<f64>; 2]) -> [Option<f64>; 2] {
-    [0, 1].map(|axis| scale[axis].filter(|_| map.sampler().wrap[axis] == Wrap::Repeat))
+fn repeats(scale: [Option<f64>; 2], map: &Map) -> [Option<f64>; 2] {
+    [0, 1].map(|axis| scale[axis].filter(|_| map.wrap()[axis] == Wrap::Repeat))
 }

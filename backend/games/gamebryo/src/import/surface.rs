@@ -9,7 +9,7 @@ use fourpass_nodes::maths::Test;
 use super::light::{Lighting, source};
 use super::track::tidy_all;
 use crate::data::game_path;
-use crate::enums::{APPLY, AlphaFlags, DEPTH_TESTS, meaning};
+use crate::enums::{APPLY, AlphaFlags, DEPTH_TESTS, SWITCHES, meaning};
 use crate::export::rules::permit;
 use crate::material::{Draw, NifMaterial};
 use crate::nif::{self, Colors, Drive, Effect, Layout, Map, Property, Source, State, Stencil, kind, slot};
@@ -34,8 +34,8 @@ pub fn cutoff(test: Test, threshold: u8) -> Option<f64> {
 
 /// An apply mode needs a texture to apply.
 pub fn apply(material: &NifMaterial, draw: &Draw) -> Apply {
-    let texturing = material.texturing(draw).filter(|texturing| texturing.map(slot::BASE).is_some());
-    texturing.map_or(Apply::Modulate, |texturing| meaning(&APPLY, texturing.apply))
+    let texturing = material.texturing(draw);
+    texturing.map(slot::BASE).map_or(Apply::Modulate, |_| meaning(&APPLY, texturing.apply))
 }
 
 pub fn is_lit(material: &NifMaterial) -> bool {
@@ -50,11 +50,10 @@ pub fn has_highlights(material: &NifMaterial) -> bool {
 pub fn fields(material: &NifMaterial) -> Fields {
     let draw = &material.draws[0];
     let (flags, threshold) = alpha(material, draw);
+    let BlendState { source, destination, .. } = flags.blend;
     let mut fields = match FrameBlend::ALL.iter().find(|named| named.state() == Some(flags.blend)) {
         Some(&named) => fields!(blend: named),
-        None => {
-            fields!(blend: FrameBlend::Factors, source_factor: flags.blend.source, destination_factor: flags.blend.destination)
-        }
+        None => fields!(blend: FrameBlend::Factors, source_factor: source, destination_factor: destination),
     };
     fields.set("alpha_cutoff", cutoff(flags.test, threshold).unwrap_or(0.5 / 255.0));
     if !is_lit(material) {
@@ -78,9 +77,8 @@ pub fn fields(material: &NifMaterial) -> Fields {
         }
     }
     section.set("specular_on", material.is_on(draw, kind::SPECULAR) && !has_highlights(material));
-    section.set("wireframe", material.is_on(draw, kind::WIREFRAME));
-    section.set("dither", material.is_on(draw, kind::DITHER));
-    if let Some(map) = material.texturing(draw).and_then(|texturing| texturing.slots.iter().flatten().next()) {
+    SWITCHES.into_iter().for_each(|(flag, kind)| section.set(flag, material.is_on(draw, kind)));
+    if let Some(map) = material.texturing(draw).slots.iter().flatten().next() {
         section = section.with("ps2_l", f64::from(map.ps2[0])).with("ps2_k", f64::from(map.ps2[1]));
     }
     permits(material).into_iter().for_each(|(flag, is_needed)| section.set(flag, is_needed));
@@ -90,14 +88,12 @@ pub fn fields(material: &NifMaterial) -> Fields {
 /// Whether the file does what an export would not, so that an edit may do so again.
 fn permits(material: &NifMaterial) -> [(&'static str, bool); 3] {
     let (layout, main) = (material.layout(), &material.draws[0]);
-    let filled = |draw| material.texturing(draw).into_iter().flat_map(|texturing| texturing.maps());
     let exceeds_oblivion = |draw| {
-        let effects = material.effects(draw).count();
         let is_more =
             |(slot, map): (usize, &Map)| (slot != slot::BASE && !is_idle(slot, layout, false)) || map.uv_set != 0;
-        effects > 0 || filled(draw).any(is_more)
+        material.effects(draw).next().is_some() || material.texturing(draw).maps().any(is_more)
     };
-    let has_decal = filled(main).any(|(slot, _)| slot >= slot::DECAL);
+    let has_decal = material.texturing(main).maps().any(|(slot, _)| slot >= slot::DECAL);
     let flips_another = |drive: &Drive| matches!(*drive, Drive::Flip { slot, .. } if slot as usize != slot::BASE);
     let flips = material.draws.iter().any(|draw| material.controller(draw, flips_another).is_some());
     [
@@ -116,16 +112,16 @@ pub fn is_idle(slot: usize, layout: Layout, has_environment: bool) -> bool {
 }
 
 fn idle_maps(material: &NifMaterial, draw: &Draw) -> Vec<Value> {
-    let Some(texturing) = material.texturing(draw) else { return Vec::new() };
+    let texturing = material.texturing(draw);
     let has_environment = material.effects(draw).any(|effect| effect.kind == Effect::ENVIRONMENT);
     let idle = |slot: usize| {
         let map = texturing.map(slot).filter(|_| is_idle(slot, material.layout(), has_environment))?;
-        let (sampler, path) = (map.sampler(), game_path(&material.nif.get::<Source>(map.source)?.path));
-        let fields = fields!(slot: slot as f64, game_path: path, set: f64::from(map.uv_set.min(3)), wrap_u: sampler.wrap[0], wrap_v: sampler.wrap[1], filter: sampler.filter);
-        let bump = [("luma", tidy_all(&texturing.luma)), ("matrix", tidy_all(&texturing.bump_matrix))]
-            .into_iter()
-            .filter(|_| slot == slot::BUMP);
-        Some(bump.fold(fields, |fields, (name, value)| fields.with(name, value)).into())
+        let path = game_path(&material.nif.get::<Source>(map.source)?.path);
+        let mut fields = map.sampling(fields!(slot: slot as f64, game_path: path, set: f64::from(map.uv_set.min(3))));
+        if slot == slot::BUMP {
+            fields = fields.with("luma", tidy_all(&texturing.luma)).with("matrix", tidy_all(&texturing.bump_matrix));
+        }
+        Some(fields.into())
     };
     (0..slot::DECAL + slot::MAX_DECALS).filter_map(idle).collect()
 }
@@ -157,5 +153,7 @@ fn colors(material: &NifMaterial, draw: &Draw) -> Fields {
 
 fn stencil_test(stencil: &Stencil) -> Fields {
     let [test, reference, mask, fail, depth_fail, pass] = stencil.test;
-    fields!(enabled: true, test: meaning(StencilTest::ALL, test), reference: f64::from(reference), mask: f64::from(mask), fail: meaning(StencilAction::ALL, fail), depth_fail: meaning(StencilAction::ALL, depth_fail), pass: meaning(StencilAction::ALL, pass))
+    let [fail, depth_fail, pass] = [fail, depth_fail, pass].map(|action| meaning(StencilAction::ALL, action));
+    let fields = fields!(enabled: true, test: meaning(StencilTest::ALL, test), reference: f64::from(reference));
+    fields.with("mask", f64::from(mask)).with("fail", fail).with("depth_fail", depth_fail).with("pass", pass)
 }

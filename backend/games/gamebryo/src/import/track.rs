@@ -4,6 +4,7 @@ use fourpass_graph::{Value, Vector};
 use fourpass_kit::{fields, tidy};
 use fourpass_nodes::Sketch;
 use fourpass_nodes::curves::{Cycle, Interpolation};
+use smart_default::SmartDefault;
 
 use crate::enums::meaning;
 use crate::material::{Draw, NifMaterial};
@@ -22,56 +23,26 @@ struct Key {
 }
 
 /// It has at least one key.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Track {
     keys: Vec<Key>,
     interpolation: Interpolation,
     cycle: Cycle,
+    #[default(1.0)]
     frequency: f64,
     phase: f64,
     span: [f64; 2],
 }
 
-/// A value that climbs steadily from `base`, and starts again after gaining `rise` in `seconds`.
-#[derive(Clone, Copy, Debug)]
-pub struct Ramp {
-    pub base: f64,
-    rise: f64,
-    seconds: f64,
-}
-
-impl Ramp {
-    /// Its rate, if starting again cannot be seen in what repeats every `1 / scale`.
-    pub fn seamless_rate(&self, scale: f64) -> Option<f64> {
-        let repeats = self.rise * scale;
-        if (repeats - repeats.round()).abs() > 1e-5 + repeats.abs() * f64::from(f32::EPSILON) {
-            return None;
-        }
-        // The rounding of the keys' values does not add up from loop to loop, so it is left out of the rate.
-        let exact = if repeats.round() == 0.0 { 0.0 } else { repeats.round() / scale / self.seconds };
-        let rounded = |digits: usize| format!("{exact:.digits$e}").parse().unwrap_or(exact);
-        let is_as_typed = (rounded(3) - exact).abs() <= exact.abs() * f64::from(f32::EPSILON) / 2.0;
-        Some(rounded(if is_as_typed { 3 } else { 9 }))
-    }
-}
-
 impl Track {
     pub fn constant(value: Vector) -> Self {
-        let keys = vec![Key { time: 0.0, value, tangents: [0.0.into(); 2] }];
-        Self {
-            keys,
-            interpolation: Interpolation::Linear,
-            cycle: Cycle::Loop,
-            frequency: 1.0,
-            phase: 0.0,
-            span: [0.0; 2],
-        }
+        Self { keys: vec![Key { time: 0.0, value, tangents: [0.0.into(); 2] }], ..Self::default() }
     }
 
-    /// That of the draw's controller which `drives` accepts, or else `still`.
-    pub fn driving(material: &NifMaterial, draw: &Draw, drives: impl Fn(&Drive) -> bool, still: Vector) -> Self {
+    /// That of the draw's controller for `wanted`, or else `still`.
+    pub fn driving(material: &NifMaterial, draw: &Draw, wanted: Drive, still: Vector) -> Self {
         let keyed = |controller| Self::of(&material.nif, controller, 0, still.width());
-        material.controller(draw, drives).and_then(keyed).unwrap_or_else(|| Self::constant(still))
+        material.controller(draw, |drive| *drive == wanted).and_then(keyed).unwrap_or_else(|| Self::constant(still))
     }
 
     /// The controller's list of keys number `list`, if it has any of this width.
@@ -127,9 +98,10 @@ impl Track {
         (self.span[0] >= self.span[1] || self.keys.iter().all(is_level)).then_some(first)
     }
 
-    pub fn as_ramp(&self) -> Option<Ramp> {
+    /// Its start and rate, if it looks like steady motion on what repeats every `1 / scale`.
+    pub fn as_steady(&self, scale: f64) -> Option<(f64, f64)> {
         if let Some(value) = self.as_constant() {
-            return Some(Ramp { base: value.at(0), rise: 0.0, seconds: 1.0 });
+            return Some((value.at(0), 0.0));
         }
         let [first, last] = &self.keys[..] else { return None };
         let rise = last.value.at(0) - first.value.at(0);
@@ -142,8 +114,8 @@ impl Track {
             tidy((first.value.at(0) + slope * (self.phase - first.time).rem_euclid(last.time - first.time)) as f32);
         // As stored: over an hour, the last digit of a time shows.
         let length = f64::from(last.time as f32) - f64::from(first.time as f32);
-        let ramp = Ramp { base, rise, seconds: length / self.frequency };
-        (is_straight && self.cycle == Cycle::Loop && self.span == [first.time, last.time]).then_some(ramp)
+        let rate = seamless_rate(rise, length / self.frequency, scale)?;
+        (is_straight && self.cycle == Cycle::Loop && self.span == [first.time, last.time]).then_some((base, rate))
     }
 
     /// A constant, or a link to a new curve.
@@ -155,12 +127,27 @@ impl Track {
             let fields = fields!(time: key.time, value: key.value);
             fields.with("tangent_in", key.tangents[0]).with("tangent_out", key.tangents[1]).into()
         };
-        let mut fields = fields!(keys: self.keys.iter().map(key).collect::<Vec<Value>>(), interpolation: self.interpolation, cycle: self.cycle, frequency: self.frequency, phase: self.phase);
+        let keys: Vec<Value> = self.keys.iter().map(key).collect();
+        let fields = fields!(keys: keys, interpolation: self.interpolation, cycle: self.cycle);
+        let mut fields = fields.with("frequency", self.frequency).with("phase", self.phase);
         if self.span != [self.keys[0].time, self.keys[self.keys.len() - 1].time] {
             fields = fields.with("start", self.span[0]).with("stop", self.span[1]);
         }
         sketch.add(id, "Curve", fields).into()
     }
+}
+
+/// The rate of what starts again after gaining `rise` in `seconds`, if that cannot be seen at this `scale`.
+fn seamless_rate(rise: f64, seconds: f64, scale: f64) -> Option<f64> {
+    let repeats = rise * scale;
+    if (repeats - repeats.round()).abs() > 1e-5 + repeats.abs() * f64::from(f32::EPSILON) {
+        return None;
+    }
+    // The rounding of the keys' values does not add up from loop to loop, so it is left out of the rate.
+    let exact = if repeats.round() == 0.0 { 0.0 } else { repeats.round() / scale / seconds };
+    let rounded = |digits: usize| format!("{exact:.digits$e}").parse().unwrap_or(exact);
+    let is_as_typed = (rounded(3) - exact).abs() <= exact.abs() * f64::from(f32::EPSILON) / 2.0;
+    Some(rounded(if is_as_typed { 3 } else { 9 }))
 }
 
 /// Kochanek and Bartels' tangents, in and out, from tension, bias and continuity.

@@ -1,6 +1,6 @@
 //! The kinds of block, and what each decodes to.
 
-use super::io::{Io, Record};
+use super::io::Io;
 use super::*;
 
 /// The names of the kinds of block that more than one place needs.
@@ -50,8 +50,8 @@ macro_rules! bodies {
             Opaque,
         }
 
-        impl Record for Body {
-            fn transfer(&mut self, io: &mut Io) {
+        impl Body {
+            pub(super) fn transfer(&mut self, io: &mut Io) {
                 match self {
                     $(Self::$part(part) => part.transfer(io),)*
                     Self::Opaque => {}
@@ -81,39 +81,21 @@ macro_rules! bodies {
 
 bodies!(Node, Shape, Geometry, Extra, Property, Source, Effect, Controller, Interpolator, Curves, Pixels, Palette);
 
-impl Property {
-    /// The property of this kind that draws as if there were none.
-    pub fn neutral(kind: &str) -> Option<Self> {
-        let (flags, state) = match kind {
-            kind::TEXTURING => (0, State::Texturing(Texturing { slots: vec![None; 7], ..Texturing::default() })),
-            kind::MATERIAL => (1, State::Material(Colors::default())),
-            kind::ALPHA => (0xEC, State::Alpha { threshold: 0 }),
-            kind::VERTEX_COLOR => (0, State::VertexColor { source: 2, lighting: 1 }),
-            kind::DEPTH => (3, State::Depth { compare: 3 }),
-            kind::STENCIL => (0, State::Stencil(Stencil::default())),
-            kind::SPECULAR | kind::WIREFRAME | kind::DITHER => (0, State::Switch),
-            _ => return None,
-        };
-        Some(Self::new(flags, state))
-    }
-}
-
 impl Body {
     /// A block of this kind to read into. `None` if we do not know its layout.
     pub(super) fn blank(kind: &str) -> Option<Self> {
-        let node = |kind| Node { kind, ..Node::default() }.into();
+        let node = |tail_lengths| Node { tail_lengths, ..Node::default() };
+        let switch = |tail_lengths| Node { shows_one: true, ..node(tail_lengths) };
         let controller = |drive| Controller::new(drive, Ref::NONE, 0.0).into();
         Some(match kind {
-            kind::NODE | kind::ANIMATION_NODE => node(NodeKind::Plain),
-            "NiBSParticleNode" | "RootCollisionNode" | "AvoidNode" | "NiCollisionSwitch" | "BSMirroredNode" => {
-                node(NodeKind::Plain)
-            }
-            "NiBillboardNode" => node(NodeKind::Billboard),
-            "NiSortAdjustNode" => node(NodeKind::Sorting),
-            "NiBSPNode" => node(NodeKind::Partition),
-            "NiFltAnimationNode" => node(NodeKind::Flipbook),
-            "NiSwitchNode" => node(NodeKind::Switch),
-            "NiLODNode" => node(NodeKind::LevelOfDetail),
+            kind::NODE | kind::ANIMATION_NODE | "NiBSParticleNode" | "BSMirroredNode" => Node::default().into(),
+            "RootCollisionNode" | "AvoidNode" | "NiCollisionSwitch" => Node::default().into(),
+            "NiBillboardNode" => node([0, 2, 2]).into(),
+            "NiSortAdjustNode" => node([8, 8, 4]).into(),
+            "NiBSPNode" => node([16, 16, 16]).into(),
+            "NiFltAnimationNode" => switch([8, 10, 10]).into(),
+            "NiSwitchNode" => switch([4, 6, 6]).into(),
+            "NiLODNode" => Node { ranges: Some(Vec::new()), ..switch([16, 10, 10]) }.into(),
             kind::SHAPE | "NiTriStrips" => Shape::default().into(),
             kind::GEOMETRY => Geometry::default().into(),
             "NiTriStripsData" => Geometry::strips().into(),
@@ -139,13 +121,14 @@ impl Body {
         })
     }
 
-    /// Reads a block of a kind that has a [`blank`](Self::blank).
-    pub(super) fn read(mut self, kind: &str, io: &mut Io) -> Self {
-        match (&self, stepper(kind)) {
-            (Self::Opaque, Some(step)) => step(io),
-            _ => self.transfer(io),
+    /// Reads a block, or steps over it. `None` if we do not know its layout.
+    pub(super) fn read(kind: &str, io: &mut Io) -> Option<Self> {
+        let mut body = Self::blank(kind)?;
+        match body {
+            Self::Opaque => stepper(kind)?(io),
+            _ => body.transfer(io),
         }
-        self
+        Some(body)
     }
 
     pub fn named(&self) -> Option<&Named> {
@@ -191,6 +174,10 @@ fn stepper(kind: &str) -> Option<fn(&mut Io)> {
         let count = io.count32(0);
         io.skip(count, size);
     }
+    fn property(io: &mut Io, size: usize) {
+        Named::default().transfer(io);
+        io.skip(1, size);
+    }
     Some(match kind {
         "NiSkinInstance" => |io| {
             io.skip(if io.is(Layout::Oblivion) { 3 } else { 2 }, 4);
@@ -207,14 +194,8 @@ fn stepper(kind: &str) -> Option<fn(&mut Io)> {
                 io.skip(if has_weights { weights } else { 0 }, 6);
             }
         },
-        "NiShadeProperty" => |io| {
-            Named::default().transfer(io);
-            io.skip(1, 2);
-        },
-        "NiFogProperty" => |io| {
-            Named::default().transfer(io);
-            io.skip(1, 18);
-        },
+        "NiShadeProperty" => |io| property(io, 2),
+        "NiFogProperty" => |io| property(io, 18),
         "NiRangeLODData" => |io| {
             io.skip(3, 4);
             list(io, 8);

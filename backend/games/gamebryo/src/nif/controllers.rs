@@ -1,6 +1,6 @@
 //! Controllers and their keys.
 
-use super::io::{Class, Io, Record};
+use super::io::{Class, Io};
 use super::{Layout, Ref};
 
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ pub struct Controller {
 }
 
 /// What a controller moves.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Drive {
     Uv {
         set: u16,
@@ -49,10 +49,8 @@ impl Controller {
         let (next, target) = (Ref::NONE, Ref::NONE);
         Self { next, flags: Self::ACTIVE, frequency: 1.0, phase: 0.0, start: 0.0, stop, target, drive, data }
     }
-}
 
-impl Record for Controller {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         io.link(&mut self.next, Class::Controller);
         let is_old = io.is(Layout::Morrowind);
         match &mut self.drive {
@@ -86,10 +84,7 @@ impl Record for Controller {
                 return io.link_list(frames, Class::Named("NiSource"));
             }
             Drive::Color(color) if !is_old => io.value(color),
-            Drive::Unknown(rest) => {
-                let length = rest.len();
-                return io.array(rest, length);
-            }
+            Drive::Unknown(rest) => return io.bytes(rest),
             Drive::Color(_) | Drive::Alpha | Drive::Object => {}
         }
         if !interpolates {
@@ -110,10 +105,8 @@ impl Interpolator {
     pub fn keyed(width: usize, data: Ref) -> Self {
         Self { value: vec![f32::MIN; width], data }
     }
-}
 
-impl Record for Interpolator {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.value.iter_mut().for_each(|part| io.value(part));
         io.link(&mut self.data, Class::Named("Data"));
     }
@@ -158,8 +151,8 @@ impl Keys {
 #[derive(Clone, Debug)]
 pub struct Curves(pub Vec<Keys>);
 
-impl Record for Curves {
-    fn transfer(&mut self, io: &mut Io) {
+impl Curves {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         for keys in &mut self.0 {
             let count = io.count32(keys.iter().len());
             if count > 0 {

@@ -1,13 +1,15 @@
 //! What comes before the blocks.
 
 use fourpass_graph::Diagnostic;
+use smart_default::SmartDefault;
 
 use super::io::Io;
 
 /// How blocks are laid out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Layout {
     /// 4.0.0.2
+    #[default]
     Morrowind,
     /// 10.1.0.0
     Gamebryo,
@@ -15,15 +17,17 @@ pub enum Layout {
     Oblivion,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Header {
     pub layout: Layout,
     line: Vec<u8>,
-    version: u32,
+    pub version: u32,
     user_version: u32,
     pub block_count: usize,
+    #[default(11)]
     bethesda_version: u32,
     /// The exporter's three remarks.
+    #[default([vec![0], vec![0], vec![0]])]
     remarks: [Vec<u8>; 3],
     pub kinds: Vec<Vec<u8>>,
     /// For each block, an index into `kinds`.
@@ -31,7 +35,7 @@ pub struct Header {
     groups: Vec<u32>,
 }
 
-fn dotted(version: u32) -> String {
+pub fn dotted(version: u32) -> String {
     version.to_be_bytes().map(|part| part.to_string()).join(".")
 }
 
@@ -42,22 +46,8 @@ impl Header {
             Layout::Gamebryo => ("Gamebryo", 0x0A01_0000, 0),
             Layout::Oblivion => ("Gamebryo", 0x1400_0005, 11),
         };
-        Self {
-            layout,
-            line: format!("{engine} File Format, Version {}\n", dotted(version)).into_bytes(),
-            version,
-            user_version,
-            block_count: 0,
-            bethesda_version: 11,
-            remarks: std::array::from_fn(|_| vec![0]),
-            kinds: Vec::new(),
-            kind_numbers: Vec::new(),
-            groups: Vec::new(),
-        }
-    }
-
-    pub fn version(&self) -> String {
-        dotted(self.version)
+        let line = format!("{engine} File Format, Version {}\n", dotted(version)).into_bytes();
+        Self { layout, line, version, user_version, ..Self::default() }
     }
 
     /// Gives the header, and a reader that stands after it.
@@ -88,8 +78,7 @@ impl Header {
     }
 
     pub fn transfer(&mut self, io: &mut Io) {
-        let length = self.line.len();
-        io.array(&mut self.line, length);
+        io.bytes(&mut self.line);
         io.value(&mut self.version);
         if io.is(Layout::Oblivion) && io.pass(1u8) != 1 {
             io.fail("big-endian files, made for consoles, are not supported");

@@ -1,4 +1,4 @@
-//! One description of each block serves for both reading and writing.
+//! One description of each block, its `transfer` method, serves for both reading and writing.
 
 use bytemuck::Pod;
 use fourpass_kit::bytes::Reader;
@@ -16,45 +16,37 @@ pub enum Class {
     Named(&'static str),
 }
 
-enum Stream<'a> {
-    Read(Reader<'a>),
-    Write(Vec<u8>),
-}
-
 /// After a fault, reading gives zeros and empty lists, so that layouts need no error paths of their own.
+#[derive(Default)]
 pub struct Io<'a> {
     pub layout: Layout,
-    stream: Stream<'a>,
+    /// `None` when writing.
+    reader: Option<Reader<'a>>,
+    pub written: Vec<u8>,
     /// Every reference met so far.
     pub links: Vec<(Ref, Class)>,
     pub fault: Option<&'static str>,
 }
 
-pub trait Record {
-    fn transfer(&mut self, io: &mut Io);
-}
-
 impl<'a> Io<'a> {
     pub fn reader(layout: Layout, bytes: &'a [u8], at: usize) -> Self {
-        Self { layout, stream: Stream::Read(Reader::new(bytes, at)), links: Vec::new(), fault: None }
+        Self { layout, reader: Some(Reader::new(bytes, at)), ..Self::default() }
     }
 
     pub fn writer(layout: Layout) -> Self {
-        Self { stream: Stream::Write(Vec::new()), ..Self::reader(layout, &[], 0) }
+        Self { layout, ..Self::default() }
     }
 
     pub fn position(&self) -> usize {
-        match &self.stream {
-            Stream::Read(reader) => reader.at,
-            Stream::Write(bytes) => bytes.len(),
-        }
+        self.reader.map_or(self.written.len(), |reader| reader.at)
     }
 
-    pub fn into_written(self) -> Vec<u8> {
-        match self.stream {
-            Stream::Read(_) => Vec::new(),
-            Stream::Write(bytes) => bytes,
-        }
+    /// What is wrong with the fields read so far: their own fault, or a link past the file's `count` blocks.
+    pub fn flaw(&self, count: usize) -> Option<String> {
+        self.fault.map(str::to_owned).or_else(|| {
+            let (link, _) = self.links.iter().find(|(link, _)| link.index().is_none_or(|index| index >= count))?;
+            Some(format!("it refers to block {link}, which is out of range: there are {count} blocks"))
+        })
     }
 
     pub fn is(&self, layout: Layout) -> bool {
@@ -65,13 +57,13 @@ impl<'a> Io<'a> {
         self.fault.get_or_insert(cause);
     }
 
-    fn bytes(&mut self, field: &mut [u8]) {
-        match &mut self.stream {
-            Stream::Write(bytes) => bytes.extend_from_slice(field),
-            Stream::Read(reader) if self.fault.is_none() && field.len() <= reader.left() => {
+    pub fn bytes(&mut self, field: &mut [u8]) {
+        match &mut self.reader {
+            None => self.written.extend_from_slice(field),
+            Some(reader) if self.fault.is_none() && field.len() <= reader.left() => {
                 field.copy_from_slice(reader.take(field.len()).unwrap_or_default());
             }
-            Stream::Read(_) => {
+            Some(_) => {
                 field.fill(0);
                 self.fail("the file ends too early");
             }
@@ -102,7 +94,7 @@ impl<'a> Io<'a> {
 
     /// `count`, if that many items of at least `size` bytes can follow. Nothing is allocated before this check.
     pub fn fitting(&mut self, count: usize, size: usize) -> usize {
-        if matches!(self.stream, Stream::Read(reader) if count.saturating_mul(size) > reader.left()) {
+        if self.reader.is_some_and(|reader| count.saturating_mul(size) > reader.left()) {
             self.fail("a count is larger than the rest of the file could hold");
         }
         if self.fault.is_some() { 0 } else { count }
@@ -141,7 +133,7 @@ impl<'a> Io<'a> {
 
     pub fn skip(&mut self, count: usize, size: usize) {
         let length = self.fitting(count, size) * size;
-        if let Stream::Read(reader) = &mut self.stream {
+        if let Some(reader) = &mut self.reader {
             reader.at += length;
         }
     }

@@ -2,6 +2,7 @@
 
 mod body;
 mod controllers;
+mod geometry;
 mod header;
 mod io;
 mod objects;
@@ -10,37 +11,34 @@ mod properties;
 mod read;
 mod recover;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
 pub use body::{Body, Part, kind};
 pub use controllers::{Controller, Curves, Drive, Interpolator, Keys};
 use fourpass_graph::Diagnostic;
+pub use geometry::Geometry;
 use header::Header;
 pub use header::Layout;
-use io::{Class, Io, Record};
-pub use objects::{Extra, Geometry, Named, Node, NodeKind, Object, Shape};
+use io::{Class, Io};
+pub use objects::{Extra, Named, Node, Object, Shape};
 pub use pixels::{Palette, Pixels};
 pub use properties::{Colors, Effect, Map, Property, Source, State, Stencil, Texturing, Transform, slot};
+use smart_default::SmartDefault;
 
 /// The longest chain of controllers.
 const MAX_CHAIN: usize = 256;
 
 /// The number of a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Ref(i32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, SmartDefault)]
+pub struct Ref(#[default(-1)] i32);
 
 impl Ref {
     pub const NONE: Self = Self(-1);
 
     pub fn index(self) -> Option<usize> {
         self.0.try_into().ok()
-    }
-}
-
-impl Default for Ref {
-    fn default() -> Self {
-        Self::NONE
     }
 }
 
@@ -77,18 +75,20 @@ struct Block {
     raw: Option<Vec<u8>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Nif {
     header: Header,
     blocks: Vec<Block>,
     pub roots: Vec<Ref>,
     /// Whatever follows the roots.
     trailer: Vec<u8>,
+    /// By kind, the blocks that nothing needs any more.
+    free: HashMap<Arc<str>, BTreeSet<Ref>>,
 }
 
 impl Nif {
     pub fn new(layout: Layout) -> Self {
-        Self { header: Header::new(layout), blocks: Vec::new(), roots: Vec::new(), trailer: Vec::new() }
+        Self { header: Header::new(layout), ..Self::default() }
     }
 
     pub fn layout(&self) -> Layout {
@@ -96,7 +96,7 @@ impl Nif {
     }
 
     pub fn version(&self) -> String {
-        self.header.version()
+        header::dotted(self.header.version)
     }
 
     pub fn refs(&self) -> impl ExactSizeIterator<Item = Ref> + DoubleEndedIterator + use<> {
@@ -137,15 +137,20 @@ impl Nif {
         Some(part)
     }
 
-    pub fn push(&mut self, kind: &str, body: impl Into<Body>) -> Ref {
+    /// Adds a block, in the place of one that [`Self::sweep`] has freed if there is one.
+    pub fn add(&mut self, kind: &str, body: impl Into<Body>) -> Ref {
+        if let Some(place) = self.free.get_mut(kind).and_then(BTreeSet::pop_first) {
+            self.replace(place, body);
+            return place;
+        }
         self.blocks.push(Block { kind: kind.into(), body: body.into(), raw: None });
         Ref(self.blocks.len() as i32 - 1)
     }
 
     /// Gives a block other fields of the same kind.
-    pub fn replace(&mut self, link: Ref, body: Body) {
+    pub fn replace(&mut self, link: Ref, body: impl Into<Body>) {
         if let Some(block) = link.index().and_then(|index| self.blocks.get_mut(index)) {
-            (block.body, block.raw) = (body, None);
+            (block.body, block.raw) = (body.into(), None);
         }
     }
 
@@ -173,7 +178,7 @@ impl Nif {
     }
 
     /// Every block that a block may refer to. In bytes that we cannot read, any number in range counts.
-    pub fn possible_links(&self, link: Ref) -> Vec<Ref> {
+    fn possible_links(&self, link: Ref) -> Vec<Ref> {
         match self.block(link) {
             Some(Block { body: Body::Opaque, raw: Some(raw), .. }) => (raw.array_windows())
                 .map(|&word| Ref(i32::from_le_bytes(word)))
@@ -181,6 +186,27 @@ impl Nif {
                 .collect(),
             _ => self.body(link).links(self.layout()),
         }
+    }
+
+    /// Frees the blocks that nothing can reach any more, and counts the references to the others.
+    pub fn sweep(&mut self) -> HashMap<Ref, usize> {
+        let unread = self.refs().filter(|&link| matches!(self.body(link), Body::Opaque));
+        let mut waiting: Vec<_> = self.roots.iter().copied().chain(unread).collect();
+        let (mut reached, mut users) = (HashSet::new(), HashMap::new());
+        while let Some(block) = waiting.pop() {
+            if reached.insert(block) {
+                let links = self.possible_links(block);
+                links.iter().for_each(|&link| *users.entry(link).or_default() += 1);
+                waiting.extend(links);
+            }
+        }
+        for (link, block) in self.refs().zip(&self.blocks) {
+            // A new material may still show an image that lies inside the file.
+            if !reached.contains(&link) && !matches!(block.body, Body::Source(Source { external: 0, .. })) {
+                self.free.entry(block.kind.clone()).or_default().insert(link);
+            }
+        }
+        users
     }
 
     pub fn write(&self) -> Vec<u8> {
@@ -195,7 +221,7 @@ impl Nif {
         header.transfer(&mut io);
         for block in &self.blocks {
             if let Some(raw) = &block.raw {
-                io.array(&mut raw.clone(), raw.len());
+                io.written.extend(raw);
                 continue;
             }
             match self.layout() {
@@ -206,6 +232,7 @@ impl Nif {
             block.body.clone().transfer(&mut io);
         }
         io.link_list(&mut self.roots.clone(), Class::Object);
-        [io.into_written(), self.trailer.clone()].concat()
+        io.written.extend(&self.trailer);
+        io.written
     }
 }

@@ -1,8 +1,9 @@
-//! Nodes, shapes and their geometry.
+//! Nodes, shapes and their extra data.
 
 use glam::{DAffine3, DMat3, Mat3, Vec3};
+use smart_default::SmartDefault;
 
-use super::io::{Class, Io, Record};
+use super::io::{Class, Io};
 use super::{Layout, Ref};
 
 /// What every named block begins with.
@@ -18,10 +19,8 @@ impl Named {
     pub fn called(name: Vec<u8>) -> Self {
         Self { name, ..Self::default() }
     }
-}
 
-impl Record for Named {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         io.counted(&mut self.name);
         if io.is(Layout::Morrowind) {
             self.extras.resize(1, Ref::NONE);
@@ -34,33 +33,20 @@ impl Record for Named {
 }
 
 /// What everything in the scene begins with.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Object {
     pub named: Named,
+    #[default(2)]
     pub flags: u16,
     translation: [f32; 3],
+    #[default(Mat3::IDENTITY.to_cols_array_2d())]
     pub rotation_rows: [[f32; 3]; 3],
+    #[default(1.0)]
     scale: f32,
     velocity: [f32; 3],
     pub properties: Vec<Ref>,
     volume: Option<(u32, Vec<f32>)>,
     collision: Ref,
-}
-
-impl Default for Object {
-    fn default() -> Self {
-        Self {
-            named: Named::default(),
-            flags: 2,
-            translation: [0.0; 3],
-            rotation_rows: Mat3::IDENTITY.to_cols_array_2d(),
-            scale: 1.0,
-            velocity: [0.0; 3],
-            properties: Vec::new(),
-            volume: None,
-            collision: Ref::NONE,
-        }
-    }
 }
 
 impl Object {
@@ -90,10 +76,8 @@ impl Object {
         self.rotation_rows = rotation.as_mat3().transpose().to_cols_array_2d();
         (self.translation, self.scale) = (transform.translation.as_vec3().into(), scale as f32);
     }
-}
 
-impl Record for Object {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.named.transfer(io);
         io.value(&mut self.flags);
         io.value(&mut self.translation);
@@ -117,47 +101,29 @@ impl Record for Object {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum NodeKind {
-    #[default]
-    Plain,
-    Billboard,
-    Sorting,
-    Partition,
-    /// This and those below show one child at a time.
-    Switch,
-    Flipbook,
-    LevelOfDetail,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     pub object: Object,
     pub children: Vec<Ref>,
     pub effects: Vec<Ref>,
-    pub kind: NodeKind,
+    /// It shows one child at a time.
+    pub shows_one: bool,
     /// The fields that its kind adds.
     pub tail: Vec<u8>,
-    pub ranges: Vec<[f32; 2]>,
+    /// Their size in each [`Layout`].
+    pub tail_lengths: [usize; 3],
+    /// Set for levels of detail, whose ranges follow in Morrowind's layout.
+    pub ranges: Option<Vec<[f32; 2]>>,
 }
 
-impl Record for Node {
-    fn transfer(&mut self, io: &mut Io) {
+impl Node {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.object.transfer(io);
         io.link_list(&mut self.children, Class::Object);
         io.link_list(&mut self.effects, Class::Object);
-        let length_by_layout = match self.kind {
-            NodeKind::Plain => [0, 0, 0],
-            NodeKind::Billboard => [0, 2, 2],
-            NodeKind::Sorting => [8, 8, 4],
-            NodeKind::Partition => [16, 16, 16],
-            NodeKind::Switch => [4, 6, 6],
-            NodeKind::Flipbook => [8, 10, 10],
-            NodeKind::LevelOfDetail => [16, 10, 10],
-        };
-        io.array(&mut self.tail, length_by_layout[io.layout as usize]);
-        if self.kind == NodeKind::LevelOfDetail && io.is(Layout::Morrowind) {
-            io.counted(&mut self.ranges);
+        io.array(&mut self.tail, self.tail_lengths[io.layout as usize]);
+        if let Some(ranges) = self.ranges.as_mut().filter(|_| io.is(Layout::Morrowind)) {
+            io.counted(ranges);
         }
     }
 }
@@ -171,8 +137,8 @@ pub struct Shape {
     pub shader: Option<(Vec<u8>, i32)>,
 }
 
-impl Record for Shape {
-    fn transfer(&mut self, io: &mut Io) {
+impl Shape {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.object.transfer(io);
         io.link(&mut self.data, Class::Named("NiTri"));
         io.link(&mut self.skin, Class::Named("SkinInstance"));
@@ -182,125 +148,6 @@ impl Record for Shape {
                 io.value(number);
             });
         }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Geometry {
-    group: i32,
-    pub vertices: usize,
-    storage_flags: [u8; 2],
-    pub positions: Option<Vec<[f32; 3]>>,
-    /// The bits above the number of UV sets.
-    uv_flags: u16,
-    pub normals: Option<Vec<[f32; 3]>>,
-    tangent_frames: Vec<[f32; 6]>,
-    /// Centre and radius.
-    pub bounds: [f32; 4],
-    pub colors: Option<Vec<[f32; 4]>>,
-    pub uvs: Vec<Vec<[f32; 2]>>,
-    consistency: u16,
-    additional: Ref,
-    triangle_count: u16,
-    /// Set if `indices` are strips.
-    strip_lengths: Option<Vec<u16>>,
-    pub indices: Vec<u16>,
-    match_groups: Vec<Vec<u16>>,
-}
-
-impl Geometry {
-    const SET_BITS: u16 = 63;
-    const HAS_TANGENTS: u16 = 0x1000;
-    const STATIC: u16 = 0x4000;
-
-    pub fn strips() -> Self {
-        Self { strip_lengths: Some(Vec::new()), ..Self::default() }
-    }
-
-    /// There are at most 65,535 of each.
-    pub fn of_triangles(positions: Vec<[f32; 3]>, triangles: &[[u16; 3]]) -> Self {
-        Self {
-            vertices: positions.len(),
-            positions: Some(positions),
-            consistency: Self::STATIC,
-            triangle_count: triangles.len() as u16,
-            indices: triangles.concat(),
-            ..Self::default()
-        }
-    }
-
-    pub fn triangles(&self) -> Vec<[u16; 3]> {
-        let Some(lengths) = &self.strip_lengths else { return self.indices.as_chunks().0.to_vec() };
-        let mut rest = &self.indices[..];
-        let strips = lengths.iter().filter_map(|&length| rest.split_off(..usize::from(length)));
-        let corners = strips.flat_map(|strip| strip.array_windows().enumerate());
-        (corners.map(|(index, &[a, b, c])| if index % 2 == 0 { [a, b, c] } else { [a, c, b] }))
-            .filter(|[a, b, c]| a != b && b != c && a != c)
-            .collect()
-    }
-
-    /// Gives the number of sets.
-    fn transfer_uv_flags(&mut self, io: &mut Io) -> usize {
-        let flags = io.pass(self.uv_flags | self.uvs.len() as u16);
-        self.uv_flags = flags & !Self::SET_BITS;
-        (flags & Self::SET_BITS).into()
-    }
-
-    fn transfer_triangles(&mut self, io: &mut Io) {
-        io.value(&mut self.triangle_count);
-        let count = match &mut self.strip_lengths {
-            Some(lengths) => {
-                let strips = io.count16(lengths.len());
-                io.array(lengths, strips);
-                lengths.iter().map(|&length| usize::from(length)).sum()
-            }
-            None => io.count32(3 * usize::from(self.triangle_count)),
-        };
-        if io.is(Layout::Morrowind) || io.bool(!self.indices.is_empty()) {
-            io.array(&mut self.indices, count);
-        }
-        if self.strip_lengths.is_none() {
-            let groups = io.count16(self.match_groups.len());
-            io.each(&mut self.match_groups, groups, |io, group| {
-                let count = io.count16(group.len());
-                io.array(group, count);
-            });
-        }
-    }
-}
-
-impl Record for Geometry {
-    fn transfer(&mut self, io: &mut Io) {
-        let is_old = io.is(Layout::Morrowind);
-        if io.is(Layout::Oblivion) {
-            io.value(&mut self.group);
-        }
-        let count = io.count16(self.vertices);
-        self.vertices = count;
-        if !is_old {
-            io.value(&mut self.storage_flags);
-        }
-        io.optional(&mut self.positions, |io, positions| io.array(positions, count));
-        let mut sets = if is_old { 0 } else { self.transfer_uv_flags(io) };
-        io.optional(&mut self.normals, |io, normals| io.array(normals, count));
-        if !is_old && self.normals.is_some() && self.uv_flags & Self::HAS_TANGENTS != 0 {
-            io.array(&mut self.tangent_frames, count);
-        }
-        io.value(&mut self.bounds);
-        io.optional(&mut self.colors, |io, colors| io.array(colors, count));
-        if is_old {
-            sets = self.transfer_uv_flags(io);
-            sets *= usize::from(io.bool(sets > 0));
-        }
-        self.uvs.resize(sets, Vec::new());
-        self.uvs.iter_mut().for_each(|set| io.array(set, count));
-        if !is_old {
-            io.value(&mut self.consistency);
-        }
-        if io.is(Layout::Oblivion) {
-            io.link(&mut self.additional, Class::Named("Additional"));
-        }
-        self.transfer_triangles(io);
     }
 }
 
@@ -322,10 +169,8 @@ impl Extra {
     pub fn number(name: &str, number: u32) -> Self {
         Self { is_number: true, ..Self::new(name, number.to_le_bytes().into()) }
     }
-}
 
-impl Record for Extra {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         if io.is(Layout::Morrowind) {
             io.link(&mut self.next, Class::Any);
             io.count32(self.value.len() + 4);

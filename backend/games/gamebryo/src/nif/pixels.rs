@@ -1,6 +1,6 @@
 //! Images that lie inside the file.
 
-use super::io::{Class, Io, Record};
+use super::io::{Class, Io};
 use super::{Layout, Ref};
 
 /// `NiPixelData`.
@@ -29,10 +29,8 @@ impl Pixels {
         let masks = self.description.as_chunks::<4>().0;
         [0, 1, 2, 3].map(|channel| masks[channel].iter().position(|&byte| byte == 0xFF))
     }
-}
 
-impl Record for Pixels {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         io.value(&mut self.format);
         io.array(&mut self.description, [28, 32, 54][io.layout as usize]);
         io.link(&mut self.palette, Class::Named("NiPalette"));
@@ -51,12 +49,17 @@ impl Record for Pixels {
 /// `NiPalette`.
 #[derive(Clone, Debug, Default)]
 pub struct Palette {
-    pub has_alpha: u8,
+    has_alpha: u8,
     pub colors: Vec<[u8; 4]>,
 }
 
-impl Record for Palette {
-    fn transfer(&mut self, io: &mut Io) {
+impl Palette {
+    pub fn color(&self, index: u8) -> [u8; 4] {
+        let [red, green, blue, alpha] = *self.colors.get(usize::from(index)).unwrap_or(&[0, 0, 0, 255]);
+        [red, green, blue, if self.has_alpha == 0 { 255 } else { alpha }]
+    }
+
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         io.value(&mut self.has_alpha);
         io.counted(&mut self.colors);
     }

@@ -1,7 +1,10 @@
 //! Properties, textures and texture effects.
 
-use super::io::{Class, Io, Record};
-use super::{Layout, Named, Object, Ref};
+use bytemuck::{Pod, Zeroable};
+use smart_default::SmartDefault;
+
+use super::io::{Class, Io};
+use super::{Layout, Named, Object, Ref, kind};
 
 /// The numbers of a texturing property's slots. Further decals follow the first.
 pub mod slot {
@@ -13,14 +16,8 @@ pub mod slot {
     pub const BUMP: usize = 5;
     pub const DECAL: usize = 6;
     pub const MAX_DECALS: usize = 4;
-
-    pub fn name(slot: usize) -> &'static str {
-        ["base", "dark", "detail", "gloss", "glow", "bump"].get(slot).unwrap_or(&"decal")
-    }
 }
 
-/// The PlayStation 2's mipmap settings, L and K, as exporters leave them.
-const PS2_DEFAULT: [i16; 2] = [0, -75];
 const MAX_SLOTS: usize = 64;
 const SOURCE: Class = Class::Named("NiSource");
 
@@ -55,10 +52,23 @@ impl Property {
     pub fn new(flags: u16, state: State) -> Self {
         Self { named: Named::default(), flags, state }
     }
-}
 
-impl Record for Property {
-    fn transfer(&mut self, io: &mut Io) {
+    /// The property of this kind that draws as if there were none.
+    pub fn neutral(kind: &str) -> Option<Self> {
+        let (flags, state) = match kind {
+            kind::TEXTURING => (0, State::Texturing(Texturing { slots: vec![None; 7], ..Texturing::default() })),
+            kind::MATERIAL => (1, State::Material(Colors::default())),
+            kind::ALPHA => (0xEC, State::Alpha { threshold: 0 }),
+            kind::VERTEX_COLOR => (0, State::VertexColor { source: 2, lighting: 1 }),
+            kind::DEPTH => (3, State::Depth { compare: 3 }),
+            kind::STENCIL => (0, State::Stencil(Stencil::default())),
+            kind::SPECULAR | kind::WIREFRAME | kind::DITHER => (0, State::Switch),
+            _ => return None,
+        };
+        Some(Self::new(flags, state))
+    }
+
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.named.transfer(io);
         let lost_its_flags = matches!(self.state, State::Texturing(_) | State::Material(_) | State::Stencil(_));
         if io.is(Layout::Morrowind) || !lost_its_flags {
@@ -66,32 +76,28 @@ impl Record for Property {
         }
         match &mut self.state {
             State::Texturing(texturing) => texturing.transfer(io),
-            State::Material(colors) => {
-                io.value(&mut colors.rgb);
-                io.value(&mut colors.glossiness);
-                io.value(&mut colors.alpha);
-            }
+            State::Material(colors) => io.value(colors),
             State::Alpha { threshold } => io.value(threshold),
             State::VertexColor { source, lighting } => {
                 io.value(source);
                 io.value(lighting);
             }
             State::Depth { compare } if !io.is(Layout::Morrowind) => io.value(compare),
-            State::Stencil(stencil) => {
-                io.value(&mut stencil.enabled);
-                io.value(&mut stencil.test);
-                io.value(&mut stencil.draw_mode);
-            }
+            State::Stencil(stencil) => io.value(stencil),
             State::Depth { .. } | State::Switch => {}
         }
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, SmartDefault)]
 pub struct Colors {
     /// Indexed as colour controllers do.
+    #[default([[1.0; 3], [1.0; 3], [0.0; 3], [0.0; 3]])]
     pub rgb: [[f32; 3]; 4],
+    #[default(10.0)]
     pub glossiness: f32,
+    #[default(1.0)]
     pub alpha: f32,
 }
 
@@ -102,16 +108,12 @@ impl Colors {
     pub const EMISSIVE: usize = 3;
 }
 
-impl Default for Colors {
-    fn default() -> Self {
-        Self { rgb: [[1.0; 3], [1.0; 3], [0.0; 3], [0.0; 3]], glossiness: 10.0, alpha: 1.0 }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
+#[repr(C, packed)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable, SmartDefault)]
 pub struct Stencil {
     pub enabled: u8,
     /// Compare, reference, mask, and the actions on fail, depth fail and pass.
+    #[default([0, 0, u32::MAX, 0, 0, 0])]
     pub test: [u32; 6],
     pub draw_mode: u32,
 }
@@ -121,32 +123,17 @@ impl Stencil {
     pub const BOTH: u32 = 3;
 }
 
-impl Default for Stencil {
-    fn default() -> Self {
-        Self { enabled: 0, test: [0, 0, u32::MAX, 0, 0, 0], draw_mode: 0 }
-    }
-}
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Texturing {
+    #[default(2)]
     pub apply: u32,
     pub slots: Vec<Option<Map>>,
     /// Scale and offset.
+    #[default([1.0, 0.0])]
     pub luma: [f32; 2],
+    #[default([1.0, 0.0, 0.0, 1.0])]
     pub bump_matrix: [f32; 4],
     pub shader_maps: Vec<Option<(Map, u32)>>,
-}
-
-impl Default for Texturing {
-    fn default() -> Self {
-        Self {
-            apply: 2,
-            slots: Vec::new(),
-            luma: [1.0, 0.0],
-            bump_matrix: [1.0, 0.0, 0.0, 1.0],
-            shader_maps: Vec::new(),
-        }
-    }
 }
 
 impl Texturing {
@@ -164,10 +151,8 @@ impl Texturing {
         self.slots.resize(self.slots.len().max(slot.max(slot::DECAL) + 1), None);
         self.slots[slot] = map;
     }
-}
 
-impl Record for Texturing {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         io.value(&mut self.apply);
         let count = io.count32(self.slots.len());
         if count > MAX_SLOTS {
@@ -197,38 +182,36 @@ impl Record for Texturing {
 }
 
 /// How one slot reads its texture.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SmartDefault)]
 pub struct Map {
     pub source: Ref,
+    #[default(3)]
     pub clamp: u32,
+    #[default(2)]
     pub filter: u32,
     pub uv_set: u32,
+    /// The PlayStation 2's mipmap settings, L and K.
+    #[default([0, -75])]
     pub ps2: [i16; 2],
     pub transform: Option<Transform>,
 }
 
-impl Default for Map {
-    fn default() -> Self {
-        Self { source: Ref::NONE, clamp: 3, filter: 2, uv_set: 0, ps2: PS2_DEFAULT, transform: None }
+impl Map {
+    fn transfer_ps2(&mut self, io: &mut Io) {
+        if !io.is(Layout::Oblivion) {
+            io.value(&mut self.ps2);
+        }
+        if io.is(Layout::Morrowind) {
+            io.pass(0u16);
+        }
     }
-}
 
-fn transfer_ps2(io: &mut Io, ps2: &mut [i16; 2]) {
-    if !io.is(Layout::Oblivion) {
-        io.value(ps2);
-    }
-    if io.is(Layout::Morrowind) {
-        io.pass(0u16);
-    }
-}
-
-impl Record for Map {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         io.link(&mut self.source, SOURCE);
         io.value(&mut self.clamp);
         io.value(&mut self.filter);
         io.value(&mut self.uv_set);
-        transfer_ps2(io, &mut self.ps2);
+        self.transfer_ps2(io);
         if !io.is(Layout::Morrowind) {
             io.optional(&mut self.transform, |io, transform| {
                 let [u, v, angle, width, height] = &mut transform.members;
@@ -240,23 +223,20 @@ impl Record for Map {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, SmartDefault)]
 pub struct Transform {
     /// As controllers number them: move U and V, radians, scale U and V.
+    #[default([0.0, 0.0, 0.0, 1.0, 1.0])]
     pub members: [f32; 5],
+    #[default(Self::MAX)]
     pub method: u32,
+    #[default([0.5; 2])]
     pub centre: [f32; 2],
 }
 
 impl Transform {
     pub const MAX: u32 = 1;
     pub const MAYA: u32 = 2;
-}
-
-impl Default for Transform {
-    fn default() -> Self {
-        Self { members: [0.0, 0.0, 0.0, 1.0, 1.0], method: Self::MAX, centre: [0.5; 2] }
-    }
 }
 
 /// `NiSourceTexture`.
@@ -277,10 +257,8 @@ impl Source {
         let formats = [if layout == Layout::Oblivion { 6 } else { 5 }, 1, 3];
         Self { external: 1, path, formats, is_static: 1, is_direct: true, ..Self::default() }
     }
-}
 
-impl Record for Source {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.named.transfer(io);
         io.value(&mut self.external);
         let is_old = io.is(Layout::Morrowind);
@@ -299,18 +277,23 @@ impl Record for Source {
 }
 
 /// `NiTextureEffect`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, SmartDefault)]
 pub struct Effect {
     pub object: Object,
+    #[default(true)]
     pub is_on: bool,
     pub affected: Vec<u32>,
+    #[default(glam::Mat3::IDENTITY.to_cols_array_2d())]
     pub matrix_rows: [[f32; 3]; 3],
     pub translation: [f32; 3],
     /// It has no UV set or transform.
     pub map: Map,
+    #[default(Self::ENVIRONMENT)]
     pub kind: u32,
+    #[default(Self::SPHERE_MAP)]
     pub coordinates: u32,
     pub clips: u8,
+    #[default([1.0, 0.0, 0.0, 0.0])]
     pub plane: [f32; 4],
 }
 
@@ -323,27 +306,8 @@ impl Effect {
     pub const PARALLEL: u32 = 0;
     pub const PERSPECTIVE: u32 = 1;
     pub const SPHERE_MAP: u32 = 2;
-}
 
-impl Default for Effect {
-    fn default() -> Self {
-        Self {
-            object: Object::default(),
-            is_on: true,
-            affected: Vec::new(),
-            matrix_rows: glam::Mat3::IDENTITY.to_cols_array_2d(),
-            translation: [0.0; 3],
-            map: Map::default(),
-            kind: Self::ENVIRONMENT,
-            coordinates: Self::SPHERE_MAP,
-            clips: 0,
-            plane: [1.0, 0.0, 0.0, 0.0],
-        }
-    }
-}
-
-impl Record for Effect {
-    fn transfer(&mut self, io: &mut Io) {
+    pub(super) fn transfer(&mut self, io: &mut Io) {
         self.object.transfer(io);
         if io.is(Layout::Oblivion) {
             self.is_on = io.bool(self.is_on);
@@ -357,6 +321,6 @@ impl Record for Effect {
         io.link(&mut self.map.source, SOURCE);
         io.value(&mut self.clips);
         io.value(&mut self.plane);
-        transfer_ps2(io, &mut self.map.ps2);
+        self.map.transfer_ps2(io);
     }
 }

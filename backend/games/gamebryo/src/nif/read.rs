@@ -5,28 +5,20 @@ use std::sync::Arc;
 use fourpass_graph::Diagnostic;
 
 use super::header::Header;
-use super::io::{Class, Io, Record};
+use super::io::{Class, Io};
 use super::{Block, Body, Controller, Drive, Layout, Nif, Ref, recover};
 
 const MAX_BLOCKS: usize = 1 << 18;
 const MAX_KIND_LENGTH: usize = 64;
 
-/// A block just read.
-pub(super) struct Read {
-    pub body: Body,
-    pub end: usize,
-    pub links: Vec<(Ref, Class)>,
-    pub fault: Option<&'static str>,
-}
-
 /// The block at `start`, which in Morrowind's layout is after its kind's name. `None` if the kind is unknown.
-pub(super) fn block(layout: Layout, bytes: &[u8], start: usize, kind: &str) -> Option<Read> {
+/// It comes with the reader, which knows its end, its links and its fault.
+pub(super) fn block<'a>(layout: Layout, bytes: &'a [u8], start: usize, kind: &str) -> Option<(Body, Io<'a>)> {
     let mut io = Io::reader(layout, bytes, start);
     if layout == Layout::Gamebryo && io.pass(0u32) != 0 {
         io.fail("it does not begin with a zero");
     }
-    let body = Body::blank(kind)?.read(kind, &mut io);
-    Some(Read { body, end: io.position(), fault: io.fault, links: io.links })
+    Some((Body::read(kind, &mut io)?, io))
 }
 
 fn kind_name(name: &[u8]) -> Option<&str> {
@@ -62,9 +54,9 @@ impl Nif {
             };
             let fail = |cause: &str| damage(format_args!("block {index} ({kind})"), start, cause);
             let (body, next, end) = match block(layout, bytes, body_start, &kind) {
-                Some(read) => match fault(read.fault, &read.links, count) {
+                Some((body, io)) => match io.flaw(count) {
                     Some(cause) => return Err(fail(&cause)),
-                    None => (read.body, index + 1, read.end),
+                    None => (body, index + 1, io.position()),
                 },
                 None => {
                     let (next, end) = search.after(index, &kind, count, body_start).ok_or_else(|| {
@@ -81,23 +73,15 @@ impl Nif {
         }
         let (mut io, mut roots) = (Io::reader(layout, bytes, start), Vec::new());
         io.link_list(&mut roots, Class::Object);
-        if let Some(cause) = fault(io.fault, &io.links, count) {
+        if let Some(cause) = io.flaw(count) {
             return Err(damage("the list of roots", start, &cause));
         }
-        Ok(Self { header, blocks, roots, trailer: bytes[io.position()..].to_vec() })
+        Ok(Self { header, blocks, roots, trailer: bytes[io.position()..].to_vec(), ..Self::default() })
     }
 }
 
 fn damage(part: impl std::fmt::Display, start: usize, cause: &str) -> Diagnostic {
     Diagnostic::error(format_args!("{part} at byte {start}: {cause}"))
-}
-
-/// What is wrong with fields that were just read: their `own` fault, or a link past the file's `count` blocks.
-fn fault(own: Option<&str>, links: &[(Ref, Class)], count: usize) -> Option<String> {
-    own.map(str::to_owned).or_else(|| {
-        let (link, _) = links.iter().find(|(link, _)| link.index().is_none_or(|index| index >= count))?;
-        Some(format!("it refers to block {link}, which is out of range: there are {count} blocks"))
-    })
 }
 
 /// All controllers begin alike, which is enough to follow a chain through one whose extent is known.
@@ -109,5 +93,5 @@ fn unknown(layout: Layout, kind: &str, bytes: &[u8], count: usize) -> Body {
     let mut controller = Controller::new(Drive::Unknown(Vec::new()), Ref::NONE, 0.0);
     controller.transfer(&mut io);
     controller.drive = Drive::Unknown(bytes[io.position()..].to_vec());
-    if fault(io.fault, &io.links, count).is_none() { controller.into() } else { Body::Opaque }
+    if io.flaw(count).is_none() { controller.into() } else { Body::Opaque }
 }

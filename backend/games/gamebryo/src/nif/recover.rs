@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::io::Class;
-use super::read::{self, Read};
-use super::{Body, Layout, Ref};
+use super::io::{Class, Io};
+use super::{Body, Layout, Ref, read};
 
 /// How many times over the search may read the file.
 const EFFORT: usize = 256;
@@ -66,7 +65,7 @@ impl<'a> Search<'a> {
         let (end, reach) = (within.end, if kind.ends_with("Interpolator") { MAX_INTERPOLATOR } else { MAX_REACH });
         within.rev().take(reach).find(|&at| {
             let read = (self.budget > 0).then(|| self.attempt(&self.bytes[..end], at, kind)).flatten();
-            read.is_some_and(|read| read.end == end && self.is_plausible(&read))
+            read.is_some_and(|(body, io)| io.position() == end && self.is_plausible(&body, &io))
         })
     }
 
@@ -96,34 +95,32 @@ impl<'a> Search<'a> {
         Some(start?..self.kinds.len())
     }
 
-    fn attempt(&mut self, bytes: &[u8], at: usize, kind: &str) -> Option<Read> {
-        let read = read::block(self.layout, bytes, at, kind)?;
+    fn attempt(&mut self, bytes: &'a [u8], at: usize, kind: &str) -> Option<(Body, Io<'a>)> {
+        let (body, io) = read::block(self.layout, bytes, at, kind)?;
         // Short attempts are linear in any case.
-        self.budget = self.budget.saturating_sub((read.end - at).saturating_sub(EFFORT) / 64);
-        read.fault.is_none().then_some(read)
+        self.budget = self.budget.saturating_sub((io.position() - at).saturating_sub(EFFORT) / 64);
+        io.fault.is_none().then_some((body, io))
     }
 
     /// Whether the blocks `run` lie at `at`.
     fn holds(&mut self, run: Range<usize>, mut at: usize) -> bool {
         let mut is_sure = false;
         for kind in &self.kinds[run.clone()] {
-            let Some(read) = self
-                .attempt(self.bytes, at, kind)
-                .filter(|read| is_sure || is_featureless(&read.body) || self.is_plausible(read))
-            else {
+            let Some((body, io)) = self.attempt(self.bytes, at, kind) else { return false };
+            if !(is_sure || is_featureless(&body) || self.is_plausible(&body, &io)) {
                 return false;
-            };
-            is_sure |= is_landmark(&read.body);
-            at = read.end;
+            }
+            is_sure |= is_landmark(&body);
+            at = io.position();
         }
         is_sure || self.roots(self.kinds.len(), at) == Some(at)
     }
 
-    fn is_plausible(&self, read: &Read) -> bool {
+    fn is_plausible(&self, body: &Body, io: &Io) -> bool {
         let is_printable = |text: &[u8]| text.len() <= MAX_NAME && !text.iter().any(u8::is_ascii_control);
         // Exporters put uneven scales into the rotation, so its rows need not have length 1.
         let is_axis = |&row: &[f32; 3]| (1e-3..1e3).contains(&Vec3::from(row).length());
-        let own = match &read.body {
+        let own = match body {
             Body::Shape(shape) => shape.data != Ref::NONE,
             Body::Source(source) => {
                 source.formats.iter().all(|&format| format < 32)
@@ -145,9 +142,9 @@ impl<'a> Search<'a> {
             Body::Controller(controller) => controller.target != Ref::NONE && controller.flags < 0x100,
             _ => true,
         };
-        own && read.body.named().is_none_or(|named| is_printable(&named.name))
-            && read.body.object().is_none_or(|object| object.rotation_rows.iter().all(is_axis))
-            && read.links.iter().all(|&(link, class)| self.suits(link, class))
+        own && body.named().is_none_or(|named| is_printable(&named.name))
+            && body.object().is_none_or(|object| object.rotation_rows.iter().all(is_axis))
+            && io.links.iter().all(|&(link, class)| self.suits(link, class))
     }
 
     fn suits(&self, link: Ref, class: Class) -> bool {

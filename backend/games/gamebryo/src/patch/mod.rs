@@ -6,17 +6,16 @@
 mod scene;
 mod vertices;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use fourpass_graph::Diagnostic;
 use glam::DAffine3;
 
-use self::scene::Scene;
 pub use self::vertices::paint;
-use crate::copy::{Copier, Store};
+use crate::copy::Copier;
 use crate::material::{Draw, NifMaterial, is_part};
 use crate::model::Model;
-use crate::nif::{Body, Extra, Geometry, Layout, Nif, Node, Object, Property, Ref, Shape, Source, kind};
+use crate::nif::{Body, Extra, Geometry, Layout, Nif, Node, Object, Property, Ref, Shape, kind};
 use crate::vertex_needs::{SIGNATURE, VertexNeeds};
 
 const TANGENTS: &str = "Tangent space (binormal & tangent vectors)";
@@ -37,64 +36,42 @@ struct Bare {
 
 /// `materials` are by index into the model's shapes. A failure comes with the shape at fault.
 pub fn assign(
-    model: Model,
+    mut model: Model,
     materials: &BTreeMap<usize, &NifMaterial>,
     target: Layout,
 ) -> Result<Nif, (usize, Diagnostic)> {
     let bare = materials.keys().map(|&shape| Bare::of(&model, shape).map_err(|error| (shape, error)));
     let bare: Vec<_> = bare.collect::<Result<_, _>>()?;
-    let mut scene = Scene { store: Store::new(model.nif), parents: model.parents };
     for (&index, bare) in materials.keys().zip(&bare) {
-        scene.unwrap(&model.shapes[index].iter().map(|placed| placed.block).collect::<Vec<_>>());
+        model.strip(&model.shapes[index].clone());
         let mut shape = bare.shape.clone();
-        shape.object.named.controller = scene.store.nif.link_chain(&bare.controllers);
-        scene.store.nif.replace(bare.block, shape.into());
+        shape.object.named.controller = model.nif.link_chain(&bare.controllers);
+        model.nif.replace(bare.block, shape);
     }
-    scene.shield(&bare.iter().map(|bare| bare.block).collect());
-    let users = sweep(&mut scene.store);
+    model.shield(&bare.iter().map(|bare| bare.block).collect());
+    let users = model.nif.sweep();
     for ((&index, material), bare) in materials.iter().zip(&bare) {
         let is_shared = users.get(&bare.shape.data).is_some_and(|&count| count > 1);
-        bare.assign(&mut scene, material, is_shared, target).map_err(|error| (index, error))?;
+        bare.assign(&mut model, material, is_shared, target).map_err(|error| (index, error))?;
     }
     if target == Layout::Oblivion && materials.values().any(|material| moves(material)) {
-        flag_as_animated(&mut scene.store);
+        flag_as_animated(&mut model.nif);
     }
-    Ok(scene.store.nif)
+    Ok(model.nif)
 }
 
 fn moves(material: &NifMaterial) -> bool {
     material.nif.refs().any(|link| matches!(material.nif.body(link), Body::Controller(_)))
 }
 
-/// Frees the blocks that nothing can reach any more, and counts the references to the others.
-fn sweep(store: &mut Store) -> HashMap<Ref, usize> {
-    let nif = &store.nif;
-    let unread = nif.refs().filter(|&link| matches!(nif.body(link), Body::Opaque));
-    let mut waiting: Vec<_> = nif.roots.iter().copied().chain(unread).collect();
-    let (mut reached, mut users) = (HashSet::new(), HashMap::new());
-    while let Some(block) = waiting.pop() {
-        if reached.insert(block) {
-            let links = nif.possible_links(block);
-            links.iter().for_each(|&link| *users.entry(link).or_default() += 1);
-            waiting.extend(links);
-        }
-    }
-    // The new material may still show an image that lies inside the file.
-    let is_embedded = |link| nif.get::<Source>(link).is_some_and(|source| source.external == 0);
-    for link in nif.refs().filter(|&link| !reached.contains(&link) && !is_embedded(link)) {
-        store.free.entry(nif.kind(link).to_owned()).or_default().insert(link);
-    }
-    users
-}
-
-fn flag_as_animated(store: &mut Store) {
-    let Some(&root) = store.nif.roots.first() else { return };
-    let extras = store.nif.body(root).named().map(|named| named.extras.clone()).unwrap_or_default();
-    match extras.into_iter().find(|&link| store.nif.kind(link) == kind::FLAGS) {
-        Some(flags) => _ = store.nif.edit::<Extra>(flags).map(|flags| flags.value[0] |= ANIMATED),
+fn flag_as_animated(nif: &mut Nif) {
+    let Some(&root) = nif.roots.first() else { return };
+    let extras = nif.body(root).named().map(|named| named.extras.clone()).unwrap_or_default();
+    match extras.into_iter().find(|&link| nif.kind(link) == kind::FLAGS) {
+        Some(flags) => _ = nif.edit::<Extra>(flags).map(|flags| flags.value[0] |= ANIMATED),
         None => {
-            let flags = store.add(kind::FLAGS, Extra::number("BSX", ANIMATED.into()));
-            store.nif.edit::<Node>(root).into_iter().for_each(|root| root.object.named.extras.push(flags));
+            let flags = nif.add(kind::FLAGS, Extra::number("BSX", ANIMATED.into()));
+            nif.edit::<Node>(root).into_iter().for_each(|root| root.object.named.extras.push(flags));
         }
     }
 }
@@ -122,23 +99,23 @@ impl Bare {
 
     fn assign(
         &self,
-        scene: &mut Scene,
+        model: &mut Model,
         material: &NifMaterial,
         is_shared: bool,
         target: Layout,
     ) -> Result<(), Diagnostic> {
         if let Some(&own) = self.controllers.first().filter(|_| material.draws.len() > 1) {
-            let [shape, own] = [self.block, own].map(|link| scene.store.nif.describe(link));
+            let [shape, own] = [self.block, own].map(|link| model.nif.describe(link));
             let why = format!("the material needs an overlay, which would not follow {shape} as {own} moves it");
             return Err(Diagnostic::error(why));
         }
-        let inherited = scene.inherited_kinds(self.block);
-        let [shape_kind, data_kind] = [self.block, self.shape.data].map(|link| scene.store.nif.kind(link).to_owned());
-        let mut copier = Copier::new(&material.nif, &mut scene.store);
+        let inherited = model.inherited_kinds(self.block);
+        let [shape_kind, data_kind] = [self.block, self.shape.data].map(|link| model.nif.kind(link).to_owned());
+        let mut copier = Copier::new(&material.nif, &mut model.nif);
         let mut members = Vec::new();
         for (index, draw) in material.draws.iter().enumerate() {
             let (geometry, needs) =
-                vertices::fitted(&self.geometry, material, draw).map_err(|why| copier.to.nif.error(self.block, why))?;
+                vertices::fitted(&self.geometry, material, draw).map_err(|why| copier.to.error(self.block, why))?;
             copier.sets = draw.needs.derived.iter().zip(&needs.derived).map(|(old, new)| (old.set, new.set)).collect();
             let mut shape = if index == 0 { self.shape.clone() } else { self.overlay(index) };
             let block = if index == 0 { self.block } else { copier.to.add(&shape_kind, shape.clone()) };
@@ -148,18 +125,18 @@ impl Bare {
             }
             let mut chain = copier.controllers(&draw.controllers, block);
             chain.extend(self.controllers.iter().filter(|_| index == 0));
-            shape.object.named.controller = copier.to.nif.link_chain(&chain);
+            shape.object.named.controller = copier.to.link_chain(&chain);
             shape.object.properties.extend(properties(&mut copier, material, draw, &inherited)?);
-            if index > 0 || (is_shared && !self.has_vertices(&copier.to.nif, &geometry)) {
+            if index > 0 || (is_shared && !self.has_vertices(copier.to, &geometry)) {
                 shape.data = copier.to.add(&data_kind, geometry);
-            } else if !self.has_vertices(&copier.to.nif, &geometry) {
-                copier.to.nif.replace(shape.data, geometry.into());
+            } else if !self.has_vertices(copier.to, &geometry) {
+                copier.to.replace(shape.data, geometry);
             }
-            copier.to.nif.replace(block, shape.into());
+            copier.to.replace(block, shape);
             let effects = draw.effects.iter().filter_map(|&link| copier.effect(link, |own| self.space.inverse() * own));
             members.push((block, effects.collect()));
         }
-        scene.wrap(members, material.layout() == Layout::Morrowind && moves(material));
+        model.wrap(members, material.layout() == Layout::Morrowind && moves(material));
         Ok(())
     }
 
@@ -179,19 +156,19 @@ impl Bare {
     }
 }
 
-fn add_tangents(store: &mut Store, object: &mut Object, geometry: &Geometry) {
-    let mut extras = object.named.extras.iter().filter_map(|&link| store.nif.get::<Extra>(link));
+fn add_tangents(nif: &mut Nif, object: &mut Object, geometry: &Geometry) {
+    let mut extras = object.named.extras.iter().filter_map(|&link| nif.get::<Extra>(link));
     if !extras.any(|extra| extra.name == TANGENTS.as_bytes()) && !geometry.uvs.is_empty() {
-        object.named.extras.push(store.add(kind::BINARY, Extra::new(TANGENTS, vertices::tangent_space(geometry))));
+        object.named.extras.push(nif.add(kind::BINARY, Extra::new(TANGENTS, vertices::tangent_space(geometry))));
     }
 }
 
-fn mark(store: &mut Store, object: &mut Object, needs: &VertexNeeds) {
+fn mark(nif: &mut Nif, object: &mut Object, needs: &VertexNeeds) {
     let mut marker = Extra::new(SIGNATURE, needs.to_string().into());
-    if store.nif.layout() == Layout::Morrowind {
+    if nif.layout() == Layout::Morrowind {
         marker.next = object.named.extras.pop().unwrap_or_default();
     }
-    object.named.extras.push(store.add(kind::TEXT, marker));
+    object.named.extras.push(nif.add(kind::TEXT, marker));
 }
 
 /// The draw's properties, and a neutral one for each that the shape would otherwise inherit.
@@ -199,7 +176,7 @@ fn properties(
     copier: &mut Copier,
     material: &NifMaterial,
     draw: &Draw,
-    inherited: &[String],
+    inherited: &BTreeSet<String>,
 ) -> Result<Vec<Ref>, Diagnostic> {
     let own = draw.properties.iter().map(|&link| (material.nif.kind(link), Some(link)));
     // In the order of a material that is lifted from a model, so that carrying one over changes nothing.

@@ -1,26 +1,21 @@
 //! The nodes that a material needs round its shape: to hold its effects and overlays, and to play its motion.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use crate::copy::Store;
+use crate::model::{Model, Placed};
 use crate::nif::{Body, Effect, Node, Object, Ref, kind};
 use crate::vertex_needs::SIGNATURE;
 
 /// What a real self-playing node has.
 const PLAYING_FLAGS: u16 = Object::PLAYS | 0x0A;
 
-pub struct Scene {
-    pub store: Store,
-    pub parents: HashMap<Ref, Ref>,
-}
-
-impl Scene {
+impl Model {
     fn node(&self, link: Ref) -> Option<&Node> {
-        self.store.nif.get(link)
+        self.nif.get(link)
     }
 
     fn is_effect(&self, link: Ref) -> bool {
-        self.store.nif.get::<Effect>(link).is_some()
+        self.nif.get::<Effect>(link).is_some()
     }
 
     /// The nearest first.
@@ -32,7 +27,7 @@ impl Scene {
     /// Puts `new`, or nothing, where `old` stands.
     fn substitute(&mut self, old: Ref, new: Option<Ref>) {
         let parent = self.parents.get(&old).copied().unwrap_or_default();
-        let nif = &mut self.store.nif;
+        let nif = &mut self.nif;
         let siblings = if parent == Ref::NONE {
             Some(&mut nif.roots)
         } else {
@@ -54,12 +49,12 @@ impl Scene {
     }
 
     /// Takes away the overlays of a shape, and the nodes that we put round it.
-    pub fn unwrap(&mut self, stacked: &[Ref]) {
-        for &overlay in &stacked[1..] {
+    pub fn strip(&mut self, stacked: &[Placed]) {
+        for overlay in stacked[1..].iter().map(|placed| placed.block) {
             self.substitute(self.holder(overlay).unwrap_or(overlay), None);
         }
-        while let Some(holder) = self.holder(stacked[0]) {
-            self.substitute(holder, Some(stacked[0]));
+        while let Some(holder) = self.holder(stacked[0].block) {
+            self.substitute(holder, Some(stacked[0].block));
         }
     }
 
@@ -70,7 +65,7 @@ impl Scene {
             let new: Vec<_> = self.ancestors(shape).take_while(|node| !path.contains(node)).collect();
             path.extend(new);
         }
-        let mut waiting: Vec<_> = self.store.nif.roots.clone();
+        let mut waiting: Vec<_> = self.nif.roots.clone();
         while let Some(parent) = waiting.pop() {
             let Some(node) = self.node(parent).filter(|_| path.remove(&parent)).cloned() else { continue };
             waiting.extend(&node.children);
@@ -80,9 +75,9 @@ impl Scene {
             }
             let mut is_used = false;
             for &child in node.children.iter().filter(|child| !shapes.contains(child)) {
-                let is_drawn = matches!(self.store.nif.body(child), Body::Shape(_))
-                    || self.store.nif.kind(child).contains("Particle");
-                if let Some(below) = self.store.nif.edit::<Node>(child) {
+                let is_drawn =
+                    matches!(self.nif.body(child), Body::Shape(_)) || self.nif.kind(child).contains("Particle");
+                if let Some(below) = self.nif.edit::<Node>(child) {
                     below.effects.splice(..0, effects.iter().copied());
                 } else if is_drawn {
                     self.parents.insert(child, parent);
@@ -93,7 +88,7 @@ impl Scene {
                 }
                 is_used = true;
             }
-            if let Some(node) = self.store.nif.edit::<Node>(parent) {
+            if let Some(node) = self.nif.edit::<Node>(parent) {
                 node.children.retain(|child| is_used || !effects.contains(child));
                 node.effects = lights;
             }
@@ -103,7 +98,7 @@ impl Scene {
     fn add_node(&mut self, shape: Ref, mut node: Node, plays: bool) -> Ref {
         node.object = Object::named(format!("{SIGNATURE} {shape}").into());
         node.object.flags = if plays { PLAYING_FLAGS } else { node.object.flags };
-        self.store.add(if plays { kind::ANIMATION_NODE } else { kind::NODE }, node)
+        self.nif.add(if plays { kind::ANIMATION_NODE } else { kind::NODE }, node)
     }
 
     /// Puts `node`, which holds `shape`, in its place.
@@ -116,7 +111,7 @@ impl Scene {
     /// `members` are a shape and its overlays, each with its effects.
     pub fn wrap(&mut self, members: Vec<(Ref, Vec<Ref>)>, must_play: bool) {
         let shape = members[0].0;
-        let player = self.ancestors(shape).find(|&node| self.store.nif.kind(node) == kind::ANIMATION_NODE);
+        let player = self.ancestors(shape).find(|&node| self.nif.kind(node) == kind::ANIMATION_NODE);
         let is_played =
             player.and_then(|node| self.node(node)).is_some_and(|node| node.object.flags & Object::PLAYS != 0);
         // An effect reaches all that lies under its node.
@@ -139,10 +134,8 @@ impl Scene {
     }
 
     /// The kinds of property that reach `shape` from above.
-    pub fn inherited_kinds(&self, shape: Ref) -> Vec<String> {
-        let properties =
-            self.ancestors(shape).filter_map(|node| self.node(node)).flat_map(|node| &node.object.properties);
-        let kinds: BTreeSet<_> = properties.map(|&link| self.store.nif.kind(link)).collect();
-        kinds.into_iter().map(str::to_owned).collect()
+    pub fn inherited_kinds(&self, shape: Ref) -> BTreeSet<String> {
+        let nodes = self.ancestors(shape).filter_map(|node| self.node(node));
+        nodes.flat_map(|node| &node.object.properties).map(|&link| self.nif.kind(link).to_owned()).collect()
     }
 }

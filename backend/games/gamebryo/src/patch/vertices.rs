@@ -6,7 +6,6 @@ use glam::{DAffine3, Vec3};
 
 use crate::import::light::Lighting;
 use crate::material::{Draw, NifMaterial};
-use crate::model;
 use crate::nif::Geometry;
 use crate::vertex_needs::VertexNeeds;
 
@@ -33,9 +32,9 @@ pub fn fitted(mesh: &Geometry, material: &NifMaterial, draw: &Draw) -> Result<(G
             .into());
     }
     if geometry.normals.is_none() && (Lighting::of(material, draw).is_lit() || !draw.effects.is_empty()) {
-        geometry.normals = Some(model::mesh(mesh, DAffine3::IDENTITY).normals);
+        geometry.normals = Some(mesh.mesh(DAffine3::IDENTITY).normals);
     }
-    let maps = material.texturing(draw).into_iter().flat_map(|texturing| texturing.slots.iter().flatten());
+    let maps = material.texturing(draw).slots.iter().flatten();
     let plain = maps.map(|map| map.uv_set).filter(|&set| needs.derived.iter().all(|derived| derived.set != set));
     // A set that the mesh lacks reads as set 0, so no made set may take its number.
     let sources = needs.derived.iter().map(|derived| derived.source).filter(|_| !needs.is_overlay);
@@ -59,7 +58,7 @@ pub fn fitted(mesh: &Geometry, material: &NifMaterial, draw: &Draw) -> Result<(G
 
 /// Oblivion's extra data: for each vertex the direction in which V grows, then for each that in which U does.
 pub fn tangent_space(geometry: &Geometry) -> Vec<u8> {
-    let mesh = model::mesh(geometry, DAffine3::IDENTITY);
+    let mesh = geometry.mesh(DAffine3::IDENTITY);
     let (mut along_v, mut along_u) = (Vec::new(), Vec::new());
     for (&[x, y, z, sign], &normal) in mesh.tangents.iter().zip(&mesh.normals) {
         along_v.put((Vec3::new(x, y, z).cross(normal.into()) * sign).to_array());
