@@ -37,6 +37,15 @@ fn the_file_follows_the_layout() {
 }
 
 #[test]
+fn two_pictures_under_one_key_are_told_to_change_a_name() {
+    let folder = Folder::default();
+    for (file, name, color) in [("red.mat.ron", "wall", "1, 0, 0"), ("blue.mat.ron", "wall.dtx", "0, 0, 1")] {
+        folder.write(file, format!(r#"Material(version: 1, name: "{name}", output: (color: ({color})))"#));
+    }
+    folder.run("export red.mat.ron blue.mat.ron --target lithtech -o out").fails_with(&["another path in `name`"]);
+}
+
+#[test]
 fn alpha_goes_to_the_key_or_the_header() {
     let faded = r#""faded": Multiply(a: "a.a", b: 0.7)"#;
     let blended =

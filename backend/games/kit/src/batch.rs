@@ -12,10 +12,13 @@ const STEP: &str = "writing";
 
 /// A game's part in one export.
 ///
-/// If any job fails, the caller lays the rest out again with a new writer. So a failure need not be undone.
+/// If any job fails, the caller writes the rest again with a new writer. So a failure need not be undone.
 pub trait Writer: Sync + Sized {
     /// A material in the game's own terms, on its way from `lower` to `place`.
     type Record: Send;
+
+    /// The help to give when two materials bring different textures under one path.
+    const CLASH_HELP: &'static str = "give each image its own `game_path`, or none";
 
     /// Turns passes, or an unedited origin, into a record and its textures. Jobs come here side by side.
     fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback>;
@@ -76,9 +79,9 @@ impl<T: Into<Diagnostic>> From<T> for BatchFailure {
     }
 }
 
-/// Lays out `jobs` with the writer that `open` gives.
+/// Writes `jobs`, in memory, with the writer that `open` gives.
 pub fn write_batch<W: Writer>(jobs: &[Job], open: impl Fn() -> Result<W, Diagnostic>) -> Written {
-    let attempt = |jobs| guarded(STEP, || lay_out(jobs, open()?));
+    let attempt = |jobs| guarded(STEP, || write_all(jobs, open()?));
     let failure = match attempt(jobs) {
         Ok(Ok(written)) => return written,
         Ok(Err(failure)) => failure,
@@ -96,7 +99,7 @@ pub fn write_batch<W: Writer>(jobs: &[Job], open: impl Fn() -> Result<W, Diagnos
     Written { files: BTreeMap::new(), outcomes: jobs.iter().map(outcome).collect() }
 }
 
-fn lay_out<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailure> {
+fn write_all<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailure> {
     let lower = |job: &Job| {
         let mut shipment = Shipment { name: job.name.clone(), ..Shipment::default() };
         let record = guarded(STEP, || writer.lower(job, &mut shipment))??;
@@ -108,13 +111,13 @@ fn lay_out<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailu
     for (job, lowered) in jobs.iter().zip(lowered) {
         outcomes.push(lowered.and_then(|(record, mut shipment)| {
             guarded(STEP, || writer.place(job, record, &mut shipment))??;
-            claims.admit(&mut shipment, W::file_key)?;
+            claims.admit::<W>(&mut shipment)?;
             Ok(shipment)
         }));
     }
 
     let mut files = claims.make_files(&mut outcomes);
-    // Files that are going to be laid out again are not worth finishing.
+    // Files that are going to be written again are not worth finishing.
     if outcomes.iter().all(Result::is_ok) {
         if let Some(archive) = writer.archive() {
             for shipment in outcomes.iter_mut().flatten() {
@@ -140,25 +143,25 @@ struct Claim {
 
 impl Claims {
     /// Takes a material's files, and lists the paths that its textures go under.
-    fn admit(&mut self, shipment: &mut Shipment, key: fn(&str) -> String) -> Result<(), Diagnostic> {
+    fn admit<W: Writer>(&mut self, shipment: &mut Shipment) -> Result<(), Diagnostic> {
         if let Some(path) = &shipment.clash {
             return Err(Diagnostic::error(format_args!("two different images have the `game_path` {path:?}")));
         }
         let owner = &shipment.name;
         for (path, bytes) in std::mem::take(&mut shipment.records) {
-            if let Some(Claim { owner, .. }) = self.0.get(&key(&path)) {
+            if let Some(Claim { owner, .. }) = self.0.get(&W::file_key(&path)) {
                 let error = Diagnostic::error(format_args!("another material, {owner:?}, is written to {path}"));
                 return Err(error.on_field("name").with_help("give each material its own `name`"));
             }
-            self.0.insert(key(&path), Claim { path, content: Content::Ready(bytes), owner: owner.clone() });
+            self.0.insert(W::file_key(&path), Claim { path, content: Content::Ready(bytes), owner: owner.clone() });
         }
         for (path, content) in std::mem::take(&mut shipment.textures) {
-            let known = self.0.get(&key(&path));
+            let known = self.0.get(&W::file_key(&path));
             if let Some(Claim { owner, path, .. }) = known.filter(|known| !known.content.is_like(&content, &path)) {
                 let error = Diagnostic::error(format_args!("{owner:?} has another image at the game path {path:?}"));
-                return Err(error.with_help("give each image its own `game_path`, or none"));
+                return Err(error.with_help(W::CLASH_HELP));
             }
-            let claim = self.0.entry(key(&path)).or_insert(Claim { path, content, owner: owner.clone() });
+            let claim = self.0.entry(W::file_key(&path)).or_insert(Claim { path, content, owner: owner.clone() });
             shipment.files.push(claim.path.clone());
         }
         Ok(())

@@ -22,7 +22,7 @@ pub trait Game: Sync {
         target == self.target().name
     }
 
-    /// The passes for a material that the game calls `name`.
+    /// The passes for a material that the game calls `name`. A game may try a second target, or reword a refusal.
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
         fit(material, name, self.target(), options)
     }
@@ -32,7 +32,7 @@ pub trait Game: Sync {
         self.mesh(options.into.as_ref()?, name).ok()?.uv_range()
     }
 
-    /// Lays out a batch, by giving its [`Writer`](crate::Writer) to [`write_batch`](crate::write_batch).
+    /// Makes the files of a batch, by giving its [`Writer`](crate::Writer) to [`write_batch`](crate::write_batch).
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written;
 
     /// The extension of the archives that `write` can make, and that a destination may therefore be.
@@ -59,7 +59,7 @@ pub trait Game: Sync {
     /// Whether `import` takes this file, judging by its name. Of the targets that share a reader, one says yes.
     fn imports(&self, path: &Path) -> bool;
 
-    /// Turns the importer's inputs into graphs. The game's equations are written here and nowhere else.
+    /// Turns the importer's inputs into graphs. The game's equations are written once, for this and for the proof.
     fn import(&self, importer: &mut Importer);
 
     /// The lists that `import` can be given.

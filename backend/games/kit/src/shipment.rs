@@ -49,12 +49,12 @@ impl Content {
 pub struct Shipment {
     /// As the game knows it. It starts as the job's.
     pub name: String,
-    /// What the game's reader calls it, if that is not `name`.
+    /// What the game's reader calls it, where `name` alone would not find it.
     pub address: Option<String>,
     pub notes: Vec<Diagnostic>,
     /// The passes in its record, if that was written from its origin.
     pub passes: Option<usize>,
-    /// Files to make by hand stand in for game files, so there is nothing to read back.
+    /// It has no game file, only a sheet of settings to type into another tool, so there is nothing to read back.
     pub is_sheet_only: bool,
     /// The files that it needs. The first is the one to import. Its textures join them once the batch has taken them.
     pub files: Vec<String>,

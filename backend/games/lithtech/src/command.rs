@@ -25,6 +25,7 @@ const SHADERS: [(&str, usize); 8] = [
 pub struct Commands(Vec<Vec<String>>);
 
 impl Commands {
+    /// `;` parts commands, and a blank their words. `"..."` and `(...)` quote a word, and `%` escapes a letter.
     pub fn parse(text: &str) -> Self {
         let mut commands = vec![Vec::new()];
         let (mut word, mut closer) = (String::new(), None);
@@ -89,7 +90,8 @@ impl Commands {
     /// Whether both ask the same of the engine, whatever their order and case.
     pub fn mean_the_same(&self, other: &Self) -> bool {
         let plain = |commands: &Self| {
-            let mut all: Vec<_> = commands.0.iter().map(|it| it.join("\n").replace('/', "\\").to_lowercase()).collect();
+            let mut all: Vec<_> =
+                commands.0.iter().map(|words| words.join("\n").replace('/', "\\").to_lowercase()).collect();
             all.sort();
             all
         };
@@ -103,7 +105,7 @@ impl fmt::Display for Commands {
             let escaped = word.replace('%', "%%").replace('"', "%\"");
             if word.contains([' ', ';', '(']) { format!("\"{escaped}\"") } else { escaped }
         };
-        let lines: Vec<_> = self.0.iter().map(|it| it.iter().map(quoted).collect::<Vec<_>>().join(" ")).collect();
+        let lines: Vec<_> = self.0.iter().map(|words| words.iter().map(quoted).collect::<Vec<_>>().join(" ")).collect();
         f.write_str(&lines.join("; "))
     }
 }

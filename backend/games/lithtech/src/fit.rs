@@ -14,7 +14,7 @@ const UNIT_SQUARE: [f64; 4] = [0.0, 0.0, 1.0, 1.0];
 
 /// The search leaves a named image at its size, which is right only for a DTX: the game has loaded that one.
 /// Any other that no DTX can hold loses its name here, and so is resized.
-pub fn free_odd_sizes(matching: &mut Matching) -> Result<(), Diagnostic> {
+pub fn unname_odd_sized_images(matching: &mut Matching) -> Result<(), Diagnostic> {
     let material = &mut matching.material;
     let suits = |side: u32| side.is_power_of_two() && side <= TARGET.max_texture_size;
     for ((texture, _), pixels) in Arc::make_mut(&mut material.program.textures).iter_mut().zip(&material.textures) {

@@ -40,15 +40,15 @@ struct Built {
 
 /// What the user has asked for.
 #[derive(Default)]
-struct Order {
+struct Request {
     wanted: BTreeMap<Key, Wanted>,
     /// Model, skin number and key.
     skins: BTreeSet<(String, usize, Key)>,
 }
 
-impl Order {
-    fn add_list(&mut self, list: &Path, said: &mut Vec<Diagnostic>) {
-        for line in lists::keys(list, said) {
+impl Request {
+    fn add_list(&mut self, list: &Path, diagnostics: &mut Vec<Diagnostic>) {
+        for line in lists::keys(list, diagnostics) {
             for (number, key) in line.keys.into_iter().enumerate() {
                 self.skins.extend(line.model.iter().map(|model| (model.clone(), number, key.clone())));
                 let entry = self.wanted.entry(key).or_default();
@@ -56,8 +56,8 @@ impl Order {
                 entry.models.extend(line.model.clone());
             }
         }
-        if self.wanted.is_empty() && said.is_empty() {
-            said.push(Diagnostic::error("the list holds no keys").in_file(list));
+        if self.wanted.is_empty() && diagnostics.is_empty() {
+            diagnostics.push(Diagnostic::error("the list holds no keys").in_file(list));
         }
     }
 
@@ -75,35 +75,35 @@ impl Order {
 
 pub fn import(importer: &mut Importer) {
     let Importer { inputs, roots, options, import, .. } = importer;
-    let mut order = Order::default();
+    let mut request = Request::default();
     let mut folders: Vec<_> = options.game.iter().chain(*roots).cloned().collect();
     if let Some(list) = options.list(&lists::KEYS) {
         folders.extend(list.parent().map(Path::to_owned));
-        order.add_list(list, &mut import.diagnostics);
+        request.add_list(list, &mut import.diagnostics);
     }
     // With a list, a folder only says where its textures are.
     let is_named =
         |path: &PathBuf| options.list(&lists::KEYS).is_none() || !roots.iter().any(|root| path.starts_with(root));
     for path in inputs.iter().map(GameFile::path).filter(is_named) {
-        import.diagnostics.extend(order.add_file(&path, &folders).err().map(|fault| fault.in_file(&path)));
+        import.diagnostics.extend(request.add_file(&path, &folders).err().map(|fault| fault.in_file(&path)));
     }
-    let Order { wanted, skins } = order;
+    let Request { wanted, skins } = request;
     // The game's folder is one of those that a texture lies in.
     let files = wanted.values().filter_map(|wanted| wanted.file.as_deref());
     let around: BTreeSet<_> = files.flat_map(|file| file.ancestors().skip(1)).collect();
     let textures = Textures::new(folders.into_iter().chain(around.into_iter().rev().map(Path::to_owned)));
     let overrides = read_overrides(options, &wanted, &mut import.diagnostics);
 
-    let build = |(key, wanted): (&Key, &Wanted)| {
+    let build_one = |(key, wanted): (&Key, &Wanted)| {
         let mut built = build(&textures, key, wanted, overrides.get(key.path()).map(|&(_, alpha)| alpha));
-        for said in built.imported.diagnostics.iter_mut().filter(|said| said.file.is_none()) {
-            (said.file, said.line) =
+        for message in built.imported.diagnostics.iter_mut().filter(|message| message.file.is_none()) {
+            (message.file, message.line) =
                 (wanted.file.clone().or(options.list(&lists::KEYS).map(Path::to_owned)), wanted.line);
         }
         built
     };
     let mut missing = BTreeSet::new();
-    for built in wanted.par_iter().map(build).collect::<Vec<_>>() {
+    for built in wanted.par_iter().map(build_one).collect::<Vec<_>>() {
         missing.extend(built.missing.iter().map(|path| format!("{path}\t{}\n", built.imported.name)));
         built.add_to(import);
     }
@@ -119,10 +119,10 @@ pub fn import(importer: &mut Importer) {
 fn read_overrides(
     options: &ImportOptions,
     wanted: &BTreeMap<Key, Wanted>,
-    said: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> HashMap<String, (usize, Alpha)> {
     let Some(list) = options.list(&lists::ALPHA_OVERRIDES) else { return HashMap::new() };
-    let overrides = lists::overrides(list, said);
+    let overrides = lists::overrides(list, diagnostics);
     let used: BTreeSet<_> = wanted.keys().map(Key::path).collect();
     let idle: BTreeSet<_> = overrides
         .iter()
@@ -130,7 +130,7 @@ fn read_overrides(
         .map(|(path, &(line, _))| (line, path))
         .collect();
     let warning = |(line, path)| Diagnostic::warning(format_args!("no key uses {path}")).in_file(list).at_line(line);
-    said.extend(idle.into_iter().map(warning));
+    diagnostics.extend(idle.into_iter().map(warning));
     overrides
 }
 

@@ -24,7 +24,8 @@ pub struct Key {
 impl Key {
     /// The key of a texture with no options.
     pub fn plain(path: &str) -> Result<Self, Diagnostic> {
-        let segments: Vec<_> = path.split(['/', '\\']).map(str::trim).filter(|it| !matches!(*it, "" | ".")).collect();
+        let segments: Vec<_> =
+            path.split(['/', '\\']).map(str::trim).filter(|part| !matches!(*part, "" | ".")).collect();
         let fault = if segments.is_empty() {
             "it names no texture"
         } else if segments.contains(&"..") {

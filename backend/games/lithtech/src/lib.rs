@@ -1,7 +1,8 @@
 //! LithTech textures and material keys for Fourpass.
 //!
-//! A [`Key`] names a texture and a few options. [`Textures::material`] builds its material at run time, and
-//! [`LithTech`] imports lists of keys and exports graphs as a DTX and its key.
+//! A DTX is the engine's texture file. A [`Key`] is the path of one and a few options, and is all that a material is.
+//! [`Textures::material`] builds its material at run time, and [`LithTech`] imports lists of keys and exports graphs as
+//! a DTX and its key. Read `key` and `graph` first, then `target` and `export`.
 //!
 //! ```
 //! let key: fourpass_lithtech::Key = r"tex\Glass.dtx#Chrome#alpha.70".parse()?;

@@ -36,7 +36,7 @@ pub struct Line {
 
 fn ends_in(field: &str, extensions: &[&str]) -> bool {
     let end = field.get(field.len().saturating_sub(4)..);
-    end.is_some_and(|end| extensions.iter().any(|it| it.eq_ignore_ascii_case(end)))
+    end.is_some_and(|end| extensions.iter().any(|extension| extension.eq_ignore_ascii_case(end)))
 }
 
 /// The fields of each numbered line that is not blank, a comment or a heading. A bad one goes to `faults`, and the
@@ -55,16 +55,23 @@ fn read<T>(
     let is_comment = |line: &str| {
         line.starts_with(';') || line.starts_with("//") || line.starts_with('#') && !is_options(line.to_owned())
     };
-    let text = text.replace("\r\n", "\n");
-    let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim)).filter(|(_, line)| !is_comment(line));
-    let rows = lines.map(|(number, line)| (number, fields(line))).filter(|(_, fields)| !fields.is_empty());
-    // A spreadsheet starts with a title, or the names of its columns.
-    let rows = rows.skip_while(|(_, fields)| !fields.iter().any(|field| field.contains(['.', '#', '/', '\\'])));
-    let parsed = rows.map(|(number, fields)| parse(number, fields).map_err(|it| it.in_file(path).at_line(number)));
-    parsed.filter_map(|row| row.map_err(|fault| faults.push(fault)).ok()).collect()
+    let (mut rows, mut has_begun) = (Vec::new(), false);
+    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r']).map(str::trim)) {
+        let fields = if is_comment(line) { Vec::new() } else { fields(line) };
+        // A spreadsheet starts with a title, or the names of its columns.
+        has_begun |= fields.iter().any(|field| field.contains(['.', '#', '/', '\\']));
+        if has_begun && !fields.is_empty() {
+            match parse(number, fields) {
+                Ok(row) => rows.push(row),
+                Err(fault) => faults.push(fault.in_file(path).at_line(number)),
+            }
+        }
+    }
+    rows
 }
 
 /// A path may hold blanks, and in quotes any separator, so those part fields only after an extension or an option.
+/// `old man.abc skins/old man.dtx#chrome, hat.dtx` has three.
 fn fields(line: &str) -> Vec<&str> {
     let mut fields = Vec::new();
     let (mut start, mut in_options, mut is_quoted) = (0, false, false);

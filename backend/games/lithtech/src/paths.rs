@@ -47,8 +47,9 @@ pub fn material_path(key: &Key) -> String {
         b'a'..=b'z' | b'0'..=b'9' => char::from(byte).to_string(),
         _ => format!("_{byte:02x}"),
     };
-    let unknown: String =
-        key.unknown_options().iter().flat_map(|it| ["+".to_owned()].into_iter().chain(it.bytes().map(spelt))).collect();
+    let unknown =
+        key.unknown_options().iter().map(|option| format!("+{}", String::from_iter(option.bytes().map(spelt))));
+    let unknown: String = unknown.collect();
     let path = texture_path(key.path());
     let (folder, name) = path.split_at(path.rfind('/').map_or(0, |at| at + 1));
     format!("{folder}{}{options}{unknown}.mat.ron", name.strip_suffix(".dtx").unwrap_or(name).replace('+', "++"))

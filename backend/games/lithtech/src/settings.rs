@@ -32,11 +32,11 @@ pub fn from_header(header: &Header, alpha: Alpha, drawn: Option<&str>) -> Fields
     fields
 }
 
-/// A header with these notes and no pixels yet.
-pub fn to_header(notes: Settings) -> Header {
-    let mut commands = Commands::parse(notes.text("commands").unwrap_or_default());
-    notes.text("detail_texture").filter(|path| !path.is_empty()).inspect(|path| commands.set(DETAIL, path));
-    let byte = |name| notes.whole(name) as u8;
+/// A header with these settings and no pixels yet.
+pub fn to_header(settings: Settings) -> Header {
+    let mut commands = Commands::parse(settings.text("commands").unwrap_or_default());
+    settings.text("detail_texture").filter(|path| !path.is_empty()).inspect(|path| commands.set(DETAIL, path));
+    let byte = |name| settings.whole(name) as u8;
     Header {
         version: -5,
         width: 0,
@@ -44,15 +44,15 @@ pub fn to_header(notes: Settings) -> Header {
         levels: 0,
         format: Format::Direct(Encoding::Bgra),
         sections: 0,
-        flags: notes.whole("flags") as u32 & !CUBE_MAP | SECTIONS_COUNTED,
-        surface_type: notes.whole("surface_type") as u32,
+        flags: settings.whole("flags") as u32 & !CUBE_MAP | SECTIONS_COUNTED,
+        surface_type: settings.whole("surface_type") as u32,
         texture_group: byte("texture_group"),
         levels_used: byte("mips_used"),
         levels_skipped: byte("mips_skipped"),
         editor_scale: byte("editor_scale"),
         priority: byte("priority"),
-        detail_scale: notes.number("detail_scale") as f32,
-        detail_angle: notes.whole("detail_angle") as i16,
+        detail_scale: settings.number("detail_scale") as f32,
+        detail_angle: settings.whole("detail_angle") as i16,
         command: commands.to_string(),
     }
 }

@@ -8,10 +8,11 @@ use fourpass_passes::{
     Combine, Generator, Map, Pass, Setting, Slot, Source, SurfaceVerdict, Target, Template, Unsupported,
 };
 
-pub const TEXTURE: usize = 0;
-pub const GLOW: usize = 1;
-pub const MASK: usize = 2;
-pub const ENVIRONMENT: usize = 3;
+// Places in `slots`, below.
+pub const TEXTURE_SLOT: usize = 0;
+pub const GLOW_SLOT: usize = 1;
+pub const MASK_SLOT: usize = 2;
+pub const ENVIRONMENT_SLOT: usize = 3;
 
 const ANYWHERE: Target = Target {
     name: "lithtech",
@@ -23,9 +24,10 @@ const ANYWHERE: Target = Target {
         Slot::new("reflection mask", &[Combine::Mask]),
         Slot::new("environment", &[Combine::AddSigned, Combine::Add, Combine::MaskedAdd, Combine::Replace]),
     ],
+    // A full-bright texel glows by as much as the light falls short of 1.
     templates: &[Template::color("shade", |ir, _| 1.0 - ir.input(Input::VertexLight))],
     lights: &[Input::VertexLight],
-    matchers: &[crate::fit::free_odd_sizes],
+    matchers: &[crate::fit::unname_odd_sized_images],
     max_texture_size: 1024,
     encodings: &[Encoding::Bc1, Encoding::Bc2, Encoding::Bc3, Encoding::Bgra],
     check_pass: |pass| check_pass(pass).and_then(|()| check_wrap(pass)),
@@ -44,8 +46,8 @@ pub fn is_borrowed(pass: &Pass) -> bool {
 }
 
 fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
-    let is_reflection = pass.slot == ENVIRONMENT;
-    let is_shade = pass.slot == GLOW && matches!(pass.color, Some(Generator::Template { .. }));
+    let is_reflection = pass.slot == ENVIRONMENT_SLOT;
+    let is_shade = pass.slot == GLOW_SLOT && matches!(pass.color, Some(Generator::Template { .. }));
     let has_image = matches!(pass.map, Map::Image(_));
     let is_reflected =
         matches!(pass.coords.source, Source::Environment(Lookup::ViewReflection) | Source::Cube { reflective: true });
@@ -72,13 +74,13 @@ fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
 }
 
 fn check_wrap(pass: &Pass) -> Result<(), Unsupported> {
-    let is_texture = pass.slot != ENVIRONMENT && pass.image().is_some();
+    let is_texture = pass.slot != ENVIRONMENT_SLOT && pass.image().is_some();
     Unsupported::when(is_texture && pass.sampler.wrap != [Wrap::Repeat; 2], "a DTX always repeats, and this does not")
 }
 
 fn check_stack(passes: &[Pass]) -> Result<(), Unsupported> {
-    let is_opacity = |pass: &&Pass| pass.slot == TEXTURE && pass.reads_texture_alpha();
-    let alphas = passes.iter().filter(|pass| is_opacity(pass) || matches!(pass.slot, GLOW | MASK)).count();
+    let is_opacity = |pass: &&Pass| pass.slot == TEXTURE_SLOT && pass.reads_texture_alpha();
+    let alphas = passes.iter().filter(|pass| is_opacity(pass) || matches!(pass.slot, GLOW_SLOT | MASK_SLOT)).count();
     Unsupported::when(alphas > 1, "a DTX has one alpha channel, which holds either opacity, glow or a reflection mask")
 }
 

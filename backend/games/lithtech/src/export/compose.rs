@@ -8,7 +8,7 @@ use image::imageops::{FilterType, resize};
 use image::{Rgba, RgbaImage};
 
 use crate::shading::Alpha;
-use crate::target::{ENVIRONMENT, GLOW, MASK, TEXTURE, is_borrowed};
+use crate::target::{ENVIRONMENT_SLOT, GLOW_SLOT, MASK_SLOT, TEXTURE_SLOT, is_borrowed};
 
 /// The editor takes no smaller texture.
 const MIN_SIDE: u32 = 8;
@@ -67,23 +67,24 @@ fn raise(faces: &mut [RgbaImage], steps: u8) {
 /// Unless the graph `glows`, a pass in the glow slot is only a further layer of the colour.
 pub fn compose(stack: &Stack, glows: bool) -> Result<Composed, Diagnostic> {
     let pass = |slot| stack.passes.iter().find(|pass| pass.slot == slot);
-    let sizes = stack.passes.iter().filter(|pass| pass.slot != ENVIRONMENT).map(|pass| match &pass.map {
+    let sizes = stack.passes.iter().filter(|pass| pass.slot != ENVIRONMENT_SLOT).map(|pass| match &pass.map {
         Map::Image(image) => image.pixels.size(),
         _ => (0, 0),
     });
     let size = sizes.fold((MIN_SIDE, MIN_SIDE), |a, b| (a.0.max(b.0), a.1.max(b.1)));
     // A signed reflection over mid grey is the reflection alone.
-    let is_mirror = pass(ENVIRONMENT).is_some_and(|pass| pass.combine == Combine::Replace);
+    let is_mirror = pass(ENVIRONMENT_SLOT).is_some_and(|pass| pass.combine == Combine::Replace);
     let plain = if is_mirror { Rgba([HALF, HALF, HALF, 255]) } else { Rgba([255; 4]) };
-    let base = pass(TEXTURE).map_or_else(|| RgbaImage::from_pixel(size.0, size.1, plain), |pass| pixels(pass, 0, size));
+    let base =
+        pass(TEXTURE_SLOT).map_or_else(|| RgbaImage::from_pixel(size.0, size.1, plain), |pass| pixels(pass, 0, size));
     let (alpha, opacity) = coverage(stack);
     let mut composed = Composed { pixels: base, alpha, opacity, environment: None };
-    if let Some(glow) = pass(GLOW) {
+    if let Some(glow) = pass(GLOW_SLOT) {
         composed.add_glow(glow);
         composed.alpha = if glows { Alpha::Glow } else { alpha };
     }
-    if let Some(reflection) = pass(ENVIRONMENT) {
-        composed.add_reflection(reflection, pass(MASK))?;
+    if let Some(reflection) = pass(ENVIRONMENT_SLOT) {
+        composed.add_reflection(reflection, pass(MASK_SLOT))?;
     }
     if stack.surface.lighting == Lighting::Unlit && composed.alpha == Alpha::Meaningless {
         composed.fill_alpha(Alpha::Glow);

@@ -34,7 +34,7 @@ impl Existing {
     }
 
     /// A file of the graph that has these pixels already, and whose alpha the decoder has not filled in.
-    pub fn showing(job: &Job, wanted: &RgbaImage, alpha: Alpha) -> Option<Self> {
+    pub fn with_pixels(job: &Job, wanted: &RgbaImage, alpha: Alpha) -> Option<Self> {
         let has_them = |image| looks_alike(image, wanted, alpha) && (alpha == Alpha::Meaningless || !is_opaque(image));
         let mut images = job.images().into_iter().filter(|image| image.pixels().is_some_and(has_them));
         images.find_map(|image| Self::of(image.reference))

@@ -55,14 +55,14 @@ impl<'a> Lowering<'a> {
     }
 
     fn lacks_pixels(&self) -> bool {
-        self.image_in(target::TEXTURE).is_some_and(|image| image.pixels.is_placeholder())
+        self.image_in(target::TEXTURE_SLOT).is_some_and(|image| image.pixels.is_placeholder())
     }
 
     /// Takes the environment map out of `composed` if it is the scene's, which `#chrome` stands for.
     fn settle_key(&mut self, composed: &mut Composed) {
         let is_named = self.job.document.settings().is_set("name");
         let takes_images_name = self.lacks_pixels() || !is_named && self.into.is_none();
-        if let Some(name) = self.image_in(target::TEXTURE).and_then(kept_name).filter(|_| takes_images_name) {
+        if let Some(name) = self.image_in(target::TEXTURE_SLOT).and_then(kept_name).filter(|_| takes_images_name) {
             self.output.key.move_to(name);
         }
         let key = &mut self.output.key;
@@ -74,11 +74,11 @@ impl<'a> Lowering<'a> {
         key.set_opacity(composed.opacity);
     }
 
-    fn header_of(&self, notes: &Fields) -> Header {
-        settings::to_header(Settings { fields: notes, ..self.job.material.surface.section(&SECTION) })
+    fn header_of(&self, fields: &Fields) -> Header {
+        settings::to_header(Settings { fields, ..self.job.material.surface.section(&SECTION) })
     }
 
-    /// The material's notes, over those of the file that it goes into.
+    /// The material's settings, over those of the file that it goes into.
     fn stated_settings(&self, into: Option<&Existing>) -> Fields {
         let replaced = into.map(|into| settings::from_header(&into.header, Alpha::Meaningless, None));
         let mut fields = replaced.unwrap_or_default();
@@ -101,7 +101,9 @@ impl<'a> Lowering<'a> {
             Alpha::Glow => header.flags |= FULL_BRIGHT,
             _ => {}
         }
-        if let Some(pass) = self.stack.passes.iter().find(|pass| pass.slot == target::TEXTURE && pass.mip_bias != 0.0) {
+        if let Some(pass) =
+            self.stack.passes.iter().find(|pass| pass.slot == target::TEXTURE_SLOT && pass.mip_bias != 0.0)
+        {
             commands.set(MIP_BIAS, &(pass.mip_bias as f32).to_string());
         }
         if let Some(faces) = &composed.environment {
@@ -125,14 +127,14 @@ impl<'a> Lowering<'a> {
 
     /// Writes it unless only the game has it, and returns its path.
     fn environment_map(&mut self, faces: &[RgbaImage]) -> String {
-        let image = self.image_in(target::ENVIRONMENT);
+        let image = self.image_in(target::ENVIRONMENT_SLOT);
         let untouched = image.filter(|image| image.pixels.is_placeholder() || image.pixels.image(0, 0) == &faces[0]);
         let path = match untouched.and_then(kept_name) {
             Some(name) => name.path().to_owned(),
             None => format!("TEXTURES/ENV_{:016X}.DTX", Texture::new(faces.to_vec()).fingerprint()),
         };
         if !image.is_some_and(|image| image.pixels.is_placeholder()) {
-            let file = match Existing::showing(self.job, &faces[0], Alpha::Meaningless) {
+            let file = match Existing::with_pixels(self.job, &faces[0], Alpha::Meaningless) {
                 Some(source) => source.bytes,
                 None => dtx::file(self.header_of(&Fields::new()), faces, AlphaUse::None, untouched.is_none(), &[]),
             };
@@ -143,7 +145,7 @@ impl<'a> Lowering<'a> {
 
     /// The DTX that the texture is made from, if there is one.
     fn source(&self) -> Option<Existing> {
-        let reflected = self.image_in(target::ENVIRONMENT).and_then(|image| image.source);
+        let reflected = self.image_in(target::ENVIRONMENT_SLOT).and_then(|image| image.source);
         let mut images = self.job.images().into_iter().filter(|image| Some(image.id) != reflected);
         images.find_map(|image| Existing::of(image.reference))
     }
@@ -161,7 +163,7 @@ impl<'a> Lowering<'a> {
             }
         }
         // Compressing twice loses detail, so pixels that have not changed keep their bytes.
-        if let Some(unchanged) = Existing::showing(self.job, &pixels, alpha) {
+        if let Some(unchanged) = Existing::with_pixels(self.job, &pixels, alpha) {
             return Ok(unchanged.with_settings(header));
         }
         let usage = match alpha {
@@ -171,7 +173,7 @@ impl<'a> Lowering<'a> {
             Alpha::Meaningless => AlphaUse::None,
         };
         let sections = old.map(|old| old.header.other_sections(&old.bytes)).unwrap_or_default();
-        let is_fine = self.image_in(target::TEXTURE).is_none_or(|image| image.pixels.image(0, 0) != &pixels);
+        let is_fine = self.image_in(target::TEXTURE_SLOT).is_none_or(|image| image.pixels.image(0, 0) != &pixels);
         Ok(dtx::file(header, &[pixels], usage, is_fine, &sections))
     }
 

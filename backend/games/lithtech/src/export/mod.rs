@@ -42,6 +42,8 @@ impl<'a> KeyWriter<'a> {
 impl Writer for KeyWriter<'_> {
     type Record = Key;
 
+    const CLASH_HELP: &'static str = "put another path in `name`";
+
     fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Key, Setback> {
         let named: Key = job.name.parse().map_err(|fault: Diagnostic| fault.on_field("name"))?;
         let key = named.with_extension();

@@ -14,7 +14,8 @@ use crate::{Key, LithTech, target};
 pub fn read_back(job: &Job, outcome: &Outcome, written: &Written) -> Result<Material, Diagnostic> {
     let Ok(Shipment { name, files, .. }) = outcome else { return Err(Diagnostic::error("it was not written")) };
     let key: Key = name.parse()?;
-    let reflection = job.stack.iter().flat_map(|stack| &stack.passes).find(|pass| pass.slot == target::ENVIRONMENT);
+    let reflection =
+        job.stack.iter().flat_map(|stack| &stack.passes).find(|pass| pass.slot == target::ENVIRONMENT_SLOT);
     let written_file = |path: &str| {
         // Under `--into`, its own texture lies at the top of the folder.
         let image = files.iter().find(|&file| file == path || path == key.path() && key.has_file_name(file))?.clone();
