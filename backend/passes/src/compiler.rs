@@ -14,14 +14,16 @@ use fourpass_render::Material;
 use crate::analyse::Analysis;
 use crate::analyse::streams::Grouping;
 use crate::analyse::tags::tag;
+use crate::bake::bake;
 use crate::prepare::framing::Framing;
 use crate::prepare::normalise::tidied;
 use crate::proof::Judge;
 use crate::refusal::Failure;
 use crate::search::Goal;
-use crate::search::candidates::candidates;
+use crate::search::candidates::{Candidate, candidates};
 use crate::trials::Trials;
 use crate::tuning::proof::MEAN_LIMIT;
+use crate::tuning::trials::SPARE_BAKES;
 use crate::{Fit, Map, Pass, PassImage, Stack};
 
 #[derive(Clone, Copy)]
@@ -75,6 +77,7 @@ impl Compiler<'_> {
     /// `None` if the target cannot take the surface that this framing gives.
     fn framed(&self, material: &Material, framing: Framing) -> Option<Arc<Material>> {
         let (program, surface) = framing.apply(&material.program, &material.surface, self.goal.target);
+        // An approximation may lose a setting of the artist's, but has no use for a stand-in blend that the game lacks.
         let may_lose_settings = self.goal.options.approximate && framing.blend.is_none();
         if (self.goal.target.check_surface)(&surface).is_err() && !may_lose_settings {
             return None;
@@ -83,11 +86,12 @@ impl Compiler<'_> {
         Some(Arc::new(Material { program: tidied(&program, &textures), surface, textures }))
     }
 
+    /// In the order in which they are tried: the fewest textures first, and flipbooks last.
     fn groupings(&self, program: &Program) -> Vec<Grouping> {
         let joined = Grouping::default();
         let apart = Grouping { images_apart: true, patterns_apart: true, ..joined };
         let mut groupings = vec![joined, Grouping { patterns_apart: true, ..joined }, apart];
-        // Images that the game already has are worth more than a pass.
+        // Using the images that the game already has is worth more than a pass, so `apart` then goes first.
         let mut images = program.live_textures().into_iter().flat_map(|id| &program.textures[id.0 as usize].0.images);
         if images.any(|image| image.game_path.is_some()) {
             groupings.rotate_right(1);
@@ -99,16 +103,22 @@ impl Compiler<'_> {
         groupings
     }
 
-    /// The passes that a material seems to take, without baking or proof.
+    /// The passes that a material takes, for advice. It is quicker than [`compile`](Self::compile), since it tries one
+    /// grouping and takes the probes' word for the error.
     pub fn estimate(&self, material: &Material) -> Option<usize> {
         for attempt in self.attempts(material).filter(|attempt| attempt.grouping == Grouping::default()) {
             let ir = Builder::like(&attempt.material.program);
             let analysis = Analysis::new(&ir, &attempt.material, self.goal.options.uv_range);
             let tags = tag(&analysis, self.goal.target, attempt.grouping);
-            for candidate in candidates(&tags, self.goal).unwrap_or_default() {
-                let count = self.count(candidate.passes(), attempt.framing);
-                if candidate.estimate < MEAN_LIMIT && count.is_allowed {
-                    return Some(count.passes);
+            let count = |candidate: &Candidate| self.count(candidate.passes(), attempt.framing);
+            let mut found = candidates(&tags, self.goal).unwrap_or_default();
+            found.retain(|candidate| candidate.estimate < MEAN_LIMIT && count(candidate).is_allowed);
+            for candidate in found.iter().take(SPARE_BAKES) {
+                // The target judges only a baked stack. What stops one bake, such as a pattern that never repeats,
+                // stops the others too.
+                let Ok(mut stack) = bake(&tags, self.goal, candidate, &attempt.material.surface) else { break };
+                if (self.goal.target.lay_out)(&mut stack).is_ok() {
+                    return Some(count(candidate).passes);
                 }
             }
         }
@@ -134,7 +144,7 @@ impl Compiler<'_> {
         PassCount { passes, is_allowed: passes <= self.pass_limit() }
     }
 
-    /// A texture that a rewrite brought is new to the writer, even where a pass shows it untouched.
+    /// Clears [`PassImage::source`] where it is a texture that a rewrite brought. The writer knows only the artist's.
     pub fn forget_foreign_sources(&self, stack: &mut Stack, compiled: &Material) {
         for pass in stack.passes.iter_mut().chain(stack.extras.iter_mut().map(|(_, pass)| pass)) {
             if let Map::Image(image) = &mut pass.map

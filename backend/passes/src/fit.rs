@@ -100,12 +100,14 @@ impl<'a> Prepared<'a> {
         target: &'static Target,
         options: &FitOptions,
     ) -> Result<Self, Refusal> {
+        // This puts the values of the parameters in.
         let material = Material { program: material.program.specialised(false), ..material.clone() };
         let mut matching = Matching { material, natives: Natives::default(), name, target, options };
         for matcher in target.matchers {
             matcher(&mut matching).map_err(|reason| Refusal::of(vec![reason]))?;
         }
         let Matching { material: mut reference, natives, .. } = matching;
+        // The light that the graph reads will count as 1, so the game has to apply its own.
         let misses_light = misses_light(&reference.program, target);
         if misses_light && reference.surface.lighting == Lighting::Unlit {
             reference.surface.lighting = Lighting::Scene;
@@ -121,9 +123,10 @@ impl<'a> Prepared<'a> {
                 "passes cannot read the scene's light here, so the game lights the whole surface in its own way",
             ));
         }
-        for mut accepted in errors {
-            accepted.severity = Severity::Warning;
-            notes.push(accepted);
+        // Any errors that get this far are losses that an approximation accepts.
+        for mut loss in errors {
+            loss.severity = Severity::Warning;
+            notes.push(loss);
         }
         Ok(Self { reference, material, natives, name, target, notes })
     }

@@ -42,8 +42,8 @@
 //! | `proof` | How far a stack is from the graph |
 //! | `approximate` | Rewrites for a material that does not fit |
 //!
-//! `compiler.rs` and `trials.rs` run `analyse` to `proof` once for each attempt, `tuning.rs` has every threshold, and
-//! [`explain`] shows what each stage makes of a material.
+//! `compiler.rs` and `trials.rs` run `analyse` to `proof` once for each attempt, `tuning.rs` has the thresholds, and
+//! [`explain`] shows what each stage makes of a material. `docs/architecture.md` has a glossary.
 
 mod analyse;
 mod approximate;

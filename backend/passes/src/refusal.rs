@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 
 use fourpass_graph::Diagnostic;
-use fourpass_graph::ir::{Op, Program, SiteId, Val};
+use fourpass_graph::ir::{Op, Output, Program, SiteId, Val};
 
+use crate::analyse::operands::origin;
 use crate::search::Obstacle;
 use crate::tuning::refusal::{FAR_FLIPBOOK, LISTED_NODES};
 use crate::{Fit, Target, Unsupported};
@@ -44,8 +45,11 @@ pub(crate) struct Failure {
 /// How near to a fit an attempt came. Of several failures, the nearest is told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Progress {
+    /// No passes of any game could do it.
     Stuck,
+    /// This game lacks something that it needs.
     TurnedDown,
+    /// Its stack failed the proof.
     TooFar,
     /// One setting would mend it.
     NeedsSetting,
@@ -54,7 +58,8 @@ enum Progress {
     NotLaidOut,
 }
 
-pub(crate) fn named(diagnostic: Diagnostic, program: &Program, site: Option<SiteId>) -> Diagnostic {
+/// Puts a diagnostic on the node of `site`, or on the material's output if there is none.
+pub(crate) fn on_site(diagnostic: Diagnostic, program: &Program, site: Option<SiteId>) -> Diagnostic {
     diagnostic.on_node(program.site(site).map_or(fourpass_graph::OUTPUT, |site| &site.id))
 }
 
@@ -62,6 +67,7 @@ pub(crate) fn does_not_fit(target: &Target, why: impl std::fmt::Display) -> Diag
     Diagnostic::error(format_args!("does not fit {}: {why}", target.name))
 }
 
+/// "1 pass", "2 passes".
 pub(crate) fn counted(passes: usize) -> String {
     format!("{passes} pass{}", if passes == 1 { "" } else { "es" })
 }
@@ -79,10 +85,6 @@ impl Failure {
         (self.progress, Reverse(self.passes_needed)) > (other.progress, Reverse(other.passes_needed))
     }
 
-    pub fn is_about_layout(&self) -> bool {
-        self.progress == Progress::NotLaidOut
-    }
-
     pub fn of(obstacle: Obstacle, program: &Program, target: &Target) -> Self {
         use Progress::{NeedsSetting, Stuck, TurnedDown};
         // A value that the search made belongs to no node.
@@ -91,7 +93,7 @@ impl Failure {
         let failure = |culprit: Val, why: &str, help: Option<&str>, progress| {
             let mut reason = does_not_fit(target, why);
             if let Some(site) = inst(culprit).and_then(|inst| inst.site) {
-                reason = named(reason, program, Some(site));
+                reason = on_site(reason, program, Some(site));
             }
             reason.help = help.map(str::to_owned);
             Self { reason, passes_needed: None, progress }
@@ -133,8 +135,17 @@ impl Failure {
         Self { reason, passes_needed: None, progress: Progress::Stuck }
     }
 
-    pub fn not_laid_out(why: Unsupported, color: Val, program: &Program, target: &Target) -> Self {
-        Self { progress: Progress::NotLaidOut, ..Self::of(Obstacle::Refused(color, why), program, target) }
+    /// `program` is the artist's, since framing ends each output in operations that belong to no node.
+    pub fn not_laid_out(why: &Unsupported, program: &Program, target: &Target) -> Self {
+        let output = why.output().unwrap_or(Output::Color);
+        let maker = program.output(output).map(|val| &program[origin(program, (val, 0)).0]);
+        // Constants and inputs are shared, and remember only the first node that asked for them.
+        let site = maker.filter(|inst| !inst.args.is_empty()).and_then(|inst| inst.site);
+        let mut reason = on_site(does_not_fit(target, why), program, site);
+        if site.is_none() {
+            reason = reason.on_field(output.name());
+        }
+        Self { reason, passes_needed: None, progress: Progress::NotLaidOut }
     }
 
     pub fn too_many(needed: usize, limit: usize, target: &Target) -> Self {
@@ -154,7 +165,7 @@ impl Failure {
             }
             (None, Some(clamp)) => {
                 let why = format!("the graph clamps to 0..1 here and the passes cannot, so they are out by {error}");
-                named(does_not_fit(target, why), program, program[clamp].site)
+                on_site(does_not_fit(target, why), program, program[clamp].site)
                     .with_help("dim what goes into this node until it stays in range, or turn its clamp off")
             }
             (None, None) => {

@@ -17,7 +17,7 @@ use crate::tuning::trials::{CLEARLY_BETTER, COMFORTABLE, HOPELESS, PROOFS, SPARE
 
 /// Equal for two attempts that would search alike.
 #[derive(PartialEq)]
-struct Outline {
+struct SearchKey {
     framing: Framing,
     flipbooks: bool,
     freezes_all: bool,
@@ -30,7 +30,7 @@ pub struct Trials<'a> {
     /// The best of the stacks that were not comfortably within tolerance.
     nearest: Option<Compiled>,
     failure: Option<Failure>,
-    searched: Vec<Outline>,
+    searched: Vec<SearchKey>,
 }
 
 impl<'a> Trials<'a> {
@@ -44,7 +44,7 @@ impl<'a> Trials<'a> {
         let Grouping { flipbooks, freezes_all, .. } = attempt.grouping;
         // A stack that passes is not improved on at the price of a flipbook, or of the surface's light or blend.
         if let Some(nearest) = &self.nearest
-            && nearest.fit.error.load() <= 1.0
+            && nearest.fit.error.is_within_tolerance()
             && (flipbooks || nearest.attempt.framing != framing)
         {
             return None;
@@ -52,12 +52,13 @@ impl<'a> Trials<'a> {
         let ir = Builder::like(&attempt.material.program);
         let analysis = Analysis::new(&ir, &attempt.material, goal.options.uv_range);
         let tags = tag(&analysis, goal.target, attempt.grouping);
-        let outline = Outline { framing, flipbooks, freezes_all, readers: tags.outline() };
-        // Frames stand in for motion that the game lacks, never for a lack of passes.
-        if self.searched.contains(&outline) || freezes_all && !has_distortion(&analysis) {
+        let key = SearchKey { framing, flipbooks, freezes_all, readers: tags.readers() };
+        // A flipbook stands in for motion that the game lacks, never for a lack of passes.
+        let freezes_needlessly = freezes_all && !has_distortion(&analysis);
+        if freezes_needlessly || self.searched.contains(&key) {
             return None;
         }
-        self.searched.push(outline);
+        self.searched.push(key);
         match candidates(&tags, goal) {
             Ok(found) => {
                 let shortlist = self.shortlist(found, framing);
@@ -74,12 +75,12 @@ impl<'a> Trials<'a> {
     pub fn finish(self) -> Result<Compiled, Failure> {
         let goal = self.compiler.goal;
         match self.nearest {
-            Some(nearest) if nearest.fit.error.load() <= 1.0 || goal.options.approximate => Ok(nearest),
+            Some(nearest) if nearest.fit.error.is_within_tolerance() || goal.options.approximate => Ok(nearest),
             _ => Err(self.failure.unwrap_or_else(|| Failure::no_framing(goal.target))),
         }
     }
 
-    /// Those that are worth baking.
+    /// Those that are worth baking: within the limit on passes, and *near* enough by their estimate to pass the proof.
     fn shortlist<'s>(&mut self, candidates: Vec<Candidate<'s>>, framing: Framing) -> Vec<Candidate<'s>> {
         let compiler = self.compiler;
         let (mut near, mut far, mut needed) = (Vec::new(), Vec::new(), None);
@@ -129,9 +130,9 @@ impl<'a> Trials<'a> {
                 }
             };
             self.compiler.forget_foreign_sources(&mut stack, &attempt.material);
-            // A twin may fill other slots, so this says nothing about it.
+            // It is not added to `tried`: a twin may fill other slots, and so be laid out after all.
             if let Err(why) = (goal.target.lay_out)(&mut stack) {
-                self.fail(Failure::not_laid_out(why, tags.analysis.outputs.color().val(), program, goal.target));
+                self.fail(Failure::not_laid_out(&why, &self.compiler.reference.program, goal.target));
                 spare_bakes -= 1;
                 continue;
             }
@@ -161,6 +162,7 @@ impl<'a> Trials<'a> {
     }
 }
 
+/// Whether two candidates would likely fare alike in the proof: they rank alike, and start on the same coordinates.
 fn are_twins(a: &Candidate, b: &Candidate) -> bool {
     a.rank() == b.rank() && a.passes().next().map(|pass| &pass.coords) == b.passes().next().map(|pass| &pass.coords)
 }

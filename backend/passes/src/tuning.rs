@@ -1,7 +1,8 @@
-//! Every weight, threshold and budget of the pass compiler, by stage.
+//! The weights, thresholds and budgets of the pass compiler, by stage.
 //!
 //! A *step* is 1/255, the least that a stored colour can change. What is not here is not a choice: the allowances for
-//! floating-point rounding, such as `1e-7`, stand beside the arithmetic that they belong to.
+//! floating-point rounding, such as `1e-7`, stand beside the arithmetic that they belong to. The helpers
+//! for keys and loops in `model/motion.rs`, which writers call too, keep their own tolerances.
 
 /// Reading a program: its sums, its motions and its samples.
 pub mod analyse {
@@ -177,7 +178,7 @@ pub mod bake {
 pub mod trials {
     /// Candidates that are baked and proved in each attempt.
     pub const PROOFS: usize = 3;
-    /// Further ones that may be baked in place of those that the target cannot lay out.
+    /// Further ones that may be baked in place of those that the target cannot lay out, in an attempt or for advice.
     pub const SPARE_BAKES: usize = 8;
     /// A candidate whose estimate is past this many steps will not pass its proof.
     pub const HOPELESS: f64 = 2.5;

@@ -3,6 +3,7 @@
 mod cancelling;
 mod engine;
 mod fits;
+mod layout;
 mod order;
 mod properties;
 mod refusals;

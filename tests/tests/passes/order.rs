@@ -47,6 +47,28 @@ fn a_refusal_quotes_the_objection_to_the_layer_that_failed() {
     }
 }
 
+#[test]
+fn equal_layers_that_are_wired_differently_each_keep_their_own_nodes() {
+    const BLENDS: &[Slot] = &[Slot::new("pass", &[Combine::Replace, Combine::Add, Combine::Modulate]).repeating()];
+    static FOUR_PASSES: Target = Target { max_passes: 4, slots: BLENDS, ..Target::BASIC };
+    // `a (b + c)` is added below a shadow, and `a b + a c` above it.
+    let material = Studio::new().material(
+        r#""east": UvScroll(velocity: (0.1, 0)), "south": UvScroll(velocity: (0, 0.1)),
+        "base": Texmap(image: "rgb0.png", multiply: 0.25), "shadow": Texmap(image: "rgb1.png", uv: "south"),
+        "a": Texmap(image: "rgb2.png", uv: "east", multiply: 0.125),
+        "b": Texmap(image: "rgb3.png", uv: "east"), "c": Texmap(image: "rgb4.png", uv: "east"),
+        "b_and_c": Add(a: "b", b: "c"), "factored": Multiply(a: "a", b: "b_and_c"),
+        "ab": Multiply(a: "a", b: "b"), "ac": Multiply(a: "a", b: "c"), "spread": Add(a: "ab", b: "ac"),
+        "lit": Add(a: "base", b: "factored"), "shaded": Multiply(a: "lit", b: "shadow"),
+        "out": Add(a: "shaded", b: "spread"),"#,
+    );
+    let found = fit(&material, "m", &FOUR_PASSES, &FitOptions::default()).unwrap();
+    let passes_with = |node: &str| -> Vec<usize> {
+        (0..found.passes).filter(|&index| found.stack.passes[index].nodes.contains(&node.into())).collect()
+    };
+    assert_eq!((passes_with("b_and_c"), passes_with("spread")), (vec![1], vec![3]), "{}", found.stack);
+}
+
 const ADDS: &[Combine] = &[Combine::Add];
 const SLOTS: &[Slot] = &[
     Slot::new("base", &[Combine::Replace]),

@@ -34,7 +34,7 @@ pub fn check_masks(passes: &[Pass]) -> Result<(), Unsupported> {
 }
 
 fn unfit(output: Output, cause: &str) -> Diagnostic {
-    Diagnostic::error(format_args!("`{}` {cause}", output.name()))
+    Diagnostic::error(format_args!("`{}` {cause}", output.name())).on_field(output.name())
 }
 
 /// Returns the stages, and whether the script has `onlyColorMap`.

@@ -54,7 +54,13 @@ pub static TARGET: Target = Target {
 /// The lit outputs go in the stages of the colour, so only laying those out tells whether they have room.
 fn lay_out(stack: &mut Stack) -> Result<(), Unsupported> {
     let trial = lit::stages(stack, &mut Textures::on_trial(&ENGINE, &mut Shipment::default()));
-    let (stages, _) = trial.map_err(|error| error.message.clone())?;
+    let (stages, _) = trial.map_err(|error| {
+        let why = Unsupported::from(error.message.clone());
+        match stack.extras.iter().find(|(output, _)| error.field.as_deref() == Some(output.name())) {
+            Some(&(output, _)) => why.about(output),
+            None => why,
+        }
+    })?;
     Unsupported::when(
         stages.len() > MAX_STAGES,
         "`specular` and `reflection` take a stage of their own, and none is left",

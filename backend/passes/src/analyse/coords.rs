@@ -16,6 +16,7 @@ const MIXED: &str = "its coordinates mix sources that no game's generator combin
 const IRREGULAR: &str = "its motion is neither steady nor repeating";
 
 impl Forms<'_> {
+    /// The atoms of a pair that vary across the surface.
     pub fn spatial_atoms(&self, pair: &Pair) -> Vec<AtomId> {
         let mut atoms: Vec<_> =
             pair.iter().flat_map(|form| &form.terms).map(|term| term.0).filter(|&id| self.is_spatial(id)).collect();
@@ -24,8 +25,9 @@ impl Forms<'_> {
         atoms
     }
 
-    /// The spatial atoms that `basis` is best solved for, and the matrix that does it. If the pair spans only a
-    /// line, the two atoms are the same and the second row is 0.
+    /// Two spatial atoms, and the matrix that gives them back from the values of `basis`: for `(2 u, 3 v)`, the atoms
+    /// `u` and `v` and a scale by (1/2, 1/3). Of more than two, it takes those that span the largest area. If the pair
+    /// spans only a line, the two atoms are the same and the second row is 0.
     pub fn pivots(&self, basis: &Pair) -> Option<([AtomId; 2], DMat2)> {
         let atoms = self.spatial_atoms(basis);
         let column = |id| DVec2::new(basis[0].coefficient(id), basis[1].coefficient(id));

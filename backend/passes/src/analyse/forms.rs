@@ -202,6 +202,7 @@ impl Table {
         if let Some(sum) = linear(op, scalar.1, &args).filter(|sum| sum.terms.len() <= MOST_FORM_TERMS) {
             return Some(Rc::new(sum));
         }
+        // It is an atom, if anything. Each kind is written in one way, so that equal atoms get one id.
         let op = if op == Op::Unary(Unary::Fract) { Op::Wave { shape: WaveShape::Sawtooth, table: false } } else { op };
         if matches!(op, Op::Wave { shape, .. } if shape != WaveShape::Noise) {
             args[0].constant = args[0].constant.rem_euclid(1.0);
@@ -209,7 +210,7 @@ impl Table {
         if op == Op::Binary(Binary::Mul) && self.is_timing(&args[0]) {
             args.swap(0, 1);
         }
-        let is_position = |&(id, _): &(AtomId, f64)| {
+        let is_position_or_time = |&(id, _): &(AtomId, f64)| {
             matches!(self.atoms[id.0].op, Op::Input(Input::LocalPosition | Input::Position | Input::Time))
         };
         let kind = match (op, &*args) {
@@ -219,7 +220,7 @@ impl Table {
             {
                 Kind::Warp
             }
-            (Op::Wave { .. }, [x]) if x.terms.iter().all(is_position) => Kind::Ripple,
+            (Op::Wave { .. }, [x]) if x.terms.iter().all(is_position_or_time) => Kind::Ripple,
             _ => return None,
         };
         Some(self.atom(kind, scalar, op, args))

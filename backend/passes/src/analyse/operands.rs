@@ -61,7 +61,7 @@ pub fn channels(expr: Expr) -> [Scalar; 3] {
     [0, 1, 2].map(|channel| origin(&program, (expr.val(), if expr.width() == 1 { 0 } else { channel })))
 }
 
-/// Whether the operation only adds, multiplies or rearranges.
+/// Whether the operation only adds, multiplies or rearranges. Any other is a *curve*.
 pub fn is_polynomial(op: Op) -> bool {
     matches!(op, Op::Binary(Binary::Add | Binary::Sub | Binary::Mul) | Op::Mix | Op::Dot | Op::Swizzle(_) | Op::Concat)
 }

@@ -21,7 +21,7 @@ pub fn disagreement<'b>(analysis: &Analysis, a: &[Expr<'b>], b: &[Expr<'b>], col
 }
 
 /// The first of `units` if `sweep` repeats after it, or else the shortest multiple of any, up to `most_cycles`, that it
-/// does. Places along the axis are drawn from `span`.
+/// does. A *unit* is a guess at the period. Places along the axis are drawn from `start..end`.
 pub fn period(
     analysis: &Analysis,
     program: &Program,

@@ -19,7 +19,7 @@ use super::ranges::texel_range;
 use super::scatter::{Scatter, grid, values};
 use crate::tuning::analyse::{GREY_SPREAD, KEPT_PLANES, LANES, LINE_SLACK, NEWEST_VALUES, POINTS};
 
-/// Red, green and blue under each random assignment.
+/// Red, green and blue in each *lane*: one random assignment of the variables.
 pub type Symbolic = [[f64; LANES]; 3];
 /// One number at each of the scattered points.
 pub type Plane = [f32; POINTS];
@@ -40,13 +40,13 @@ struct Samples {
     /// The number of planes at which the oldest sums and products are forgotten.
     room: usize,
     /// What to evaluate along with the next thing that is missing.
-    expected: Vec<Scalar>,
+    prefetched: Vec<Scalar>,
 }
 
 impl<'a> Probes<'a> {
     pub fn new(ir: &'a Builder, textures: &'a [Arc<Texture>], uv: [f64; 4]) -> Self {
         let first_made = ir.program().insts().len();
-        let samples = RefCell::new(Samples { planes: FxHashMap::default(), room: KEPT_PLANES, expected: Vec::new() });
+        let samples = RefCell::new(Samples { planes: FxHashMap::default(), room: KEPT_PLANES, prefetched: Vec::new() });
         Self { ir, textures, uv, first_made, symbolic: RefCell::default(), samples }
     }
 
@@ -67,6 +67,7 @@ impl<'a> Probes<'a> {
     /// Sums and products are worked out. Anything else is a random number, the same for the same operands.
     fn symbolic_lane(&self, op: Op, component: usize, lane: usize, args: &[[f64; LANES]]) -> f64 {
         let arg = |i: usize| args[i][lane];
+        // Away from 0 and 1, where a product would hide a factor.
         let free = |component: usize| {
             let operands = args.iter().fold(0_u64, |hash, arg| FxBuildHasher.hash_one((hash, arg[lane].to_bits())));
             fastrand::Rng::with_seed(FxBuildHasher.hash_one((op, component, lane, operands))).f64() * 0.8 + 0.1
@@ -91,8 +92,8 @@ impl<'a> Probes<'a> {
     }
 
     /// Says that the samples of an expression will be wanted, so that one evaluation serves many.
-    pub fn expect(&self, expr: Expr) {
-        self.samples.borrow_mut().expected.extend(channels(expr));
+    pub fn prefetch(&self, expr: Expr) {
+        self.samples.borrow_mut().prefetched.extend(channels(expr));
     }
 
     pub fn sampled(&self, expr: Expr) -> Sampled {
@@ -140,9 +141,9 @@ impl<'a> Probes<'a> {
         }
     }
 
-    /// Runs the renderer for `missing`, and for all that is expected.
+    /// Runs the renderer for `missing`, and for all that was prefetched.
     fn evaluate(&self, program: &Program, missing: Scalar, samples: &mut Samples) {
-        let mut scalars = std::mem::take(&mut samples.expected);
+        let mut scalars = std::mem::take(&mut samples.prefetched);
         scalars.retain(|&scalar| !samples.planes.contains_key(&scalar) && !self.is_arithmetic(program, scalar));
         scalars.push(missing);
         scalars.sort_unstable();
@@ -240,18 +241,19 @@ fn arithmetic(op: Op, component: usize, args: &[Rc<Plane>]) -> Plane {
 }
 
 /// The `scale` and `bias` for which `y = scale * x + bias`, and whether that holds only after clamping to 0..1.
-pub fn affine(pairs: &[(f32, f32)]) -> Option<(f64, f64, bool)> {
+pub fn fit_line(pairs: &[(f32, f32)]) -> Option<(f64, f64, bool)> {
+    // Least squares, over the points that cannot have been clamped.
     let inner =
         || pairs.iter().filter(|pair| pair.1 != 0.0 && pair.1 != 1.0).map(|&(x, y)| (f64::from(x), f64::from(y)));
     let count = inner().count() as f64;
     let (mean_x, mean_y) = inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + x / count, sum.1 + y / count));
-    let (spread, together) =
+    let (variance, covariance) =
         inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + (x - mean_x).powi(2), sum.1 + (x - mean_x) * (y - mean_y)));
     let tidy = |number: f64| (number * 1e4).round() / 1e4 + 0.0;
-    let (scale, bias) = (tidy(together / spread), tidy(mean_y - together / spread * mean_x));
+    let (scale, bias) = (tidy(covariance / variance), tidy(mean_y - covariance / variance * mean_x));
     let holds = |limit: fn(f64) -> f64| {
         pairs.iter().all(|&(x, y)| (limit(scale * f64::from(x) + bias) - f64::from(y)).abs() < LINE_SLACK)
     };
     let is_clamped = !holds(|y| y);
-    (spread > 1e-9 && (!is_clamped || holds(|y| y.clamp(0.0, 1.0)))).then_some((scale, bias, is_clamped))
+    (variance > 1e-9 && (!is_clamped || holds(|y| y.clamp(0.0, 1.0)))).then_some((scale, bias, is_clamped))
 }

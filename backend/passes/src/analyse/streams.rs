@@ -1,4 +1,6 @@
 //! Sorting a graph's texture reads and patterns into streams: sets that one texture and one motion can draw.
+//!
+//! A *pattern* is anything but an image that is worked out from coordinates, such as stripes or noise.
 
 use std::ops::Range;
 
@@ -45,7 +47,7 @@ pub struct Stream {
     /// The target cannot even tile or shift it, so that goes into the texture too.
     pub is_untransformed: bool,
     /// Whether other images can be baked in with it.
-    is_open: bool,
+    is_shareable: bool,
     /// `None` if it can be baked only over the known UV range.
     tile: Option<Tile>,
     images: Vec<PlacedImage>,
@@ -54,7 +56,7 @@ pub struct Stream {
 impl Stream {
     fn new(basis: Option<Pair>, coords: Result<Coords, Unsupported>, sampler: Sampler) -> Self {
         Self {
-            is_open: basis.is_some(),
+            is_shareable: basis.is_some(),
             basis,
             coords,
             sampler,
@@ -126,15 +128,15 @@ impl Sorter<'_> {
         let expr = self.analysis.ir.expr(read.val);
         let mip_bias = expr.arg(2).as_constant().map_or(0.0, |bias| bias.at(0));
         let is_game_owned = self.analysis.is_game_owned(expr.op());
-        let is_open = !is_game_owned && !self.grouping.images_apart;
-        if is_open && let Some(index) = self.join_any(read, &read.pair, mip_bias) {
+        let is_shareable = !is_game_owned && !self.grouping.images_apart;
+        if is_shareable && let Some(index) = self.join_any(read, &read.pair, mip_bias) {
             return self.streams.enrol(Some(index), read.val, 0..4);
         }
         let grouping = if is_game_owned { Grouping::default() } else { self.grouping };
         let own = self.stream_on(read.pair.clone(), read.sampler, grouping);
         let basis = own.basis.as_ref().unwrap_or(&read.pair);
         // Without the motion that goes into frames, it may move as another stream does after all.
-        if is_open
+        if is_shareable
             && own.is_frozen
             && let Some(index) = self.join_any(read, basis, mip_bias)
         {
@@ -143,7 +145,7 @@ impl Sorter<'_> {
         }
         let placed = read.placed(self.forms.relate(basis, &read.pair, true).unwrap_or(DAffine2::IDENTITY));
         let tile = Tile::default().joined(&placed);
-        let index = self.streams.add(Stream { mip_bias, is_open, tile, images: vec![placed], ..own });
+        let index = self.streams.add(Stream { mip_bias, is_shareable, tile, images: vec![placed], ..own });
         self.streams.enrol(index, read.val, 0..4);
     }
 
@@ -153,7 +155,9 @@ impl Sorter<'_> {
             let stream = &self.streams.all[index];
             let is_filtered_alike =
                 stream.mip_bias == mip_bias && stream.sampler.filter.is_smooth() == read.sampler.filter.is_smooth();
-            let Some(basis) = stream.basis.as_ref().filter(|_| stream.is_open && is_filtered_alike) else { continue };
+            let Some(basis) = stream.basis.as_ref().filter(|_| stream.is_shareable && is_filtered_alike) else {
+                continue;
+            };
             let Some(transform) = self.forms.relate(basis, pair, false) else { continue };
             let placed = read.placed(transform);
             let images = [&*stream.images, &[placed]].concat();
@@ -259,7 +263,7 @@ impl Sorter<'_> {
         let mut set = 0;
         for (index, stream) in self.streams.all.iter().enumerate() {
             let repeats = !stream.images.is_empty() && stream.sampler.wrap != [Wrap::Clamp; 2];
-            let takes_patterns = stream.is_open && !(self.grouping.patterns_apart && repeats);
+            let takes_patterns = stream.is_shareable && !(self.grouping.patterns_apart && repeats);
             if takes_patterns
                 && stream.basis.as_ref().is_some_and(|basis| self.forms.solve(basis, form, false).is_some())
             {

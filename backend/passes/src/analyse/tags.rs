@@ -14,16 +14,18 @@ use super::streams::{Grouping, Stream, StreamSet, Streams};
 use super::words::{formula, node_of};
 use crate::{AlphaRule, Target};
 
-/// Something that a pass has one source for.
+/// What a value can depend on and still be one thing in a pass: its texture, or one of its generators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Group {
     Stream(usize),
     Lightmap,
     Time,
+    /// The red, green and blue of an input, such as the vertex colour.
     Color(Input),
     Alpha(Input),
+    /// The normal, the eye or the direction of the light.
     View,
-    /// The outcome of comparing a mixed value with a constant, which a stage's alpha test may give.
+    /// The outcome of comparing a mixed value with a constant, which a pass's alpha test may give.
     Test(Val),
     /// What earlier passes drew, or the backdrop.
     Below,
@@ -43,6 +45,7 @@ pub enum Tag {
     Streams(StreamSet),
     /// The same, but it changes with time too.
     Timed(StreamSet),
+    /// It depends on this group alone, which is not a stream.
     Only(Group),
     Mixed,
 }
@@ -93,7 +96,7 @@ struct Tagger<'a> {
     target: &'a Target,
     grouping: Grouping,
     /// See [`view_dependent`].
-    views: Vec<bool>,
+    is_view_dependent: Vec<bool>,
 }
 
 impl Tagger<'_> {
@@ -116,7 +119,7 @@ impl Tagger<'_> {
     fn scalars(&self) -> Vec<Scalar> {
         let program = &self.analysis.program;
         let has_source = |scalar @ (val, _): Scalar| {
-            self.views[val.index()]
+            self.is_view_dependent[val.index()]
                 || self.is_plain_read(val)
                 || self.analysis.is_coordinate(scalar)
                 || self.by_form(scalar).is_some()
@@ -133,10 +136,12 @@ impl Tagger<'_> {
         let has_plain_frames = || inst.args[1..].iter().all(|&arg| self.by_form((arg, 0)).is_some());
         Some(match (self.by_form(scalar), streams.membership.get(&scalar), inst.op) {
             (Some(tag), ..) => tag,
+            // No stream holds it.
             (_, Some(0), _) => Tag::Mixed,
+            // Its frame or its mip bias varies across the surface.
             (_, Some(_), Op::Sample(..) | Op::SampleCube(..)) if !has_plain_frames() => Tag::Mixed,
             (_, Some(&set), _) => Tag::Streams(set),
-            _ if self.views[val.index()] => Tag::Only(Group::View),
+            _ if self.is_view_dependent[val.index()] => Tag::Only(Group::View),
             (.., Op::Input(Input::Lightmap)) => Tag::Only(Group::Lightmap),
             (.., Op::Input(Input::Backdrop)) => Tag::Only(Group::Below),
             (.., Op::Input(input)) => Tag::Only(if component == 3 { Group::Alpha(input) } else { Group::Color(input) }),
@@ -167,7 +172,7 @@ impl Tagger<'_> {
 
 pub fn tag<'a>(analysis: &'a Analysis<'a>, target: &Target, grouping: Grouping) -> Tags<'a> {
     let program = &analysis.program;
-    let tagger = Tagger { analysis, target, grouping, views: view_dependent(program) };
+    let tagger = Tagger { analysis, target, grouping, is_view_dependent: view_dependent(program) };
     let scalars = tagger.scalars();
     let mut reads: Vec<_> = scalars.iter().map(|&(val, _)| val).filter(|&val| tagger.is_plain_read(val)).collect();
     reads.dedup();
@@ -198,8 +203,8 @@ pub fn is_alpha_test(value: Expr, target: &Target) -> bool {
 }
 
 impl Tags<'_> {
-    /// Equal for two groupings that sort a graph alike, so that the second need not be searched.
-    pub fn outline(&self) -> Vec<Vec<Val>> {
+    /// The readers of each stream. If two groupings give the same, the second need not be searched.
+    pub fn readers(&self) -> Vec<Vec<Val>> {
         self.streams.iter().map(|stream| stream.readers.clone()).collect()
     }
 

@@ -7,36 +7,29 @@ use super::native_lookup::with_native_lookups;
 use super::removal::{Removal, removals};
 use crate::Refusal;
 use crate::compiler::Compiler;
-use crate::refusal::{Failure, counted, listed, named};
+use crate::refusal::{Failure, counted, listed, on_site};
 use crate::tuning::refusal::TRIED_REMOVALS;
 
 /// The failure, with a node to look at and a change to make.
 pub fn advised(compiler: Compiler, material: &Material, failure: Failure) -> Refusal {
-    // Only a baked stack can be laid out. Where that was the trouble, an estimate cannot tell whether it is over.
-    let needs_bake = failure.is_about_layout();
-    let passes_of = |changed: &Material| {
-        if needs_bake {
-            compiler.compile(changed).ok().map(|compiled| compiled.fit.passes)
-        } else {
-            compiler.estimate(changed)
-        }
-    };
     let Failure { mut reason, passes_needed, .. } = failure;
     let target = compiler.goal.target;
     if reason.help.is_none()
-        && let Some(passes) = with_native_lookups(material, target).and_then(|native| passes_of(&native))
+        && let Some(passes) = with_native_lookups(material, target).and_then(|native| compiler.estimate(&native))
     {
         reason.help = Some(format!("it fits in {} with `lookup: Native` on `UvEnvironment`", counted(passes)));
     }
     let removals = removals(material, target, compiler.goal.options, reason.node.as_deref());
+    // A failure that came with its own help needs a removal only to name a node.
     let tried = if reason.help.is_none() { TRIED_REMOVALS } else { 0 };
-    let sufficient = removals.iter().take(tried).find_map(|removal| Some((removal, passes_of(&removal.material)?)));
+    let sufficient =
+        removals.iter().take(tried).find_map(|removal| Some((removal, compiler.estimate(&removal.material)?)));
     let (removal, passes_without) = match sufficient {
         Some((removal, passes)) => (Some(removal), Some(passes)),
         None => (removals.first(), None),
     };
     if reason.node.is_none() {
-        reason = named(reason, &material.program, removal.and_then(|removal| removal.sites.first().copied()));
+        reason = on_site(reason, &material.program, removal.and_then(|removal| removal.sites.first().copied()));
     }
     let help = match (reason.help.take(), removal) {
         (Some(help), _) => help,

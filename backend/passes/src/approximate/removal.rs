@@ -13,7 +13,7 @@ use crate::analyse::scatter::{Scatter, grid, values};
 use crate::analyse::streams::Grouping;
 use crate::analyse::tags::{Group, Tags, tag};
 use crate::analyse::{Analysis, UNIT_SQUARE};
-use crate::refusal::named;
+use crate::refusal::on_site;
 use crate::tuning::approximate::{POINTS, WEIGHED_REMOVALS};
 use crate::{FitOptions, Target};
 
@@ -25,7 +25,7 @@ impl Strategy for RemoveLeastMissed {
         let culprit = impasse.failure?.node.as_deref();
         let removal = removals(impasse.material, impasse.target, impasse.options, culprit).into_iter().next()?;
         let note = Diagnostic::warning("a plain value stands in for this node");
-        let notes = removal.sites.iter().map(|&site| named(note.clone(), &impasse.material.program, Some(site)));
+        let notes = removal.sites.iter().map(|&site| on_site(note.clone(), &impasse.material.program, Some(site)));
         Some(Rewrite { notes: notes.collect(), material: removal.material })
     }
 }
@@ -59,7 +59,7 @@ pub fn removals(material: &Material, target: &Target, options: &FitOptions, culp
     for scalar @ (val, component) in tags.frontier() {
         if let Some(group) = tags.scalar(scalar).group().filter(|&group| group != Group::Below) {
             groups.entry(group).or_default().push(scalar);
-            analysis.probes.expect(ir.expr(val).at(component));
+            analysis.probes.prefetch(ir.expr(val).at(component));
         }
     }
     let before = picture(&analysis, program);

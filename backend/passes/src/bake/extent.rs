@@ -39,7 +39,7 @@ pub fn tile(analysis: &Analysis, goal: Goal, function: &mut TextureFunction) -> 
             tile
         }
         _ if goal.options.approximate => Tile { extents: [Extent::Repeats(1.0); 2], ..Tile::over(UNIT_SQUARE, images) },
-        _ => return Err(Obstacle::NoPeriod { culprit: function.culprit, needs_frames: function.flows }),
+        _ => return Err(Obstacle::NoPeriod { culprit: function.culprit, needs_frames: function.changes_freely }),
     };
     // An image that is read at distorted coordinates still sets how fine the bake must be.
     if function.has_pattern {

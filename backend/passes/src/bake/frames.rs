@@ -26,7 +26,7 @@ pub fn schedule(canvas: &Canvas, [width, height]: [u32; 2]) -> Result<(Option<Ti
     let most = goal.target.max_frames.min(goal.options.texture_budget / frame_bytes.max(1));
 
     // If only the graph's own frames change it, it takes one frame for each combination of those.
-    if !function.flows {
+    if !function.changes_freely {
         let layers: Vec<_> = function.frame_reads.iter().map(|&(val, count)| (analysis.ir.expr(val), count)).collect();
         if let Some((timeline, combinations)) = combinations(analysis, &layers)
             && combinations.len() <= most
@@ -48,7 +48,7 @@ pub fn schedule(canvas: &Canvas, [width, height]: [u32; 2]) -> Result<(Option<Ti
 }
 
 fn is_still(&Canvas { analysis, function, ref tile, .. }: &Canvas) -> bool {
-    if !function.flows || !function.frame_reads.is_empty() {
+    if !function.changes_freely || !function.frame_reads.is_empty() {
         return !function.may_change();
     }
     let ir = Builder::like(function.program);

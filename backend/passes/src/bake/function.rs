@@ -17,7 +17,7 @@ use crate::analyse::reads::{Read, coarsest_first};
 use crate::analyse::tags::{Group, Tag, Tags};
 use crate::analyse::tile::Tile;
 use crate::search::Obstacle;
-use crate::search::solve::draft::Layout;
+use crate::search::solve::draft::Domain;
 
 pub struct TextureFunction<'p> {
     pub program: &'p Program,
@@ -32,7 +32,7 @@ pub struct TextureFunction<'p> {
     /// Whether anything but images at plain tilings goes into it.
     pub has_pattern: bool,
     /// Whether it changes with time other than by the frames of its images.
-    pub flows: bool,
+    pub changes_freely: bool,
     /// The layer operand and the frame count of each read of an image that has frames.
     pub frame_reads: Vec<(Val, usize)>,
     /// Whether its colour was divided by its alpha, and so means nothing where that is 0.
@@ -49,7 +49,7 @@ pub struct TextureFunction<'p> {
 }
 
 impl<'p> TextureFunction<'p> {
-    pub fn new(tags: &Tags, program: &'p Program, root: Val, layout: Layout) -> Result<Self, Obstacle> {
+    pub fn new(tags: &Tags, program: &'p Program, root: Val, domain: Domain) -> Result<Self, Obstacle> {
         let (analysis, forms) = (tags.analysis, &tags.analysis.forms);
         let behind = behind(program, &[root]);
         let is_team_color = |scalar| tags.scalar(scalar) == Tag::Only(Group::Color(Input::TeamColor));
@@ -66,7 +66,7 @@ impl<'p> TextureFunction<'p> {
             basis: None,
             culprit: root,
             has_pattern: components(program, root).any(is_coordinate),
-            flows: components(program, root).any(is_timing),
+            changes_freely: components(program, root).any(is_timing),
             frame_reads: Vec::new(),
             divides: false,
             is_untransformed: false,
@@ -89,10 +89,10 @@ impl<'p> TextureFunction<'p> {
                 first_image.get_or_insert(val);
                 continue;
             }
-            // Anything else that turns coordinates or time into a value is a pattern, or a flow.
+            // Anything else that turns coordinates or time into a value is a pattern, or changes freely.
             for scalar in components(program, val).filter(|&scalar| !is_coordinate(scalar) && !is_timing(scalar)) {
                 let operands = operands(program, scalar);
-                function.flows |= operands.iter().copied().any(is_timing);
+                function.changes_freely |= operands.iter().copied().any(is_timing);
                 if operands.iter().copied().any(is_coordinate) {
                     first_pattern.get_or_insert(val);
                 }
@@ -102,9 +102,9 @@ impl<'p> TextureFunction<'p> {
         function.culprit = first_pattern.or(first_image).or(last_node).unwrap_or(root);
         function.behind = behind;
 
-        let Layout::Stream(index) = layout else { return Ok(function) };
+        let Domain::Stream(index) = domain else { return Ok(function) };
         let stream = &tags.streams[index];
-        function.flows |= stream.is_frozen;
+        function.changes_freely |= stream.is_frozen;
         function.is_untransformed = stream.is_untransformed;
         if let Some(basis) = &stream.basis {
             // The stream may be tiled for an image that this texture does not show.
@@ -142,7 +142,7 @@ impl<'p> TextureFunction<'p> {
     }
 
     pub fn may_change(&self) -> bool {
-        self.flows || !self.frame_reads.is_empty()
+        self.changes_freely || !self.frame_reads.is_empty()
     }
 
     pub fn textures(&self) -> impl Iterator<Item = TextureId> {
@@ -155,9 +155,9 @@ impl<'p> TextureFunction<'p> {
         self.at(place, if self.is_strip { place.x() } else { time }, false)
     }
 
-    /// With `in_outline`, images give way to smooth stand-ins that wrap as they do, so that a sparse image cannot
+    /// With `with_stand_ins`, images give way to smooth stand-ins that wrap as they do, so that a sparse image cannot
     /// seem to repeat.
-    pub fn at<'b>(&self, place: Expr<'b>, time: Expr<'b>, in_outline: bool) -> Expr<'b> {
+    pub fn at<'b>(&self, place: Expr<'b>, time: Expr<'b>, with_stand_ins: bool) -> Expr<'b> {
         let ir: &Builder = place.ir();
         let still = place - self.drift[0].expr(time).join(self.drift[1].expr(time));
         let solved = still.x() * self.inverse.x_axis.to_array() + still.y() * self.inverse.y_axis.to_array();
@@ -170,7 +170,7 @@ impl<'p> TextureFunction<'p> {
                 Some(ir.concat(&components(self.program, val).map(part).collect::<Vec<_>>()))
             }
             Op::Input(Input::Time | Input::EntityTime) => Some(time),
-            Op::Sample(_, sampler) if in_outline => Some(stand_in(args[0], sampler.wrap)),
+            Op::Sample(_, sampler) if with_stand_ins => Some(stand_in(args[0], sampler.wrap)),
             op @ Op::Sample(..) => Some(ir.apply(op, &[args[0], args[1], ir.constant(0.0)])),
             _ => None,
         })[0]

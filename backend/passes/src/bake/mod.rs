@@ -25,7 +25,7 @@ use crate::analyse::tags::Tags;
 use crate::analyse::tile::{Extent, Tile};
 use crate::analyse::words::file_stem;
 use crate::search::candidates::Candidate;
-use crate::search::solve::draft::{Draft, Layout, Recipe, strip_coords};
+use crate::search::solve::draft::{Domain, Draft, Recipe, strip_coords};
 use crate::search::{Goal, Obstacle};
 use crate::tuning::bake::{HEADROOM, OVERBRIGHT, STRIP_WIDTH};
 use crate::{AlphaRule, Map, Pass, PassImage, Stack};
@@ -104,23 +104,24 @@ fn node_ids(analysis: &Analysis, draft: &Draft, combining: &[SiteId]) -> Vec<Arc
 fn with_texture<'a>(tags: &'a Tags<'a>, goal: Goal<'a>, mut pass: Pass, recipe: Recipe<'a>) -> Result<Pass, Obstacle> {
     let analysis = tags.analysis;
     let Some(alpha) = pass.image().map(|unbaked| unbaked.alpha) else { return Ok(pass) };
+    // A texture cannot pass 1, so a brighter colour is dimmed, and the tint makes up for it.
     let peak = f64::from(analysis.probes.range(recipe.color).1);
     let gain = if peak > OVERBRIGHT { (peak * HEADROOM).min(goal.target.max_tint).max(1.0) } else { 1.0 };
     pass.tint = pass.tint.map(|channel| channel * gain);
     let root = (recipe.color / gain).with_alpha(recipe.alpha).val();
     let program = analysis.ir.program().clone();
-    let mut function = TextureFunction::new(tags, &program, root, recipe.layout)?;
+    let mut function = TextureFunction::new(tags, &program, root, recipe.domain)?;
     let culprit = function.culprit;
 
-    let tile = match recipe.layout {
-        Layout::Stream(_) => extent::tile(analysis, goal, &mut function)?,
-        Layout::Strip => {
+    let tile = match recipe.domain {
+        Domain::Stream(_) => extent::tile(analysis, goal, &mut function)?,
+        Domain::Strip => {
             let period = frames::loop_length(analysis, goal, &function, &Tile::default())?;
             pass.coords = strip_coords(period);
             function.is_strip = true;
             Tile { extents: [Extent::Repeats(period), Extent::Free], density: [f64::from(STRIP_WIDTH) / period, 0.0] }
         }
-        Layout::Solid | Layout::Frames => Tile::default(),
+        Domain::Solid | Domain::Frames => Tile::default(),
     };
     if let Some(basis) = &function.basis {
         // The pass's coordinates run from 0 to 1 across the tile.

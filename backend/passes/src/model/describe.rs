@@ -6,6 +6,7 @@ use crate::{Combine, Coords, Generator, Map, Motion, Pass, Signal, Source, Stack
 
 /// A number with no more digits than matter.
 pub fn short(number: f64) -> f64 {
+    // Adding 0 turns -0 into 0.
     (number * 1000.0).round() / 1000.0 + 0.0
 }
 

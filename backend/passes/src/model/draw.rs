@@ -246,6 +246,7 @@ impl Stack {
         let ir = Builder::new();
         let mut painter = Painter { ir: &ir, textures: Vec::new() };
         let fragments: Vec<_> = self.passes.iter().map(|pass| painter.fragment(pass)).collect();
+        // What the first pass of the range draws over.
         let mut color = match (range.start, target.alpha) {
             (0, AlphaRule::Stages) => ir.input(Input::Backdrop).rgb(),
             // A pass that multiplies or subtracts would show nothing over black.

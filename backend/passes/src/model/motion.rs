@@ -36,6 +36,7 @@ pub struct Timeline {
     pub entity_time: bool,
 }
 
+/// What a pass's coordinates start from, before any motion.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// The graph's UV set.
@@ -191,6 +192,7 @@ impl Signal {
         let mut points = vec![(0.0, self.at(0.0))];
         for step in 1..=steps {
             let end = period * step as f64 / steps as f64;
+            // A stretch that is not straight is halved, until it is or is as short as a jump.
             let mut pending = vec![(end, self.at(if step == steps { end - 1e-7 } else { end }))];
             while let (Some(&to), Some(&from)) = (pending.last(), points.last()) {
                 let middle = f64::midpoint(from.0, to.0);

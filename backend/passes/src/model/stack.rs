@@ -62,6 +62,7 @@ impl Combine {
     }
 }
 
+/// What a pass reads as its texture.
 #[derive(Clone, Debug)]
 pub enum Map {
     White,

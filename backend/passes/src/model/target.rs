@@ -26,6 +26,7 @@ pub struct Target {
     pub max_tint: f64,
     /// Whether a pass of constant opacity can ignore its texture's alpha.
     pub has_fixed_alpha: bool,
+    /// Its generators, beside functions of time.
     pub templates: &'static [Template],
     /// Whether a pass can scale, offset, invert and clamp its texels, by an [`Adjust`](crate::Adjust).
     pub adjusts_texels: bool,
@@ -61,6 +62,7 @@ pub struct Target {
     pub check_surface: fn(&Surface) -> SurfaceVerdict,
     /// The last word on a stack, once it is baked. Whatever the writer could refuse is refused here, so that the search
     /// can go on to another stack. What it works out for the writer, it adds to [`Stack::natives`].
+    /// A refusal names the node of the colour, unless it is [`about`](Unsupported::about) another output.
     pub lay_out: fn(&mut Stack) -> Result<(), Unsupported>,
 }
 
@@ -96,7 +98,7 @@ impl Target {
         lay_out: |_| Ok(()),
     };
 
-    /// The blends of each slot in turn, with repeats.
+    /// The blends of each slot in turn. One that several slots have comes several times.
     pub(crate) fn combines(&self) -> impl Iterator<Item = Combine> + use<> {
         self.slots.iter().flat_map(|slot| slot.combines).copied()
     }
@@ -127,6 +129,7 @@ impl Target {
             return (alpha, own);
         }
         let middle = self.nearest_cutoff(0.5);
+        // The steepest that keeps 0..1 within 0..1.
         let slope = (middle / cutoff).min((1.0 - middle) / (1.0 - cutoff).max(0.0));
         ((alpha - cutoff) * slope + middle, middle)
     }
@@ -141,6 +144,7 @@ impl Target {
     }
 }
 
+/// A place for a pass in the game's material, such as "base", "detail" or "glow".
 #[derive(Debug)]
 pub struct Slot {
     pub name: &'static str,
@@ -169,6 +173,7 @@ impl Slot {
 /// How a surface gets its alpha and meets the frame buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AlphaRule {
+    /// For games whose word for a pass is "stage".
     /// Each pass blends with the frame buffer itself, so `R` starts as the backdrop and the surface's blend is
     /// already in the passes. With an alpha cutoff, the first pass is tested and the others draw only where it did.
     Stages,

@@ -3,28 +3,42 @@
 use std::borrow::Cow;
 
 use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::Output;
 
 /// Why a game cannot draw something, in an artist's words.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
-#[error("{0}")]
-pub struct Unsupported(Cow<'static, str>);
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{why}")]
+pub struct Unsupported {
+    why: Cow<'static, str>,
+    output: Option<Output>,
+}
 
 impl Unsupported {
     /// An error if the rule is broken.
     pub fn when(is_broken: bool, why: &'static str) -> Result<(), Self> {
         if is_broken { Err(why.into()) } else { Ok(()) }
     }
+
+    /// For [`Target::lay_out`](crate::Target::lay_out), which sees every output at once: the refusal names the node
+    /// of this output, and not that of the colour.
+    pub fn about(self, output: Output) -> Self {
+        Self { output: Some(output), ..self }
+    }
+
+    pub(crate) fn output(&self) -> Option<Output> {
+        self.output
+    }
 }
 
 impl From<&'static str> for Unsupported {
     fn from(why: &'static str) -> Self {
-        Self(why.into())
+        Self { why: why.into(), output: None }
     }
 }
 
 impl From<String> for Unsupported {
     fn from(why: String) -> Self {
-        Self(why.into())
+        Self { why: why.into(), output: None }
     }
 }
 

@@ -7,7 +7,7 @@ use fourpass_graph::surface::{BlendState, FrameBlend, Lighting};
 use super::outputs::{Outputs, over_backdrop, to_stored};
 use crate::{AlphaRule, Setting, Target};
 
-/// One way to put a material to a target. They are tried in turn.
+/// One way to get a surface's light and blend from a target. They are tried in turn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Framing {
     /// What a lit surface is multiplied by.
@@ -43,11 +43,12 @@ impl Framing {
     pub fn apply(self, program: &Program, surface: &Surface, target: &Target) -> (Program, Surface) {
         let ir = Builder::like(program);
         let mut surface = surface.clone();
-        let tint = |op| {
+        // A game that multiplies by the vertex colour anyway leaves the passes only its alpha to apply.
+        let without_vertex_color = |op| {
             (op == Op::Input(Input::VertexColor) && target.multiplies_vertex_color)
                 .then(|| ir.constant(1.0).with_alpha(ir.input(Input::VertexColor).a()))
         };
-        let outputs = Outputs::copy(&ir, program, tint);
+        let outputs = Outputs::copy(&ir, program, without_vertex_color);
         let (mut color, mut alpha) = (outputs.color(), outputs.alpha());
         if let Some(light) = self.light {
             color = color.saturate() * ir.input(light).rgb();
@@ -63,15 +64,18 @@ impl Framing {
             (color, alpha) = reblended(color, alpha, &surface, blend);
             (surface.blend, surface.alpha_cutoff) = (blend.state().unwrap_or(BlendState::OPAQUE), 0.0);
         }
-        let (mut cutoff, mut tested) = (std::mem::take(&mut surface.alpha_cutoff), alpha);
-        // An opaque surface's alpha only decides what is cut out, so it can be stretched to cross the game's cutoff.
-        if cutoff > 0.0 && (target.own_cutoff(cutoff).is_some() || surface.blend == BlendState::OPAQUE) {
-            (tested, surface.alpha_cutoff) = target.at_cutoff(alpha, std::mem::take(&mut cutoff));
-        }
+        // The game's alpha test makes the cut-out if it has this cutoff. It also can if the surface is opaque: alpha
+        // then only decides what is cut out, and so can be stretched to cross another cutoff.
+        let cutoff = surface.alpha_cutoff;
+        let game_cuts = cutoff > 0.0 && (target.own_cutoff(cutoff).is_some() || surface.blend == BlendState::OPAQUE);
+        let (mut tested, game_cutoff) = if game_cuts { target.at_cutoff(alpha, cutoff) } else { (alpha, 0.0) };
+        surface.alpha_cutoff = game_cutoff;
+        // Otherwise the cut-out goes into what the passes draw.
+        let drawn_cutoff = if game_cuts { 0.0 } else { cutoff };
         if target.alpha == AlphaRule::Stages {
-            color = over_backdrop(color, alpha, &Surface { alpha_cutoff: cutoff, ..surface.clone() });
-        } else if cutoff > 0.0 {
-            tested = alpha * (1.0 - alpha.less(cutoff));
+            color = over_backdrop(color, alpha, &Surface { alpha_cutoff: drawn_cutoff, ..surface.clone() });
+        } else if drawn_cutoff > 0.0 {
+            tested = alpha * (1.0 - alpha.less(drawn_cutoff));
         }
         // Where a tint can pass 1, the screen's own clamp must not be baked into a texture.
         ir.set_output(Output::Color, if target.max_tint > 1.0 { color.rgb() } else { color.rgb().saturate() });
@@ -100,6 +104,7 @@ fn reblended<'a>(color: Expr<'a>, alpha: Expr<'a>, surface: &Surface, blend: Fra
     let ir = color.ir();
     let picture = over_backdrop(color, alpha, surface).val();
     let program = ir.program().clone();
+    // The picture is `backdrop * gain + bias`, so drawing it over plain greys tells the two.
     let over = |grey: f64| {
         let backdrop =
             |val| (program[val].op == Op::Input(Input::Backdrop)).then(|| ir.constant([grey, grey, grey, 1.0]));

@@ -1,4 +1,7 @@
 //! Measuring how far an export is from its graph: both are drawn at the same scattered points, and compared.
+//!
+//! It runs twice. In the search, a [`Judge`] measures each baked stack. After the writer, [`prove_written`] measures
+//! what was read back from the bytes.
 
 mod uncompressed;
 
@@ -34,6 +37,10 @@ impl Mismatch {
     /// How much of the tolerance it uses: over 1 is a refusal.
     pub fn load(self) -> f64 {
         (self.mean / MEAN_LIMIT).max(self.outliers / OUTLIER_LIMIT)
+    }
+
+    pub(crate) fn is_within_tolerance(self) -> bool {
+        self.load() <= 1.0
     }
 
     pub(crate) fn describe(self) -> String {
@@ -116,9 +123,9 @@ impl<'a> Judge<'a> {
         Self { graph, target, cancel: &options.cancel, ideal, uv_range, has_frames, texels }
     }
 
-    /// `with_deforms` is for what was read back: a stack itself holds none.
-    pub fn ideal_error(&self, drawn: &Material, with_deforms: bool) -> Mismatch {
-        self.error(&self.ideal, &idealised(&localised(drawn, self.target)), drawn, with_deforms)
+    /// `with_vertex_offset` is for what was read back: a stack itself holds none.
+    pub fn ideal_error(&self, drawn: &Material, with_vertex_offset: bool) -> Mismatch {
+        self.error(&self.ideal, &idealised(&localised(drawn, self.target)), drawn, with_vertex_offset)
     }
 
     /// The same with the game's sine tables, and its values that are worked out only at vertices.
@@ -127,32 +134,38 @@ impl<'a> Judge<'a> {
     }
 
     /// The outputs that are compared beside the frame buffer.
-    fn extras(&self, graph: &Program, with_deforms: bool) -> Vec<Output> {
+    fn extras(&self, graph: &Program, with_vertex_offset: bool) -> Vec<Output> {
         let is_compared = |output: &Output| match output {
             Output::Alpha | Output::Emissive => false,
-            Output::VertexOffset if !with_deforms => false,
+            Output::VertexOffset if !with_vertex_offset => false,
             _ => graph.output(*output).is_some(),
         };
         self.target.extras.iter().copied().filter(is_compared).collect()
     }
 
-    /// `graph` and `local` are the programs to draw for the graph's material and for `drawn`.
-    fn error(&self, graph: &Program, local: &Program, drawn: &Material, with_deforms: bool) -> Mismatch {
-        let extras = self.extras(graph, with_deforms);
+    /// `graph` and `drawn_program` are the programs to draw for the graph's material and for `drawn`.
+    fn error(&self, graph: &Program, drawn_program: &Program, drawn: &Material, with_vertex_offset: bool) -> Mismatch {
+        let extras = self.extras(graph, with_vertex_offset);
         let varying = varying_components(graph);
         let varies = |input, component| varying.contains(&(input, component));
         let pictures = [self.uv_range.unwrap_or(UNIT_SQUARE), self.uv_range.unwrap_or(WIDE_UVS)].map(|uv| {
             let scatter = Scatter { uv, texels: Some(self.texels), own_time: false, varies: &varies };
-            [(graph, self.graph), (local, drawn)]
+            [(graph, self.graph), (drawn_program, drawn)]
                 .map(|(program, material)| Picture::new(program, material, &extras, &scatter))
         });
-        let moves = graph.is_animated() || local.is_animated();
-        let times = &TIMES[..if moves { TIMES.len() - usize::from(self.has_frames) } else { STILL_SHOTS }];
+        let moves = graph.is_animated() || drawn_program.is_animated();
+        let times = match (moves, self.has_frames) {
+            (false, _) => &TIMES[..STILL_SHOTS],
+            // The last is the one after an hour.
+            (true, true) => &TIMES[..TIMES.len() - 1],
+            (true, false) => &TIMES[..],
+        };
         let shoot = |(index, &time): (usize, &f64)| {
             if self.cancel.is_cancelled() {
                 return Mismatch::default();
             }
             let mut scene = Scene::default().at(time);
+            // Any angles will do that give each shot another view.
             scene.camera.orbit(index as f64 * 67.0, (index as f64 * 2.4).sin() * 50.0);
             scene.camera.zoom(0.3);
             let [wanted, got] = pictures[index % 2].each_ref().map(|picture| picture.planes(&scene, index as u32));

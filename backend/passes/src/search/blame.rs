@@ -154,8 +154,8 @@ pub fn harmful_clamp(tags: &Tags) -> Option<Val> {
     // The screen clamps the last of them.
     clamps.retain(|clamp| channels(clamp.rgb()) != channels(outputs.color()));
     for clamp in &clamps {
-        probes.expect(clamp.rgb());
-        probes.expect(clamp.arg(0).rgb());
+        probes.prefetch(clamp.rgb());
+        probes.prefetch(clamp.arg(0).rgb());
     }
     let mut harms = Vec::new();
     for clamp in clamps {

@@ -57,6 +57,7 @@ pub fn candidates<'a>(tags: &'a Tags<'a>, goal: Goal<'a>) -> Result<Vec<Candidat
     let chain = chain(tags, goal, outputs.color())?;
     let mut placer = Placer::new(tags, goal, alphas);
 
+    // `undrawable` and `unplaced` are for the refusal, if nothing is found.
     let (mut found, mut undrawable, mut unplaced) = (Vec::new(), None, Unplaced::OutOfOrder);
     for folding in Folding::all(&chain) {
         if goal.is_cancelled() {
@@ -77,7 +78,7 @@ pub fn candidates<'a>(tags: &'a Tags<'a>, goal: Goal<'a>) -> Result<Vec<Candidat
                     found.push(Candidate { target: goal.target, placement, extras: extras.clone(), folding, estimate });
                 }
             }
-            Err(why) => unplaced = unplaced.max(why),
+            Err(why) => unplaced = std::cmp::max_by_key(unplaced, why, Unplaced::rank),
         }
         // No other folding can beat an exact stack of one pass for each stream.
         let is_unbeatable = |(passes, band): (usize, u32)| passes <= tags.streams.len().max(1) && band == 0;

@@ -15,9 +15,9 @@ use crate::tuning::fold::{HARMLESS, IMPOSSIBLE, MOST_LAYERS, MOST_MAPS, MOST_TER
 /// How freely a chain is folded.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Folding {
-    /// Layers join where skipping the clamp between them changes the picture by at most `damage` steps. With
+    /// Layers join where skipping the clamp between them changes the picture by at most `most_harm` steps. With
     /// `sinks_gains`, constant gains are first moved down into the layers below, where they may cost nothing.
-    InOrder { sinks_gains: bool, damage: f32 },
+    InOrder { sinks_gains: bool, most_harm: f32 },
     /// All layers become one, so that peeling may draw them in any order.
     Whole,
 }
@@ -25,7 +25,7 @@ pub enum Folding {
 impl Folding {
     /// The graph's own order comes first; then the same with less regard for clamps and constants; then any order.
     pub fn all(chain: &Chain) -> Vec<Self> {
-        let in_order = |sinks_gains, damage| Self::InOrder { sinks_gains, damage };
+        let in_order = |sinks_gains, most_harm| Self::InOrder { sinks_gains, most_harm };
         let mut all = vec![in_order(false, HARMLESS), in_order(true, HARMLESS)];
         let has_inner_clamps = chain.layers.iter().rev().skip(1).any(|layer| layer.clamps);
         if has_inner_clamps {
@@ -66,10 +66,10 @@ pub fn fold<'a>(
 ) -> Option<Folded<'a>> {
     let analysis = tags.analysis;
     let layers = match folding {
-        Folding::InOrder { sinks_gains, damage } => {
-            let sunk = if sinks_gains { Some(with_gains_sunk(&chain.layers, damage > HARMLESS)?) } else { None };
-            let folder = Folder { analysis, peeler, damage, folds_ties: !tags.grouping.images_apart };
-            folder.fold(sunk.as_deref().unwrap_or(&chain.layers))
+        Folding::InOrder { sinks_gains, most_harm } => {
+            let sunk = if sinks_gains { Some(with_gains_sunk(&chain.layers, most_harm > HARMLESS)?) } else { None };
+            let joiner = Joiner { analysis, peeler, most_harm, folds_ties: !tags.grouping.images_apart };
+            joiner.fold(sunk.as_deref().unwrap_or(&chain.layers))
         }
         Folding::Whole => {
             let plans = peeler.plans(&chain.composed(analysis.ir, &analysis.probes)?);
@@ -85,21 +85,21 @@ pub fn fold<'a>(
 type Picture = Box<[Plane; 3]>;
 
 /// A layer that later ones may still fold into, with what lies below it and what it gives, under the graph's clamps.
-struct Open<'a> {
+struct OpenLayer<'a> {
     planned: PlannedLayer<'a>,
     input: Picture,
     output: Picture,
 }
 
-struct Folder<'p, 'a> {
+struct Joiner<'p, 'a> {
     analysis: &'a Analysis<'a>,
     peeler: &'p mut Peeler<'a>,
-    damage: f32,
+    most_harm: f32,
     /// Whether neighbours join even where that saves no pass yet, to make room for the next.
     folds_ties: bool,
 }
 
-impl<'a> Folder<'_, 'a> {
+impl<'a> Joiner<'_, 'a> {
     fn fold(mut self, layers: &[Layer<'a>]) -> Vec<PlannedLayer<'a>> {
         let mut open = Vec::new();
         let mut picture = Box::new(self.analysis.probes.sampled(below(self.analysis.ir)).map(|plane| *plane));
@@ -113,11 +113,12 @@ impl<'a> Folder<'_, 'a> {
             if layer.gain.is_zero() {
                 open.clear();
             }
-            open.push(Open { planned: self.planned(layer.clone()), input, output });
+            open.push(OpenLayer { planned: self.planned(layer.clone()), input, output });
             while self.fold_top(&mut open) {}
             if open.len() > MOST_LAYERS {
+                // A layer with no plan ends this folding, and is the one that is blamed.
                 let given_up = PlannedLayer { layer: layer.clone(), plans: Plans::default(), is_emissive: false };
-                open.push(Open { planned: given_up, input: picture.clone(), output: picture });
+                open.push(OpenLayer { planned: given_up, input: picture.clone(), output: picture });
                 break;
             }
         }
@@ -137,13 +138,13 @@ impl<'a> Folder<'_, 'a> {
     }
 
     /// Joins the top layer with the nearest that it can. Returns whether there is a new top, which may fold in turn.
-    fn fold_top(&mut self, open: &mut Vec<Open<'a>>) -> bool {
+    fn fold_top(&mut self, open: &mut Vec<OpenLayer<'a>>) -> bool {
         let top = open.len() - 1;
         for lower in (top.saturating_sub(REACH)..top).rev() {
             // One of the two has to move past all the layers between them.
             let between = &open[lower + 1..top];
             let can_pass =
-                |mover: &Open| between.iter().all(|other| commute(&other.planned.layer, &mover.planned.layer));
+                |mover: &OpenLayer| between.iter().all(|other| commute(&other.planned.layer, &mover.planned.layer));
             let goes_down = can_pass(&open[top]);
             if !goes_down && !can_pass(&open[lower]) {
                 continue;
@@ -163,7 +164,7 @@ impl<'a> Folder<'_, 'a> {
     }
 
     /// The two as one layer, if that is harmless and no dearer.
-    fn joined(&mut self, lower: &Open<'a>, upper: &Open<'a>, are_neighbours: bool) -> Option<Open<'a>> {
+    fn joined(&mut self, lower: &OpenLayer<'a>, upper: &OpenLayer<'a>, are_neighbours: bool) -> Option<OpenLayer<'a>> {
         let (first, second) = (&lower.planned.layer, &upper.planned.layer);
         let maps = count_maps([first, second]);
         let apart = lower.planned.cost() + upper.planned.cost();
@@ -180,16 +181,17 @@ impl<'a> Folder<'_, 'a> {
         if layer.gain.terms.len() + layer.bias.terms.len() > MOST_TERMS {
             return None;
         }
+        // The joined layer skips the clamp between the two. This is how much that shows.
         let (wanted, got) = (self.drawn(second, &lower.output), self.drawn(&layer, &lower.input));
         let harm = mean((0..3 * POINTS).map(|i| (wanted[i % 3][i / 3] - got[i % 3][i / 3]).abs())) * 255.0;
-        if harm > self.damage {
+        if harm > self.most_harm {
             return None;
         }
         let planned = self.planned(layer);
         let is_cheaper = planned.cost() < apart || planned.cost() == apart && are_neighbours && self.folds_ties;
         // Neighbours on one stream join even if no pass draws them yet: the next layer may put that right.
         let may_be_drawn = planned.cost() < IMPOSSIBLE || maps <= 1 && are_neighbours;
-        (is_cheaper && may_be_drawn).then(|| Open { planned, input: lower.input.clone(), output: wanted })
+        (is_cheaper && may_be_drawn).then(|| OpenLayer { planned, input: lower.input.clone(), output: wanted })
     }
 }
 
@@ -209,16 +211,16 @@ fn count_maps(layers: [&Layer; 2]) -> usize {
 
 /// The same chain with every constant gain moved down into the layers below. `None` if it has no such gain.
 fn with_gains_sunk<'a>(layers: &[Layer<'a>], past_clamps: bool) -> Option<Vec<Layer<'a>>> {
-    const NONE: [f64; 3] = [1.0; 3];
-    let (mut sunk, mut carried, mut is_changed) = (Vec::new(), NONE, false);
+    const UNSCALED: [f64; 3] = [1.0; 3];
+    let (mut sunk, mut carried, mut is_changed) = (Vec::new(), UNSCALED, false);
     let scaling = |scale| Layer { gain: Poly::constant(scale), ..Layer::default() };
     for layer in layers.iter().rev() {
-        if layer.clamps && !past_clamps && carried != NONE {
+        if layer.clamps && !past_clamps && carried != UNSCALED {
             sunk.push(scaling(carried));
-            carried = NONE;
+            carried = UNSCALED;
         }
         let mut moved =
-            Layer { bias: layer.bias.scaled(carried), clamps: layer.clamps && carried == NONE, ..layer.clone() };
+            Layer { bias: layer.bias.scaled(carried), clamps: layer.clamps && carried == UNSCALED, ..layer.clone() };
         if let Some(gain) = layer.gain.as_constant().filter(|_| !layer.gain.is_zero() && !layer.gain.is_one()) {
             carried = times(carried, gain);
             moved.gain = Poly::one();
@@ -226,7 +228,7 @@ fn with_gains_sunk<'a>(layers: &[Layer<'a>], past_clamps: bool) -> Option<Vec<La
         }
         sunk.push(moved);
     }
-    if carried != NONE && !layers[0].gain.is_zero() {
+    if carried != UNSCALED && !layers[0].gain.is_zero() {
         sunk.push(scaling(carried));
     }
     sunk.reverse();

@@ -11,7 +11,7 @@ use fourpass_graph::ir::{Binary, Builder, Op};
 use rustc_hash::FxHashMap;
 
 use super::Goal;
-use super::poly::{Fingerprint, Poly, Term, below, product};
+use super::poly::{Fingerprint, Poly, Spelling, Term, below, product};
 use super::solve::{Solver, Step};
 use crate::Combine;
 use crate::analyse::operands::{channels, factorised, opened};
@@ -70,7 +70,7 @@ impl<'a> Plans<'a> {
 type Move<'a> = (Poly<'a>, Rc<Step<'a>>);
 
 /// All that can be done with one polynomial.
-struct Options<'a> {
+struct Ways<'a> {
     /// Drawing it in one step, or none.
     at_once: Option<Plan<'a>>,
     moves: Vec<Move<'a>>,
@@ -79,6 +79,7 @@ struct Options<'a> {
 /// The state of one call of [`Peeler::plans`]. What it finds on the way depends on the effort and depth that were left,
 /// so none of that outlives the call.
 struct Descent<'a> {
+    /// How many more polynomials may be looked at.
     effort: usize,
     is_cut_short: bool,
     found: FxHashMap<Fingerprint, Plans<'a>>,
@@ -92,9 +93,9 @@ pub struct Peeler<'a> {
     solver: Solver<'a>,
     effort: usize,
     /// Finding these is the dear part, and no budget has a say in them.
-    known_options: FxHashMap<Fingerprint, Rc<Options<'a>>>,
+    known_ways: FxHashMap<Spelling, Rc<Ways<'a>>>,
     /// The results of whole descents that had effort to spare.
-    known_plans: FxHashMap<Fingerprint, Plans<'a>>,
+    known_plans: FxHashMap<Spelling, Plans<'a>>,
 }
 
 impl<'a> Peeler<'a> {
@@ -105,7 +106,7 @@ impl<'a> Peeler<'a> {
             probes: &tags.analysis.probes,
             solver: Solver::new(tags, goal),
             effort: EFFORT,
-            known_options: FxHashMap::default(),
+            known_ways: FxHashMap::default(),
             known_plans: FxHashMap::default(),
         }
     }
@@ -116,7 +117,7 @@ impl<'a> Peeler<'a> {
 
     /// The shortest ways to draw a polynomial, in which [`Group::Below`] is what is there already.
     pub fn plans(&mut self, whole: &Poly<'a>) -> Plans<'a> {
-        let key = whole.fingerprint(self.ir, self.probes);
+        let key = whole.spelling();
         if let Some(known) = self.known_plans.get(&key) {
             return known.clone();
         }
@@ -142,9 +143,9 @@ impl<'a> Peeler<'a> {
             return Plans::default();
         }
         descent.effort -= 1;
-        let options = self.options(whole, key, &maps);
-        let mut plans = Vec::from_iter(options.at_once.clone());
-        for (rest, last) in options.moves.iter().filter(|(rest, _)| !rest.is_zero()) {
+        let ways = self.ways(whole, &maps);
+        let mut plans = Vec::from_iter(ways.at_once.clone());
+        for (rest, last) in ways.moves.iter().filter(|(rest, _)| !rest.is_zero()) {
             for earlier in self.peel(rest, depth + 1, descent).0.iter() {
                 plans.push(Plan { steps: [&*earlier.steps, std::slice::from_ref(last)].concat() });
             }
@@ -154,16 +155,17 @@ impl<'a> Peeler<'a> {
         plans
     }
 
-    fn options(&mut self, whole: &Poly<'a>, key: Fingerprint, maps: &[Group]) -> Rc<Options<'a>> {
-        if let Some(known) = self.known_options.get(&key) {
+    fn ways(&mut self, whole: &Poly<'a>, maps: &[Group]) -> Rc<Ways<'a>> {
+        let key = whole.spelling();
+        if let Some(known) = self.known_ways.get(&key) {
             return known.clone();
         }
         let at_once = if maps.len() <= 1 { self.in_one_step(whole) } else { None };
         let is_good_enough = at_once.as_ref().is_some_and(|plan| plan.passes() <= FEW_PASSES);
         let moves = if is_good_enough { Vec::new() } else { self.moves(whole, maps) };
-        let options = Rc::new(Options { at_once, moves });
-        self.known_options.insert(key, options.clone());
-        options
+        let ways = Rc::new(Ways { at_once, moves });
+        self.known_ways.insert(key, ways.clone());
+        ways
     }
 
     /// `None` unless it is `below * gain + bias`, and the target has passes for that.
@@ -247,12 +249,14 @@ impl<'a> Peeler<'a> {
             }
         }
         let brightest = self.peak(&under);
+        // What lies under would be clipped, so the gain takes over a doubling, or all of the excess.
         if brightest > OVERBRIGHT {
             for share in [2.0, brightest] {
                 self.offer(found, under.scaled([1.0 / share; 3]), &gain.scaled([share; 3]), bias);
             }
         }
         let strongest = self.peak(gain);
+        // The other way round, for a target that cannot brighten.
         if strongest > OVERBRIGHT {
             self.offer(found, under.scaled([strongest; 3]), &gain.scaled([1.0 / strongest; 3]), bias);
         }

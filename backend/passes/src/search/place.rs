@@ -41,7 +41,7 @@ pub struct Placement<'a> {
 }
 
 /// Why layers that can each be drawn cannot be drawn together.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub enum Unplaced {
     /// No slots take their passes in this order.
     OutOfOrder,
@@ -51,8 +51,19 @@ pub enum Unplaced {
     Stack(Unsupported),
 }
 
+impl Unplaced {
+    /// Of several, the greatest is told: the one that got furthest. Their words break ties, so that order does not.
+    pub fn rank(&self) -> (u8, String) {
+        match self {
+            Self::OutOfOrder => (0, String::new()),
+            Self::Alpha(why) => (1, why.to_string()),
+            Self::Stack(why) => (2, why.to_string()),
+        }
+    }
+}
+
 /// What all the passes of one layer share.
-struct Origin {
+struct LayerRole {
     sites: Rc<[SiteId]>,
     is_emissive: bool,
 }
@@ -74,12 +85,12 @@ impl<'a> Placer<'a> {
     pub fn place(&mut self, layers: &[PlannedLayer<'a>]) -> Result<Vec<Placement<'a>>, Unplaced> {
         let mut beam = vec![Placement::default()];
         for layer in layers {
-            let origin = Origin { sites: layer.layer.sites.as_slice().into(), is_emissive: layer.is_emissive };
+            let role = LayerRole { sites: layer.layer.sites.as_slice().into(), is_emissive: layer.is_emissive };
             let mut next = Vec::new();
             for plan in layer.plans.0.iter() {
                 let mut grown = beam.clone();
                 for step in &plan.steps {
-                    grown = self.with_step(&grown, step, &origin);
+                    grown = self.with_step(&grown, step, &role);
                 }
                 next.extend(grown);
             }
@@ -112,14 +123,14 @@ impl<'a> Placer<'a> {
         objection.map(Unplaced::Alpha)
     }
 
-    fn with_step(&mut self, beam: &[Placement<'a>], step: &Step<'a>, origin: &Origin) -> Vec<Placement<'a>> {
+    fn with_step(&mut self, beam: &[Placement<'a>], step: &Step<'a>, role: &LayerRole) -> Vec<Placement<'a>> {
         let mut grown = Vec::new();
         for placement in beam {
             for (rank, choice) in step.choices.iter().enumerate() {
                 let start = Placement { cost: placement.cost + rank as f64 * LATER_CHOICE_COST, ..placement.clone() };
                 let ways = if placement.passes.is_empty() { self.openings(choice) } else { vec![choice.clone()] };
                 for drafts in ways {
-                    for longer in self.with_passes(start.clone(), &drafts, origin) {
+                    for longer in self.with_passes(start.clone(), &drafts, role) {
                         grown.extend(self.without_mask(&longer));
                         grown.push(longer);
                     }
@@ -130,15 +141,15 @@ impl<'a> Placer<'a> {
     }
 
     /// Every way to put these passes into the slots that are left.
-    fn with_passes(&self, start: Placement<'a>, drafts: &[Rc<Draft<'a>>], origin: &Origin) -> Vec<Placement<'a>> {
+    fn with_passes(&self, start: Placement<'a>, drafts: &[Rc<Draft<'a>>], role: &LayerRole) -> Vec<Placement<'a>> {
         let mut placements = vec![start];
         for draft in drafts {
-            placements = placements.iter().flat_map(|placement| self.with_pass(placement, draft, origin)).collect();
+            placements = placements.iter().flat_map(|placement| self.with_pass(placement, draft, role)).collect();
         }
         placements
     }
 
-    fn with_pass(&self, placement: &Placement<'a>, draft: &Rc<Draft<'a>>, origin: &Origin) -> Vec<Placement<'a>> {
+    fn with_pass(&self, placement: &Placement<'a>, draft: &Rc<Draft<'a>>, role: &LayerRole) -> Vec<Placement<'a>> {
         let follows_mask = placement.passes.last().is_some_and(|last| last.draft.pass.combine == Combine::Mask);
         let is_masked = draft.pass.combine == Combine::MaskedAdd || draft.pass.combine.borrows_alpha();
         if follows_mask != is_masked {
@@ -155,8 +166,8 @@ impl<'a> Placer<'a> {
             if !draft.fits_slot(index) {
                 continue;
             }
-            let wrong_light = if slot.is_unlit == origin.is_emissive { 0.0 } else { WRONG_LIGHT_COST };
-            let placed = PlacedPass { draft: draft.clone(), slot: index, sites: origin.sites.clone() };
+            let wrong_light = if slot.is_unlit == role.is_emissive { 0.0 } else { WRONG_LIGHT_COST };
+            let placed = PlacedPass { draft: draft.clone(), slot: index, sites: role.sites.clone() };
             longer.push(Placement {
                 passes: placement.passes.iter().cloned().chain([placed]).collect(),
                 cost: placement.cost + 1.0 + baking + wrong_light,

@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use fourpass_graph::ir::{Builder, Expr, Input};
+use fourpass_graph::ir::{Builder, Expr, Input, Val};
 
 use crate::analyse::operands::{factorised, narrowed};
 use crate::analyse::probes::Probes;
@@ -15,6 +15,13 @@ use crate::analyse::words::{formula, numbers};
 /// Equal for equal polynomials that are split into as many terms.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Fingerprint([[u32; 2]; 3], usize);
+
+/// Equal only for polynomials that are written alike: the bits of each term's scale, and its factors.
+///
+/// What the stages make of a polynomial depends on how it is factored, and names the nodes behind its factors. So a
+/// memo that outlives one question is keyed by this, and not by a [`Fingerprint`].
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Spelling(Vec<([u64; 3], Vec<(Group, Val)>)>);
 
 pub type Rgb = [f64; 3];
 
@@ -42,6 +49,7 @@ pub fn common_ratio(a: Rgb, b: Rgb) -> Option<f64> {
     (0..3).all(|i| (a[i] - ratio * b[i]).abs() <= 1e-7 * a[largest].abs()).then_some(ratio)
 }
 
+/// A constant, as one number if it is grey.
 pub fn rgb(ir: &Builder, value: Rgb) -> Expr<'_> {
     narrowed(ir.constant(value))
 }
@@ -146,6 +154,15 @@ impl<'a> Poly<'a> {
         )
     }
 
+    pub fn spelling(&self) -> Spelling {
+        let mut terms = Vec::new();
+        for term in &self.terms {
+            let factors = term.factors.iter().map(|&(group, factor)| (group, factor.val())).collect();
+            terms.push((term.scale.map(f64::to_bits), factors));
+        }
+        Spelling(terms)
+    }
+
     /// `1 - self`
     pub fn complement(&self, probes: &Probes<'a>) -> Self {
         Self::one().plus(self, -1.0, probes)
@@ -157,7 +174,7 @@ impl<'a> Poly<'a> {
             return Self::constant(constant);
         }
         let (scale, parts) = factorised(value);
-        parts.iter().for_each(|&part| probes.expect(part));
+        parts.iter().for_each(|&part| probes.prefetch(part));
         Term { scale, factors: vec![(group, product(value.ir(), parts))] }.into()
     }
 

@@ -310,7 +310,8 @@ impl DrawPlan {
         let (strength, normal) = (specular.filter(|pass| pass.image().is_some()), normal.filter(|_| self.is_lit));
         let pulses = specular.is_some_and(|pass| pass.color.is_some());
         let has_no_map = strength.is_some() && self.rules.target != Layout::Oblivion;
-        Unsupported::when(pulses || has_no_map, "`specular` must be one still colour")?;
+        Unsupported::when(pulses || has_no_map, "`specular` must be one still colour")
+            .map_err(|why| why.about(Output::Specular))?;
         let mut textured = normal.into_iter().chain(strength).filter(|pass| pass.image().is_some()).peekable();
         let Some(guide) = textured.peek().copied().or(normal) else { return Ok(()) };
         if self.rules.has_one_texture && !lies_on_first_set(guide) {

@@ -106,7 +106,10 @@ fn as_alpha_tests<'a>(
         let alpha = if group.is_map() { Some(in_texture(value)) } else { with_generator(false) };
         tests.extend(alpha.zip(goal.target.own_cutoff(limit).map(Cutoff::Below)));
     }
-    let least = if shows_above { limit } else { 1.0 - limit } + if outcome { HAIR } else { 0.0 };
+    // To show below the limit by a test for "at least", the alpha is inverted.
+    let edge = if shows_above { limit } else { 1.0 - limit };
+    // Where `a < b` holds the edge itself is left out, which "at least" would take in.
+    let least = if outcome { edge + HAIR } else { edge };
     if group.is_map() {
         let (texture, cutoff) = goal.target.at_cutoff(if shows_above { value } else { 1.0 - value }, least);
         tests.push((in_texture(texture), Cutoff::AtLeast(cutoff)));

@@ -22,12 +22,12 @@ use crate::{Combine, Coords, Cutoff, Map, Motion, Pass, Signal, Target, Unsuppor
 pub struct Recipe<'a> {
     pub color: Expr<'a>,
     pub alpha: Expr<'a>,
-    pub layout: Layout,
+    pub domain: Domain,
 }
 
 /// What the texels of a baked texture stand for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Layout {
+pub enum Domain {
     /// Places in the coordinates of this stream.
     Stream(usize),
     /// Nothing: it is one colour.
@@ -70,7 +70,7 @@ impl Draft<'_> {
 /// No pass has that colour and alpha.
 #[derive(Default)]
 pub struct Rejection {
-    /// What the target said to the form of the pass that asks least of it. `None` if it came to no pass at all.
+    /// What the target said to the variant of the pass that asks least of it. `None` if it came to no pass at all.
     pub objection: Option<Unsupported>,
 }
 
@@ -131,16 +131,17 @@ impl<'a> Drafter<'a> {
         };
         let texel = Texel { color: color_texture, alpha: alpha_texture, alpha_use };
 
-        // The forms that it could take. Each asks less of the target than the one before, and more of the baker.
-        let mut forms: Vec<_> = self.ready_made(&base, map, texel).into_iter().map(|pass| (pass, None)).collect();
-        forms.extend(self.to_bake(&base, map, is_timed, texel).into_iter().map(|(pass, recipe)| (pass, Some(recipe))));
+        // Each variant of the pass asks less of the target than the one before, and more of the baker.
+        let mut variants: Vec<_> = self.ready_made(&base, map, texel).into_iter().map(|pass| (pass, None)).collect();
+        variants
+            .extend(self.to_bake(&base, map, is_timed, texel).into_iter().map(|(pass, recipe)| (pass, Some(recipe))));
         let mut objection = match map {
             Some(Group::Stream(index)) => self.tags.streams[index].coords.as_ref().err().cloned(),
             _ => None,
         };
-        for (form, recipe) in forms {
-            let absorbed = absorbed(&form, color_generator.as_ref(), alpha_generator.as_ref());
-            for mut pass in absorbed.into_iter().chain([form]).filter(|pass| is_in_range(pass, self.target)) {
+        for (variant, recipe) in variants {
+            let absorbed = absorbed(&variant, color_generator.as_ref(), alpha_generator.as_ref());
+            for mut pass in absorbed.into_iter().chain([variant]).filter(|pass| is_in_range(pass, self.target)) {
                 match self.target.slots_for(&mut pass) {
                     Ok(slots) => {
                         let color_samples = self.samples(&pass, texel.color, color_generator, self.target.max_tint);
@@ -257,23 +258,23 @@ impl<'a> Drafter<'a> {
     fn to_bake(&self, base: &Pass, map: Option<Group>, is_timed: bool, texel: Texel<'a>) -> Vec<(Pass, Recipe<'a>)> {
         let one = self.ir.constant(1.0);
         let (color, alpha) = (texel.color.unwrap_or(one), texel.alpha.unwrap_or(one));
-        let mut forms = Vec::new();
-        for (mut pass, layout) in self.layouts(base, map, is_timed, texel.alpha_use) {
+        let mut variants = Vec::new();
+        for (mut pass, domain) in self.domains(base, map, is_timed, texel.alpha_use) {
             if texel.alpha_use == AlphaUse::None
                 && let Some([opacity, ..]) = self.probes.constant(alpha)
             {
-                forms.push((Pass { opacity, ..pass.clone() }, Recipe { color, alpha: one, layout }));
+                variants.push((Pass { opacity, ..pass.clone() }, Recipe { color, alpha: one, domain }));
                 if let Map::Image(image) = &mut pass.map {
                     image.alpha = AlphaUse::Data;
                 }
             }
-            forms.push((pass, Recipe { color, alpha, layout }));
+            variants.push((pass, Recipe { color, alpha, domain }));
         }
-        forms
+        variants
     }
 
     /// The ways for a texture to hold a value of this map, each with the pass that reads it.
-    fn layouts(&self, base: &Pass, map: Option<Group>, is_timed: bool, alpha_use: AlphaUse) -> Vec<(Pass, Layout)> {
+    fn domains(&self, base: &Pass, map: Option<Group>, is_timed: bool, alpha_use: AlphaUse) -> Vec<(Pass, Domain)> {
         let unbaked = |is_animated| Pass { map: Map::unbaked(alpha_use, is_animated), ..base.clone() };
         match map {
             Some(Group::Stream(index)) => {
@@ -282,14 +283,14 @@ impl<'a> Drafter<'a> {
                 let (Ok(coords), true) = (&stream.coords, can_bake) else { return Vec::new() };
                 let sampler = Sampler { filter: stream.sampler.filter, ..Sampler::default() };
                 let pass = Pass { coords: coords.clone(), sampler, mip_bias: stream.mip_bias, ..unbaked(is_timed) };
-                vec![(pass, Layout::Stream(index))]
+                vec![(pass, Domain::Stream(index))]
             }
             Some(_) => Vec::new(),
             None if is_timed => {
                 let strip = Pass { coords: strip_coords(1.0), ..unbaked(false) };
-                vec![(strip, Layout::Strip), (unbaked(true), Layout::Frames)]
+                vec![(strip, Domain::Strip), (unbaked(true), Domain::Frames)]
             }
-            None => vec![(unbaked(false), Layout::Solid)],
+            None => vec![(unbaked(false), Domain::Solid)],
         }
     }
 }
@@ -317,16 +318,16 @@ fn absorbed(pass: &Pass, color: Option<&Matched>, alpha: Option<&Matched>) -> Op
 impl Display for Draft<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let [map, blend, _] = self.pass.summary();
-        let Some(Recipe { color, alpha, layout }) = self.recipe else { return write!(f, "{blend}; {map}") };
+        let Some(Recipe { color, alpha, domain }) = self.recipe else { return write!(f, "{blend}; {map}") };
         write!(f, "{blend}; bake {}", formula(color))?;
         if alpha.as_constant().is_none_or(|alpha| !alpha.is_all(1.0)) {
             write!(f, " with alpha {}", formula(alpha))?;
         }
-        match layout {
-            Layout::Stream(index) => write!(f, " on stream {index}"),
-            Layout::Solid => Ok(()),
-            Layout::Strip => f.write_str(" as a strip"),
-            Layout::Frames => f.write_str(" as frames"),
+        match domain {
+            Domain::Stream(index) => write!(f, " on stream {index}"),
+            Domain::Solid => Ok(()),
+            Domain::Strip => f.write_str(" as a strip"),
+            Domain::Frames => f.write_str(" as frames"),
         }
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::analyse::Analysis;
 use crate::analyse::forms::Form;
 use crate::analyse::operands::{channels, walk};
-use crate::analyse::probes::affine;
+use crate::analyse::probes::fit_line;
 use crate::analyse::ranges::{Range, product, wave_range};
 use crate::analyse::tags::Group;
 use crate::analyse::timing::signal;
@@ -169,7 +169,7 @@ impl<'a> Generators<'a> {
         for (given, wanted) in given.iter().zip(&wanted) {
             points.extend(given.iter().zip(wanted.iter()).map(|(&x, &y)| (x, y / peak)));
         }
-        let (scale, bias, is_clamped) = affine(&points)?;
+        let (scale, bias, is_clamped) = fit_line(&points)?;
         let peak = f64::from(peak);
         Some(Matched {
             generator: generator(scale, bias),
@@ -184,7 +184,7 @@ impl<'a> Generators<'a> {
         let values: Vec<_> =
             parameters.iter().map(|&parameter| (template.build)(self.analysis.ir, parameter)).collect();
         for &value in &values {
-            self.analysis.probes.expect(value);
+            self.analysis.probes.prefetch(value);
         }
         parameters.into_iter().zip(values).find_map(|(parameter, value)| {
             let generator = |scale, bias| Generator::Template { template, parameter, scale, bias };

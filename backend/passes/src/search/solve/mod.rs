@@ -18,7 +18,7 @@ use fourpass_graph::ir::{Binary, Builder, Expr, Op};
 use rustc_hash::FxHashMap;
 
 use super::Goal;
-use super::poly::{Fingerprint, Poly, Term, rgb};
+use super::poly::{Poly, Spelling, Term, rgb};
 use crate::analyse::operands::opened;
 use crate::analyse::probes::{Probes, mean};
 use crate::analyse::tags::{Group, Tags};
@@ -55,7 +55,7 @@ pub struct Solver<'a> {
     /// The target's blends, each once: those with a name, and the bare pairs of factors.
     named: Rc<[Combine]>,
     pairs: Rc<[Combine]>,
-    known_steps: FxHashMap<[Fingerprint; 2], Rc<Step<'a>>>,
+    known_steps: FxHashMap<[Spelling; 2], Rc<Step<'a>>>,
 }
 
 impl<'a> Solver<'a> {
@@ -81,7 +81,7 @@ impl<'a> Solver<'a> {
     }
 
     pub fn solve(&mut self, gain: &Poly<'a>, bias: &Poly<'a>) -> Rc<Step<'a>> {
-        let key = [gain, bias].map(|poly| poly.fingerprint(self.ir, self.probes));
+        let key = [gain, bias].map(Poly::spelling);
         if let Some(known) = self.known_steps.get(&key) {
             return known.clone();
         }
@@ -116,6 +116,7 @@ impl<'a> Solver<'a> {
         None
     }
 
+    /// Single passes, and the ways to do it in several, shortest first.
     fn choices(&mut self, gain: &Poly<'a>, bias: &Poly<'a>) -> Vec<Choice<'a>> {
         let (target, zero, one) = (self.goal.target, Poly::default(), Poly::one());
         let mut choices = self.cut_out(gain, bias);
@@ -140,6 +141,7 @@ impl<'a> Solver<'a> {
         {
             choices = in_turn(&self.solve(gain, &first).choices, &self.solve(&one, &second).choices);
         }
+        // Draw black, then add.
         if choices.is_empty() && target.adds_over_black && gain.is_zero() && !bias.is_zero() {
             choices = in_turn(&self.in_one_pass(&zero, &zero), &self.solve(&one, bias).choices);
         }

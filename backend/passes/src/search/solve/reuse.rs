@@ -11,7 +11,7 @@ use crate::analyse::Analysis;
 use crate::analyse::coords::coords;
 use crate::analyse::forms::Form;
 use crate::analyse::operands::{channels, factorised, is_texture_read, narrowed, opened, walk};
-use crate::analyse::probes::affine;
+use crate::analyse::probes::fit_line;
 use crate::analyse::reads::Read;
 use crate::analyse::streams::Stream;
 use crate::analyse::timing::{signal, timeline};
@@ -19,7 +19,7 @@ use crate::search::poly::product;
 use crate::tuning::solve::{ADJUSTED_IMAGE_REACH, IMAGE_REACH};
 use crate::{Adjust, Combine, Map, Pass, PassImage, Target};
 
-/// The forms of `base` that give `wanted` from an untouched image. There are none unless it reads just one.
+/// The variants of `base` that give `wanted` from an untouched image. There are none unless it reads just one.
 pub fn showing_image<'a>(
     analysis: &'a Analysis<'a>,
     target: &'a Target,
@@ -163,14 +163,15 @@ impl<'a> Image<'a> {
         for (&(picked, _), wanted) in pairs.iter().zip(&wanted) {
             points.extend(symbolic(picked).zip(symbolic(wanted.core)));
         }
-        let (scale, bias, clamp) = match affine(&points) {
+        let (scale, bias, clamp) = match fit_line(&points) {
             Some((scale, bias, false)) if are_alike => (scale, bias, *is_clamped),
             _ if multiply.is_some() || add.is_some() || self.is_game_owned() => return None,
             _ => {
                 let sampled = |expr| probes.sampled(expr).into_iter().flat_map(|plane| *plane);
-                affine(&pairs.iter().flat_map(|&(x, y)| sampled(x).zip(sampled(y))).collect::<Vec<_>>())?
+                fit_line(&pairs.iter().flat_map(|&(x, y)| sampled(x).zip(sampled(y))).collect::<Vec<_>>())?
             }
         };
+        // `scale * x + bias` with a negative scale is `-scale * (1 - x) + (bias + scale)`.
         let invert = scale < 0.0;
         let factor = multiply.clone().unwrap_or(Form::constant(1.0));
         let offset = add.clone().unwrap_or_default().plus(&factor, if invert { bias + scale } else { bias });
