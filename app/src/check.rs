@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fourpass_graph::Document;
 use fourpass_kit::Game;
-use fourpass_workshop::{Loader, Receipt, Scope};
+use fourpass_workshop::{Loader, Scope, Summary};
 use rayon::prelude::*;
 
 use crate::export::{Fitting, export_all};
+use crate::results;
 use crate::session::Inputs;
-use crate::summary;
 use crate::terminal::{print, progress_bar};
 use crate::values::target_parser;
 
@@ -40,27 +40,27 @@ impl Check {
     pub fn run(&self) -> ExitCode {
         self.inputs.run(|session| {
             let loader = session.loader;
-            let receipts = match self.target {
+            let summaries = match self.target {
                 Some(game) => export_all(session, &self.files, self.fitting.settings(game, session), Scope::Check),
                 None => session.process(&self.files, |documents, _| load_all(loader, documents)),
             };
             match (self.json, self.target) {
-                (true, target) => summary::print_json(&receipts, &[], target.is_some()),
-                (false, Some(_)) => summary::print_passes(&receipts),
-                (false, None) => print(format_args!("{} are sound", summary::tally(&receipts))),
+                (true, target) => results::print_json(&summaries, &[], target.is_some()),
+                (false, Some(_)) => results::print_passes(&summaries),
+                (false, None) => print(format_args!("{} are sound", results::tally(&summaries))),
             }
             Ok(())
         })
     }
 }
 
-fn load_all(loader: &Loader, documents: &[Document]) -> Vec<Receipt> {
+fn load_all(loader: &Loader, documents: &[Document]) -> Vec<Summary> {
     let (progress, done) = (progress_bar(), AtomicUsize::new(1));
     let load = |document: &Document| {
         let mut loaded = loader.load(document);
         loaded.diagnostics.iter_mut().for_each(|said| loader.relocate(said));
         progress(done.fetch_add(1, Ordering::Relaxed), documents.len());
-        Receipt { inputs: loaded.files, ..Receipt::new(document.name(), Vec::new(), loaded.diagnostics) }
+        Summary { inputs: loaded.files, ..Summary::new(document.name(), Vec::new(), loaded.diagnostics) }
     };
     documents.par_iter().map(load).collect()
 }

@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use fourpass_graph::fs;
 use fourpass_kit::{ExportOptions, Game};
 use fourpass_passes::FitOptions;
-use fourpass_workshop::{ExportSettings, Receipt, Scope, export, report};
+use fourpass_workshop::{ExportSettings, Scope, Summary, export, report};
 
 use crate::mesh::MeshChoice;
 use crate::session::{Inputs, Session};
 use crate::terminal::progress_bar;
 use crate::values::{byte_count, output_path, path_ending_in, target_parser};
-use crate::{depfile, summary};
+use crate::{depfile, results};
 
 /// How a material is fitted to a target.
 #[derive(clap::Args, Clone, Default)]
@@ -117,21 +117,21 @@ impl Export {
                 (None, false) => Scope::Changed,
             };
             let folder = settings.folder().to_owned();
-            let receipts = export_all(session, &self.files, settings, scope);
+            let summaries = export_all(session, &self.files, settings, scope);
             if self.json {
-                summary::print_json(&receipts, &[], true)
+                results::print_json(&summaries, &[], true)
             } else {
-                summary::print_passes(&receipts)
+                results::print_passes(&summaries)
             }
 
-            let outputs: BTreeSet<_> = receipts.iter().flat_map(|it| &it.files).map(|it| folder.join(it)).collect();
+            let outputs: BTreeSet<_> = summaries.iter().flat_map(|it| &it.files).map(|it| folder.join(it)).collect();
             session.inputs.extend(self.into.iter().flat_map(|into| originals(into, &outputs)));
             if let Some(path) = &self.report {
-                let page = report(&receipts, self.target.target().title);
+                let page = report(&summaries, self.target.target().title);
                 fs::write(&path.clone().unwrap_or_else(|| folder.join("report.html")), page.as_bytes())?;
             }
             // After a failure the outputs must stay out of date.
-            let Some(path) = self.depfile.as_ref().filter(|_| receipts.iter().all(Receipt::is_ok)) else {
+            let Some(path) = self.depfile.as_ref().filter(|_| summaries.iter().all(Summary::is_ok)) else {
                 return Ok(());
             };
             session.spare_inputs(path)?;
@@ -146,7 +146,7 @@ pub fn export_all(
     files: &[PathBuf],
     mut settings: ExportSettings,
     scope: Scope,
-) -> Vec<Receipt> {
+) -> Vec<Summary> {
     let loader = session.loader;
     session.process(files, |documents, count| {
         settings.options.is_batch = count > 1;

@@ -6,10 +6,10 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgMatches, Command};
 use fourpass_kit::{ImportOptions, List};
-use fourpass_workshop::Receipt;
+use fourpass_workshop::Summary;
 
+use crate::results;
 use crate::session::Inputs;
-use crate::summary;
 use crate::terminal::{print, progress_bar};
 
 /// Turn game files, archives or folders into materials, with the images that they need
@@ -79,12 +79,12 @@ impl Import {
         inputs.run(|session| {
             let report = fourpass_workshop::import(&self.paths, &self.out, &options, self.force, &progress_bar());
             session.say(report.diagnostics.iter().chain(report.materials.iter().flat_map(|it| &it.diagnostics)));
-            let receipts: Vec<_> =
-                report.materials.into_iter().map(|it| Receipt::new(&it.name, it.files, it.diagnostics)).collect();
+            let summaries: Vec<_> =
+                report.materials.into_iter().map(|it| Summary::new(&it.name, it.files, it.diagnostics)).collect();
             if self.json {
-                summary::print_json(&receipts, &report.diagnostics, false);
+                results::print_json(&summaries, &report.diagnostics, false);
             } else {
-                print(format_args!("imported {} into {}", summary::tally(&receipts), self.out.display()));
+                print(format_args!("imported {} into {}", results::tally(&summaries), self.out.display()));
             }
             Ok(())
         })

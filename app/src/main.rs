@@ -7,8 +7,8 @@ mod import;
 mod mesh;
 mod new;
 mod picture;
+mod results;
 mod session;
-mod summary;
 mod terminal;
 mod values;
 

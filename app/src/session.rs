@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use fourpass_graph::{Body, Diagnostic, Document, Vector, fs};
-use fourpass_workshop::{Loaded, Loader, Opened, Receipt, Watcher, materials_in};
+use fourpass_workshop::{Loaded, Loader, Opened, Summary, Watcher, materials_in};
 use rayon::prelude::*;
 
 use crate::terminal::{fail, tell};
@@ -97,28 +97,28 @@ impl Session<'_> {
         self.accept(files.into_par_iter().flat_map(open).collect())
     }
 
-    /// Opens materials, and has `work` give a receipt for each that opened. It is also told how many there are in
-    /// all. Returns the receipts of all, in order. Errors have been printed.
+    /// Opens materials, and has `work` give a summary for each that opened. It is also told how many there are in
+    /// all. Returns the summaries of all, in order. Errors have been printed.
     pub fn process(
         &mut self,
         paths: &[PathBuf],
-        work: impl FnOnce(&[Document], usize) -> Vec<Receipt>,
-    ) -> Vec<Receipt> {
+        work: impl FnOnce(&[Document], usize) -> Vec<Summary>,
+    ) -> Vec<Summary> {
         let (mut documents, mut failures) = (Vec::new(), Vec::new());
         for opened in self.open_all(paths) {
             failures.push(opened.map(|document| documents.push(document)).err());
         }
-        let receipts = work(&documents, failures.len());
-        for receipt in &receipts {
-            self.say(&receipt.diagnostics);
-            self.inputs.extend(receipt.inputs.iter().cloned());
+        let summaries = work(&documents, failures.len());
+        for summary in &summaries {
+            self.say(&summary.diagnostics);
+            self.inputs.extend(summary.inputs.iter().cloned());
         }
         let unopened = |error: Diagnostic| {
             let file = error.file.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-            Receipt::new(file.trim_end_matches(".mat.ron"), Vec::new(), vec![error.clone()])
+            Summary::new(file.trim_end_matches(".mat.ron"), Vec::new(), vec![error.clone()])
         };
-        let mut receipts = receipts.into_iter();
-        failures.into_iter().filter_map(|failure| failure.map(unopened).or_else(|| receipts.next())).collect()
+        let mut summaries = summaries.into_iter();
+        failures.into_iter().filter_map(|failure| failure.map(unopened).or_else(|| summaries.next())).collect()
     }
 
     /// Refuses to replace a file that the run has read.

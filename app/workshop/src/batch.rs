@@ -9,10 +9,10 @@ use fourpass_kit::guarded;
 use rayon::prelude::*;
 
 use crate::export::{Exported, prepare};
+use crate::export_cache::{Entry, ExportCache};
 use crate::hashes::{FileHashes, hash, hash_shown};
-use crate::journal::{Entry, Journal};
 use crate::plan::{Plan, is_image};
-use crate::{ExportSettings, Loader, Progress, Receipt, report};
+use crate::{ExportSettings, Loader, Progress, Summary, report};
 
 /// A round's textures are all in memory together, but each round rewrites the files that the batch shares.
 const LEAST_ROUND: usize = 128;
@@ -25,33 +25,33 @@ pub enum Scope {
     /// Skip each material that is as it was at its last export to this folder, and whose files are too.
     Changed,
     All,
-    /// With each [`Receipt::section`].
+    /// With each [`Summary::section`].
     AllWithReport,
 }
 
-/// Exports `documents`, and returns a receipt for each. Exports to one folder may run side by side.
+/// Exports `documents`, and returns a summary for each. Exports to one folder may run side by side.
 pub fn export(
     loader: &Loader,
     documents: &[Document],
     settings: &ExportSettings,
     scope: Scope,
     progress: Progress,
-) -> Vec<Receipt> {
+) -> Vec<Summary> {
     let mut settings = settings.clone();
     settings.options.is_batch |= documents.len() > 1;
-    let journal = if scope == Scope::Check { Journal::default() } else { Journal::of(settings.folder()) };
-    let receipts = vec![None; documents.len()];
-    let mut batch = Batch { loader, documents, settings, scope, files: FileHashes::default(), receipts };
-    let recipes = if scope == Scope::Check { Vec::new() } else { batch.recall(&journal) };
+    let cache = if scope == Scope::Check { ExportCache::default() } else { ExportCache::of(settings.folder()) };
+    let summaries = vec![None; documents.len()];
+    let mut batch = Batch { loader, documents, settings, scope, files: FileHashes::default(), summaries };
+    let recipes = if scope == Scope::Check { Vec::new() } else { batch.recall(&cache) };
 
-    let stale: Vec<_> = (0..documents.len()).filter(|&place| batch.receipts[place].is_none()).collect();
+    let stale: Vec<_> = (0..documents.len()).filter(|&place| batch.summaries[place].is_none()).collect();
     // Fitting is one step for each material, and proving another.
     let done = AtomicUsize::new(0);
     let advance = |steps| progress((done.fetch_add(steps, Ordering::Relaxed) + steps) / 2, stale.len());
     let is_bundle = batch.settings.options.bundle.is_some();
     for round in stale.chunks(if is_bundle { usize::MAX } else { LEAST_ROUND.max(stale.len() / MOST_ROUNDS) }) {
         let mut prepared: Vec<_> = round.par_iter().map(|&place| batch.prepare(place, advance(1))).collect();
-        let _turn = journal.wait_for_turn();
+        let _turn = cache.wait_for_turn();
         if !advance(0) {
             prepared.iter_mut().for_each(|(_, material)| material.cancel());
         }
@@ -59,9 +59,9 @@ pub fn export(
         advance(round.len());
     }
     if !stale.is_empty() {
-        journal.wait_for_turn().add(batch.entries(&recipes));
+        cache.wait_for_turn().add(batch.entries(&recipes));
     }
-    batch.receipts.into_iter().flatten().collect()
+    batch.summaries.into_iter().flatten().collect()
 }
 
 struct Batch<'a> {
@@ -71,12 +71,12 @@ struct Batch<'a> {
     scope: Scope,
     files: FileHashes,
     /// `None` until that material has been dealt with.
-    receipts: Vec<Option<Receipt>>,
+    summaries: Vec<Option<Summary>>,
 }
 
 impl Batch<'_> {
-    /// Takes the receipts that still hold from the journal, and returns each material's recipe.
-    fn recall(&mut self, journal: &Journal) -> Vec<u64> {
+    /// Takes the summaries that still hold from the cache, and returns each material's recipe.
+    fn recall(&mut self, cache: &ExportCache) -> Vec<u64> {
         let ExportSettings { game, fit, options } = &self.settings;
         let program = std::env::current_exe().and_then(std::fs::metadata).map(|it| (it.len(), it.modified().ok()));
         let paths = (std::env::current_dir().ok(), &options.destination, &options.into, &options.game);
@@ -93,18 +93,18 @@ impl Batch<'_> {
         if self.scope != Scope::Changed {
             return recipes;
         }
-        let entries = journal.wait_for_turn().read();
+        let entries = cache.wait_for_turn().read();
         let recall = |(place, (_, inputs))| {
             let entry = entries.get(&self.key(place)).filter(|entry| entry.recipe == recipes[place])?;
-            (entry.result == self.result(&entry.receipt)).then(|| Receipt {
+            (entry.result == self.result(&entry.summary)).then(|| Summary {
                 inputs,
                 is_unchanged: true,
-                ..entry.receipt.clone()
+                ..entry.summary.clone()
             })
         };
         let recalled: Vec<_> = own.into_par_iter().enumerate().map(recall).collect();
         if options.bundle.is_none() || recalled.iter().all(Option::is_some) {
-            self.receipts = recalled;
+            self.summaries = recalled;
         }
         recipes
     }
@@ -115,23 +115,23 @@ impl Batch<'_> {
     }
 
     /// A hash of a material's files as they are now, with the originals of those that are patched copies.
-    fn result(&self, receipt: &Receipt) -> u64 {
+    fn result(&self, summary: &Summary) -> u64 {
         let into = self.settings.options.into.as_deref();
         let original = |name: &str| self.files.of(&into?.with_file_name(Path::new(name).file_name()?));
         let file = |name: &String| (self.files.of(&self.settings.folder().join(name)), original(name));
-        hash_shown(&receipt.files.iter().map(file).collect::<Vec<_>>())
+        hash_shown(&summary.files.iter().map(file).collect::<Vec<_>>())
     }
 
     fn entries(&self, recipes: &[u64]) -> impl Iterator<Item = (String, Entry)> {
-        self.sound().filter_map(|(place, receipt)| {
-            let entry = Entry { recipe: *recipes.get(place)?, result: self.result(receipt), receipt: receipt.clone() };
+        self.sound().filter_map(|(place, summary)| {
+            let entry = Entry { recipe: *recipes.get(place)?, result: self.result(summary), summary: summary.clone() };
             Some((self.key(place), entry))
         })
     }
 
     /// The materials that have been exported so far.
-    fn sound(&self) -> impl Iterator<Item = (usize, &Receipt)> {
-        self.receipts.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref().filter(|it| it.is_ok())?)))
+    fn sound(&self) -> impl Iterator<Item = (usize, &Summary)> {
+        self.summaries.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref().filter(|it| it.is_ok())?)))
     }
 
     fn prepare(&self, place: usize, is_wanted: bool) -> (usize, Exported) {
@@ -145,7 +145,7 @@ impl Batch<'_> {
             if rivals.is_empty() {
                 break plan;
             }
-            rivals.iter().for_each(|&place| self.receipts[place] = None);
+            rivals.iter().for_each(|&place| self.summaries[place] = None);
             round.par_extend(rivals.into_par_iter().map(|place| self.prepare(place, true)));
             round.sort_by_key(|&(place, _)| place);
         };
@@ -153,20 +153,20 @@ impl Batch<'_> {
         if failure.is_none() {
             plan.files.iter().for_each(|(name, bytes)| self.files.set(&plan.path(name), Some(hash(bytes))));
         }
-        let receipt = |material: &Exported| {
-            let mut receipt = Receipt::from(material);
-            receipt.diagnostics.extend(failure.clone().filter(|_| material.is_ok()));
-            receipt.diagnostics.iter_mut().for_each(|said| self.loader.relocate(said));
-            if self.scope == Scope::Check || !receipt.is_ok() {
-                receipt.files.clear();
+        let summary = |material: &Exported| {
+            let mut summary = Summary::from(material);
+            summary.diagnostics.extend(failure.clone().filter(|_| material.is_ok()));
+            summary.diagnostics.iter_mut().for_each(|said| self.loader.relocate(said));
+            if self.scope == Scope::Check || !summary.is_ok() {
+                summary.files.clear();
             }
             if self.scope == Scope::AllWithReport {
-                receipt.section = report::section(material, &receipt);
+                summary.section = report::section(material, &summary);
             }
-            receipt
+            summary
         };
-        let receipts: Vec<_> = plan.materials.par_iter().map(receipt).collect();
-        round.iter().zip(receipts).for_each(|(&(place, _), receipt)| self.receipts[place] = Some(receipt));
+        let summaries: Vec<_> = plan.materials.par_iter().map(summary).collect();
+        round.iter().zip(summaries).for_each(|(&(place, _), summary)| self.summaries[place] = Some(summary));
     }
 
     /// The finished materials whose name or files `plan` would take. Only a writer that sees both can settle that.
@@ -174,8 +174,8 @@ impl Batch<'_> {
         let planned = plan.materials.iter().filter(|material| material.is_ok());
         let names: HashSet<_> = planned.map(|material| material.name.to_lowercase()).collect();
         let mut users = HashMap::<_, Vec<_>>::new();
-        for (place, receipt) in self.sound() {
-            receipt.files.iter().for_each(|file| users.entry(file.to_lowercase()).or_default().push(place));
+        for (place, summary) in self.sound() {
+            summary.files.iter().for_each(|file| users.entry(file.to_lowercase()).or_default().push(place));
         }
         let namesakes = self.sound().filter(|(_, it)| names.contains(&it.name.to_lowercase())).map(|(place, _)| place);
         let displaced = plan.files.iter().filter_map(|(name, bytes)| {

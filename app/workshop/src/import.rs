@@ -13,7 +13,7 @@ use fourpass_kit::{Asset, Game, Import, ImportOptions, Imported, Importer};
 use rayon::prelude::*;
 
 use crate::hashes::hash;
-use crate::ledger::{Claims, Ledger, Occupant};
+use crate::manifest::{Claims, Manifest, Occupant};
 use crate::{Progress, origin};
 
 #[derive(Debug, Default)]
@@ -127,7 +127,7 @@ fn save(
     progress: Progress,
 ) -> ImportReport {
     let Import { materials, assets, mut diagnostics, .. } = import;
-    let mut ledger = Ledger::open(folder);
+    let mut manifest = Manifest::open(folder);
     let used = assets_used_by(&programs);
     let (done, steps) = (AtomicUsize::new(0), assets.len() + materials.len());
     let write = |name: &str, bytes: &dyn Fn() -> Result<Vec<u8>, Diagnostic>| {
@@ -137,10 +137,10 @@ fn save(
         let bytes = bytes()?;
         let hash = hash(&bytes);
         claims.lock().unwrap_or_else(PoisonError::into_inner).claim(name, hash)?;
-        let occupant = ledger.occupant(name, &bytes)?;
+        let occupant = manifest.occupant(name, &bytes)?;
         let is_kept = matches!(occupant, Occupant::Foreign(_)) && !force;
         if occupant != Occupant::Same && !is_kept {
-            fs::write(&ledger.path(name)?, &bytes)?;
+            fs::write(&manifest.path(name)?, &bytes)?;
         }
         Ok(Saved { hash, is_kept })
     };
@@ -157,15 +157,15 @@ fn save(
     for name in assets.keys() {
         match &saved_assets[name.as_str()] {
             Ok(saved) if saved.is_kept => diagnostics.push(kept(&folder.join(name))),
-            Ok(saved) => ledger.record(name, saved.hash),
+            Ok(saved) => manifest.record(name, saved.hash),
             Err(error) if !used.contains(name) => diagnostics.push(error.clone()),
             Err(_) => {}
         }
     }
     for (material, saved) in materials.iter().zip(saved_materials) {
-        saved.iter().filter(|saved| !saved.is_kept).for_each(|saved| ledger.record(&material.files[0], saved.hash));
+        saved.iter().filter(|saved| !saved.is_kept).for_each(|saved| manifest.record(&material.files[0], saved.hash));
     }
-    diagnostics.extend(ledger.stage().and_then(|staged| staged.map_or(Ok(()), Staged::commit)).err());
+    diagnostics.extend(manifest.stage().and_then(|staged| staged.map_or(Ok(()), Staged::commit)).err());
     ImportReport { materials, diagnostics }
 }
 

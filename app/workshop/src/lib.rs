@@ -11,8 +11,8 @@
 //! let floor = loader.open(&file)?.document;
 //! let options = fourpass_kit::ExportOptions { destination: folder.path().join("mod"), ..Default::default() };
 //! let settings = ExportSettings { game: game("thug2").unwrap(), fit: Default::default(), options };
-//! let receipts = export(&loader, &[floor], &settings, Scope::Changed, &|_, _| true);
-//! assert_eq!(receipts[0].passes, Some(1));
+//! let summaries = export(&loader, &[floor], &settings, Scope::Changed, &|_, _| true);
+//! assert_eq!(summaries[0].passes, Some(1));
 //! assert!(folder.path().join("mod/floor.scn.xbx").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -20,19 +20,19 @@
 mod batch;
 mod copies;
 mod export;
+mod export_cache;
 mod fit;
 mod hashes;
 mod images;
 mod import;
-mod journal;
-mod ledger;
 mod loader;
+mod manifest;
 mod meshes;
 mod origin;
 mod paths;
 mod plan;
-mod receipt;
 mod report;
+mod summary;
 mod watcher;
 
 pub use batch::{Scope, export};
@@ -44,8 +44,8 @@ pub use loader::{Loaded, Loader, Opened};
 pub use meshes::open_mesh;
 pub use paths::materials_in;
 pub use plan::{Plan, plan_export};
-pub use receipt::{Receipt, Steps};
 pub use report::{difference, report};
+pub use summary::{Steps, Summary};
 pub use watcher::Watcher;
 
 /// Told how many of how many steps are done. Returning `false` cancels the work.

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use crate::export::prepare;
 use crate::hashes::{hash, hash_shown};
-use crate::ledger::{Ledger, Occupant, check_name};
+use crate::manifest::{Manifest, Occupant, check_name};
 use crate::{ExportSettings, Exported, Loader, Progress};
 
 /// An export that has been worked out and proved, but not yet written.
@@ -54,27 +54,27 @@ impl Plan {
         self.stage()?.into_iter().try_for_each(Staged::commit)
     }
 
-    /// In an order that can be cut short anywhere: backups, textures, what refers to them, and the ledger.
+    /// In an order that can be cut short anywhere: backups, textures, what refers to them, and the manifest.
     fn stage(&self) -> Result<Vec<Staged>, Diagnostic> {
         let mut files: Vec<_> = self.files.iter().collect();
         files.sort_by_cached_key(|(name, bytes)| !is_image(name, bytes) && !self.game.holds_textures(name));
-        let mut ledger = Ledger::open(&self.folder);
+        let mut manifest = Manifest::open(&self.folder);
         let stage = |(name, bytes): (&String, &Vec<u8>)| {
-            let backup = match ledger.occupant(name, bytes)? {
+            let backup = match manifest.occupant(name, bytes)? {
                 Occupant::Same => return Ok(None),
                 Occupant::Ours => None,
-                Occupant::Foreign(old) => ledger.back_up(name, &old)?,
+                Occupant::Foreign(old) => manifest.back_up(name, &old)?,
             };
-            Ok(Some((backup, Staged::new(&ledger.path(name)?, bytes)?, name.clone(), hash(bytes))))
+            Ok(Some((backup, Staged::new(&manifest.path(name)?, bytes)?, name.clone(), hash(bytes))))
         };
         let staged: Vec<_> = files.into_par_iter().map(stage).collect::<Result<_, Diagnostic>>()?;
         let (mut backups, mut replacements) = (Vec::new(), Vec::new());
         for (backup, replacement, name, hash) in staged.into_iter().flatten() {
             backups.extend(backup);
             replacements.push(replacement);
-            ledger.record(&name, hash);
+            manifest.record(&name, hash);
         }
-        Ok(backups.into_iter().chain(replacements).chain(ledger.stage()?).collect())
+        Ok(backups.into_iter().chain(replacements).chain(manifest.stage()?).collect())
     }
 }
 

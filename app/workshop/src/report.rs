@@ -7,7 +7,7 @@ use fourpass_render::{Backdrop, Material, Scene, Shape, cpu};
 use html_escape::encode_text;
 use image::RgbaImage;
 
-use crate::{Exported, Receipt};
+use crate::{Exported, Summary};
 
 const SIZE: u32 = 256;
 /// Differences are this many times brighter than they are.
@@ -22,18 +22,18 @@ pub fn difference(a: &RgbaImage, b: &RgbaImage) -> RgbaImage {
     RgbaImage::from_fn(a.width(), a.height(), |x, y| image::Rgba([step(x, y, 0), step(x, y, 1), step(x, y, 2), 255]))
 }
 
-pub fn report(receipts: &[Receipt], game: &str) -> String {
+pub fn report(summaries: &[Summary], game: &str) -> String {
     let title = format!("Export to {}", encode_text(game));
-    let sections: String = receipts.iter().map(|receipt| receipt.section.as_str()).collect();
+    let sections: String = summaries.iter().map(|summary| summary.section.as_str()).collect();
     format!(
         "<!doctype html>\n<meta charset=\"utf-8\">\n<title>{title}</title>\n<style>{STYLE}</style>\n<h1>{title}</h1>\n{sections}"
     )
 }
 
-pub(crate) fn section(material: &Exported, receipt: &Receipt) -> String {
+pub(crate) fn section(material: &Exported, summary: &Summary) -> String {
     let mut page = format!("<h2>{}</h2>\n", encode_text(&material.name));
-    if receipt.is_ok() {
-        _ = writeln!(page, "<p>{}</p>", encode_text(&receipt.verdict));
+    if summary.is_ok() {
+        _ = writeln!(page, "<p>{}</p>", encode_text(&summary.verdict));
     }
     for shape in [Shape::Quad, Shape::Sphere] {
         let scene = Scene { backdrop: Backdrop::Chequer, ..Scene::of(shape).at(1.0) };
@@ -60,7 +60,7 @@ pub(crate) fn section(material: &Exported, receipt: &Receipt) -> String {
             row.iter().map(|cell| format!("<{tag}>{}</{tag}>", encode_text(cell))).collect::<String>()
         )
     };
-    _ = writeln!(page, "<table>\n{}</table>", receipt.table.iter().enumerate().map(row).collect::<String>());
-    receipt.diagnostics.iter().for_each(|said| _ = writeln!(page, "<pre>{}</pre>", encode_text(&said.to_string())));
+    _ = writeln!(page, "<table>\n{}</table>", summary.table.iter().enumerate().map(row).collect::<String>());
+    summary.diagnostics.iter().for_each(|said| _ = writeln!(page, "<pre>{}</pre>", encode_text(&said.to_string())));
     page
 }

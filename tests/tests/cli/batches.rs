@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use fourpass_kit::ExportOptions;
 use fourpass_tests::Folder;
-use fourpass_workshop::{ExportSettings, Loader, Progress, Receipt, Scope, game};
+use fourpass_workshop::{ExportSettings, Loader, Progress, Scope, Summary, game};
 
 use crate::{BLUE, GREEN, RED, Scratch, column, files, named, showing};
 
@@ -115,7 +115,7 @@ fn exports_side_by_side_all_arrive() {
 }
 
 /// Exports four materials to `out` through the library, on four threads.
-fn export_four(folder: &Folder, progress: Progress) -> Vec<Receipt> {
+fn export_four(folder: &Folder, progress: Progress) -> Vec<Summary> {
     let loader = Loader::default();
     let open = |stem: &str| {
         folder.plain(stem, RED);
@@ -137,14 +137,14 @@ fn every_thread_takes_a_material() {
         arrived.notify_all();
         !arrived.wait_timeout_while(threads, Duration::from_secs(30), |it| it.len() < 4).unwrap().1.timed_out()
     };
-    assert!(export_four(&Folder::default(), &wait_for_all).iter().all(Receipt::is_ok));
+    assert!(export_four(&Folder::default(), &wait_for_all).iter().all(Summary::is_ok));
 }
 
 #[test]
 fn an_export_that_is_cancelled_after_its_last_fit_began_writes_nothing() {
     let (folder, asked) = (Folder::default(), std::sync::atomic::AtomicUsize::new(0));
-    let receipts = export_four(&folder, &|_, _| asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 4);
-    assert!(!receipts.iter().any(Receipt::is_ok) && !folder.path("out").exists());
+    let summaries = export_four(&folder, &|_, _| asked.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 4);
+    assert!(!summaries.iter().any(Summary::is_ok) && !folder.path("out").exists());
 }
 
 #[test]

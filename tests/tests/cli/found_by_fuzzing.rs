@@ -1,4 +1,4 @@
-//! What `fuzz/run` has found, each cut down to its cause.
+//! What `tests/fuzz/run` has found, each cut down to its cause.
 
 use fourpass_tests::Folder;
 

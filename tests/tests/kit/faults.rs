@@ -98,9 +98,9 @@ fn a_fault_in_any_step_fails_one_material_and_not_the_batch() {
     ];
     for (game, message) in cases {
         let folder = folder_with_images();
-        let receipts = export_to(game, &folder, &["first", UNLUCKY, "last"].map(|name| (name, GLOWING_WALL)));
-        assert!(first_error(&receipts[1]).contains(message), "{game:?}: {}", first_error(&receipts[1]));
-        assert!(receipts[0].is_ok() && receipts[2].is_ok(), "{game:?}");
+        let summaries = export_to(game, &folder, &["first", UNLUCKY, "last"].map(|name| (name, GLOWING_WALL)));
+        assert!(first_error(&summaries[1]).contains(message), "{game:?}: {}", first_error(&summaries[1]));
+        assert!(summaries[0].is_ok() && summaries[2].is_ok(), "{game:?}");
         let is_written = ["first", UNLUCKY, "last"].map(|name| folder.path(&format!("out/{name}.lantern")).exists());
         assert_eq!(is_written, [true, false, true], "{game:?}");
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use fourpass_kit::{ExportOptions, Game, ImportOptions, Importer};
 use fourpass_tests::Folder;
-use fourpass_workshop::{ExportSettings, Loader, Receipt, Scope, export};
+use fourpass_workshop::{ExportSettings, Loader, Scope, Summary, export};
 use image::{Rgba, RgbaImage};
 
 use crate::lantern::Lantern;
@@ -39,7 +39,7 @@ fn folder_with_images() -> Folder {
 }
 
 /// Exports materials, given by name and text, to `out`.
-fn export_to(game: &'static dyn Game, folder: &Folder, materials: &[(&str, &str)]) -> Vec<Receipt> {
+fn export_to(game: &'static dyn Game, folder: &Folder, materials: &[(&str, &str)]) -> Vec<Summary> {
     let loader = Loader::default();
     let open =
         |(name, text): &(&str, &str)| loader.open(&folder.write(&format!("{name}.mat.ron"), text)).unwrap().document;
@@ -48,8 +48,8 @@ fn export_to(game: &'static dyn Game, folder: &Folder, materials: &[(&str, &str)
     export(&loader, &documents, &ExportSettings { game, fit: Default::default(), options }, Scope::All, &|_, _| true)
 }
 
-fn first_error(receipt: &Receipt) -> &str {
-    &receipt.diagnostics.iter().find(|said| said.is_error()).expect("it should have failed").message
+fn first_error(summary: &Summary) -> &str {
+    &summary.diagnostics.iter().find(|said| said.is_error()).expect("it should have failed").message
 }
 
 #[test]
@@ -60,9 +60,9 @@ fn the_invented_game_is_small() {
 #[test]
 fn a_graph_becomes_the_games_passes() {
     let folder = folder_with_images();
-    let [receipt] = &export_to(&Lantern, &folder, &[("wall", GLOWING_WALL)])[..] else { panic!() };
-    assert_eq!(receipt.passes, Some(2), "{:?}", receipt.diagnostics);
-    assert!(receipt.error.unwrap().max < 1.0);
+    let [summary] = &export_to(&Lantern, &folder, &[("wall", GLOWING_WALL)])[..] else { panic!() };
+    assert_eq!(summary.passes, Some(2), "{:?}", summary.diagnostics);
+    assert!(summary.error.unwrap().max < 1.0);
 
     let text = std::fs::read_to_string(folder.path("out/wall.lantern")).unwrap();
     let lines: Vec<Vec<_>> = text.lines().map(|line| line.split(' ').collect()).collect();
@@ -75,12 +75,12 @@ fn a_graph_becomes_the_games_passes() {
 fn a_batch_shares_its_textures_and_outlives_a_refusal() {
     let folder = folder_with_images();
     let spinning = GLOWING_WALL.replace("UvScroll(velocity: (0.25, 0))", "UvRotate(speed: 30)");
-    let receipts = export_to(&Lantern, &folder, &[("a", GLOWING_WALL), ("spin", &spinning), ("b", PLAIN_WALL)]);
-    assert!(receipts[0].is_ok() && receipts[2].is_ok());
-    assert!(first_error(&receipts[1]).contains("an image can only scroll"), "{}", first_error(&receipts[1]));
+    let summaries = export_to(&Lantern, &folder, &[("a", GLOWING_WALL), ("spin", &spinning), ("b", PLAIN_WALL)]);
+    assert!(summaries[0].is_ok() && summaries[2].is_ok());
+    assert!(first_error(&summaries[1]).contains("an image can only scroll"), "{}", first_error(&summaries[1]));
     assert!(!folder.path("out/spin.lantern").exists());
 
-    let textures: BTreeSet<_> = [0, 2].iter().flat_map(|&place| &receipts[place].files[1..]).collect();
+    let textures: BTreeSet<_> = [0, 2].iter().flat_map(|&place| &summaries[place].files[1..]).collect();
     assert_eq!(textures.len(), 2);
     assert_eq!(std::fs::read_dir(folder.path("out/textures")).unwrap().count(), 2);
 }

@@ -37,7 +37,7 @@ impl Claims {
     }
 }
 
-pub struct Ledger {
+pub struct Manifest {
     folder: PathBuf,
     hashes: BTreeMap<String, u64>,
     is_changed: bool,
@@ -53,8 +53,8 @@ pub enum Occupant {
     Foreign(Vec<u8>),
 }
 
-impl Ledger {
-    /// Without a readable ledger, every file counts as somebody else's.
+impl Manifest {
+    /// Without a readable manifest, every file counts as somebody else's.
     pub fn open(folder: &Path) -> Self {
         let text = fs::read_text(&folder.join(FILE_NAME), MAX_FILE_BYTES).unwrap_or_default();
         let entry = |line: &str| {

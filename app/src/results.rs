@@ -1,7 +1,7 @@
 //! What `check`, `export` and `import` print on standard output.
 
 use fourpass_graph::Diagnostic;
-use fourpass_workshop::Receipt;
+use fourpass_workshop::Summary;
 use serde_json::{Value, json};
 
 use crate::terminal::{print, write_out};
@@ -15,8 +15,8 @@ fn messages(diagnostics: &[Diagnostic]) -> Value {
 }
 
 /// `general` is what concerns no single material.
-pub fn print_json(receipts: &[Receipt], general: &[Diagnostic], has_target: bool) {
-    let entry = |it: &Receipt| {
+pub fn print_json(summaries: &[Summary], general: &[Diagnostic], has_target: bool) {
+    let entry = |it: &Summary| {
         let mut entry =
             json!({"name": it.name, "ok": it.is_ok(), "files": it.files, "messages": messages(&it.diagnostics)});
         if has_target {
@@ -26,7 +26,7 @@ pub fn print_json(receipts: &[Receipt], general: &[Diagnostic], has_target: bool
         }
         entry
     };
-    let mut all = json!({"materials": receipts.iter().map(entry).collect::<Value>()});
+    let mut all = json!({"materials": summaries.iter().map(entry).collect::<Value>()});
     if !general.is_empty() {
         all["messages"] = messages(general);
     }
@@ -34,8 +34,8 @@ pub fn print_json(receipts: &[Receipt], general: &[Diagnostic], has_target: bool
 }
 
 /// The passes of each material that fits, and its error.
-pub fn print_passes(receipts: &[Receipt]) {
-    for Receipt { name, verdict, table, is_unchanged, .. } in receipts.iter().filter(|receipt| receipt.is_ok()) {
+pub fn print_passes(summaries: &[Summary]) {
+    for Summary { name, verdict, table, is_unchanged, .. } in summaries.iter().filter(|summary| summary.is_ok()) {
         if *is_unchanged {
             print(format_args!("{name}: unchanged; {verdict}"));
             continue;
@@ -50,6 +50,6 @@ pub fn print_passes(receipts: &[Receipt]) {
 }
 
 /// As in "2 of 3 materials".
-pub fn tally(receipts: &[Receipt]) -> String {
-    format!("{} of {} materials", receipts.iter().filter(|receipt| receipt.is_ok()).count(), receipts.len())
+pub fn tally(summaries: &[Summary]) -> String {
+    format!("{} of {} materials", summaries.iter().filter(|summary| summary.is_ok()).count(), summaries.len())
 }

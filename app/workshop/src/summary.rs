@@ -10,7 +10,7 @@ use crate::Exported;
 
 /// The fields are those of [`Exported`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct Summary {
     pub name: String,
     pub files: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
@@ -37,7 +37,7 @@ pub struct Steps {
     pub max: f64,
 }
 
-impl Receipt {
+impl Summary {
     pub fn new(name: &str, files: Vec<String>, diagnostics: Vec<Diagnostic>) -> Self {
         Self { name: name.to_owned(), files, diagnostics, ..Self::default() }
     }
@@ -47,7 +47,7 @@ impl Receipt {
     }
 }
 
-impl From<&Exported> for Receipt {
+impl From<&Exported> for Summary {
     fn from(material: &Exported) -> Self {
         let round = |steps: f64| (steps * 1000.0).round() / 1000.0;
         let steps = |error: Mismatch| Steps { mean: round(error.mean), max: round(error.max) };

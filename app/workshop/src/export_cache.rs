@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Receipt;
+use crate::Summary;
 use crate::hashes::hash_shown;
 use crate::paths::in_real_folder;
 
@@ -20,24 +20,24 @@ pub struct Entry {
     pub recipe: u64,
     /// A hash of the files that came out.
     pub result: u64,
-    pub receipt: Receipt,
+    pub summary: Summary,
 }
 
 /// Without a cache folder it is empty and locks nothing.
 #[derive(Default)]
-pub struct Journal(Option<File>);
+pub struct ExportCache(Option<File>);
 
 /// Keeps other processes from exporting to the same folder.
 pub struct Turn<'a>(Option<&'a File>);
 
-impl Journal {
+impl ExportCache {
     pub fn of(folder: &Path) -> Self {
         let open = || {
-            let journals = dirs::cache_dir()?.join("fourpass/exports");
-            let path = journals.join(format!("{:016x}.json", hash_shown(&in_real_folder(&folder.join("file")))));
+            let caches = dirs::cache_dir()?.join("fourpass/exports");
+            let path = caches.join(format!("{:016x}.json", hash_shown(&in_real_folder(&folder.join("file")))));
             if !path.exists() {
-                std::fs::create_dir_all(&journals).ok()?;
-                remove_old(&journals);
+                std::fs::create_dir_all(&caches).ok()?;
+                remove_old(&caches);
             }
             File::options().read(true).write(true).create(true).truncate(false).open(path).ok()
         };
@@ -59,7 +59,7 @@ impl Turn<'_> {
         self.0.and_then(read).unwrap_or_default()
     }
 
-    /// Adds entries. A write that is cut short leaves no valid JSON, which reads as an empty journal.
+    /// Adds entries. A write that is cut short leaves no valid JSON, which reads as an empty cache.
     pub fn add(&self, entries: impl Iterator<Item = (String, Entry)>) {
         let Some(mut file) = self.0 else { return };
         let mut all = self.read();
@@ -75,8 +75,8 @@ impl Drop for Turn<'_> {
     }
 }
 
-fn remove_old(journals: &Path) {
+fn remove_old(caches: &Path) {
     let age = |entry: &std::fs::DirEntry| entry.metadata().ok()?.modified().ok()?.elapsed().ok();
-    let entries = std::fs::read_dir(journals).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(caches).into_iter().flatten().flatten();
     entries.filter(|entry| age(entry) > Some(KEPT_FOR)).for_each(|entry| _ = std::fs::remove_file(entry.path()));
 }
