@@ -4,6 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
+use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
 
 /// The longest side of an image.
@@ -53,15 +54,24 @@ fn is_whole_jpeg(file: &[u8]) -> bool {
 }
 
 /// The top level of each layer: one image, or the six faces of a cube map. `name` tells formats that have no
-/// signature.
+/// signature. A photograph is turned upright.
 pub fn decode(bytes: &[u8], name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
+    decode_turned(bytes, name, true)
+}
+
+/// The same, but as an old engine loads it, which ignores a photograph's note of which way is up.
+pub fn decode_as_stored(bytes: &[u8], name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
+    decode_turned(bytes, name, false)
+}
+
+fn decode_turned(bytes: &[u8], name: &Path, turns_upright: bool) -> Result<Vec<RgbaImage>, Diagnostic> {
     if bytes.starts_with(b"DDS ") {
         return decode_dds(bytes);
     }
     let format = format_of(bytes, name)?;
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     reader.no_limits();
-    let decoder = reader.into_decoder().map_err(damaged)?;
+    let mut decoder = reader.into_decoder().map_err(damaged)?;
     let (width, height) = decoder.dimensions();
     let texels_per_byte = match format {
         ImageFormat::Tga => 64,
@@ -73,7 +83,11 @@ pub fn decode(bytes: &[u8], name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     if format == ImageFormat::Jpeg && !is_whole_jpeg(bytes) {
         return Err(damaged("it stops before the end of the picture"));
     }
-    Ok(vec![DynamicImage::from_decoder(decoder).map_err(damaged)?.into_rgba8()])
+    // A camera stores a photograph as its sensor lay, with a note of which way is up.
+    let orientation = decoder.orientation().ok().filter(|_| turns_upright).unwrap_or(Orientation::NoTransforms);
+    let mut image = DynamicImage::from_decoder(decoder).map_err(damaged)?;
+    image.apply_orientation(orientation);
+    Ok(vec![image.into_rgba8()])
 }
 
 /// A signature outweighs the name. TGA has none, and may start like another format by chance.

@@ -2,7 +2,7 @@
 
 use super::{Builder, Expr, Filter, Input, Lookup, Op, Playback, Sampler, TextureId, Unary, WaveShape, Wrap};
 
-/// Entries in Quake 3's wave tables.
+/// Entries in an engine's wave tables.
 const TABLE: f64 = 1024.0;
 
 impl Builder {
@@ -113,7 +113,7 @@ fn sign(x: Expr<'_>) -> Expr<'_> {
     1.0 - x.less(0.0) * 2.0
 }
 
-/// StarCraft II's weights and orientation.
+/// Each side's weight is the cube of how far the normal leans towards it.
 fn triplanar<'a>(top: TextureId, side: TextureId, p: Expr<'a>, normal: Expr<'a>) -> Expr<'a> {
     let edge = ((normal.abs() - 0.2) * 7.0).saturate();
     let weights = edge * edge * edge;

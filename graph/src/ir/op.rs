@@ -33,7 +33,7 @@ pub enum Op {
     PerVertex,
 
     // Ideas that games have natively stay whole until `Program::expanded`.
-    /// A wave of period 1. With `table`, it steps through Quake 3's 1024 entries.
+    /// A wave of period 1. With `table`, it steps through a table of 1024 entries.
     Wave {
         shape: WaveShape,
         table: bool,
@@ -132,17 +132,17 @@ choices! {
     pub enum Lookup {
         /// Whichever lookup the target game has. It previews as `ViewReflection`.
         Native,
-        /// Neversoft's: the reflection's x and y in view space.
+        /// The reflection's x and y in view space.
         ViewReflection,
-        /// OpenGL's and Gamebryo's.
+        /// OpenGL's.
         SphereMap,
-        /// Quake 3's: the reflection's y and z.
+        /// The reflection's y and z.
         ObjectReflection,
-        /// Celestial Impact's: the normal's y and z.
+        /// The normal's y and z.
         ObjectNormal,
-        /// StarCraft II's: the reflection's x and z.
+        /// The reflection's x and z.
         WorldReflection,
-        /// StarCraft II's: the normal's x and z.
+        /// The normal's x and z.
         WorldNormal,
     }
 }

@@ -4,6 +4,7 @@ mod commands;
 mod devices;
 mod engine;
 mod mesh_files;
+mod ordinary_files;
 mod primitives;
 mod scenes;
 mod shaders;

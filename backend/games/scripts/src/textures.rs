@@ -176,7 +176,8 @@ fn at_own_size(image: GraphImage) -> Picture {
 fn jpeg(picture: Picture, source: Option<Vec<u8>>) -> Content {
     Content::later(picture.fingerprint(), move || {
         let pixels = picture.face(0);
-        let is_same = |bytes: &[u8]| fourpass_image::decode(bytes, "".as_ref()).is_ok_and(|read| read[0] == *pixels);
+        let is_same =
+            |bytes: &[u8]| fourpass_image::decode_as_stored(bytes, "".as_ref()).is_ok_and(|read| read[0] == *pixels);
         if let Some(source) = source.as_ref().filter(|bytes| bytes.starts_with(&[0xFF, 0xD8]) && is_same(bytes)) {
             return source.clone();
         }

@@ -7,7 +7,8 @@ use fourpass_graph::{Diagnostic, fs};
 use glam::{Mat3, Mat4, Vec3};
 use gltf::accessor::{DataType, Dimensions};
 use gltf::mesh::{Mode, Semantic};
-use gltf::{Accessor, Document, Gltf, Primitive};
+use gltf::{Accessor, Document, Glb, Primitive};
+use serde_json::Value;
 
 use super::{MAX_FILE_BYTES, MAX_INDICES, too_large};
 use crate::Mesh;
@@ -19,8 +20,13 @@ fn damaged(cause: impl std::fmt::Display) -> Diagnostic {
 pub fn read(path: &Path) -> Result<Mesh, Diagnostic> {
     let bytes = fs::read(path, MAX_FILE_BYTES)?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    let Gltf { document, mut blob } = Gltf::from_slice_without_validation(bytes).map_err(damaged)?;
-    let json = document.into_json();
+    let (text, mut blob) = match bytes.starts_with(b"glTF") {
+        true => Glb::from_slice(bytes).map(|glb| (glb.json, glb.bin.map(Vec::from))).map_err(damaged)?,
+        false => (bytes.into(), None),
+    };
+    let mut json = serde_json::from_slice(&text).map_err(damaged)?;
+    keep_to_geometry(&mut json);
+    let json: gltf::json::Root = serde_json::from_value(json).map_err(damaged)?;
     // The library's own check indexes with these before it has checked them.
     let mut used = json.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|it| it.attributes.values());
     if let Some(index) = used.find(|index| index.value() >= json.accessors.len()) {
@@ -51,6 +57,42 @@ pub fn read(path: &Path) -> Result<Mesh, Diagnostic> {
     // Lightmaps use the second set by convention.
     mesh.lightmap_uvs = mesh.uvs[1].clone();
     Ok(mesh)
+}
+
+/// Takes out what is valid and leaves the geometry as it is, but what the library would refuse the file for.
+fn keep_to_geometry(json: &mut Value) {
+    const HARMLESS_EXTENSIONS: [&str; 5] =
+        ["KHR_materials_", "KHR_lights_", "KHR_texture_", "EXT_texture_", "EXT_lights_"];
+    fn list<'a>(parent: &'a mut Value, name: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+        parent.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    if let Some(Value::Array(required)) = json.get_mut("extensionsRequired") {
+        let is_harmless = |name: &str| HARMLESS_EXTENSIONS.iter().any(|prefix| name.starts_with(prefix));
+        required.retain(|name| !name.as_str().is_some_and(is_harmless));
+    }
+    for primitive in list(json, "meshes").flat_map(|mesh| list(mesh, "primitives")) {
+        let Value::Object(primitive) = primitive else { continue };
+        primitive.remove("material");
+        if let Some(Value::Object(attributes)) = primitive.get_mut("attributes") {
+            attributes.retain(|name, _| !name.starts_with('_'));
+        }
+    }
+    for scene in list(json, "scenes").filter_map(Value::as_object_mut) {
+        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
+    if let Value::Object(root) = json {
+        root.retain(|name, _| !matches!(name.as_str(), "materials" | "textures" | "animations"));
+    }
+}
+
+/// glTF holds vertex colours as linear light. The games, and so graphs, work on the values that a screen is sent.
+fn to_srgb([red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
+    let encoded = |light: f32| match light {
+        ..=0.003_130_8 => light * 12.92,
+        1.0 => 1.0,
+        _ => 1.055 * light.powf(1.0 / 2.4) - 0.055,
+    };
+    [encoded(red), encoded(green), encoded(blue), alpha]
 }
 
 fn placed_meshes(document: &Document) -> Vec<(gltf::Mesh<'_>, Mat4)> {
@@ -102,7 +144,7 @@ fn read_primitive(primitive: &Primitive, buffers: &[Vec<u8>]) -> Result<Mesh, Di
         tangents: reader.read_tangents().into_iter().flatten().collect(),
         uvs: [0, 1, 2, 3].map(|set| reader.read_tex_coords(set).into_iter().flat_map(|it| it.into_f32()).collect()),
         lightmap_uvs: Vec::new(),
-        colors: reader.read_colors(0).into_iter().flat_map(|it| it.into_rgba_f32()).collect(),
+        colors: reader.read_colors(0).into_iter().flat_map(|colors| colors.into_rgba_f32()).map(to_srgb).collect(),
         indices,
     })
 }
