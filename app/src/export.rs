@@ -46,7 +46,7 @@ impl Fitting {
 
 /// Write game files and textures
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  fourpass export water.mat.ron --target quake3 -o baseq3\n  \
+#[command(after_help = "Examples:\n  fourpass export water.mat.ron --target quake3 -o baseq3/fourpass.pk3\n  \
                         fourpass export water.mat.ron --target thug2 --into level.scn.xbx -o patched")]
 pub struct Export {
     /// Materials, folders of them, or game files

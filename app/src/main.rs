@@ -23,7 +23,7 @@ use fourpass_graph::Diagnostic;
 #[derive(Parser)]
 #[command(name = "fourpass", version, args_conflicts_with_subcommands = true)]
 #[command(
-    after_help = "Examples:\n  fourpass water.mat.ron\n  fourpass export water.mat.ron --target quake3 -o baseq3"
+    after_help = "Examples:\n  fourpass water.mat.ron\n  fourpass export water.mat.ron --target quake3 -o baseq3/fourpass.pk3"
 )]
 struct Arguments {
     #[command(subcommand)]

@@ -106,7 +106,7 @@ impl Exports {
                 return Some(Event::Ask(Prompt::path(FOLDER, start, move |folder| Message::Folder(id, folder))));
             }
             Message::Folder(id, folder) => {
-                settings.export_folders.insert(settings.target.clone()?, folder);
+                settings.choose_export_folder(folder);
                 self.start(id, context);
             }
             Message::ToggleInto(id) => {
@@ -150,7 +150,12 @@ impl Exports {
 
     fn start(&self, id: u64, context: Context) {
         let (Some(tab), Some(game)) = (context.tabs.get(id), context.settings.game()) else { return };
-        let Some(destination) = context.settings.export_folder() else { return };
+        // An export into a game file gives its copy a name of its own.
+        let destination = match tab.export_into {
+            Some(_) => context.settings.export_folder(),
+            None => context.settings.export_destination(),
+        };
+        let Some(destination) = destination else { return };
         let job = context.status.begin(format!("Exporting {}", tab.title()));
         let mut settings = tab.export_settings(game, context.loader, job.cancel.clone());
         settings.options.destination = destination.to_owned();
@@ -204,8 +209,11 @@ fn export(tab: u64, document: Document, loader: &Loader, settings: &ExportSettin
         return Message::Finished { tab, summary: None, diagnostics: Vec::new() };
     };
     let summary = result.is_ok().then(|| {
-        let files = widget::count(result.files.len(), "file", "files");
-        let (game, folder) = (settings.game.target().title, settings.options.destination.display());
+        let files = match result.files.as_slice() {
+            [only] => only.clone(),
+            files => widget::count(files.len(), "file", "files"),
+        };
+        let (game, folder) = (settings.game.target().title, settings.folder().display());
         format!("Exported {} for {game}: {files} in {folder}.", result.name)
     });
     Message::Finished { tab, summary, diagnostics: result.diagnostics }

@@ -32,7 +32,13 @@ const STAGE: &[Field] = &[
 
 const OVERBRIGHT: &[Field] = &[
     Field::new("map", Kind::Path(PathKind::Game), "The image of the stage."),
-    Field::constant("gain", PortType::Number, &[1.0], "2 is twice as bright as the preview, and 0.5 half."),
+    Field::constant(
+        "gain",
+        PortType::Number,
+        &[1.0],
+        "In full screen with `opengl1`: 2 is twice the preview, and 0.5 half.",
+    ),
+    Field::new("opengl2", Kind::Constant(PortType::Number, None), "The same with `opengl2`, the default renderer."),
 ];
 
 pub(super) const KEYWORDS: Field =

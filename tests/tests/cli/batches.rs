@@ -153,7 +153,7 @@ fn progress_is_drawn_on_a_terminal_and_nowhere_else() {
     (0..9).for_each(|number| folder.plain(&format!("in/m{number}"), RED));
     let on_terminal = folder.shell("TERM=xterm script -qec 'fourpass export in --target quake3 -o out' log").ok();
     assert!(on_terminal.stdout.contains("/9"), "{}", on_terminal.stdout);
-    assert_eq!(folder.run("export in --target quake3 -o piped").ok().stderr, "");
+    assert_eq!(folder.run("export in --target quake3 -o piped.pk3").ok().stderr, "");
 }
 
 #[test]

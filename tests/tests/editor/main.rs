@@ -53,14 +53,9 @@ fn a_material_is_built_saved_exported_and_recovered() {
 
     desktop.change((640, 112), || run("key ctrl+e"));
     answer_dialog(&desktop, || desktop.enter("quake3"), "baseq3");
-    let scripts =
-        || std::fs::read_dir(home.path("baseq3/scripts")).into_iter().flatten().flatten().map(|entry| entry.path());
-    wait_for("the export", || scripts().any(|file| file.extension().is_some_and(|it| it == "shader")));
-    home.run("export wall.mat.ron --target quake3 -o by_hand").ok();
-    for script in scripts() {
-        let by_hand = home.path("by_hand/scripts").join(script.file_name().unwrap());
-        assert_eq!(std::fs::read_to_string(script).unwrap(), std::fs::read_to_string(by_hand).unwrap());
-    }
+    wait_for("the export", || home.path("baseq3/fourpass.pk3").exists());
+    home.run("export wall.mat.ron --target quake3 -o by_hand/fourpass.pk3").ok();
+    assert_eq!(home.bytes("baseq3/fourpass.pk3"), home.bytes("by_hand/fourpass.pk3"));
 
     run("mousemove 470 225 click 1 key m");
     desktop.wait_for_pixel(PREVIEW, [20, 80, 240]);

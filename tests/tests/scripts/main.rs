@@ -4,8 +4,10 @@ mod celestial;
 mod engine;
 mod export;
 mod import;
+mod on_a_map;
 mod overbright;
 mod patching;
+mod playable;
 mod syntax;
 
 use std::io::{Cursor, Read, Write};

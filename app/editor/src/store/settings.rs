@@ -75,9 +75,25 @@ impl Settings {
         fourpass_workshop::game(self.target.as_deref()?)
     }
 
-    /// Where exports for `target` go.
-    pub fn export_folder(&self) -> Option<&Path> {
+    /// Where exports for `target` go: a folder, or an archive.
+    pub fn export_destination(&self) -> Option<&Path> {
         self.export_folders.get(self.target.as_ref()?).map(PathBuf::as_path)
+    }
+
+    /// The destination, or its folder if it is an archive.
+    pub fn export_folder(&self) -> Option<&Path> {
+        let destination = self.export_destination()?;
+        let is_archive = fs::has_extension(destination, self.game()?.archive_extension().as_slice());
+        if is_archive { destination.parent() } else { Some(destination) }
+    }
+
+    /// A game that takes archives gets one in that folder, since it may ignore loose files.
+    pub fn choose_export_folder(&mut self, mut folder: PathBuf) {
+        let Some(game) = self.game() else { return };
+        if let Some(ending) = game.archive_extension().filter(|ending| !fs::has_extension(&folder, &[ending])) {
+            folder.push(format!("fourpass.{ending}"));
+        }
+        self.export_folders.insert(game.target().name.to_owned(), folder);
     }
 
     pub fn remember(&mut self, file: &Path) {

@@ -17,8 +17,13 @@ use fourpass_kit::{ExportOptions, Game, Importer, Job, Written, write_batch};
 use fourpass_passes::Target;
 use fourpass_scripts::{Engine, LoadedImage};
 
-const ENGINE: Engine =
-    Engine { name: "celestial", has_wave_tables: false, wraps_scrolls: false, load_image: LoadedImage::unchanged };
+const ENGINE: Engine = Engine {
+    name: "celestial",
+    has_wave_tables: false,
+    wraps_scrolls: false,
+    max_image_side: u32::MAX,
+    load_image: LoadedImage::unchanged,
+};
 /// The description gives none.
 const EXTENSION: &str = "material";
 

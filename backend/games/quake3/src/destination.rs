@@ -130,6 +130,15 @@ impl<'a> Destination<'a> {
         Ok(*self.started.entry(name).or_insert(self.scripts.len() - 1))
     }
 
+    /// What loose files need. It is said once, for the first shader that is [`put`](Self::put) in a folder.
+    pub fn loose_files_note(&self) -> Option<Diagnostic> {
+        let is_loose = self.archive.is_none() && self.options.destination != ExportOptions::nowhere().destination;
+        (is_loose && self.written.len() == 1).then(|| {
+            Diagnostic::note("the game ignores loose files unless it is started with `+set sv_pure 0`")
+                .with_help("export to a `.pk3`, which it always reads")
+        })
+    }
+
     /// A warning, if the engine will take another definition of this name.
     pub fn rival(&self, name: &str) -> Option<Diagnostic> {
         let (script, file) = self.rivals.get(&names::key(name))?;

@@ -15,6 +15,7 @@ use crate::overbright::{MapLight, WEIGHTED};
 use crate::script::from_record;
 use crate::shader::{Global, SORT_OPAQUE, Shader, Stage};
 use crate::target::check_deform_count;
+use crate::tessellation::tess_size;
 use crate::{ENGINE, globals, stages};
 
 pub struct ShaderWriter<'a> {
@@ -39,6 +40,7 @@ impl Writer for ShaderWriter<'_> {
     fn place(&mut self, job: &Job, (shader, body): Self::Record, shipment: &mut Shipment) -> Result<(), Setback> {
         let (script, replaced) = self.destination.put(&shipment.name, &body)?;
         shipment.share_record(script);
+        shipment.notes.extend(self.destination.loose_files_note());
         let old = replaced.or_else(|| from_record(Origin::record_from(ENGINE.name, &job.document)?)?.0.shader);
         shipment.notes.extend(old.and_then(|old| recompile_note(&old, &shader)));
         if job.stack.is_some() {
@@ -107,6 +109,8 @@ impl<'a> ShaderWriter<'a> {
         if is_new && old.is_none() && !is_import {
             shader.globals.splice(..0, for_mappers(&name, &shader));
         }
+        let imported = Origin::record_from(ENGINE.name, &job.document).and_then(|record| from_record(record)?.0.shader);
+        shader.globals.extend(tess_size(&name, &shader, old.or(imported.as_ref())));
         shader.globals.extend(is_opaque_but_blended(&shader).then_some(Global::Sort(SORT_OPAQUE)));
         (shipment.name, shipment.notes) = (name, notes);
         if shader.globals.iter().any(Global::removes_lightmap) && shader.reads_lightmap() {

@@ -30,7 +30,8 @@ pub fn draw(name: &str, shader: &Shader, light: Light, drawing: &mut Drawing) {
         is_confined: stage.needs_equal_depth,
     }));
     let shown: Vec<_> = composition.layers.iter().map(|layer| &stages[layer.stage]).collect();
-    let gains = overbright::to_field(&shown, MapLight::of(name, &shader.globals));
+    let map_light = MapLight::of(name, &shader.globals).with_deforms(!shader.deforms.is_empty());
+    let gains = overbright::to_field(&shown, map_light);
     let is_lit = light == Light::Implied && take_scene_light(name, &mut stages, &mut composition);
     composition.draw(drawing, |drawing, index, needs_alpha| Some(paint(drawing, &stages[index], needs_alpha)));
     drawing.sketch.surface("lighting", if is_lit { Lighting::Scene } else { Lighting::Unlit });

@@ -1,4 +1,4 @@
-//! How the engine loads an image: every TGA is bottom-up, and sides are rounded down to powers of two.
+//! How the engine loads an image: every TGA is bottom-up, no photograph is turned, and sides are rounded down to powers of two.
 
 use std::io::Cursor;
 use std::sync::Arc;
@@ -8,8 +8,11 @@ use fourpass_graph::fs::has_extension;
 use fourpass_kit::Asset;
 use fourpass_kit::files::GameFile;
 use fourpass_scripts::{ImageFault, LoadedImage};
+use image::metadata::Orientation;
 use image::{ImageError, ImageReader, RgbaImage};
 
+/// The engine cannot resample a wider image, and one of twice this each way does not fit in its memory.
+pub const MAX_SIDE: u32 = 2048;
 const TGA_HEADER: usize = 18;
 
 pub fn load(file: &GameFile) -> Result<LoadedImage, ImageFault> {
@@ -33,7 +36,28 @@ pub fn read(file: &GameFile) -> Result<Vec<u8>, Diagnostic> {
     if let (true, Some([.., depth, descriptor])) = (has_extension(&file.name, &["tga"]), bytes.get_mut(..TGA_HEADER)) {
         *descriptor = if *depth == 32 { 8 } else { 0 };
     }
+    if let Some(tags) = exif_tags(&mut bytes) {
+        _ = Orientation::remove_from_exif_chunk(tags);
+    }
     Ok(bytes)
+}
+
+/// A JPEG's notes from the camera. They are in one of the segments before the picture.
+fn exif_tags(file: &mut [u8]) -> Option<&mut [u8]> {
+    const START_OF_FILE: [u8; 2] = [0xFF, 0xD8];
+    const START_OF_PICTURE: u8 = 0xDA;
+    const EXIF: &[u8] = b"Exif\0\0";
+    let mut at = file.starts_with(&START_OF_FILE).then_some(START_OF_FILE.len())?;
+    while let [0xFF, kind, high, low] = *file.get(at..at + 4)?
+        && kind != START_OF_PICTURE
+    {
+        let (start, end) = (at + 4, at + 2 + usize::from(u16::from_be_bytes([high, low])));
+        if file.get(start..end)?.starts_with(EXIF) {
+            return Some(&mut file[start + EXIF.len()..end]);
+        }
+        at = end;
+    }
+    None
 }
 
 fn size(file: &GameFile) -> Result<(u32, u32), Diagnostic> {

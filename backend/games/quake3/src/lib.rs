@@ -1,4 +1,4 @@
-//! Quake 3's `.shader` scripts, as ioquake3's `opengl1` renderer reads and draws them.
+//! Quake 3's `.shader` scripts, as ioquake3 reads and draws them.
 //!
 //! [`Quake3`] imports and exports them. A script can also be read on its own:
 //!
@@ -9,9 +9,11 @@
 //! assert!(broken.diagnostics[0].message.contains("never closed"));
 //! ```
 
+mod clipping;
 mod coords;
 mod destination;
 mod export;
+mod fit;
 mod globals;
 mod graph;
 mod images;
@@ -20,25 +22,35 @@ mod outline;
 mod overbright;
 mod parse;
 mod pk3;
+mod renderers;
 mod script;
 mod search_path;
 mod shader;
+mod spellings;
 mod stages;
 mod target;
+mod tessellation;
 mod wibble;
 
 use std::path::Path;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written, write_batch};
-use fourpass_passes::Target;
+use fourpass_passes::{Fit, FitOptions, Refusal, Target};
+use fourpass_render::Material;
 use fourpass_scripts::{Engine, identifier};
 
 pub use outline::{Definition, definitions};
 use search_path::SearchPath;
 pub use shader::{Gen, Global, Map, Shader, Stage};
 
-const ENGINE: Engine = Engine { name: "quake3", has_wave_tables: true, wraps_scrolls: true, load_image: images::load };
+const ENGINE: Engine = Engine {
+    name: "quake3",
+    has_wave_tables: true,
+    wraps_scrolls: true,
+    max_image_side: images::MAX_SIDE,
+    load_image: images::load,
+};
 
 pub struct Quake3;
 
@@ -49,6 +61,10 @@ impl Game for Quake3 {
 
     fn default_name(&self, stem: &str) -> String {
         format!("textures/fourpass/{}", identifier(stem))
+    }
+
+    fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
+        fit::fit(material, name, options)
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {

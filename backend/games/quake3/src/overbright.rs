@@ -1,199 +1,199 @@
-//! Keeping a shader as bright with overbright on, as it is in full screen, as it is with overbright off.
-//!
-//! With it on, the screen doubles everything, and the engine halves a map's light and some `rgbGen`s. So a stage looks
-//! as it does in the preview if its colour is halved exactly once, by itself or by a later filter.
+//! Choosing the [`spellings`] that keep a shader as bright in each [`Renderer`] as it is in the preview; or, for an import,
+//! as bright as it was.
 
-use fourpass_graph::ir::WaveShape;
-use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_graph::{Diagnostic, Settings, Value};
 use fourpass_kit::{fields, names};
 use fourpass_passes::Pass;
-use fourpass_scripts::{ADD, ALPHA_ADD, FILTER, Wave, has_alpha, simplified, verbatim};
+use fourpass_scripts::verbatim;
 
-use crate::shader::{Gen, Global, Map, Stage};
-
-/// A colour times its alpha, over nothing.
-pub const WEIGHTED: BlendState = BlendState::new(Factor::SrcAlpha, Factor::Zero);
-/// The last is one where its image is opaque, as lightmaps are.
-const FILTERS: [BlendState; 3] = [
-    FILTER,
-    BlendState::new(Factor::DstColor, Factor::SrcColor),
-    BlendState::new(Factor::DstColor, Factor::OneMinusSrcAlpha),
-];
-
-/// Which of a surface's inputs the engine halves as it loads the map.
-#[derive(Clone, Copy)]
-pub struct MapLight {
-    lightmap: bool,
-    vertex_colors: bool,
-}
-
-impl MapLight {
-    pub fn of(name: &str, globals: &[Global]) -> Self {
-        let vertex_colors = ["textures/", "models/"].iter().any(|folder| names::key(name).starts_with(folder));
-        Self { lightmap: !globals.iter().any(Global::removes_lightmap), vertex_colors }
-    }
-
-    /// How often a stage's own colour is halved.
-    fn halvings(self, stage: &Stage) -> i32 {
-        let of_generator = match stage.color {
-            Gen::Wave(wave) => i32::from(wave.shape != WaveShape::Noise),
-            Gen::IdentityLighting | Gen::LightingDiffuse | Gen::OneMinusVertex => 1,
-            Gen::Vertex => 1 + i32::from(self.vertex_colors),
-            Gen::ExactVertex => i32::from(self.vertex_colors),
-            _ => 0,
-        };
-        of_generator + i32::from(stage.map == Map::Lightmap && self.lightmap)
-    }
-}
-
-/// Whether a stage brings light of its own, rather than scaling what is there.
-fn emits(stage: &Stage) -> bool {
-    !matches!(stage.blend.source, Factor::Zero | Factor::DstColor)
-}
-
-fn is_filter(stage: &Stage) -> bool {
-    FILTERS.contains(&simplified(stage.blend))
-}
-
-fn is_opaque(stage: &Stage) -> bool {
-    emits(stage) && simplified(stage.blend).destination == Factor::Zero
-}
-
-/// The stage whose brightness this one shares: for a filter, the lowest one that shows under it.
-fn lead(stages: &[&Stage], index: usize) -> usize {
-    if !is_filter(stages[index]) {
-        return index;
-    }
-    let under = || stages[..index].iter();
-    under().rposition(|stage| is_opaque(stage)).or_else(|| under().position(|stage| emits(stage))).unwrap_or(0)
-}
-
-fn later_halvings(stages: &[&Stage], index: usize, light: MapLight) -> i32 {
-    stages[index + 1..].iter().filter(|later| is_filter(later)).map(|later| light.halvings(later)).sum()
-}
-
-/// How many times brighter a stage is with overbright on.
-fn gain(stages: &[&Stage], index: usize, light: MapLight) -> f64 {
-    let index = lead(stages, index);
-    let stage = stages[index];
-    // One that scales what is there works on colours that have been halved already.
-    let doublings = i32::from(emits(stage));
-    let later = if emits(stage) || is_filter(stage) { later_halvings(stages, index, light) } else { 0 };
-    2_f64.powi(doublings - light.halvings(stage) - later)
-}
+pub use crate::renderers::MapLight;
+use crate::renderers::{Loaded, Look, Renderer, emits, is_filter, lead};
+use crate::shader::{Gen, MAX_STAGES, Stage};
+pub use crate::spellings::WEIGHTED;
+use crate::spellings::{Part, Spelling, spellings};
 
 /// The field `overbright` of an import, so that an edit leaves the shader as bright in the game as it was.
 pub fn to_field(stages: &[&Stage], light: MapLight) -> Vec<Value> {
-    let gains: Vec<_> = (0..stages.len()).map(|index| (stages[index].map_name(), gain(stages, index, light))).collect();
-    verbatim::notable(&gains, |&gain| gain != 1.0).map(|&(map, gain)| fields!(map: map, gain: gain).into()).collect()
+    let loaded = [Renderer::FullScreen, Renderer::OpenGl2].map(|renderer| Loaded::new(stages, light, renderer));
+    let looks_of = |index| loaded.each_ref().map(|loaded| loaded.look(index));
+    let looks: Vec<_> = (0..stages.len()).map(|index| (stages[index].map_name(), looks_of(index))).collect();
+    verbatim::notable(&looks, |looks| *looks != [Look::PREVIEW; 2])
+        .map(|&(map, [full_screen, opengl2])| fields!(map: map, gain: full_screen.gain, opengl2: opengl2.gain).into())
+        .collect()
 }
 
-/// The gain that `section` asks of each stage.
-fn wanted_gains(section: Settings, stages: &[Stage], passes: &[Pass]) -> Vec<f64> {
+/// What the field `overbright` asks of a pass.
+#[derive(Clone, Copy)]
+struct Entry {
+    full_screen: f64,
+    /// `None` takes whatever comes.
+    opengl2: Option<f64>,
+}
+
+/// The entry of each pass, if it has one.
+fn entries(section: Settings, stages: &[Stage], passes: &[Pass]) -> Vec<Option<Entry>> {
     let name = |(stage, pass): (&Stage, &Pass)| match pass.image() {
         Some(image) => image.game_paths.first()?.as_deref().map(names::key),
         None => Some(names::key(stage.map_name())),
     };
     let names: Vec<_> = stages.iter().zip(passes).map(name).collect();
-    let wanted = |(index, name): (usize, &Option<String>)| {
+    let entry = |(index, name): (usize, &Option<String>)| {
         let earlier_uses = names[..index].iter().filter(|&other| other == name).count();
         let is_own = |record: &Settings| name.is_some() && record.text("map").map(names::key) == *name;
-        let records = section.records("overbright").into_iter().filter(is_own);
-        records.take(earlier_uses + 1).last().map_or(1.0, |record| record.number("gain"))
+        let record = section.records("overbright").into_iter().filter(is_own).take(earlier_uses + 1).last()?;
+        let opengl2 = record.is_set("opengl2").then(|| record.number("opengl2"));
+        Some(Entry { full_screen: record.number("gain"), opengl2 })
     };
-    names.iter().enumerate().map(wanted).collect()
+    names.iter().enumerate().map(entry).collect()
 }
 
-/// One of the ways to write a stage that all look the same with overbright off.
-#[derive(Clone)]
-pub struct Spelling {
-    pub stage: Stage,
-    /// What its images are to be multiplied by.
-    pub tint: [f64; 3],
-    /// How far it is from what a mapper would write.
+/// A pass that a renderer does not draw as it should.
+struct Miss {
+    pass: usize,
+    /// How many times too bright it is. 1 if it is distorted instead.
+    excess: f64,
+}
+
+/// What is wrong with a choice of spellings, the worst fault first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Faults {
+    has_too_many_stages: bool,
+    /// What shows through the surface must not be dimmed for the sake of a stage.
+    backdrop_doublings: i32,
+    opengl2_misses: usize,
+    stages: usize,
+    /// Of images that have a `game_path`.
+    copies: usize,
+    full_screen_misses: usize,
     oddness: u32,
 }
 
-fn spellings(stage: &Stage, pass: &Pass) -> Vec<Spelling> {
-    let is_ours = pass.image().is_none_or(|image| image.game_paths.iter().all(Option::is_none));
-    let spelling = |color, oddness| Spelling { stage: Stage { color, ..stage.clone() }, tint: [1.0; 3], oddness };
-    let other = match stage.color {
-        Gen::Identity => Some(spelling(Gen::IdentityLighting, u32::from(!emits(stage) || stage.map == Map::Lightmap))),
-        Gen::Const([red, green, blue]) if red == green && red == blue => {
-            Some(spelling(Gen::Wave(Wave::constant(red)), 2))
-        }
-        Gen::Const(tint) if is_ours && stage.map != Map::Lightmap => {
-            Some(Spelling { tint, ..spelling(Gen::IdentityLighting, 4) })
-        }
-        Gen::Vertex => Some(spelling(Gen::ExactVertex, 0)),
-        // A wave in alpha is never halved.
-        wave @ Gen::Wave(Wave { shape, .. })
-            if shape != WaveShape::Noise
-                && [BlendState::OPAQUE, ADD].contains(&stage.blend)
-                && stage.test.is_none()
-                && (is_ours || !has_alpha(pass)) =>
-        {
-            let mut weighted = spelling(Gen::Identity, 3);
-            weighted.stage.has_depth_write |= stage.blend == BlendState::OPAQUE;
-            weighted.stage.blend = if stage.blend == ADD { ALPHA_ADD } else { WEIGHTED };
-            weighted.stage.alpha = wave;
-            Some(weighted)
-        }
-        _ => None,
-    };
-    [spelling(stage.color, 0)].into_iter().chain(other).collect()
+/// For each pass, the place of one of its spellings.
+type Choice = Vec<usize>;
+
+struct Speller<'a> {
+    passes: &'a [Pass],
+    spellings: Vec<Vec<Spelling>>,
+    entries: Vec<Option<Entry>>,
+    light: MapLight,
 }
 
-/// The plainest spelling of the stages that has the gains that `section` asks for, and a note for each that has none.
+/// The stages to write, each with the place of its pass, and a note for each pass that no spelling puts right.
 pub fn spell(
     stages: &[Stage],
     passes: &[Pass],
     section: Settings,
     light: MapLight,
-) -> (Vec<Spelling>, Vec<Diagnostic>) {
-    let wanted = wanted_gains(section, stages, passes);
-    // Every way to take one spelling of each stage.
-    let mut ways: Vec<Vec<&Spelling>> = vec![Vec::new()];
-    let choices: Vec<_> = stages.iter().zip(passes).map(|(stage, pass)| spellings(stage, pass)).collect();
-    for choice in &choices {
-        ways = ways.iter().flat_map(|way| choice.iter().map(move |next| [&way[..], &[next]].concat())).collect();
+) -> (Vec<(usize, Part)>, Vec<Diagnostic>) {
+    let spellings = (0..stages.len()).map(|index| spellings(&stages[index], &passes[index], index == 0)).collect();
+    let speller = Speller { passes, spellings, entries: entries(section, stages, passes), light };
+    // There are too many choices to try them all, so the plainest is improved one step at a time.
+    let mut choice = vec![0; passes.len()];
+    while let Some(better) = speller.improve(&choice) {
+        choice = better;
     }
-    let rank = |way: &Vec<&Spelling>| {
-        let oddness: u32 = way.iter().map(|spelling| spelling.oddness).sum();
-        (backdrop_halvings(&stages_of(way), light), misses(&stages_of(way), &wanted, light).len(), oddness)
+    let parts = speller.parts(&choice);
+    let mut notes = Vec::new();
+    for renderer in [Renderer::OpenGl2, Renderer::FullScreen] {
+        for miss in speller.judge(&parts, renderer).0 {
+            notes.push(note(&miss, renderer, &stages[miss.pass], &passes[miss.pass]));
+        }
+    }
+    (parts.into_iter().map(|(pass, part)| (pass, part.clone())).collect(), notes)
+}
+
+impl Speller<'_> {
+    fn parts(&self, choice: &Choice) -> Vec<(usize, &Part)> {
+        let mut parts = Vec::new();
+        for (pass, &chosen) in choice.iter().enumerate() {
+            parts.extend(self.spellings[pass][chosen].iter().map(|part| (pass, part)));
+        }
+        parts
+    }
+
+    /// The best change to one pass. Failing that, to one pass and a filter, since a filter changes all that is under it.
+    fn improve(&self, choice: &Choice) -> Option<Choice> {
+        let faults = self.faults(choice);
+        let best_of = |choices: Vec<Choice>| {
+            let best = choices.into_iter().min_by_key(|other| self.faults(other));
+            best.filter(|best| self.faults(best) < faults)
+        };
+        let is_one_filter = |spelling: &Spelling| matches!(&spelling[..], [only] if is_filter(&only.stage));
+        let singles = self.changes(choice, |_| true);
+        best_of(singles.clone())
+            .or_else(|| best_of(singles.iter().flat_map(|single| self.changes(single, is_one_filter)).collect()))
+    }
+
+    /// Each choice that has a wanted spelling for one pass, and is otherwise the same.
+    fn changes(&self, choice: &Choice, is_wanted: impl Fn(&Spelling) -> bool) -> Vec<Choice> {
+        let mut changes = Vec::new();
+        for (pass, spellings) in self.spellings.iter().enumerate() {
+            for place in (0..spellings.len()).filter(|&place| is_wanted(&spellings[place])) {
+                let mut changed = choice.clone();
+                changed[pass] = place;
+                changes.push(changed);
+            }
+        }
+        changes
+    }
+
+    fn faults(&self, choice: &Choice) -> Faults {
+        let parts = self.parts(choice);
+        let (opengl2, opengl2_backdrop) = self.judge(&parts, Renderer::OpenGl2);
+        let (full_screen, full_screen_backdrop) = self.judge(&parts, Renderer::FullScreen);
+        let is_named = |pass: &Pass| pass.image().is_some_and(|image| image.game_paths.iter().any(Option::is_some));
+        Faults {
+            has_too_many_stages: parts.len() > MAX_STAGES,
+            backdrop_doublings: opengl2_backdrop.abs() + full_screen_backdrop.abs(),
+            opengl2_misses: opengl2.len(),
+            stages: parts.len(),
+            copies: parts.iter().filter(|(pass, part)| part.is_altered() && is_named(&self.passes[*pass])).count(),
+            full_screen_misses: full_screen.len(),
+            oddness: parts.iter().map(|(_, part)| part.oddness).sum(),
+        }
+    }
+
+    /// What a renderer gets wrong, and how often it doubles what shows through.
+    fn judge(&self, parts: &[(usize, &Part)], renderer: Renderer) -> (Vec<Miss>, i32) {
+        let stages: Vec<_> = parts.iter().map(|(_, part)| &part.stage).collect();
+        let loaded = Loaded::new(&stages, self.light, renderer);
+        let mut misses = Vec::new();
+        for (index, &(pass, _)) in parts.iter().enumerate() {
+            let (look, entry) = (loaded.look(index), self.entries[pass]);
+            let wanted = match (entry, renderer) {
+                (None, _) => 1.0,
+                (Some(entry), Renderer::FullScreen) => entry.full_screen,
+                (Some(entry), Renderer::OpenGl2) => entry.opengl2.unwrap_or(look.gain),
+            };
+            // An entry is about the stage of a pass that adds light, if there is one.
+            let only_dims = !emits(stages[index]) && parts.get(index + 1).is_some_and(|next| next.0 == pass);
+            let excess = if only_dims && !is_filter(stages[index]) { look.gain } else { look.gain / wanted };
+            if excess != 1.0 && lead(&stages, index) == index {
+                misses.push(Miss { pass, excess });
+            }
+            // A stage that has an entry is an import's, and keeps its quirks.
+            if look.is_distorted && entry.is_none() {
+                misses.push(Miss { pass, excess: 1.0 });
+            }
+        }
+        (misses, loaded.backdrop_doublings())
+    }
+}
+
+fn note(miss: &Miss, renderer: Renderer, stage: &Stage, pass: &Pass) -> Diagnostic {
+    let place = match renderer {
+        Renderer::FullScreen => "with the `opengl1` renderer in full screen",
+        Renderer::OpenGl2 => "with the default renderer, `opengl2`",
     };
-    let best = ways.into_iter().min_by_key(rank).unwrap_or_default();
-    let missed = misses(&stages_of(&best), &wanted, light).into_iter();
-    let notes = missed.map(|(index, excess)| note(index, excess, &best[index].stage, &passes[index])).collect();
-    (best.into_iter().cloned().collect(), notes)
-}
-
-fn stages_of<'a>(way: &[&'a Spelling]) -> Vec<&'a Stage> {
-    way.iter().map(|spelling| &spelling.stage).collect()
-}
-
-/// The leading stages that lack their `wanted` gain, each with how many times too bright it is.
-fn misses(stages: &[&Stage], wanted: &[f64], light: MapLight) -> Vec<(usize, f64)> {
-    let leads = (0..stages.len()).filter(|&index| lead(stages, index) == index);
-    leads
-        .map(|index| (index, gain(stages, index, light) / wanted[index]))
-        .filter(|&(_, excess)| excess != 1.0)
-        .collect()
-}
-
-/// How often whatever shows through the surface is halved. It must not be dimmed for the sake of a stage.
-fn backdrop_halvings(stages: &[&Stage], light: MapLight) -> i32 {
-    let is_hidden = stages.iter().any(|stage| is_opaque(stage)) || stages.first().is_none_or(|first| is_filter(first));
-    if is_hidden { 0 } else { later_halvings(stages, 0, light) }
-}
-
-fn note(index: usize, excess: f64, stage: &Stage, pass: &Pass) -> Diagnostic {
-    let mut note = Diagnostic::note(format_args!(
-        "with overbright on, stage {} is {excess} times as bright as it should be, and no `rgbGen` evens that out",
-        index + 1
-    ));
-    if matches!(stage.color, Gen::Const(_)) && pass.image().is_some() && excess > 1.0 {
+    let fault = match miss.excess {
+        1.0 => "blends differently from the preview".to_owned(),
+        excess => format!("is {excess} times as bright as it should be"),
+    };
+    let mut note =
+        Diagnostic::note(format_args!("{place}, pass {} {fault}, and no `rgbGen` evens that out", miss.pass + 1));
+    if matches!(stage.color, Gen::Const(_)) && pass.image().is_some_and(|image| image.pixels.is_placeholder()) {
+        note = note.with_help("with the image's pixels, from `--game`, the tint could go into a copy of it");
+    } else if matches!(stage.color, Gen::Const(_)) && pass.image().is_some() && miss.excess > 1.0 {
         note = note.with_help("without its `game_path`, the tint would go into a copy of the image");
     }
     pass.nodes.iter().take(1).fold(note, |note, id| note.on_node(id))

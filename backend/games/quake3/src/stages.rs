@@ -10,11 +10,14 @@ use fourpass_kit::names;
 use fourpass_nodes::games::quake3::SECTION;
 use fourpass_nodes::maths::Test;
 use fourpass_passes::{Combine, Cutoff, Generator, Pass, Stack, Timeline, Unsupported};
-use fourpass_scripts::{Coordinates, MAX_PATH, TcGen, Textures, Wave, blend_of, has_alpha, look_up};
+use fourpass_scripts::{Coordinates, Deform, MAX_PATH, TcGen, Textures, Wave, blend_of, has_alpha, look_up};
 
+use crate::clipping::trim_excess;
 use crate::coords::tc_mods;
-use crate::overbright::{self, MapLight, Spelling};
+use crate::images::MAX_SIDE;
+use crate::overbright::{self, MapLight};
 use crate::shader::{ANY_ALPHA, GENS, Gen, MAX_FRAMES, Map, Shader, Stage};
+use crate::spellings::Part;
 
 /// The stage of one pass, still without the names of its images; or why there is none.
 pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
@@ -37,6 +40,10 @@ pub fn stage(pass: &Pass) -> Result<Stage, Unsupported> {
         fourpass_passes::Map::Image(image) => {
             let is_clamped = pass.sampler.wrap == [Wrap::Clamp; 2];
             Unsupported::when(is_clamped && image.timeline.is_some(), "an animation cannot be clamped")?;
+            let (width, height) = image.pixels.size();
+            if width.max(height) > MAX_SIDE {
+                return Err(format!("an image of more than {MAX_SIDE} px can stop the engine").into());
+            }
             let frame_rate = match &image.timeline {
                 Some(timeline) => frames(timeline)?.len() as f64 / timeline.period,
                 None => 0.0,
@@ -105,17 +112,20 @@ pub fn shader(
     }
     let mut stages = passes.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
     meet_depth_buffer(stack, &mut stages);
+    trim_excess(&mut passes, &stages);
     let has_mipmaps = passes.iter().any(|pass| pass.image().is_some() && pass.sampler.filter.mips() != MipFilter::None);
-    let (spellings, notes) = overbright::spell(&stages, &passes, stack.surface.section(&SECTION), light);
-    let finish = |(Spelling { mut stage, tint, .. }, pass): (Spelling, &Pass)| {
+    let light = light.with_deforms(stack.natives.all::<Deform>().next().is_some());
+    let (parts, notes) = overbright::spell(&stages, &passes, stack.surface.section(&SECTION), light);
+    let finish = |(place, mut part): (usize, Part)| {
+        let (stage, pass) = (&mut part.stage, &passes[place]);
         if (stage.color, stage.alpha) == (Gen::Vertex, Gen::Identity) && stage.shows_alpha() {
             // `rgbGen vertex` would bring the vertex's alpha along.
             stage.alpha = Gen::Const([1.0; 3]);
         }
         stage.has_mipmaps = has_mipmaps || pass.image().is_none();
-        name_images(&mut stage, pass, tint, repeated, textures).map(|()| stage)
+        name_images(part, pass, repeated, textures)
     };
-    let stages = spellings.into_iter().zip(&passes).map(finish).collect::<Result<_, _>>()?;
+    let stages = parts.into_iter().map(finish).collect::<Result<_, _>>()?;
     let mut shader = Shader { stages, ..Shader::default() };
     if shader.merges_stages() && (shader.stages[1].color, shader.stages[1].test) != (Gen::Identity, None) {
         // Another kind of alpha, of the same value, keeps the engine from merging the two.
@@ -161,25 +171,25 @@ fn meet_depth_buffer(stack: &Stack, stages: &mut [Stage]) {
 }
 
 fn name_images(
-    stage: &mut Stage,
+    Part { mut stage, tint, drops_alpha, .. }: Part,
     pass: &Pass,
-    tint: [f64; 3],
     repeated: &HashSet<String>,
     textures: &mut Textures,
-) -> Result<(), Diagnostic> {
+) -> Result<Stage, Diagnostic> {
     let is_clamped = stage.is_clamped();
     // The engine loads an image once, so each way of reading it needs a name of its own.
     let variant = ["", "c", "n", "cn"][usize::from(is_clamped) + 2 * usize::from(!stage.has_mipmaps)];
-    let Some(image) = pass.image() else {
+    let Some(image) = pass.image().filter(|_| stage.map != Map::White) else {
         if tint != [1.0; 3] {
             let names = vec![textures.plain("tint", tint)];
             stage.map = Map::Images { names, frame_rate: 0.0 };
         }
-        return Ok(());
+        return Ok(stage);
     };
     let is_mixed = is_clamped && image.game_paths.iter().flatten().any(|path| repeated.contains(&names::key(path)));
     let is_solid = matches!(pass.combine, Combine::Replace | Combine::Add) && stage.test.is_none();
-    let drops_alpha = stage.shows_alpha() && (is_solid || !pass.reads_texture_alpha()) && has_alpha(pass);
+    let has_stray_alpha = stage.shows_alpha() && (is_solid || !pass.reads_texture_alpha()) && has_alpha(pass);
+    let drops_alpha = drops_alpha || has_stray_alpha;
     let mut names = if !image.pixels.is_placeholder() && (is_mixed || drops_alpha || tint != [1.0; 3]) {
         textures.altered(image, tint, drops_alpha, variant)
     } else {
@@ -204,5 +214,5 @@ fn name_images(
         }
         _ => {}
     }
-    Ok(())
+    Ok(stage)
 }

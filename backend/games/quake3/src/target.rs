@@ -9,6 +9,7 @@ use fourpass_passes::{
 };
 use fourpass_scripts::{ALPHA, BLEND_COUNT, Deform, combines, match_deforms, refuse_deforms};
 
+use crate::images::MAX_SIDE;
 use crate::shader::{self, ANY_ALPHA, Global, MAX_DEFORMS, MAX_FRAMES, MAX_STAGES};
 use crate::stages::stage;
 use crate::{ENGINE, globals};
@@ -41,6 +42,7 @@ pub static TARGET: Target = Target {
     scene_light,
     lookup: Lookup::ObjectReflection,
     extras: &[Output::VertexOffset],
+    max_texture_size: MAX_SIDE,
     max_frames: MAX_FRAMES,
     matchers: &[|matching| match_deforms(matching, |deform| shader::deform(deform).is_some()), match_globals],
     check_pass: |pass| stage(pass).map(drop),

@@ -36,5 +36,7 @@ pub struct Engine {
     pub has_wave_tables: bool,
     /// Whether a scroll keeps only the fraction of its shift.
     pub wraps_scrolls: bool,
+    /// The longest side of an image that is safe to give it.
+    pub max_image_side: u32,
     pub load_image: fn(&GameFile) -> Result<LoadedImage, ImageFault>,
 }

@@ -92,7 +92,12 @@ impl<'a> Textures<'a> {
     /// Writes the images that a script names as it stands. Returns whether each could keep its name.
     pub fn add_all_named(&mut self, game_paths: &[String]) -> Result<bool, Diagnostic> {
         for name in game_paths {
-            if self.graph_image(name).is_some() {
+            if let Some(image) = self.graph_image(name) {
+                let (width, height) = image.texture.size();
+                // A fit reduces it.
+                if width.max(height) > self.engine.max_image_side && find_image(&self.installed, name).is_none() {
+                    return Ok(false);
+                }
                 if names::key(&self.add_named(name)?) != names::key(name) {
                     return Ok(false);
                 }
@@ -106,6 +111,9 @@ impl<'a> Textures<'a> {
 
     fn copy_of(&self, file: &GameFile) -> Result<Content, Diagnostic> {
         let bytes = file.read()?;
+        if let Ok(layers) = fourpass_image::decode(&bytes, file.name.as_ref()) {
+            self.check_size(&file.name, &layers[0])?;
+        }
         // Another material may bring the reduced copy under the same name, and to the engine the two are one image.
         let reduced = (self.engine.load_image)(file).ok().and_then(|image| image.reduced);
         Ok(match reduced.and_then(|(reduced, _)| reduced.decode(file.name.as_ref()).ok()) {
@@ -128,6 +136,7 @@ impl<'a> Textures<'a> {
         if find_image(&self.installed, &name).is_some_and(is_this_image) {
             return Ok(name);
         }
+        self.check_size(&name, picture.face(0))?;
         let (stem, extension) = names::split_extension(&name);
         let (path, content) = match extension.as_str() {
             "png" => (name.clone(), Container::Png.content(picture)),
@@ -140,6 +149,15 @@ impl<'a> Textures<'a> {
         };
         self.shipment.add_texture(path.trim_start_matches('/'), content);
         Ok(name)
+    }
+
+    fn check_size(&self, name: &str, pixels: &RgbaImage) -> Result<(), Diagnostic> {
+        let ((width, height), most) = (pixels.dimensions(), self.engine.max_image_side);
+        if width.max(height) > most {
+            let error = format!("the image {name:?} is {width}x{height}, which can stop the engine");
+            return Err(Diagnostic::error(error).with_help(format_args!("reduce it to {most} px or less")));
+        }
+        Ok(())
     }
 
     /// The graph's image of this game path, if it has the pixels.

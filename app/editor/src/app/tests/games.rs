@@ -87,24 +87,24 @@ fn the_nearest_fit_is_accepted_and_closing_waits_for_its_export() {
 #[test]
 fn a_save_exports_and_the_export_imports_again() {
     let mut session = with_layers(2, "quake3");
-    let script = |session: &Session| {
-        let files = std::fs::read_dir(session.path("game/scripts")).unwrap().map(|entry| entry.unwrap().path());
-        files.into_iter().find(|file| file.extension().is_some_and(|extension| extension == "shader")).unwrap()
+    let archive = session.path("game/fourpass.pk3");
+    let scrolls = || {
+        let mut files = zip::ZipArchive::new(std::fs::File::open(&archive).unwrap()).unwrap();
+        std::io::read_to_string(files.by_index(0).unwrap()).unwrap().matches("tcMod scroll").count()
     };
-    let scrolls = |session: &Session| std::fs::read_to_string(script(session)).unwrap().matches("tcMod scroll").count();
     session.press("Ctrl+E");
     session.enter(session.path("game"));
     session.until("the export", |session| session.said().starts_with("Exported"));
-    assert_eq!(scrolls(&session), 2);
+    assert_eq!(scrolls(), 2);
 
     session.click_on("Game");
     session.click_on("Export on save");
     session.select(&["uv1"]);
     session.press("Delete Ctrl+S");
     session.until("the export", |session| session.said().starts_with("Exported"));
-    assert_eq!(scrolls(&session), 1);
+    assert_eq!(scrolls(), 1);
 
-    session.send(Message::Window(window::Id::unique(), window::Event::FileDropped(script(&session))));
+    session.send(Message::Window(window::Id::unique(), window::Event::FileDropped(archive)));
     session.until("the import", |session| session.editor.tabs.all().len() == 2);
     assert_eq!(session.document().settings().record("origin").text("game"), Some("quake3"));
     session.click_on("Start");
