@@ -5,6 +5,7 @@ pub mod cost;
 pub mod desktop;
 pub mod dtx;
 pub mod ioquake3;
+pub mod tampering;
 pub mod watching;
 pub mod workloads;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{ExportOptions, Game, Job, guarded};
+use fourpass_kit::{ExportOptions, Game, Job, Origin, guarded};
 use fourpass_passes::{Fit, FitOptions, Mismatch, prove_written};
 use fourpass_render::Material;
 
@@ -62,6 +62,8 @@ pub struct Exported {
     pub drawn: Option<Material>,
     /// A hash of the files that `drawn` was read from.
     pub(crate) proved: Option<u64>,
+    /// See [`Job::is_amended`].
+    is_amended: bool,
 }
 
 impl Exported {
@@ -77,14 +79,16 @@ impl Exported {
         self.say(self.is_ok().then(|| Diagnostic::error("the export was cancelled")));
     }
 
-    /// Compiles it and loads its images. Returns whether it is an unedited import, which needs no fit.
+    /// Compiles it and loads its images. Returns whether it is an import that may need no fit.
     fn load(&mut self, loader: &Loader, settings: &ExportSettings) -> bool {
         let loaded = loader.load(&self.document);
         let is_unedited = origin::is_unedited(&self.document, &loaded.compiled.program, settings.game);
         let graph = loaded.material().filter(|_| !loaded.has_errors());
         self.graph = graph.map(|graph| Material { program: graph.program.specialised(false), ..graph });
         (self.diagnostics, self.inputs) = (loaded.diagnostics, loaded.files);
-        is_unedited
+        let is_own = Origin::record_from(settings.game.target().name, &self.document).is_some();
+        self.is_amended = is_own && !is_unedited && settings.game.amends_origin();
+        is_unedited || self.is_amended
     }
 
     pub(crate) fn fit(&mut self, settings: &ExportSettings) {
@@ -107,6 +111,7 @@ impl Exported {
             document: self.document.clone(),
             material: self.graph.clone().filter(|_| self.is_ok())?,
             stack: self.fit.as_ref().map(|fit| fit.stack.clone()),
+            is_amended: self.is_amended,
         })
     }
 
@@ -119,6 +124,11 @@ impl Exported {
             (self.error, self.game_error, self.drawn) = (Some(proof.error), Some(proof.game_error), Some(drawn));
             proof.refusal.map_or(Ok(()), Err)
         });
+        if proved.is_err() && self.is_amended && self.fit.is_none() {
+            (self.proved, self.drawn) = (None, None);
+            self.fit(settings);
+            return false;
+        }
         self.say(proved.clone().err());
         proved.is_ok()
     }
@@ -139,6 +149,7 @@ pub(crate) fn prepare(loader: &Loader, document: Document, settings: &ExportSett
         graph: None,
         drawn: None,
         proved: None,
+        is_amended: false,
     };
     if !is_wanted {
         exported.cancel();

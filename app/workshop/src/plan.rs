@@ -33,7 +33,7 @@ pub fn plan_export(loader: &Loader, documents: Vec<Document>, settings: &ExportS
 
 impl Plan {
     pub(crate) fn new(mut materials: Vec<Exported>, settings: &ExportSettings) -> Self {
-        refuse_repeated_names(&mut materials);
+        refuse_repeated_names(&mut materials, settings.game);
         // Materials share files, so the batch is laid out again whenever one of them drops out.
         let files = loop {
             if let Some(files) = write_and_prove(&mut materials, settings) {
@@ -83,10 +83,11 @@ pub(crate) fn is_image(name: &str, bytes: &[u8]) -> bool {
         || crate::games().any(|game| game.image_decoder(bytes, name.as_ref()).is_some())
 }
 
-fn refuse_repeated_names(materials: &mut [Exported]) {
+fn refuse_repeated_names(materials: &mut [Exported], game: &dyn Game) {
     let mut owners = HashMap::new();
     for material in materials.iter_mut().filter(|material| material.is_ok()) {
-        let owner = owners.entry(material.name.to_lowercase()).or_insert_with(|| material.document.clone());
+        let key = (material.name.to_lowercase(), game.scope(&material.document));
+        let owner = owners.entry(key).or_insert_with(|| material.document.clone());
         if !Arc::ptr_eq(owner, &material.document) {
             let (name, other) = (&material.name, owner.path.clone().unwrap_or_default());
             let error = Diagnostic::error(format_args!("{} is also called {name:?}", other.display()));

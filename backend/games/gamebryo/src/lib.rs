@@ -18,7 +18,7 @@
 //! let morrowind = fourpass_gamebryo::GAMES[0];
 //! let stack = morrowind.fit(&material, "orange", &FitOptions::default()).expect("a plain colour fits").stack;
 //! let document = Document::new(fourpass_nodes::library()).into();
-//! let job = Job { name: "orange".into(), document, material, stack: Some(stack) };
+//! let job = Job { name: "orange".into(), document, material, stack: Some(stack), is_amended: false };
 //! let written = morrowind.write(&[job], &ExportOptions::nowhere());
 //! assert!(written.files["meshes/orange.nif"].starts_with(b"NetImmerse File Format, Version 4.0.0.2"));
 //! ```

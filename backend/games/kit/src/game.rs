@@ -22,9 +22,20 @@ pub trait Game: Sync {
         target == self.target().name
     }
 
+    /// Whether its writer can put some edits into the record of an import. An edited import then comes to it without
+    /// a stack at first, and is fitted only if the writer asks for that.
+    fn amends_origin(&self) -> bool {
+        false
+    }
+
     /// The passes for a material that the game calls `name`. A game may try a second target, or reword a refusal.
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
         fit(material, name, self.target(), options)
+    }
+
+    /// The part of a game file that a graph belongs to, if the parts can each have a material of one name.
+    fn scope(&self, _document: &Document) -> Option<String> {
+        None
     }
 
     /// The box round the UVs of the meshes that `--into` would put this material on.

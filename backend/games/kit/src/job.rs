@@ -24,6 +24,8 @@ pub struct Job {
     /// `None` if it came from this target and is unedited: write its `origin` record. If that cannot be done,
     /// answer [`Setback::NeedsFit`].
     pub stack: Option<Arc<Stack>>,
+    /// It is an import with edits, for a game that [amends](crate::Game::amends_origin) those. It too may lack a stack.
+    pub is_amended: bool,
 }
 
 /// One image that a graph reads.

@@ -11,6 +11,7 @@
 
 mod batch;
 pub mod bytes;
+mod edits;
 mod fields;
 pub mod files;
 mod game;
@@ -26,6 +27,7 @@ mod shipment;
 pub mod textures;
 
 pub use batch::{BatchFailure, Setback, Writer, write_batch};
+pub use edits::Edits;
 pub use fields::{cutoff, tidy};
 pub use game::{Game, GameData, List};
 pub use guard::guarded;

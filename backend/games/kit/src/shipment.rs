@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
+use fourpass_passes::Natives;
 
 use crate::Lazy;
 
@@ -58,6 +59,8 @@ pub struct Shipment {
     pub is_sheet_only: bool,
     /// The files that it needs. The first is the one to import. Its textures join them once the batch has taken them.
     pub files: Vec<String>,
+    /// What [`Game::read_back`](crate::Game::read_back) has to hold the files against, beside the graph.
+    pub evidence: Natives,
     pub(crate) records: Vec<(String, Vec<u8>)>,
     pub(crate) textures: BTreeMap<String, Content>,
     /// A path that it has given two different textures.

@@ -1,0 +1,116 @@
+//! What an artist has changed in an imported graph, so that a writer can keep the rest of its record as it was.
+
+use std::collections::HashSet;
+
+use fourpass_graph::{Document, Fields, OUTPUT, Value};
+
+/// The fields that name files on the artist's disk. A record does not hold them, so they are not compared.
+const FILE_FIELDS: [&str; 3] = ["image", "video", "top"];
+
+/// A graph, held against the one that the game's reader makes of a record.
+pub struct Edits<'a> {
+    graph: &'a Document,
+    imported: &'a Document,
+    untouched: HashSet<&'a str>,
+}
+
+impl<'a> Edits<'a> {
+    /// `image_key` is equal for two game paths that are one image.
+    pub fn new(graph: &'a Document, imported: &'a Document, image_key: fn(&str) -> String) -> Self {
+        let mut untouched = HashSet::new();
+        // A reader adds each node after those that it links to.
+        for old in imported.nodes().filter(|node| &*node.id != OUTPUT) {
+            let Some(new) = graph.node(&old.id) else { continue };
+            let is_same = new.kind == old.kind && same_fields(&new.fields, &old.fields, image_key);
+            if is_same && old.links().all(|(_, link)| untouched.contains(link.node)) {
+                untouched.insert(&*old.id);
+            }
+        }
+        Self { graph, imported, untouched }
+    }
+
+    /// Whether this node of the import is still in use, and is as it was, with all that leads into it.
+    pub fn keeps_node(&self, id: &str) -> bool {
+        self.untouched.contains(id) && self.graph.feeds(id, OUTPUT)
+    }
+
+    /// Whether this field of `output` is as it was.
+    pub fn keeps_output(&self, field: &str) -> bool {
+        self.is_as_imported(field, output(self.graph, field))
+    }
+
+    /// The same for all fields but these.
+    pub fn keeps_outputs_except(&self, edited: &[&str]) -> bool {
+        let mut fields = self.graph.library.output().fields.iter();
+        fields.all(|field| edited.contains(&field.name) || self.keeps_output(field.name))
+    }
+
+    /// The constant that a colour output has been multiplied by, if nothing else has been done to it.
+    pub fn tint(&self, field: &str) -> Option<[f64; 3]> {
+        let (mut value, mut tint) = (output(self.graph, field), [1.0; 4]);
+        // The count ends the walk in a graph that has a cycle.
+        for _ in self.graph.nodes() {
+            if self.is_as_imported(field, value) {
+                let [red, green, blue, alpha] = tint;
+                let fades = alpha != 1.0 && field == "color" && output(self.graph, "alpha").is_none();
+                return (!fades && tint.iter().all(|&part| part >= 0.0)).then_some([red, green, blue]);
+            }
+            let product =
+                self.graph.node(value?.as_text()?).filter(|node| node.kind == "Multiply" && !node.is_muted())?;
+            let (rest, factor) = match (product.fields.get("a")?, product.fields.get("b")) {
+                (rest, None) => (rest, 1.0.into()),
+                (rest, Some(Value::Number(factor))) | (Value::Number(factor), Some(rest)) => (rest, *factor),
+                _ => return None,
+            };
+            let factors = match *factor.parts() {
+                [all] => [all; 4],
+                [red, green, blue] => [red, green, blue, 1.0],
+                [red, green, blue, alpha] => [red, green, blue, alpha],
+                _ => return None,
+            };
+            tint = std::array::from_fn(|i| tint[i] * factors[i]);
+            value = Some(rest);
+        }
+        None
+    }
+
+    fn is_as_imported(&self, field: &str, value: Option<&Value>) -> bool {
+        match (output(self.imported, field), value) {
+            (None, None) => true,
+            (Some(Value::Text(old)), Some(Value::Text(new))) => {
+                old == new && self.untouched.contains(fourpass_graph::Link::parse(old).node)
+            }
+            (Some(old), Some(new)) => same_value(old, new, str::to_owned),
+            _ => false,
+        }
+    }
+}
+
+fn output<'a>(document: &'a Document, field: &str) -> Option<&'a Value> {
+    document.node(OUTPUT)?.fields.get(field)
+}
+
+fn same_fields(a: &Fields, b: &Fields, image_key: fn(&str) -> String) -> bool {
+    let mut names = a.iter().chain(b.iter()).map(|(name, _)| name).filter(|name| !FILE_FIELDS.contains(name));
+    names.all(|name| match (a.get(name), b.get(name)) {
+        (Some(Value::Text(a)), Some(Value::Text(b))) if name == "game_path" => image_key(a) == image_key(b),
+        (Some(a), Some(b)) => same_value(a, b, image_key),
+        _ => false,
+    })
+}
+
+/// Numbers are the same if a record would store them alike.
+fn same_value(a: &Value, b: &Value, image_key: fn(&str) -> String) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) => {
+            let are_alike = a.width() == b.width() || a.width().min(b.width()) == 1;
+            let is_near = |i| (a.at(i) - b.at(i)).abs() <= 1e-6 * a.at(i).abs().max(1.0);
+            are_alike && (0..a.width().max(b.width())).all(is_near)
+        }
+        (Value::List(a), Value::List(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same_value(a, b, image_key))
+        }
+        (Value::Record(a), Value::Record(b)) => same_fields(a, b, image_key),
+        _ => a == b,
+    }
+}
