@@ -179,7 +179,7 @@ fn unlit_leaves_the_levels_light_and_says_so() {
     shape.colors[0] = [20, 30, 40, 128];
     let piece = Piece { id: 1, material: record.id, shape: shape.clone() };
     level.folder.write("game/level.scn.xbx", Scene::write(Format::Thug2, &[record], &[piece]));
-    assert!(level.export("wall.mat.ron", "game", "dim").ok().stderr.contains("`lighting: Unlit` is left out"));
+    assert!(level.export("wall.mat.ron", "game", "dim").ok().stderr.contains("keeps the light that is painted"));
     assert_eq!(level.material("dim", "wall").1, shape);
 }
 
@@ -271,4 +271,73 @@ fn import_and_into_work_through_an_archive() {
     assert_eq!([patched.read(2).unwrap(), patched.read(3).unwrap()], [scn, b"script".to_vec()]);
     folder.run("import out/au.prx --names names.txt -o back").ok();
     assert_same_look(folder, "in/AU/wall.mat.ron", "back/AU/wall.mat.ron");
+}
+
+/// A graph called `name` with one image of this green.
+fn paint(level: &Level, name: &str, green: u8, game_path: &str) {
+    level.folder.image(&format!("{name}.png"), 16, |x, _| [if x < 8 { 255 } else { 0 }, green, 0, 255]);
+    let nodes = format!(r#""it": Texmap(image: "{name}.png", {game_path}),"#);
+    level.folder.material(&format!("{name}.mat.ron"), &nodes, r#"output: (color: "it")"#);
+}
+
+#[test]
+fn a_dictionary_keeps_the_games_textures_and_only_those_of_ours_that_are_used() {
+    for (level, from) in [(Level::thug2(), "game"), (Level::new(TARGETS[3]), "out")] {
+        let ids = || {
+            Vec::from_iter(
+                dictionary(&level.folder.path(&format!("out/{}", level.tex))).entries.iter().map(|entry| entry.id),
+            )
+        };
+        let texture = |name| level.material("out", name).0.passes[0].texture;
+        paint(&level, "floor", 0, "");
+        level.export("floor.mat.ron", "game", "out").ok();
+        // The first is the floor's picture too, and has to outlive the wall's use of it.
+        std::fs::copy(level.folder.path("floor.mat.ron"), level.folder.path("wall.mat.ron")).unwrap();
+        level.export("wall.mat.ron", from, "out").ok();
+        assert_eq!(ids(), [checksum("base"), texture("wall")]);
+        for green in [65, 130, 255] {
+            paint(&level, "wall", green, "");
+            level.export("wall.mat.ron", from, "out").ok();
+            assert_eq!(ids(), [checksum("base"), texture("floor"), texture("wall")]);
+        }
+    }
+}
+
+#[test]
+fn a_texture_that_we_added_keeps_its_name_when_it_is_repainted() {
+    let level = Level::thug2();
+    for green in [0, 255, 255] {
+        paint(&level, "wall", green, r#"game_path: "moss""#);
+        level.export("wall.mat.ron", "game", "out").ok();
+        let textures = dictionary(&level.folder.path("out/level.tex.xbx"));
+        assert_eq!(Vec::from_iter(textures.entries.iter().map(|entry| entry.id)), ["base", "moss"].map(checksum));
+        assert_eq!(textures.decode(&textures.entries[1]).unwrap()[(0, 0)].0, [255, green, 0, 255]);
+    }
+}
+
+#[test]
+fn models_of_one_archive_may_share_the_ids_of_materials_and_textures() {
+    let level = Level::thug2();
+    let (folder, [red_scene, red]) = (&level.folder, level.files("game"));
+    folder.image("base.png", 16, |_, _| [0, 255, 0, 255]);
+    folder.run("export wall.mat.ron floor.mat.ron --target thug2 --bundle level -o other").ok();
+    let [green_scene, green] = level.files("other");
+    let members = [
+        ("red.mdl.xbx", &red_scene[..]),
+        ("red.tex.xbx", &red),
+        ("green.mdl.xbx", &green_scene),
+        ("green.tex.xbx", &green),
+    ];
+    folder.write("flags.prx", archive(&members));
+    folder.run("import flags.prx --names names.txt -o in").ok();
+    edit(&folder.path("in/red/wall.mat.ron"), "Texmap(", "Texmap(multiply: 0.5, ");
+    edit(&folder.path("in/green/wall.mat.ron"), "Texmap(", "Texmap(multiply: 0.25, ");
+    folder.run("export in/red/wall.mat.ron in/green/wall.mat.ron --target thug2 --into flags.prx -o out").ok();
+    let patched = Archive::parse(read(&folder.path("out/flags.prx"))).unwrap();
+    let wall = |member| material(&Scene::parse(patched.read(member).unwrap(), Format::Thug2).unwrap(), "wall").0;
+    assert_eq!([0, 2].map(|member| wall(member).passes[0].color), [[0.25; 3], [0.125; 3]]);
+    for (model, texel) in [("red", [255, 0, 0, 255]), ("green", [0, 255, 0, 255])] {
+        assert!(folder.text(&format!("out/sheets/{model}.wall.txt")).contains(&format!("{model}/base.png")));
+        assert_eq!(folder.picture(&format!("out/sheets/{model}/base.png"))[(0, 0)].0, texel);
+    }
 }

@@ -1,9 +1,12 @@
 //! The Tony Hawk's targets, through the program.
 
 mod conformance;
+mod edits;
 mod export;
+mod games;
 mod import;
 mod into;
+mod proof;
 mod round_trips;
 
 use std::path::Path;

@@ -7,24 +7,24 @@ use fourpass_tests::Folder;
 
 use crate::{assert_same_look, material, read, remove_origin, scene, studio};
 
-const BASE: u32 = 0x3F4B_019E;
-const DECAL: u32 = 0x2BE4_DCB2;
+pub const BASE: u32 = 0x3F4B_019E;
+pub const DECAL: u32 = 0x2BE4_DCB2;
 
-fn pass(texture: u32, mode: u32, fixed_alpha: u32) -> PassRecord {
+pub fn pass(texture: u32, mode: u32, fixed_alpha: u32) -> PassRecord {
     PassRecord { texture, mode, fixed_alpha, flags: 0x1024, ..PassRecord::default() }
 }
 
-fn scrolling(pass: PassRecord) -> PassRecord {
+pub fn scrolling(pass: PassRecord) -> PassRecord {
     PassRecord { flags: pass.flags | 1, wibble: Wibble { velocity: [0.25, 0.5], ..Wibble::default() }, ..pass }
 }
 
-fn frames(second: u32, iterations: i32) -> PassRecord {
+pub fn frames(second: u32, iterations: i32) -> PassRecord {
     let animation = Animation { period: 300, iterations, phase: 0, keys: vec![[0, BASE], [100, second], [300, BASE]] };
     PassRecord { flags: 0x1824, animation, ..pass(BASE, 0, 0) }
 }
 
 /// `game/it.scn.xbx` with a material of each cutoff and passes, numbered from 1, and their imports.
-fn imported(materials: &[(u32, Vec<PassRecord>)]) -> (Folder, Vec<String>) {
+pub fn imported(materials: &[(u32, Vec<PassRecord>)]) -> (Folder, Vec<String>) {
     let folder = studio();
     let nodes = r#""it": AnimatedTexmap(frames: [(image: "base.png", game_path: "base"), (image: "decal.png", game_path: "decal")]),"#;
     folder.material("it.mat.ron", nodes, r#"output: (color: "it"), surface: (blend: Alpha)"#);

@@ -40,7 +40,7 @@ pub enum Alpha {
 /// Adds a [`Layout`] to the stack's natives.
 pub fn lay_out(stack: &mut Stack) -> Result<(), Unsupported> {
     let (surface, mut passes) = (&stack.surface, stack.passes.clone());
-    let is_masked = frame_modes(surface.blend).is_some_and(|(first, _)| first == mode::INVERSE_PREVIOUS_MASK);
+    let is_masked = matches!(frame_modes(surface.blend), Some((mode::PREVIOUS_MASK | mode::INVERSE_PREVIOUS_MASK, _)));
     let first_is_mask = passes.get(1).is_some_and(|second| second.combine.borrows_alpha());
     // Two masked modes in a row crash the game, so a first pass that has one lends its alpha through a copy.
     if is_masked && first_is_mask {

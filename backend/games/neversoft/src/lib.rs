@@ -32,12 +32,12 @@ mod uv;
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written, import_written, write_batch};
+use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, List, Written, write_batch};
+use fourpass_nodes::games::neversoft::SECTION;
 use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
-use rayon::prelude::*;
 
-use crate::export::{SceneWriter, in_graph_terms};
+use crate::export::SceneWriter;
 use crate::file_names::FileKind;
 use crate::format::Format;
 
@@ -70,6 +70,15 @@ impl Game for Neversoft {
         target == self.target.name || target == self.format.name()
     }
 
+    fn amends_origin(&self) -> bool {
+        true
+    }
+
+    /// The models of one archive often share ids.
+    fn scope(&self, document: &Document) -> Option<String> {
+        document.surface().section(&SECTION).text("scene").map(fourpass_kit::names::key)
+    }
+
     /// What only reTHAWed has gives no game file, so THAW's own modes come first, even in more passes.
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
         let exact = FitOptions { approximate: false, ..options.clone() };
@@ -90,12 +99,11 @@ impl Game for Neversoft {
     }
 
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        let drawn = import_written(self, jobs, written).into_par_iter().zip(jobs);
-        drawn.map(|(drawn, job)| Ok(in_graph_terms(drawn?, job))).collect()
+        export::read_back(*self, jobs, written)
     }
 
     fn image_key(&self, game_path: &str) -> String {
-        names::hex(names::id_of(game_path))
+        names::image_key(game_path)
     }
 
     fn imports(&self, path: &Path) -> bool {

@@ -10,7 +10,7 @@ use crate::origin::ImportedRecord;
 use crate::package::Package;
 
 /// A level of a package, and the place of a record in its scene.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RecordIndex {
     pub level: usize,
     pub place: usize,
@@ -25,6 +25,12 @@ pub fn address(level: usize, id: u32) -> String {
 impl Package {
     pub fn record(&self, at: RecordIndex) -> &Record {
         &self.levels[at.level].scene.records[at.place].record
+    }
+
+    /// Of every record.
+    pub fn record_indices(&self) -> impl Iterator<Item = RecordIndex> {
+        let counts = self.levels.iter().map(|level| level.scene.records.len()).enumerate();
+        counts.flat_map(|(level, count)| (0..count).map(move |place| RecordIndex { level, place }))
     }
 
     /// Those with this id or, if there are none, this name checksum. `scene` is the end of a member's name.

@@ -29,6 +29,11 @@ pub fn id_of(name: &str) -> u32 {
     parse_hex(name).unwrap_or_else(|| checksum(name))
 }
 
+/// Equal for two names of one texture.
+pub fn image_key(game_path: &str) -> String {
+    hex(id_of(game_path))
+}
+
 /// A name as part of a file's name, on any system.
 pub fn file_stem(name: &str) -> String {
     let is_plain = |letter: char| letter.is_alphanumeric() || matches!(letter, '-' | '_');

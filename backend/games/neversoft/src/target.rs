@@ -56,7 +56,8 @@ pub static THUG2: Target = Target {
 };
 /// How some graphics cards draw it.
 pub static CLAMPING: Target = Target { clamps_passes: true, ..THUG2 };
-pub static THUG1: Target = Target { name: "thug1", title: "Tony Hawk's Underground", ..THUG2 };
+pub static THUG1: Target =
+    Target { name: "thug1", title: "Tony Hawk's Underground", check_surface: check_thug1_surface, ..THUG2 };
 pub static THPS4: Target = Target {
     name: "thps4",
     title: "Tony Hawk's Pro Skater 4",
@@ -183,6 +184,9 @@ pub fn frame_modes(blend: BlendState) -> Option<(u32, Option<u32>)> {
         (Zero, SrcAlpha, false) => (mode::MODULATE, None),
         (One, OneMinusSrcAlpha, false) => (mode::PREMULTIPLIED, None),
         (OneMinusSrcAlpha, SrcAlpha, false) => (mode::INVERSE_PREVIOUS_MASK, None),
+        // These two are THUG's own, and it lacks the one above.
+        (DstAlpha, OneMinusDstAlpha, false) => (mode::PREVIOUS_MASK, None),
+        (OneMinusDstAlpha, DstAlpha, false) => (mode::INVERSE_PREVIOUS_MASK, None),
         // The proof refuses this one unless its alpha is a constant.
         (DstColor, SrcAlpha, false) => (mode::BRIGHTEN_FIXED, Some(mode::BRIGHTEN_FIXED)),
         _ => return None,
@@ -190,8 +194,19 @@ pub fn frame_modes(blend: BlendState) -> Option<(u32, Option<u32>)> {
 }
 
 fn check_surface(surface: &Surface) -> SurfaceVerdict {
+    check_surface_lacking(surface, &[Factor::DstAlpha, Factor::OneMinusDstAlpha])
+}
+
+/// Its masked modes read the frame buffer's alpha on a first pass, where the other games read the pass's own.
+fn check_thug1_surface(surface: &Surface) -> SurfaceVerdict {
+    check_surface_lacking(surface, &[Factor::OneMinusSrcAlpha])
+}
+
+/// `sources` are the source factors of those [`frame_modes`] that the game does not have.
+fn check_surface_lacking(surface: &Surface, sources: &[Factor]) -> SurfaceVerdict {
+    let has_blend = frame_modes(surface.blend).is_some() && !sources.contains(&surface.blend.source);
     let blends = "there is no such blend here; there are Alpha, Add, AlphaAdd, Subtract, Modulate and Premultiplied";
-    Setting::Blend.refuse_if(frame_modes(surface.blend).is_none(), blends)?;
+    Setting::Blend.refuse_if(!has_blend, blends)?;
     let back_faces = "a material cannot draw only its back faces here; flip the mesh instead";
     Setting::InsideOut.refuse_if(surface.inside_out && !surface.double_sided, back_faces)?;
     let depth_test = "a material cannot choose its depth test here; `z_bias` lifts a decal";

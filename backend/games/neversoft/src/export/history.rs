@@ -1,6 +1,7 @@
 //! The file beside a patched scene that lets the next export continue from it.
 //!
 //! A graph speaks of the UV sets that its meshes had before any export rewrote them, so those are kept here.
+//! So is which textures the exports added, since only those may be removed again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -24,6 +25,13 @@ pub struct History {
     pub lineage: BTreeSet<u64>,
     /// By material id, count of sets and the hash of those sets as they were written.
     originals: BTreeMap<(u32, u32, u64), MeshSets>,
+    /// The [`texture_hash`] of each texture that an export has added.
+    pub textures: BTreeSet<u64>,
+}
+
+/// Of an entry in the dictionary that is this member of its package. If anybody else changes it, it is theirs.
+pub fn texture_hash(member: usize, entry: &[u8]) -> u64 {
+    xxh3_64_with_seed(entry, member as u64)
 }
 
 pub fn hash_files<'a>(files: impl IntoIterator<Item = &'a [u8]>) -> u64 {
@@ -69,6 +77,9 @@ impl History {
             }
             history.originals.insert(key, meshes);
         }
+        if reader.left() > 0 {
+            history.textures = reader.counted("textures")?.into_iter().collect();
+        }
         reader.finish().map(|()| history)
     }
 
@@ -85,6 +96,9 @@ impl History {
                 sets.iter().for_each(|set| out.put_counted(set));
             }
         }
+        if !self.textures.is_empty() {
+            out.put_counted(&Vec::from_iter(self.textures.iter().copied()));
+        }
         out
     }
 
@@ -99,6 +113,7 @@ impl History {
     pub fn merge(&mut self, other: Self) {
         self.lineage.extend(other.lineage);
         self.originals.extend(other.originals);
+        self.textures.extend(other.textures);
     }
 
     fn find(&self, material: u32, current: &MeshSets) -> Option<(u32, u32, u64)> {

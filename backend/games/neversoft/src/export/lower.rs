@@ -8,20 +8,23 @@ use fourpass_graph::ir::{ColorSequence, Input, Wrap};
 use fourpass_graph::surface::Lighting;
 use fourpass_image::{AlphaUse, Texture};
 use fourpass_kit::{GraphImage, Job, Setback, keys};
-use fourpass_passes::{Stack, Timeline};
+use fourpass_passes::{Combine, Stack, Timeline};
 use image::RgbaImage;
 
+use super::amend;
 use super::settings::SurfaceSettings;
 use super::textures::{Textures, Wanted};
 use super::warnings;
 use crate::Neversoft;
 use crate::format::Format;
-use crate::format::record::{Animation, ColorKey, PassRecord, Record, Sequence, flag};
+use crate::format::record::{Animation, ColorKey, MAX_PASSES, PassRecord, Record, Sequence, flag, mode};
+use crate::import::graph::pass_node;
 use crate::layout::{Alpha, Layout, StoredPass};
 use crate::mesh::color_bytes;
-use crate::names::id_of;
+use crate::names::{hex, id_of};
 use crate::natives::{ColorWibbles, Highlight, LoopCount, milliseconds};
 use crate::origin::ImportedRecord;
+use crate::package::Level;
 use crate::target::Mapping;
 use crate::uv::{Placement, Placements};
 
@@ -38,19 +41,10 @@ pub struct Lowered {
     pub unknown_settings: Vec<&'static str>,
 }
 
-/// What the passes of a job's record need in their UV sets.
-pub fn placements(job: &Job) -> Placements {
-    let mut placements = Vec::new();
-    if let Some(stack) = &job.stack {
-        for StoredPass { pass, mapping, .. } in &layout(stack).passes {
-            placements.push(pass.image().and(mapping.placement()));
-        }
-    } else if let Some(ImportedRecord { record, sets, .. }) = ImportedRecord::of(&job.document) {
-        for (pass, set) in record.passes.iter().zip(sets) {
-            placements.push((pass.is_textured() && !pass.has(flag::ENVIRONMENT)).then_some(Placement::plain(set)));
-        }
-    }
-    placements
+/// What a pass of the origin needs in its UV set.
+fn imported_placement(origin: &ImportedRecord, index: usize) -> Option<Placement> {
+    let pass = &origin.record.passes[index];
+    (pass.is_textured() && !pass.has(flag::ENVIRONMENT)).then_some(Placement::plain(origin.sets[index]))
 }
 
 fn layout(stack: &Stack) -> &Layout {
@@ -76,6 +70,8 @@ pub struct Lowering<'a> {
     pub job: &'a Job,
     /// The record that `--into` replaces.
     pub replaced: Option<&'a Record>,
+    /// The scene that it goes into.
+    pub level: &'a Level,
     pub textures: &'a mut Textures,
     pub notes: &'a mut Vec<Diagnostic>,
 }
@@ -83,25 +79,24 @@ pub struct Lowering<'a> {
 impl Lowering<'_> {
     pub fn run(mut self) -> Result<Lowered, Setback> {
         let (game, job) = (self.game, self.job);
-        let (record, wibble) = match &job.stack {
-            Some(stack) => self.record_of_stack(stack),
-            None => self.record_of_origin().ok_or(Setback::NeedsFit)?,
+        let origin = ImportedRecord::of(&job.document).filter(|origin| origin.format == game.format);
+        let mut lowered = match (&job.stack, &origin) {
+            (Some(stack), _) => self.of_stack(stack, origin.as_ref())?,
+            (None, Some(origin)) => self.of_origin(origin).ok_or(Setback::NeedsFit)?,
+            (None, None) => return Err(Setback::NeedsFit),
         };
-        let mut lowered = Lowered { record, placements: placements(job), wibble, unknown_settings: Vec::new() };
-        if let Some(stack) = &job.stack {
-            lowered.unknown_settings = warnings::unknown_settings(game, job, &lowered.record);
-            self.notes.extend(warnings::of(game.format, job, stack, &lowered));
+        if job.is_amended || job.stack.is_some() {
+            lowered.unknown_settings = warnings::unknown_settings(game, job);
+            self.notes.extend(warnings::of(game.format, job, &lowered));
         }
         Ok(lowered)
     }
 
-    /// The record that an unedited graph was imported from, and its common wibble. `None` if it will not do here.
-    fn record_of_origin(&mut self) -> Option<(Record, u8)> {
-        let format = self.game.format;
-        let origin = ImportedRecord::of(&self.job.document).filter(|origin| origin.format == format)?;
-        let mut record = Record { id: self.replaced.map_or(origin.record.id, |old| old.id), ..origin.record };
-        let is_in_place = self.replaced.is_some_and(|old| old.to_bytes(format) == record.to_bytes(format));
-        if record.is_unsafe() && !is_in_place {
+    /// The record that the graph was imported from, with its edits. `None` if it will not do here.
+    fn of_origin(&mut self, origin: &ImportedRecord) -> Option<Lowered> {
+        let mut record = if self.job.is_amended { self.amended(origin)? } else { origin.record.clone() };
+        record.id = self.replaced.map_or(record.id, |old| old.id);
+        if record.is_unsafe() && !self.replaced.is_some_and(Record::is_unsafe) {
             return None;
         }
         let images = named_images(self.job);
@@ -110,54 +105,107 @@ impl Lowering<'_> {
             let ids = std::iter::once(&mut pass.texture).chain(pass.animation.keys.iter_mut().map(|key| &mut key[1]));
             for id in ids.filter(|id| **id != 0) {
                 let is_stored = self.textures.existing.get(*id).is_some();
+                let was_used = self.replaced.is_some_and(|old| old.textures().any(|used| used == *id));
                 match images.get(id) {
-                    _ if is_in_place && !is_stored => {}
+                    // The game finds it in another dictionary.
+                    Some(image) if was_used && !is_stored && (!self.job.is_amended || image.pixels().is_none()) => {}
                     Some(image) => {
                         let (name, alpha) = (image.game_path(), Alpha::Read(AlphaUse::Data, 1.0));
                         let layer = image.layer.min(image.texture.layers() - 1);
                         let wanted = Wanted { pixels: image.texture, layer, name, label: name?, alpha, wrap };
                         *id = self.textures.place(&wanted, self.notes);
+                        // A new picture needs the search, to get a size and an encoding that suit it.
+                        if self.job.is_amended && self.textures.is_new(*id) {
+                            return None;
+                        }
                     }
-                    // A texture that is never seen has no node, so only the game's own dictionary can supply it.
-                    None if is_stored => {}
+                    // A texture that is never seen has no node, so only the game can supply it.
+                    None if is_stored || was_used => {}
                     None => return None,
                 }
             }
         }
-        Some((record, ColorWibbles::of(&self.job.material.program).unwrap_or_default().common))
+        let placements = (0..record.passes.len()).map(|index| imported_placement(origin, index)).collect();
+        let wibble = ColorWibbles::of(&self.job.material.program).unwrap_or_default().common;
+        Some(Lowered { record, placements, wibble, unknown_settings: Vec::new() })
     }
 
-    /// A new record, and its common wibble.
-    fn record_of_stack(&mut self, stack: &Stack) -> (Record, u8) {
-        let (format, layout, origin) = (self.game.format, layout(stack), ImportedRecord::of(&self.job.document));
+    /// The origin's record with the graph's colours and settings, if those are all its edits.
+    fn amended(&mut self, origin: &ImportedRecord) -> Option<Record> {
+        let (format, surface) = (self.game.format, &self.job.material.surface);
+        let losses = (self.game.target.check_surface)(surface).ok()?;
+        let mut record = amend::amended(self.job, origin, self.level)?;
+        self.notes.extend(losses.into_iter().map(Diagnostic::note));
+        record.id = self.replaced.map_or_else(|| id_of(&self.job.name), |old| old.id);
+        let nodes = (0..record.passes.len()).map(pass_node);
+        let nodes = nodes.map(|id| Vec::from_iter(self.job.document.node(&id).map(|node| node.id.clone())));
+        let nodes: Vec<_> = nodes.collect();
+        let settings = SurfaceSettings { format, surface, old: Some(&origin.record), is_imported: true };
+        settings.flags(&mut record);
+        settings.render_state(&mut record, self.notes);
+        settings.layers(&mut record, &nodes, self.notes);
+        // The graph says nothing of a pass that has no node.
+        for (index, pass) in record.passes.iter_mut().enumerate().filter(|(index, _)| nodes[*index].is_empty()) {
+            pass.flags = origin.record.passes[index].flags;
+        }
+        Some(record)
+    }
+
+    /// A new record. `origin` is the graph's, if that is in this game's format.
+    fn of_stack(&mut self, stack: &Stack, origin: Option<&ImportedRecord>) -> Result<Lowered, Diagnostic> {
+        let (format, layout) = (self.game.format, layout(stack));
+        let is_imported = ImportedRecord::of(&self.job.document).is_some();
         // It starts as a copy of the one that it was imported from or replaces, so what we do not understand is kept.
-        let old =
-            origin.as_ref().filter(|origin| origin.format == format).map(|origin| &origin.record).or(self.replaced);
+        let old = origin.map(|origin| &origin.record).or(self.replaced);
         let mut record = old.cloned().unwrap_or_default();
         record.id = self.replaced.map_or_else(|| id_of(&self.job.name), |old| old.id);
         let old_passes = std::mem::take(&mut record.passes);
+        let (mut placements, mut nodes) = (Vec::new(), Vec::new());
         for (index, stored) in layout.passes.iter().enumerate() {
             let (texture, animation) = self.place_frames(stored, stack);
             let inherited = PassRecord { texture, animation, ..inherited(&old_passes, index, texture) };
             record.passes.push(pass_record(inherited, stored, format));
+            placements.push(stored.pass.image().and(stored.mapping.placement()));
+            nodes.push(stored.pass.nodes.clone());
         }
         let wibbles = stack.natives.get::<ColorWibbles>().expect("the target's matchers have run");
         record.sequences = wibbles.sequences.iter().map(|sequence| stored_sequence(sequence, format)).collect();
         record.passes[0].set(flag::COLOR_WIBBLE, !record.sequences.is_empty());
         match stack.natives.get() {
             Some(&Highlight { color, power }) => (record.specular_color, record.specular_power) = (color, power),
-            None if origin.is_some() => record.specular_power = 0.0,
+            None if is_imported => record.specular_power = 0.0,
             None => {}
         }
 
-        let settings = SurfaceSettings { format, surface: &stack.surface, old, is_imported: origin.is_some() };
+        let settings = SurfaceSettings { format, surface: &stack.surface, old, is_imported };
         let first = &record.passes[0];
         let is_opaque = first.has(flag::IGNORE_VERTEX_ALPHA) && first.textures().all(|id| self.textures.is_opaque(id));
         settings.cutoff(&mut record, layout.has_true_alpha, is_opaque);
         settings.flags(&mut record);
         settings.render_state(&mut record, self.notes);
-        settings.layers(&mut record, &layout.passes, self.notes);
-        (record, wibbles.common)
+        settings.layers(&mut record, &nodes, self.notes);
+        let mut lowered = Lowered { record, placements, wibble: wibbles.common, unknown_settings: Vec::new() };
+        if let Some(origin) = origin.filter(|_| self.replaced.is_some()) {
+            self.carry_hidden_passes(origin, &mut lowered)?;
+        }
+        Ok(lowered)
+    }
+
+    /// The graph does not show these passes, so no edit has touched them.
+    fn carry_hidden_passes(&self, origin: &ImportedRecord, lowered: &mut Lowered) -> Result<(), Diagnostic> {
+        for index in amend::hidden_passes(self.job, origin, self.level) {
+            let pass = &origin.record.passes[index];
+            if lowered.record.passes.len() == MAX_PASSES {
+                let lost =
+                    format!("pass {} of its origin (mode {}, texture {})", index + 1, pass.mode, hex(pass.texture));
+                let error =
+                    Diagnostic::error(format_args!("no room is left for {lost}, which the graph does not show"));
+                return Err(error.with_help("remove a layer; or delete `origin`, to drop that pass"));
+            }
+            lowered.record.passes.push(pass.clone());
+            lowered.placements.push(imported_placement(origin, index));
+        }
+        Ok(())
     }
 
     /// The id of the texture that a pass shows first, and its animation.
@@ -199,6 +247,10 @@ fn pass_record(mut record: PassRecord, stored: &StoredPass, format: Format) -> P
     record.set(flag::IGNORE_VERTEX_ALPHA, pass.alpha.is_none());
     record.set(flag::ANIMATED, !record.animation.keys.is_empty());
     record.set_mode(stored.mode, stored.amount);
+    if format == Format::Thaw && pass.combine == Combine::Mask {
+        // There a later Opaque pass covers those before it, so a mask adds nothing instead.
+        record.set_mode(mode::ADD_FIXED, 0.0);
+    }
     record.color = pass.tint.map(|part| (part * stored.gain / 2.0) as f32);
     record.has_color |= u8::from(record.color != [0.5; 3]);
     record.addressing = pass.sampler.wrap.map(|wrap| u32::from(wrap != Wrap::Repeat) + u32::from(wrap == Wrap::Border));

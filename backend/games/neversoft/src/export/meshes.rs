@@ -1,12 +1,14 @@
 //! Gives the meshes of a replaced material what its new record needs of them.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_kit::Job;
 
 use super::history::{History, MeshSets};
 use super::lower::{Lowered, wants_full_bright};
+use super::read_back::SourceUvs;
 use crate::format::scene::{Changes, MeshIndex, Scene};
 use crate::format::shape::{Shape, UvSet, common_wibble};
 use crate::names::hex;
@@ -19,7 +21,7 @@ pub struct Meshes<'a> {
     material: u32,
     shapes: Vec<(MeshIndex, &'a Shape)>,
     /// The UV sets of each.
-    sets: MeshSets,
+    pub sets: MeshSets,
 }
 
 impl<'a> Meshes<'a> {
@@ -80,9 +82,12 @@ impl<'a> Meshes<'a> {
         history: &mut History,
         changes: &mut Changes,
         notes: &mut Vec<Diagnostic>,
-    ) -> Result<(), Diagnostic> {
+    ) -> Result<SourceUvs, Diagnostic> {
         let kept = history.original(self.material, &self.sets);
-        let Some(original) = self.graph_sets(document, placements, kept, notes)?.cloned() else { return Ok(()) };
+        let Some(original) = self.graph_sets(document, placements, kept, notes)?.cloned() else {
+            let origin = ImportedRecord::of(document).expect("only an import can tell that its UVs are lost");
+            return Ok(SourceUvs::Lost(origin.signature));
+        };
         let highest_set = placements.iter().flatten().map(|placement| usize::from(placement.set)).max();
         let (mut written, mut widest) = (Vec::new(), 0);
         let (mut loses_a_set, mut is_changed) = (false, false);
@@ -110,9 +115,14 @@ impl<'a> Meshes<'a> {
         }
         if loses_a_set {
             let narrowest = written.iter().map(Vec::len).min().unwrap_or(0);
-            history.remember(self.material, widest.min(narrowest).max(placements.len()) as u32, &written, original);
+            history.remember(
+                self.material,
+                widest.min(narrowest).max(placements.len()) as u32,
+                &written,
+                original.clone(),
+            );
         }
-        Ok(())
+        Ok(SourceUvs::Sets(Arc::new(original)))
     }
 
     /// Points every vertex at the common colour wibble, or away from those that are gone.
@@ -148,7 +158,7 @@ impl<'a> Meshes<'a> {
     pub fn kept_light(&self, job: &Job) -> Option<Diagnostic> {
         let mut colors = self.shapes.iter().flat_map(|(_, shape)| &shape.colors);
         let is_shaded = colors.any(|color| color[..3] != self.scene.format.neutral_color()[..3]);
-        let note = "`lighting: Unlit` is left out: the level's light is in its vertex colours, which are kept";
+        let note = "`lighting: Unlit` sets Color Locked, and keeps the light that is painted in the vertex colours";
         (is_shaded && wants_full_bright(job)).then(|| Diagnostic::note(note).on_field("surface.lighting"))
     }
 

@@ -2,7 +2,9 @@
 //!
 //! A batch goes into one [`Package`]. Each job is [lowered](lower) to a record, its images get ids in the package's
 //! dictionary ([`textures`]), and the record is stored in a [new scene](new_scene) or over an old one ([`patch`]).
+//! An edited import keeps its own record if that can be [amended](amend).
 
+mod amend;
 mod history;
 mod lower;
 mod meshes;
@@ -14,7 +16,7 @@ mod sheet;
 mod textures;
 mod warnings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fourpass_graph::Diagnostic;
 use fourpass_kit::names::UniqueNames;
@@ -24,13 +26,14 @@ use self::lower::Lowering;
 use self::new_scene::NewScene;
 use self::patch::Patch;
 pub use self::patch::uv_range;
-pub use self::read_back::in_graph_terms;
+use self::read_back::UvClaim;
+pub use self::read_back::read_back;
 use self::textures::Textures;
 use crate::Neversoft;
 use crate::file_names::dictionary_name;
 use crate::format::record::Record;
 use crate::lookup::{RecordIndex, address};
-use crate::names::{file_stem, hex};
+use crate::names::hex;
 use crate::package::{Level, Package};
 
 pub struct SceneWriter {
@@ -42,6 +45,8 @@ pub struct SceneWriter {
     textures: BTreeMap<usize, Textures>,
     /// The name of the job that has taken each [`address`].
     owners: BTreeMap<String, String>,
+    /// The records that the jobs replace.
+    replaced: BTreeSet<RecordIndex>,
     sheet_names: UniqueNames,
     /// What concerns the whole package. The first material that goes into it reports them.
     warnings: Vec<Diagnostic>,
@@ -64,8 +69,19 @@ impl SceneWriter {
             let (package, scene) = NewScene::open(game.format, jobs, options, &mut warnings)?;
             (package, Destination::New(scene))
         };
+        let replaced = jobs.iter().filter_map(|job| package.find(&job.name, &job.document).ok()).collect();
         let (textures, owners, sheet_names) = Default::default();
-        Ok(Self { game, package, destination, textures, owners, sheet_names, warnings, has_game_files: false })
+        Ok(Self {
+            game,
+            package,
+            destination,
+            textures,
+            owners,
+            replaced,
+            sheet_names,
+            warnings,
+            has_game_files: false,
+        })
     }
 }
 
@@ -89,8 +105,14 @@ impl Writer for SceneWriter {
         let (game, at) = (self.game, found.unwrap_or_default());
         let (level, replaced) = (&self.package.levels[at.level], found.map(|at| self.package.record(at)));
         let holder = level.dictionary.as_ref().map_or(&level.member, |file| &file.member);
-        let textures = self.textures.entry(holder.index).or_insert_with(|| Textures::of(level));
-        let lowered = Lowering { game, job, replaced, textures, notes: &mut shipment.notes }.run()?;
+        let textures =
+            self.textures.entry(holder.index).or_insert_with(|| match (&self.destination, &level.dictionary) {
+                (Destination::Patch(patch), Some(file)) => {
+                    Textures::of(level, patch.spare_textures(&self.package, file, &self.replaced))
+                }
+                _ => Textures::of(level, BTreeSet::new()),
+            });
+        let lowered = Lowering { game, job, replaced, level, textures, notes: &mut shipment.notes }.run()?;
         let record = &lowered.record;
 
         shipment.address = Some(address(at.level, record.id));
@@ -108,22 +130,28 @@ impl Writer for SceneWriter {
             check_for_dictionary(level, record, replaced, textures)?;
             let adds_textures = level.dictionary.is_some() && textures.add_to_dictionary(record);
             self.package.files().into_iter().for_each(|(name, _)| shipment.share_record(name));
+            let source;
             match &mut self.destination {
-                Destination::New(scene) => scene.store(job, &lowered)?,
+                Destination::New(scene) => {
+                    scene.store(job, &lowered)?;
+                    source = scene.source_uvs();
+                }
                 Destination::Patch(patch) => {
-                    is_changed = patch.store(&level.scene, at, job, &lowered, &mut shipment.notes)?;
+                    (is_changed, source) = patch.store(&level.scene, at, job, &lowered, &mut shipment.notes)?;
                     patch.share_history(is_changed || adds_textures, shipment);
                 }
             }
+            let placements = lowered.placements.clone();
+            shipment.evidence.add(UvClaim { level: at.level, material: record.id, placements, source });
             shipment.notes.append(&mut self.warnings);
             self.has_game_files = true;
         } else if let Destination::New(scene) = &mut self.destination {
             // An earlier export of it would be out of date.
             scene.remove(record.id);
         }
-        if is_changed || job.stack.is_some() {
-            let file_name = self.sheet_names.claim(&file_stem(&job.name), '_', ".txt");
-            sheet::add(shipment, &file_name, game, job, &lowered, textures);
+        if is_changed || job.is_amended || job.stack.is_some() {
+            let place = sheet::Place::of(&self.package, at.level, record.id, &job.name, &mut self.sheet_names);
+            sheet::add(shipment, &place, game, job, &lowered, textures);
         }
         Ok(())
     }
@@ -132,13 +160,9 @@ impl Writer for SceneWriter {
         if !self.has_game_files {
             return Ok(());
         }
-        let mut members = BTreeMap::new();
-        for (&member, textures) in &self.textures {
-            members.extend(textures.extended_dictionary()?.map(|bytes| (member, bytes)));
-        }
         files.extend(match self.destination {
-            Destination::New(scene) => scene.finish(&self.package, members)?,
-            Destination::Patch(patch) => patch.finish(&self.package, members)?,
+            Destination::New(scene) => scene.finish(&self.package, &self.textures)?,
+            Destination::Patch(patch) => patch.finish(&self.package, &self.textures)?,
         });
         Ok(())
     }

@@ -2,11 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
 use fourpass_kit::{ExportOptions, Job};
 
+use super::history::MeshSets;
 use super::lower::{Lowered, wants_full_bright};
+use super::read_back::SourceUvs;
+use super::textures::Textures;
 use crate::file_names::scene_name;
 use crate::format::dictionary::Dictionary;
 use crate::format::record::Record;
@@ -24,6 +28,8 @@ pub struct NewScene {
     format: Format,
     /// The mesh that every material gets a copy of, in parts.
     shapes: Vec<Shape>,
+    /// The UV sets of those parts.
+    source_uvs: Arc<MeshSets>,
     /// The materials with their sectors, by their place in the row.
     materials: BTreeMap<usize, (Record, Vec<Piece>)>,
     /// The place of each id.
@@ -42,7 +48,8 @@ impl NewScene {
         if shapes.is_empty() {
             return Err(Diagnostic::error("the mesh has no triangles"));
         }
-        let mut scene = Self { format, shapes, materials: BTreeMap::new(), places: BTreeMap::new() };
+        let source_uvs = Arc::new(shapes.iter().map(|shape| shape.uvs.clone()).collect());
+        let mut scene = Self { format, shapes, source_uvs, materials: BTreeMap::new(), places: BTreeMap::new() };
         let path = options.destination.join(scene_name(&stem(jobs, options), format));
         let is_bundle = options.bundle.is_some() || options.is_batch || jobs.len() > 1;
         let mut dictionary = Dictionary::empty(format).bytes;
@@ -89,11 +96,19 @@ impl NewScene {
         Ok(())
     }
 
+    pub fn source_uvs(&self) -> SourceUvs {
+        SourceUvs::Sets(self.source_uvs.clone())
+    }
+
     pub fn remove(&mut self, id: u32) {
         self.places.get(&id).and_then(|place| self.materials.remove(place));
     }
 
-    pub fn finish(self, package: &Package, mut members: Members) -> Result<Vec<NamedFile>, Diagnostic> {
+    pub fn finish(self, package: &Package, textures: &BTreeMap<usize, Textures>) -> Result<Vec<NamedFile>, Diagnostic> {
+        let mut members = Members::new();
+        for (&member, textures) in textures {
+            members.extend(textures.rewritten(&BTreeSet::new())?.map(|dictionary| (member, dictionary.bytes)));
+        }
         let (records, pieces): (Vec<_>, Vec<_>) = self.materials.into_values().unzip();
         members.insert(package.levels[0].member.index, Scene::write(self.format, &records, &pieces.concat()));
         package.files_with(members)
@@ -147,7 +162,7 @@ fn kept_textures(earlier: &Package, jobs: &[Job]) -> Result<Vec<u8>, Diagnostic>
     if !ids.is_empty() {
         let dictionary = level.dictionary().ok_or_else(|| refusal(&earlier.path, "its dictionary is missing"))?;
         for entry in dictionary.entries.iter().filter(|entry| ids.contains(&entry.id)) {
-            entries.push(&dictionary.bytes[entry.range.clone()]);
+            entries.push(dictionary.bytes_of(entry));
         }
     }
     Dictionary::empty(level.scene.format).extended(&entries)

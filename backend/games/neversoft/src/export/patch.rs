@@ -1,19 +1,21 @@
 //! `--into`: a copy of a scene or archive in which some materials are replaced, and nothing else.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use fourpass_graph::{Diagnostic, Document, Severity};
 use fourpass_kit::names::file_name;
 use fourpass_kit::{ExportOptions, Job, Shipment};
 
-use super::history::{History, hash_files};
+use super::history::{History, hash_files, texture_hash};
 use super::lower::Lowered;
 use super::meshes::{self, Meshes};
+use super::read_back::SourceUvs;
+use super::textures::Textures;
 use crate::format::Format;
 use crate::format::scene::{Changes, Scene};
 use crate::lookup::RecordIndex;
-use crate::package::{Members, NamedFile, Package};
+use crate::package::{DictionaryFile, Members, NamedFile, Package};
 
 pub struct Patch {
     /// By level.
@@ -63,7 +65,25 @@ impl Patch {
         Ok((package, Self { changes: BTreeMap::new(), history, writes_history, source, history_file }))
     }
 
-    /// Replaces a record of `scene`, and returns whether anything changed.
+    /// The ids of the textures that earlier exports added to a dictionary, and that no record but the `replaced` uses.
+    pub fn spare_textures(
+        &self,
+        package: &Package,
+        file: &DictionaryFile,
+        replaced: &BTreeSet<RecordIndex>,
+    ) -> BTreeSet<u32> {
+        let is_ours =
+            |entry| self.history.textures.contains(&texture_hash(file.member.index, file.textures.bytes_of(entry)));
+        let ours = file.textures.entries.iter().filter(|entry| !self.history.textures.is_empty() && is_ours(entry));
+        let mut spare: BTreeSet<_> = ours.map(|entry| entry.id).collect();
+        // The game can find a texture in any dictionary that it has loaded, so every scene counts.
+        for at in package.record_indices().filter(|at| !replaced.contains(at)) {
+            package.record(at).textures().for_each(|id| _ = spare.remove(&id));
+        }
+        spare
+    }
+
+    /// Replaces a record of `scene`. Returns whether anything changed, and the UVs that the graph speaks of.
     pub fn store(
         &mut self,
         scene: &Scene,
@@ -71,15 +91,15 @@ impl Patch {
         job: &Job,
         lowered: &Lowered,
         notes: &mut Vec<Diagnostic>,
-    ) -> Result<bool, Diagnostic> {
+    ) -> Result<(bool, SourceUvs), Diagnostic> {
         let record = &lowered.record;
         let is_same = scene.records[at.place].record.to_bytes(scene.format) == record.to_bytes(scene.format);
-        let is_untouched = is_same && job.stack.is_none();
+        let is_untouched = is_same && !job.is_amended && job.stack.is_none();
         if is_untouched && !self.history.has(record.id) {
-            return Ok(false);
+            return Ok((false, SourceUvs::Untouched));
         }
         let (meshes, changes) = (Meshes::of(scene, record.id)?, self.changes.entry(at.level).or_default());
-        meshes.place_uvs(&job.document, &lowered.placements, &mut self.history, changes, notes)?;
+        let source = meshes.place_uvs(&job.document, &lowered.placements, &mut self.history, changes, notes)?;
         if !is_untouched {
             meshes.point_wibbles(lowered, changes, notes)?;
         }
@@ -90,7 +110,8 @@ impl Patch {
                 meshes.add_normals(changes)?;
             }
         }
-        Ok(!is_same || scene.meshes_of(record.id).iter().any(|mesh| changes.shapes.contains_key(mesh)))
+        let has_new_mesh = scene.meshes_of(record.id).iter().any(|mesh| changes.shapes.contains_key(mesh));
+        Ok((!is_same || has_new_mesh, source))
     }
 
     /// Lists the history among a material's files, if it is going to be written.
@@ -101,7 +122,26 @@ impl Patch {
         }
     }
 
-    pub fn finish(mut self, package: &Package, mut members: Members) -> Result<Vec<NamedFile>, Diagnostic> {
+    /// The ids of the textures that the records use once they are patched.
+    fn used_textures(&self, package: &Package) -> BTreeSet<u32> {
+        let new = |at: RecordIndex| self.changes.get(&at.level)?.records.get(&at.place);
+        package.record_indices().flat_map(|at| new(at).unwrap_or(package.record(at)).textures()).collect()
+    }
+
+    pub fn finish(
+        mut self,
+        package: &Package,
+        textures: &BTreeMap<usize, Textures>,
+    ) -> Result<Vec<NamedFile>, Diagnostic> {
+        let (mut members, used) = (Members::new(), self.used_textures(package));
+        for (&member, textures) in textures {
+            let Some(dictionary) = textures.rewritten(&used)? else { continue };
+            for entry in dictionary.removed {
+                self.history.textures.remove(&texture_hash(member, entry));
+            }
+            self.history.textures.extend(dictionary.added.iter().map(|entry| texture_hash(member, entry)));
+            members.insert(member, dictionary.bytes);
+        }
         for (&level, changes) in &self.changes {
             let level = &package.levels[level];
             if !changes.records.is_empty() || !changes.shapes.is_empty() {

@@ -1,11 +1,14 @@
 //! The `surface` of a material as a record's render state and flags.
 
+use std::sync::Arc;
+
+use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Diagnostic, Settings, Surface};
 use fourpass_nodes::games::neversoft::{SECTION, Terrain, Transparency};
 
+use super::amend::cutoff_byte;
 use crate::format::Format;
 use crate::format::record::{PassRecord, Record, flag, mode};
-use crate::layout::StoredPass;
 use crate::names::id_of;
 use crate::origin::terrain;
 use crate::target::MAX_Z_BIAS;
@@ -73,7 +76,7 @@ impl SurfaceSettings<'_> {
 
     /// `has_true_alpha`: the first pass's alpha is the graph's. `is_opaque`: it is never 0.
     pub fn cutoff(&self, record: &mut Record, has_true_alpha: bool, is_opaque: bool) {
-        let stated = (self.surface.alpha_cutoff * 255.0 - 1e-9).ceil().clamp(0.0, 255.0) as u32;
+        let stated = cutoff_byte(self.surface);
         let hides_nothing =
             is_opaque || has_true_alpha && matches!(record.passes[0].mode, mode::ADD | mode::SUBTRACT | mode::BLEND);
         record.cutoff = match self.old.map_or(1, |old| old.cutoff) {
@@ -116,7 +119,8 @@ impl SurfaceSettings<'_> {
         }
     }
 
-    pub fn layers(&self, record: &mut Record, passes: &[StoredPass], notes: &mut Vec<Diagnostic>) {
+    /// `nodes` has the ids of the nodes in each pass.
+    pub fn layers(&self, record: &mut Record, nodes: &[Vec<Arc<str>>], notes: &mut Vec<Diagnostic>) {
         const FLAGS: [(&str, u32); 3] =
             [("color_locked", flag::COLOR_LOCKED), ("smooth", flag::SMOOTH), ("scripted_uv", flag::SCRIPTED_UV)];
         if self.states("layers") {
@@ -124,16 +128,19 @@ impl SurfaceSettings<'_> {
                 pass.flags = pass.flags & !(flag::COLOR_LOCKED | flag::SCRIPTED_UV) | flag::SMOOTH;
             }
         }
+        if self.surface.lighting == Lighting::Unlit {
+            // It is what makes level geometry full bright.
+            record.passes.iter_mut().for_each(|pass| pass.set(flag::COLOR_LOCKED, true));
+        }
         for layer in self.section().records("layers") {
             let node = layer.text("node");
-            let holds_node =
-                |stored: &StoredPass| node.is_none_or(|node| stored.pass.nodes.iter().any(|id| **id == *node));
-            for (pass, _) in record.passes.iter_mut().zip(passes).filter(|(_, stored)| holds_node(stored)) {
+            let holds_node = |ids: &Vec<Arc<str>>| node.is_none_or(|node| ids.iter().any(|id| **id == *node));
+            for (pass, _) in record.passes.iter_mut().zip(nodes).filter(|(_, ids)| holds_node(ids)) {
                 for (name, bit) in FLAGS.into_iter().filter(|(name, _)| layer.is_set(name)) {
                     pass.set(bit, layer.flag(name));
                 }
             }
-            if let Some(node) = node.filter(|_| !passes.iter().any(holds_node)) {
+            if let Some(node) = node.filter(|_| !nodes.iter().any(holds_node)) {
                 let warning = format_args!("`surface.neversoft.layers` names the node {node:?}, which is in no pass");
                 notes.push(Diagnostic::warning(warning));
             }

@@ -3,34 +3,58 @@
 use std::fmt::Display;
 
 use fourpass_graph::Diagnostic;
+use fourpass_kit::names::UniqueNames;
 use fourpass_kit::textures::Container;
-use fourpass_kit::{Content, Job, Shipment};
+use fourpass_kit::{Job, Shipment};
 use fourpass_nodes::games::neversoft::{SECTION, Terrain};
 use glam::DAffine2;
 
 use super::lower::Lowered;
 use super::textures::Textures;
 use super::warnings::{is_unfiltered, stops_depth_writes};
-use crate::Neversoft;
 use crate::format::record::{PassRecord, flag, mode};
-use crate::names::hex;
+use crate::names::{file_stem, hex};
+use crate::package::{Level, Package};
 use crate::uv::Placement;
+use crate::{Neversoft, file_names};
 
 const FOLDER: &str = "sheets";
 
+/// Where a sheet and its images go, under [`FOLDER`].
+pub struct Place {
+    sheet: String,
+    /// Empty, or a folder with its `/`.
+    images: String,
+}
+
+impl Place {
+    /// In an archive, an id can mean one thing in one scene and another in the next. So each dictionary's images get
+    /// a folder, and the sheet of a material that several scenes have is named after its own.
+    pub fn of(package: &Package, level: usize, id: u32, name: &str, taken: &mut UniqueNames) -> Self {
+        let stem_of = |level: &Level| file_stem(file_names::stem(&level.member.name));
+        let mut scene = stem_of(&package.levels[level]);
+        if package.levels[..level].iter().any(|earlier| stem_of(earlier).eq_ignore_ascii_case(&scene)) {
+            scene += &format!(".{level}");
+        }
+        let is_shared = package.by_checksum.get(&id).is_some_and(|all| all.iter().any(|at| at.level != level));
+        let stem = if is_shared { format!("{scene}.{}", file_stem(name)) } else { file_stem(name) };
+        let images = if package.dictionaries.len() > 1 { scene + "/" } else { String::new() };
+        Self { sheet: taken.claim(&stem, '_', ".txt"), images }
+    }
+}
+
 /// Adds a job's sheet to its files, with a PNG of each texture.
-pub fn add(shipment: &mut Shipment, name: &str, game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures) {
-    let path = format!("{FOLDER}/{name}");
+pub fn add(shipment: &mut Shipment, place: &Place, game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures) {
+    let path = format!("{FOLDER}/{}", place.sheet);
     if shipment.is_sheet_only {
         let cause = format!("it is not known how the game stores {}", lowered.unknown_settings.join(" or "));
         let warning = Diagnostic::warning(format!("{cause}, so no game file is written: the pass sheet is the export"));
         shipment.notes.push(warning.with_help(format_args!("enter {path} in NXTools")));
     }
-    shipment.add_record(path, text(game, job, lowered, textures).into_bytes());
+    shipment.add_record(path, text(game, job, lowered, textures, &place.images).into_bytes());
     for id in lowered.record.textures() {
         if let Some((stem, picture)) = textures.pictures.get(&id).cloned() {
-            let png = Content::later(id.into(), move || Container::Png.encode(&picture));
-            shipment.add_texture(&format!("{FOLDER}/{stem}.png"), png);
+            shipment.add_texture(&format!("{FOLDER}/{}{stem}.png", place.images), Container::Png.content(picture));
         }
     }
 }
@@ -56,7 +80,7 @@ impl Page {
     }
 }
 
-fn text(game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures) -> String {
+fn text(game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures, folder: &str) -> String {
     let (record, section) = (&lowered.record, job.material.surface.section(&SECTION));
     let mut page = Page(format!("Pass sheet of {:?} for {}\n", job.name, game.target.title));
     page.0 += "Each pass reads its own UV set. V runs up, as in Blender.\n";
@@ -81,7 +105,7 @@ fn text(game: Neversoft, job: &Job, lowered: &Lowered, textures: &Textures) -> S
         page.numbers("Specular Color", &record.specular_color);
     }
     let image = |id| match textures.pictures.get(&id) {
-        Some((stem, _)) => format!("{stem}.png"),
+        Some((stem, _)) => format!("{folder}{stem}.png"),
         None if id == 0 => "none".to_owned(),
         None => format!("the game's {}", hex(id)),
     };

@@ -1,6 +1,6 @@
-//! Gives each image its id in a dictionary, and never changes a texture that is already there.
+//! Gives each image its id in a dictionary, and never changes a texture that the game or another material needs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
@@ -43,6 +43,10 @@ pub struct Textures {
     stems: FxHashSet<String>,
     /// The pictures to append to the dictionary, in order. An id may repeat.
     added: Vec<u32>,
+    /// The ids of the entries that earlier exports added, and that only the records being replaced still use.
+    spare: BTreeSet<u32>,
+    /// Those of them that another picture has taken.
+    repainted: BTreeSet<u32>,
 }
 
 /// An image as it will be stored.
@@ -79,10 +83,10 @@ fn at_least_a_block(image: RgbaImage, wrap: [Wrap; 2]) -> RgbaImage {
 }
 
 impl Textures {
-    pub fn of(level: &Level) -> Self {
+    pub fn of(level: &Level, spare: BTreeSet<u32>) -> Self {
         let existing = level.dictionary().cloned().unwrap_or_else(|| Arc::new(Dictionary::empty(level.scene.format)));
-        let (pictures, unnamed, stems, added) = Default::default();
-        Self { existing, pictures, unnamed, stems, added }
+        let (pictures, unnamed, stems, added, repainted) = Default::default();
+        Self { existing, pictures, unnamed, stems, added, spare, repainted }
     }
 
     /// Whether every texel of a placed texture is opaque. One that is only named might not be.
@@ -137,9 +141,11 @@ impl Textures {
         if let Some((_, known)) = self.pictures.get(&id) {
             return known.face(0) == picture.face(0);
         }
-        if id == 0 || self.existing.get(id).is_some_and(|entry| !self.holds(entry, picture)) {
+        let is_taken = self.existing.get(id).is_some_and(|entry| !self.holds(entry, picture));
+        if id == 0 || is_taken && !self.spare.contains(&id) {
             return false;
         }
+        self.repainted.extend(is_taken.then_some(id));
         let stem = if self.stems.insert(stem.to_lowercase()) { stem } else { hex(id) };
         self.pictures.insert(id, (stem, picture.clone()));
         true
@@ -151,7 +157,7 @@ impl Textures {
         let (width, height) = picture.pixels.size();
         let is_decoded = |stored| Texture::new([RgbaImage::new(width, height), stored]).image(1, 0) == picture.face(0);
         self.existing.decode(entry).is_ok_and(is_decoded)
-            || self.existing.bytes[entry.range.clone()] == self.encode(entry.id, picture)
+            || self.existing.bytes_of(entry) == self.encode(entry.id, picture)
     }
 
     fn encode(&self, id: u32, picture: &Picture) -> Vec<u8> {
@@ -162,20 +168,45 @@ impl Textures {
         dictionary::entry(if self.existing.is_thaw { Format::Thaw } else { Format::Thug2 }, id, &levels, encoding)
     }
 
-    /// Marks the record's pictures that the dictionary lacks, and returns whether there are any.
-    pub fn add_to_dictionary(&mut self, record: &Record) -> bool {
-        let count = self.added.len();
-        let is_new = |id: &u32| self.pictures.contains_key(id) && self.existing.get(*id).is_none();
-        self.added.extend(record.textures().filter(is_new));
-        self.added.len() > count
+    /// Whether this id was given to a picture that the dictionary lacks.
+    pub fn is_new(&self, id: u32) -> bool {
+        self.pictures.contains_key(&id) && self.existing.get(id).is_none() || self.repainted.contains(&id)
     }
 
-    /// The dictionary with the pictures that were marked, or `None` if none was.
-    pub fn extended_dictionary(&self) -> Result<Option<Vec<u8>>, Diagnostic> {
+    /// Marks the record's pictures that the dictionary lacks, and returns whether there are any.
+    pub fn add_to_dictionary(&mut self, record: &Record) -> bool {
+        let new: Vec<_> = record.textures().filter(|&id| self.is_new(id)).collect();
+        self.added.extend(&new);
+        !new.is_empty()
+    }
+
+    /// The dictionary with the pictures that were marked, and without the spare entries that are not `used`.
+    /// `None` if that changes nothing.
+    pub fn rewritten(&self, used: &BTreeSet<u32>) -> Result<Option<Rewritten<'_>>, Diagnostic> {
         let mut seen = FxHashSet::default();
         let ids: Vec<_> = self.added.iter().filter(|&id| seen.insert(id)).collect();
-        let entries: Vec<_> = ids.into_par_iter().map(|id| self.encode(*id, &self.pictures[id].1)).collect();
-        let entries: Vec<_> = entries.iter().map(Vec::as_slice).collect();
-        (!entries.is_empty()).then(|| self.existing.extended(&entries)).transpose()
+        let added: Vec<_> = ids.into_par_iter().map(|id| self.encode(*id, &self.pictures[id].1)).collect();
+        let (mut entries, mut removed) = (Vec::new(), Vec::new());
+        for entry in &self.existing.entries {
+            let is_stale = self.spare.contains(&entry.id) && (!used.contains(&entry.id) || seen.contains(&entry.id));
+            if is_stale {
+                removed.push(self.existing.bytes_of(entry));
+            } else {
+                entries.push(self.existing.bytes_of(entry));
+            }
+        }
+        if added.is_empty() && removed.is_empty() {
+            return Ok(None);
+        }
+        entries.extend(added.iter().map(Vec::as_slice));
+        let bytes = self.existing.with_entries(&entries)?;
+        Ok(Some(Rewritten { bytes, added, removed }))
     }
+}
+
+/// A dictionary's new bytes, and the entries by which they differ from the old.
+pub struct Rewritten<'a> {
+    pub bytes: Vec<u8>,
+    pub added: Vec<Vec<u8>>,
+    pub removed: Vec<&'a [u8]>,
 }

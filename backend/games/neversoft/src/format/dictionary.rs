@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::Format;
 
 const THAW_MARK: u32 = 0xABAD_D00D;
+const HEADER_BYTES: usize = 8;
 
 pub struct Dictionary {
     pub bytes: Vec<u8>,
@@ -60,10 +61,20 @@ impl Dictionary {
         self.by_id.get(&id).map(|&index| &self.entries[index])
     }
 
+    pub fn bytes_of(&self, entry: &Entry) -> &[u8] {
+        &self.bytes[entry.range.clone()]
+    }
+
     /// The file with these entries after its own.
     pub fn extended(&self, added: &[&[u8]]) -> Result<Vec<u8>, Diagnostic> {
-        let (end, count) = (self.entries.last().map_or(8, |last| last.range.end), self.entries.len() + added.len());
-        let mut out = [&[&self.bytes[..end]], added, &[&self.bytes[end..]]].concat().concat();
+        let own = self.entries.iter().map(|entry| self.bytes_of(entry));
+        self.with_entries(&own.chain(added.iter().copied()).collect::<Vec<_>>())
+    }
+
+    /// The file with these entries in place of its own.
+    pub fn with_entries(&self, entries: &[&[u8]]) -> Result<Vec<u8>, Diagnostic> {
+        let (end, count) = (self.entries.last().map_or(HEADER_BYTES, |last| last.range.end), entries.len());
+        let mut out = [&[&self.bytes[..HEADER_BYTES]], entries, &[&self.bytes[end..]]].concat().concat();
         if self.is_thaw {
             out.poke(6, u16::try_from(count).map_err(|_| Diagnostic::error("the texture dictionary is full"))?);
         } else {

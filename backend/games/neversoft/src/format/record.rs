@@ -179,6 +179,15 @@ impl PassRecord {
         self.fixed_alpha = ((amount * 128.0).round() as u8).into();
     }
 
+    /// 0.5 is neutral.
+    pub fn set_color(&mut self, color: [f32; 3]) {
+        if color != self.color {
+            self.color = color;
+            self.has_color |= u8::from(color != [0.5; 3]);
+            self.set(flag::NEUTRAL_COLORS, false);
+        }
+    }
+
     /// Every texture id that it holds.
     pub fn textures(&self) -> impl Iterator<Item = u32> {
         std::iter::once(self.texture).chain(self.animation.keys.iter().map(|key| key[1])).filter(|&id| id != 0)
@@ -188,10 +197,10 @@ impl PassRecord {
         self.textures().next().is_some()
     }
 
-    /// THUG2 on PC turns a positive bias into 0.
+    /// THUG and THUG2 turn a positive bias into 0.
     pub fn mip_bias(&self, format: Format) -> f32 {
         let bias = self.mip_k + 8.0;
-        if format == Format::Thug2 { bias.min(0.0) } else { bias }
+        if matches!(format, Format::Thug1 | Format::Thug2) { bias.min(0.0) } else { bias }
     }
 
     /// THPS4 stores none, and is assumed not to tile.
@@ -246,6 +255,11 @@ impl Record {
 
     pub fn is_two_sided(&self) -> bool {
         self.no_cull != 0 || (self.passes[0].mode != mode::OPAQUE && self.single_sided == 0)
+    }
+
+    /// Brighten with one textured pass reads that pass's alpha, and not its colour.
+    pub fn brightens_by_alpha(&self) -> bool {
+        matches!(&self.passes[..], [only] if only.mode == mode::BRIGHTEN && only.is_textured())
     }
 
     pub fn needs_normals(&self) -> bool {

@@ -66,6 +66,11 @@ struct GraphBuilder<'a> {
     diagnostics: Vec<Diagnostic>,
 }
 
+/// The id of the node that gives a pass's own colour and alpha. A pass that draws nothing has none.
+pub fn pass_node(index: usize) -> String {
+    format!("pass_{}", index + 1)
+}
+
 fn seconds(milliseconds: impl Into<f64>) -> Value {
     (milliseconds.into() / 1000.0).into()
 }
@@ -142,7 +147,7 @@ impl GraphBuilder<'_> {
         if let Some(layer) = &self.layers[index] {
             return layer.clone();
         }
-        let (pass, id) = (&self.record.passes[index], format!("pass_{}", index + 1));
+        let (pass, id) = (&self.record.passes[index], pass_node(index));
         let vertex_alpha = format!("{}.a", self.vertex);
         let alpha = if pass.has(flag::IGNORE_VERTEX_ALPHA) { 1.0.into() } else { Value::from(&*vertex_alpha) };
         let tint = Value::from(pass.color.map(|part| 2.0 * tidy(part)));
@@ -198,6 +203,10 @@ impl GraphBuilder<'_> {
                 self.warn(index, doubt);
                 (if pass.mode == mode::OVERLAY { BlendMode::Modulate2x } else { BlendMode::Modulate }, Some(1.0.into()))
             }
+            mode::OPAQUE if is_thaw => {
+                self.warn(index, "is Opaque, which NXTools' manual says covers those before it; that is unconfirmed");
+                (BlendMode::Alpha, Some(1.0.into()))
+            }
             _ => return below,
         };
         let settings = fields!(mode: blend, base: below, layer: self.layer(index));
@@ -211,7 +220,10 @@ impl GraphBuilder<'_> {
         let first = &self.record.passes[0];
         let amount = (2.0 * f64::from(first.fixed_alpha as u8) / 255.0).min(1.0);
         let mut lit = self.multiply("lit", color, format!("{}.rgb", self.vertex));
+        let is_thug1 = self.format == Format::Thug1;
         let (blend, factors) = match first.mode {
+            mode::PREVIOUS_MASK if is_thug1 => (FrameBlend::Factors, Some((DstAlpha, OneMinusDstAlpha))),
+            mode::INVERSE_PREVIOUS_MASK if is_thug1 => (FrameBlend::Factors, Some((OneMinusDstAlpha, DstAlpha))),
             mode::ADD => (FrameBlend::AlphaAdd, None),
             mode::ADD_FIXED if amount == 1.0 => (FrameBlend::Add, None),
             mode::ADD_FIXED => (FrameBlend::AlphaAdd, None),
@@ -229,7 +241,7 @@ impl GraphBuilder<'_> {
                 (FrameBlend::Opaque, None)
             }
         };
-        if first.mode == mode::BRIGHTEN && self.record.passes.len() == 1 && first.is_textured() {
+        if self.record.brightens_by_alpha() {
             lit = format!("{color}.aaaa");
         }
         self.sketch.output("color", lit);

@@ -1,6 +1,6 @@
 //! The reader: scenes to graphs and images.
 
-mod graph;
+pub mod graph;
 mod surface;
 
 use std::collections::{BTreeMap, BTreeSet};
