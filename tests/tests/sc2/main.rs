@@ -1,6 +1,7 @@
 //! StarCraft II models, through the program.
 
 mod bad_input;
+mod edits;
 mod layers;
 mod patching;
 mod raw;

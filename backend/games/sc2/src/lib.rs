@@ -15,7 +15,7 @@
 //!
 //! let stack = StarCraft2.fit(&material, "Orange", &FitOptions::default()).expect("a plain colour fits").stack;
 //! let document = Document::new(fourpass_nodes::library()).into();
-//! let job = Job { name: "Orange".into(), document, material, stack: Some(stack) };
+//! let job = Job { name: "Orange".into(), document, material, stack: Some(stack), is_amended: false };
 //! let written = StarCraft2.write(&[job], &ExportOptions::nowhere());
 //! assert!(written.files["Orange.m3"].starts_with(b"43DM"));
 //! ```
@@ -31,7 +31,7 @@ use std::path::Path;
 
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, portable_name};
-use fourpass_kit::{ExportOptions, Game, Importer, Job, Shipment, Written, import_written, names, write_batch};
+use fourpass_kit::{ExportOptions, Game, Importer, Job, Written, names, write_batch};
 use fourpass_passes::Target;
 use fourpass_render::{Material, Mesh};
 
@@ -46,22 +46,16 @@ impl Game for StarCraft2 {
         &target::TARGET
     }
 
+    fn amends_origin(&self) -> bool {
+        true
+    }
+
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
         write_batch(jobs, || ModelWriter::open(options))
     }
 
-    /// Frames that we lay out in a grid cannot repeat, so they are judged on the mesh that was written.
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        let mut drawn = import_written(self, jobs, written);
-        for ((job, outcome), drawn) in jobs.iter().zip(&written.outcomes).zip(&mut drawn) {
-            if let (Some(stack), Ok(Shipment { name, files, .. }), Ok(drawn)) = (&job.stack, outcome, drawn)
-                && stack.images().any(|image| image.timeline.is_some())
-            {
-                let mesh = Model::parse(&written.files[&files[0]]).and_then(|model| model.mesh(name));
-                drawn.surface.uv_range = mesh.ok().and_then(|mesh| mesh.uv_range()).or(Some([0.0, 0.0, 1.0, 1.0]));
-            }
-        }
-        drawn
+        export::read_back(jobs, written)
     }
 
     fn image_key(&self, game_path: &str) -> String {

@@ -66,7 +66,7 @@ pub static TARGET: Target = Target {
     encodings: &[Encoding::Bc1, Encoding::Bc3, Encoding::Bgra],
     matchers: &[match_videos, match_specular_multipliers, match_fresnels],
     check_pass: equation::check_pass,
-    check_stack: |passes| equation::Equation::of(passes).map(drop),
+    check_stack: |passes| equation::Equation::of(passes, None).map(drop),
     lay_out: material::lay_out,
     check_surface,
     ..Target::BASIC

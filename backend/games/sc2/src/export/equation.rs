@@ -5,7 +5,9 @@ use fourpass_passes::{Combine, Map, Pass, Template, Unsupported};
 
 use super::placement::Placement;
 use super::shading::{Need, Shading, is_template};
-use crate::m3::material::op;
+use super::slots::is_black_base;
+use crate::m3::file::Record;
+use crate::m3::material::{self, Standard, op};
 use crate::target::{LAYERS, TEAM_COLOR};
 
 pub struct Equation<'a> {
@@ -16,11 +18,11 @@ pub struct Equation<'a> {
     pub has_vertex_color: bool,
 }
 
-fn is_emissive(slot: LayerSlot) -> bool {
+pub fn is_emissive(slot: LayerSlot) -> bool {
     matches!(slot, LayerSlot::Emissive1 | LayerSlot::Emissive2)
 }
 
-fn adds(pass: &Pass) -> bool {
+pub fn adds(pass: &Pass) -> bool {
     matches!(pass.combine, Combine::Add | Combine::AddAlpha | Combine::MaskedAdd)
 }
 
@@ -70,8 +72,9 @@ pub fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
         return Unsupported::when(!fits, "only the vertex colour comes after the environment");
     };
     Placement::of(pass, slot)?;
-    // Passes for opacity come here as if for the first slot, and are told by having an alpha.
-    if pass.combine == Combine::Replace && (pass.reads_texture_alpha() || pass.alpha.is_some()) {
+    // Passes for opacity come here as if for the first slot, and are told by having only an alpha.
+    let has_alpha = pass.reads_texture_alpha() || pass.alpha.is_some();
+    if pass.combine == Combine::Replace && has_alpha && pass.color.is_none() {
         return Shading::of(pass, LayerSlot::Alpha1, Need::Alpha, 1.0).map(drop);
     }
     solve(pass, slot, None, 1.0).or_else(|_| solve(pass, slot, None, gain_of(pass))).map(drop)
@@ -95,31 +98,45 @@ fn vertex_color(passes: &[Pass]) -> Result<bool, Unsupported> {
 }
 
 impl<'a> Equation<'a> {
-    pub fn of(passes: &'a [Pass]) -> Result<Self, Unsupported> {
+    /// It keeps the ops and the emissive multiplier of `origin`, where those will do.
+    pub fn of(passes: &'a [Pass], origin: Option<&Standard>) -> Result<Self, Unsupported> {
         let in_slot = |slot| passes.iter().find(|pass| LAYERS.get(pass.slot) == Some(&slot));
         let emissive = [LayerSlot::Emissive1, LayerSlot::Emissive2].map(in_slot);
-        let stops_adding = emissive[0].is_some_and(adds) && emissive[1].is_some_and(|second| !adds(second));
+        // The second then acts on the first alone, which is all that there is over black.
+        let is_over_black = passes.first().is_some_and(is_black_base) && in_slot(LayerSlot::Decal).is_none();
+        let acts_on_all = |second: &Pass| adds(second) || is_over_black && second.combine == Combine::Modulate;
+        let stops_adding = emissive[0].is_some_and(adds) && emissive[1].is_some_and(|second| !acts_on_all(second));
         Unsupported::when(stops_adding, "after an emissive layer that adds, the second can only add too")?;
         let replaces_later = passes.iter().skip(1).any(|pass| pass.combine == Combine::Replace);
         Unsupported::when(replaces_later, "only the first layer replaces what is below")?;
         let gains = emissive.into_iter().flatten().filter(|pass| adds(pass)).map(gain_of).filter(|&gain| gain > 0.0);
-        let first = Self::with_gain(passes, 1.0);
-        first.or_else(|fault| gains.into_iter().find_map(|gain| Self::with_gain(passes, gain).ok()).ok_or(fault))
+        let old_ops = origin.map(|origin| material::OPS.map(|at| origin.bytes.u32_at(at)));
+        let with_gain = |gain| Self::with_gain(passes, gain, old_ops);
+        let old_gain = origin.map(|origin| f64::from(origin.bytes.f32_at(material::EMISSIVE_MULTIPLIER)));
+        let first = old_gain.filter(|&gain| gain > 0.0).and_then(|gain| with_gain(gain).ok());
+        let first = first.map_or_else(|| with_gain(1.0), Ok);
+        first.or_else(|fault| gains.into_iter().find_map(|gain| with_gain(gain).ok()).ok_or(fault))
     }
 
-    fn with_gain(passes: &'a [Pass], gain: f64) -> Result<Self, Unsupported> {
+    fn with_gain(passes: &'a [Pass], gain: f64, old_ops: Option<[u32; 3]>) -> Result<Self, Unsupported> {
         let has_vertex_color = vertex_color(passes)?;
         let mut equation = Self { layers: Vec::new(), ops: [None; 3], emissive_multiplier: gain, has_vertex_color };
         // From the last, since the environment decides the op that the decal has to share.
         for (pass, &slot) in passes.iter().rev().filter_map(|pass| Some((pass, LAYERS.get(pass.slot)?))) {
-            let own = match slot {
-                LayerSlot::Diffuse => &mut None,
-                LayerSlot::Emissive1 => &mut equation.ops[1],
-                LayerSlot::Emissive2 => &mut equation.ops[2],
-                _ => &mut equation.ops[0],
+            let place = match slot {
+                LayerSlot::Diffuse => None,
+                LayerSlot::Emissive1 => Some(1),
+                LayerSlot::Emissive2 => Some(2),
+                _ => Some(0),
             };
-            let (code, shading) = solve(pass, slot, *own, gain)?;
-            *own = Some(code);
+            let shared = place.and_then(|place| equation.ops[place]);
+            // The decal's op may have to suit the environment, so only the emissive layers ask for their old ones.
+            let old = place.zip(old_ops).filter(|_| is_emissive(slot)).map(|(place, ops)| ops[place]);
+            let (code, shading) =
+                solve(pass, slot, shared.or(old), gain).or_else(|_| solve(pass, slot, shared, gain))?;
+            if let Some(place) = place {
+                equation.ops[place] = Some(code);
+            }
             equation.layers.push((slot, shading));
         }
         equation.move_fresnel_to_mask()?;

@@ -2,32 +2,35 @@
 
 use std::sync::Arc;
 
+use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Output, Wrap};
-use fourpass_graph::surface::Lighting;
-use fourpass_graph::{Diagnostic, Settings};
 use fourpass_image::{AlphaUse, Texture};
-use fourpass_kit::{Job, Shipment};
-use fourpass_nodes::games::sc2::{LayerSlot, SECTION};
+use fourpass_kit::{Job, Setback, Shipment};
+use fourpass_nodes::games::sc2::LayerSlot;
 use fourpass_passes::{Map, Pass, PassImage, Stack, Template, Unsupported};
 use image::RgbaImage;
 
 use super::equation::{Equation, glows};
+use super::imported::Imported;
+use super::layer_settings::apply_layer_settings;
 use super::placement::Placement;
 use super::shading::{Need, Shading, is_template};
-use super::textures::{Conversion, TextureFiles};
+use super::slots::{comes_from, in_old_slots, is_black_base, source_slot};
+use super::surface::write_surface;
+use super::textures::{Conversion, TextureFiles, copy_sources};
 use crate::fresnel::EnvironmentFresnel;
-use crate::import::material::is_only_named;
 use crate::m3::file::Record;
-use crate::m3::layer::{self, Layer, channel, mapping};
-use crate::m3::material::{self, BLENDS, Standard, flag};
+use crate::m3::layer::{self, Layer, channel};
+use crate::m3::material::{self, Standard, flag};
 use crate::m3::sequences::MAX_KEYS;
 use crate::natives::{SpecularMultipliers, Video};
+use crate::target::LAYERS;
 
 /// The exponent of a graph that gives none.
 const USUAL_SHININESS: f64 = 32.0;
 
 /// What is replaced, and what the graph was imported from. Whatever the graph does not state comes from them.
-type Earlier<'a> = [Option<&'a Standard>; 2];
+pub type Earlier<'a> = [Option<&'a Standard>; 2];
 
 /// A material that lacks only the paths of its textures.
 #[derive(Clone, Debug)]
@@ -45,11 +48,27 @@ pub fn lay_out(stack: &mut Stack) -> Result<(), Unsupported> {
     Ok(())
 }
 
-pub fn write(job: &Job, stack: &Stack, old: Earlier, shipment: &mut Shipment) -> Result<Standard, Diagnostic> {
-    let Lowered { mut standard, passes, notes } = match (stack.natives.get::<Lowered>(), old) {
+pub fn write(
+    job: &Job,
+    stack: &Stack,
+    replaced: Option<&Standard>,
+    imported: Option<&Imported>,
+    shipment: &mut Shipment,
+) -> Result<Standard, Setback> {
+    let origin = imported.map(|imported| &imported.standard);
+    let moved = origin.and_then(|origin| in_old_slots(stack, origin)).map(|passes| Stack { passes, ..stack.clone() });
+    let Lowered { mut standard, mut passes, notes } = match (stack.natives.get::<Lowered>(), [replaced, origin]) {
         (Some(lowered), [None, None]) => lowered.clone(),
-        _ => Lowering::run(stack, old)?,
+        (_, old) => Lowering::run(moved.as_ref().unwrap_or(stack), old)?,
     };
+    let mut restored = Vec::new();
+    if let Some(imported) = imported {
+        for part in imported.untouched_parts(stack, &standard) {
+            imported.restore_part(&part, &mut standard);
+            restored.extend(part.slots);
+        }
+    }
+    passes.retain(|(slot, ..)| !restored.contains(slot));
     let has_emissive = job.material.program.output(Output::Emissive).is_some();
     if stack.passes.iter().any(glows) && !standard.has(flag::UNSHADED) && !has_emissive {
         let note = "only an emissive layer is left for part of `color`, so that part shows in the dark";
@@ -57,14 +76,34 @@ pub fn write(job: &Job, stack: &Stack, old: Earlier, shipment: &mut Shipment) ->
     }
     shipment.notes.extend(notes);
     let mut files = TextureFiles { graph_images: job.images(), stack, shipment };
-    for (slot, pass, conversion) in passes {
-        let layer = standard.layers.entry(slot).or_default();
+    for (slot, pass, conversion) in &passes {
+        let layer = standard.layers.entry(*slot).or_default();
         let channel = pass.image().and_then(|image| files.source(image)?.reference.render_target);
         layer.bytes.put_u32(layer::RENDER_TARGET, channel.map_or(u32::MAX, u32::from));
-        layer.set_path(&pass.image().map_or(Ok(String::new()), |image| files.add(&pass, image, conversion))?);
+        layer.set_path(&pass.image().map_or(Ok(String::new()), |image| files.add(pass, image, *conversion))?);
     }
+    if let Some(imported) = imported {
+        let untouched = imported.untouched_layers().into_iter().filter(|slot| LAYERS.contains(slot));
+        for slot in untouched.filter(|slot| !restored.contains(slot)).collect::<Vec<_>>() {
+            let (layer, was_there) = (&imported.standard.layers[&slot], standard.layers.contains_key(&slot));
+            let is_drawn = passes.iter().any(|(_, pass, _)| comes_from(pass, slot, origin));
+            if imported.restore_layer(slot, &mut standard) {
+                restored.extend((!was_there).then_some(slot));
+            } else if !is_drawn && !layer.is_constant() {
+                let cause = format!("this edit would lose the {slot} layer ({}), which it did not touch", layer.path);
+                let help = "make room for it; or delete its node, or `origin`, to drop it";
+                return Err(Diagnostic::error(cause).with_help(help).into());
+            }
+        }
+    }
+    copy_sources(job, restored.iter().filter_map(|slot| standard.layers.get(slot)), shipment)?;
+    apply_layer_settings(stack, &passes, &restored, [replaced, origin], &mut standard, &mut shipment.notes);
     standard.derive_fields();
     Ok(standard)
+}
+
+pub fn old_layer(old: Earlier<'_>, slot: LayerSlot) -> Option<&Layer> {
+    old.into_iter().flatten().find_map(|old| old.layers.get(&slot))
 }
 
 struct Lowering<'a> {
@@ -80,64 +119,30 @@ impl<'a> Lowering<'a> {
         let bytes = old[0].or(old[1]).map_or_else(|| Standard::default().bytes, |old| old.bytes.clone());
         let standard = Standard { bytes, layers: Default::default() };
         let mut lowering = Self { stack, old, standard, passes: Vec::new(), notes: Vec::new() };
-        lowering.surface();
+        lowering.notes.extend(write_surface(&stack.surface, &mut lowering.standard, old));
         lowering.color()?;
         lowering.opacity()?;
         lowering.relief()?;
-        lowering.layer_settings();
         Ok(Lowered { standard: lowering.standard, passes: lowering.passes, notes: lowering.notes })
-    }
-
-    fn section(&self) -> Settings<'a> {
-        self.stack.surface.section(&SECTION)
-    }
-
-    /// A graph that came from a model states everything, and what it leaves out is the default.
-    fn is_complete(&self) -> bool {
-        self.old[1].is_some()
     }
 
     fn set_flag(&mut self, bit: u32, is_set: bool) {
         self.standard.bytes.put_flag(material::FLAGS, bit, is_set);
     }
 
-    fn surface(&mut self) {
-        let (surface, section, is_complete) = (&self.stack.surface, self.section(), self.is_complete());
-        let blend = BLENDS.iter().position(|blend| blend.state() == Some(surface.blend)).unwrap_or(0);
-        let bytes = &mut self.standard.bytes;
-        bytes.put_u32(material::BLEND, blend as u32);
-        bytes.put_u32(material::THRESHOLD, (surface.alpha_cutoff * 255.0 - 1e-3).ceil().clamp(0.0, 255.0) as u32);
-        bytes.put_floats(material::ENVIRONMENT_FACTORS, &[1.0]);
-        if let Some(order) = surface.draw_order.or(is_complete.then_some(0.0)) {
-            bytes.put_u32(material::PRIORITY, order.round() as i32 as u32);
-        }
-        if is_complete || section.is_set("depth_falloff") {
-            bytes.put_floats(material::DEPTH_FALLOFF, &[section.number("depth_falloff") as f32]);
-        }
-        if is_complete || surface.stated.get("double_sided").is_some() {
-            self.set_flag(flag::TWO_SIDED, surface.double_sided);
-        }
-        self.set_flag(flag::UNSHADED, surface.lighting == Lighting::Unlit);
-        for (name, bit, means) in flag::NAMED.into_iter().filter(|(name, ..)| is_complete || section.is_set(name)) {
-            self.set_flag(bit, section.flag(name) == means);
-        }
-        // Many of the game's own materials have both, so only a new pairing is in doubt.
-        let has_both = |standard: &Standard| standard.has(flag::UNFOGGED) && standard.has(flag::TRANSPARENT_SHADOWS);
-        if has_both(&self.standard) && !self.old.into_iter().flatten().any(has_both) {
-            self.set_flag(flag::TRANSPARENT_SHADOWS, false);
-            let warning = "`transparent_shadows` is left out: with `fog: false` it is reported to crash the game";
-            self.notes.push(Diagnostic::warning(warning).on_field("surface.sc2"));
-        }
-    }
-
     fn color(&mut self) -> Result<(), Unsupported> {
-        let equation = Equation::of(&self.stack.passes)?;
+        let equation = Equation::of(&self.stack.passes, self.old[1])?;
         self.set_flag(flag::VERTEX_COLOR, equation.has_vertex_color);
         let bytes = &mut self.standard.bytes;
+        bytes.put_floats(material::ENVIRONMENT_FACTORS, &[1.0]);
         bytes.put_floats(material::EMISSIVE_MULTIPLIER, &[equation.emissive_multiplier as f32]);
         let ops = material::OPS.into_iter().zip(equation.ops);
         ops.filter_map(|(at, code)| Some((at, code?))).for_each(|(at, code)| bytes.put_u32(at, code));
+        let had_no_diffuse = self.old[1].is_some_and(|origin| !origin.layers.contains_key(&LayerSlot::Diffuse));
         for (slot, mut shading) in equation.layers {
+            if had_no_diffuse && is_black_base(shading.pass) {
+                continue;
+            }
             if let (LayerSlot::Environment, Some(&EnvironmentFresnel(fresnel))) = (slot, self.stack.natives.get()) {
                 shading.fresnel = Some(fresnel);
             }
@@ -194,13 +199,10 @@ impl<'a> Lowering<'a> {
         self.layer(slot, &Shading::of(&with_plain_pixels(pass), slot, need, 1.0)?, to)
     }
 
-    fn old_layer(&self, slot: LayerSlot) -> Option<&'a Layer> {
-        self.old.into_iter().flatten().find_map(|old| old.layers.get(&slot))
-    }
-
     fn layer(&mut self, slot: LayerSlot, shading: &Shading, conversion: Conversion) -> Result<(), Unsupported> {
         let pass = shading.pass;
-        let mut layer = self.old_layer(slot).cloned().unwrap_or_default();
+        let source = self.old[1].and_then(|origin| source_slot(pass, slot, origin)).unwrap_or(slot);
+        let mut layer = old_layer(self.old, source).cloned().unwrap_or_default();
         shading.write(&mut layer);
         Placement::of(pass, slot)?.write(&mut layer)?;
         if let Some(count) = layer.tracks.values().map(|track| track.keys.len()).find(|&count| count > MAX_KEYS) {
@@ -228,43 +230,6 @@ impl<'a> Lowering<'a> {
         self.standard.layers.insert(slot, layer);
         self.passes.push((slot, pass.clone(), conversion));
         Ok(())
-    }
-
-    /// `surface.sc2.layers`, and the layers that graphs do not draw.
-    fn layer_settings(&mut self) {
-        let is_complete = self.is_complete();
-        for (&slot, layer) in self.old.into_iter().flatten().flat_map(|old| &old.layers) {
-            if is_only_named(slot, true) && (!is_complete || layer.has(layer::flag::CONSTANT)) {
-                self.standard.layers.entry(slot).or_insert_with(|| layer.clone());
-            }
-        }
-        for settings in self.section().records("layers") {
-            let slot: LayerSlot = settings.choice("slot");
-            let is_drawn = !is_only_named(slot, true) && self.standard.layers.contains_key(&slot);
-            if let Some(path) = settings.text("game_path").filter(|path| !path.is_empty() && !is_drawn) {
-                let mut layer = self.old_layer(slot).cloned().unwrap_or_else(|| {
-                    let mut layer = Layer::default();
-                    let reads_alpha = matches!(slot, LayerSlot::Gloss | LayerSlot::Occlusion | LayerSlot::Height);
-                    layer.bytes.put_u32(layer::CHANNEL, if reads_alpha { channel::SINGLE[3] } else { channel::RGB });
-                    layer
-                });
-                layer.set_path(path);
-                layer.bytes.put_u32(layer::SHARED_UV, u32::MAX);
-                self.standard.layers.insert(slot, layer);
-            }
-            let Some(layer) = self.standard.layers.get_mut(&slot) else { continue };
-            if settings.flag("particle_flipbook") {
-                layer.bytes.put_u32(layer::MAPPING, mapping::PARTICLE);
-                layer.set_flag(layer::flag::PARTICLE_FLIPBOOK, true);
-            }
-            layer.bytes.put_u32(layer::VIDEO_SYNC, settings.flag("video_sync").into());
-            layer.set(layer::VIDEO_RESTART, &[settings.flag("video_restart").into()], None);
-            if let Some(angles) = settings.vector("angle_uv").filter(|_| !layer.tracks.contains_key(&layer::ANGLE)) {
-                let turn = layer::ANGLE.value(&layer.bytes)[2];
-                let [u, v] = [0, 1].map(|axis| angles.at(axis).to_radians() as f32);
-                layer.set(layer::ANGLE, &[u, v, turn], None);
-            }
-        }
     }
 }
 

@@ -2,57 +2,77 @@
 //!
 //! [`equation`] gives each pass a layer. [`shading`] and [`placement`] fill in that layer's fields, with [`keys`] for
 //! those that move. [`material`] makes the record from them, and [`textures`] its files.
+//!
+//! An edited import is [amended](amend) if it can be. Else it is fitted, its layers go back to their [`slots`], and
+//! what the edit left alone is restored from what was [`imported`].
 
+mod amend;
 pub mod equation;
+mod imported;
 mod keys;
+mod layer_settings;
 pub mod material;
 mod patched;
 mod placement;
+mod read_back;
 mod shading;
+mod slots;
+mod surface;
 mod textures;
+mod tint;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use fourpass_graph::Diagnostic;
-use fourpass_kit::{BatchFailure, ExportOptions, Job, Origin, Setback, Shipment, Writer};
+use fourpass_kit::{BatchFailure, ExportOptions, Job, Setback, Shipment, Writer};
 use fourpass_render::Mesh;
 
+use self::imported::Imported;
 use self::patched::Patched;
+use self::read_back::SourceMesh;
+pub use self::read_back::read_back;
 use crate::m3::material::Standard;
 use crate::m3::{blank, patch};
-use crate::target::{LAYERS, TARGET};
+use crate::target::LAYERS;
 use crate::{file_key, file_stem};
 
-pub struct ModelWriter<'a> {
-    mesh: Option<&'a Mesh>,
+pub struct ModelWriter {
+    /// What a new model is made round.
+    mesh: Arc<Mesh>,
     into: Option<Patched>,
 }
 
-impl<'a> ModelWriter<'a> {
-    pub fn open(options: &'a ExportOptions) -> Result<Self, Diagnostic> {
+impl ModelWriter {
+    pub fn open(options: &ExportOptions) -> Result<Self, Diagnostic> {
         let into = options.into.as_ref().map(|into| Patched::open(into, &options.destination)).transpose()?;
-        Ok(Self { mesh: options.mesh.as_deref(), into })
+        Ok(Self { mesh: options.mesh.clone().unwrap_or_else(|| Arc::new(blank::quad())), into })
     }
 }
 
-impl Writer for ModelWriter<'_> {
+impl Writer for ModelWriter {
     /// With `--into`: the index of the material to replace, and what replaces it.
     type Record = Option<(usize, Standard)>;
 
     fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback> {
-        if job.name.is_empty() || job.name.len() > 255 || job.name.contains(char::is_control) {
+        if job.name.is_empty() || job.name.len() > 255 || job.name.contains(['\0', '\n', '\r']) {
             return Err(Diagnostic::error("a material's name is 1 to 255 bytes on one line").on_field("name").into());
         }
+        let imported = Imported::of(job);
         let Some(into) = &self.into else {
-            let standard = standard_for(job, None, shipment)?;
-            let mut model = blank::model(&job.name, self.mesh, &standard)?;
+            let standard = standard_for(job, None, imported.as_ref(), shipment)?;
+            let mut model = blank::model(&job.name, &self.mesh, &standard)?;
+            shipment.evidence.add(SourceMesh(self.mesh.clone()));
             patch::replace(&mut model, 0, &job.name, &standard)?;
             shipment.add_record(format!("{}.m3", file_stem(&job.name)), model.file.to_bytes());
             return Ok(None);
         };
         let (index, old) = into.find(&job.name)?;
-        let standard = standard_for(job, Some(&old), shipment)?;
+        let standard = standard_for(job, Some(&old), imported.as_ref(), shipment)?;
         into.check_vertices(&old, &standard)?;
+        if let Some(imported) = imported.filter(|_| job.is_amended) {
+            into.check_keys(index, &imported.untouched_layers(), &old, &standard)?;
+        }
         shipment.name.clone_from(&into.names[index].unique);
         shipment.share_record(into.file_name.clone());
         Ok(Some((index, standard)))
@@ -76,14 +96,20 @@ impl Writer for ModelWriter<'_> {
 }
 
 /// A job's material, from its passes or else its origin. Its textures go to the shipment.
-fn standard_for(job: &Job, replaced: Option<&Standard>, shipment: &mut Shipment) -> Result<Standard, Setback> {
-    let origin = Origin::record_from(TARGET.name, &job.document).and_then(Standard::from_text);
-    let standard = match &job.stack {
-        Some(stack) => material::write(job, stack, [replaced, origin.as_ref()], shipment)?,
-        None => {
-            textures::copy_sources(job, shipment)?;
-            origin.ok_or(Setback::NeedsFit)?
+fn standard_for(
+    job: &Job,
+    replaced: Option<&Standard>,
+    imported: Option<&Imported>,
+    shipment: &mut Shipment,
+) -> Result<Standard, Setback> {
+    let standard = match (&job.stack, imported) {
+        (Some(stack), _) => material::write(job, stack, replaced, imported, shipment)?,
+        (None, Some(Imported { standard, .. })) if !job.is_amended => {
+            textures::copy_sources(job, standard.layers.values(), shipment)?;
+            standard.clone()
         }
+        (None, Some(imported)) => amend::amended(job, &imported.standard, shipment)?,
+        (None, None) => return Err(Setback::NeedsFit),
     };
     shipment.passes = Some(LAYERS.iter().filter(|slot| standard.layers.contains_key(slot)).count());
     Ok(standard)

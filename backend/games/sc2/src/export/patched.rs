@@ -3,8 +3,11 @@
 use std::path::Path;
 
 use fourpass_graph::Diagnostic;
+use fourpass_nodes::games::sc2::LayerSlot;
 
-use crate::m3::material::Standard;
+use crate::m3::file::Record;
+use crate::m3::layer::ANIMS;
+use crate::m3::material::{Standard, slot_at};
 use crate::m3::model::{Model, Name};
 use crate::m3::patch;
 use crate::m3::sequences::Animations;
@@ -74,6 +77,33 @@ impl Patched {
         }
         if new.has_color && !has.has_color && !old.has_color {
             return Err(Diagnostic::error("the model's mesh has no vertex colours"));
+        }
+        Ok(())
+    }
+
+    /// The graph shows only the keys that play while the model stands idle. A field keeps its others if it is unchanged,
+    /// and those of the `untouched` layers have to.
+    pub fn check_keys(
+        &self,
+        index: usize,
+        untouched: &[LayerSlot],
+        old: &Standard,
+        new: &Standard,
+    ) -> Result<(), Diagnostic> {
+        let (animations, (_, record)) = (Animations::of(&self.model)?, self.model.material_record(index)?);
+        for (slot, layer) in old.layers.iter().filter(|(slot, _)| untouched.contains(slot)) {
+            let Some((_, stored)) = self.model.layer_record(record.ref_at(slot_at(*slot)))? else { continue };
+            for (anim, _) in ANIMS {
+                let id = anim.id(&stored);
+                let has_other_keys =
+                    animations.has_other_keys(id) && !animations.is_loop_of(id, &self.names[index].unique);
+                let mut heirs = new.layers.iter().filter(|&(&now, _)| old.former_slot(new, now) == *slot);
+                if has_other_keys && !heirs.any(|(_, heir)| heir.has_same(anim, layer)) {
+                    let cause = format!("the {slot} layer has keys in other animations, which this edit would lose");
+                    let help = "make the edit in that layer's own node, or delete `origin`, to replace them";
+                    return Err(Diagnostic::error(cause).with_help(help));
+                }
+            }
         }
         Ok(())
     }

@@ -7,16 +7,17 @@ use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
 use fourpass_graph::ir::Op;
 use fourpass_image::{AlphaUse, Encoding};
-use fourpass_kit::textures::{Container, Picture, Quality, is_opaque};
+use fourpass_kit::textures::{Container, Picture, Quality, is_opaque, tinted};
 use fourpass_kit::{Content, GraphImage, Job, Setback, Shipment, names};
 use fourpass_passes::{Pass, PassImage, Source, Stack};
 use image::RgbaImage;
 use image::imageops::replace;
 
 use super::placement::grid;
-use crate::file_key;
+use crate::m3::layer::{Layer, flag};
 use crate::natives::Video;
 use crate::target::TARGET;
+use crate::{file_key, file_stem};
 
 const FOLDER: &str = "Assets/Textures";
 
@@ -47,10 +48,62 @@ impl Conversion {
     }
 }
 
-/// Copies the files of an imported graph, where they are the game's own.
-pub fn copy_sources(job: &Job, shipment: &mut Shipment) -> Result<(), Setback> {
+/// The graph's images that have this layer's path.
+fn images_of<'a>(job: &'a Job, layer: &Layer) -> Vec<GraphImage<'a>> {
+    let mut images = job.images();
+    images.retain(|image| image.game_path().is_some_and(|path| file_key(path) == file_key(&layer.path)));
+    images
+}
+
+/// Whether [`copy_sources`] can supply this layer's texture: the graph's file is of the kind that its path names.
+pub fn can_copy(job: &Job, layer: &Layer) -> bool {
+    let (_, extension) = names::split_extension(&layer.path);
+    let mut files = images_of(job, layer).into_iter().filter_map(|image| image.reference.file.as_ref());
+    layer.is_constant() || layer.is_triplanar() || files.all(|file| has_extension(file, &[&extension]))
+}
+
+/// The graph's image for a layer, if it has the pixels and the layer reads just those.
+pub fn plain_image<'a>(job: &'a Job, layer: &Layer) -> Option<GraphImage<'a>> {
+    let is_plain = !layer.is_triplanar() && !layer.has(flag::VIDEO) && layer.render_target().is_none();
+    images_of(job, layer).into_iter().find(|image| is_plain && !layer.is_constant() && image.pixels().is_some())
+}
+
+/// Adds a tinted copy of a layer's texture, and returns its path.
+pub fn add_tinted(job: &Job, layer: &Layer, tint: [f64; 3], shipment: &mut Shipment) -> Result<String, Setback> {
+    let (texture, [red, green, blue]) = (plain_image(job, layer).ok_or(Setback::NeedsFit)?.texture, tint);
+    let faces = (0..texture.layers()).map(|face| tinted(texture.image(face, 0), [red, green, blue, 1.0], false));
+    // It has been compressed once already.
+    let picture = Picture { quality: Quality::Lossless, ..Picture::new(faces, AlphaUse::Data) };
+    let label = file_stem(names::split_extension(&file_key(&layer.path)).0);
+    Ok(ship(shipment, None, &label, "dds", dds(picture))?)
+}
+
+/// The game finds a texture by its name alone, so one that has none is named after its bytes.
+fn ship(
+    shipment: &mut Shipment,
+    name: Option<String>,
+    label: &str,
+    ending: &str,
+    file: Content,
+) -> Result<String, Diagnostic> {
+    if let Some(name) = name {
+        shipment.add_texture(&file_for(&name), file);
+        return Ok(name);
+    }
+    let bytes = file.into_bytes()?;
+    let name = format!("{FOLDER}/{label}_{:012x}.{ending}", xxhash_rust::xxh3::xxh3_64(&bytes) >> 16);
+    shipment.add_texture(&name, Content::Ready(bytes));
+    Ok(name)
+}
+
+/// Copies the files of an imported graph that these layers read, where they are the game's own.
+pub fn copy_sources<'a>(
+    job: &Job,
+    layers: impl Iterator<Item = &'a Layer>,
+    shipment: &mut Shipment,
+) -> Result<(), Setback> {
     let images = job.images();
-    for image in &images {
+    for image in &layers.flat_map(|layer| images_of(job, layer)).collect::<Vec<_>>() {
         let Some((file, name)) = image.reference.file.as_ref().zip(image.game_path()) else { continue };
         let top = job.material.program.live().find_map(|(_, inst)| match inst.op {
             Op::Triplanar { top, side } if side == image.id && top != side => images.iter().find(|own| own.id == top),
@@ -142,7 +195,7 @@ impl<'a> TextureFiles<'a> {
         let name = image.game_paths.last().cloned().flatten().filter(|_| image.timeline.is_none());
         if let Some(bytes) = source.filter(|_| Video::of(image, self.stack).is_some()).and_then(|own| own.file_bytes())
         {
-            return self.ship(name, &image.label, "ogv", Content::Ready(bytes));
+            return ship(self.shipment, name, &image.label, "ogv", Content::Ready(bytes));
         }
         if image.pixels.is_placeholder() {
             let channel = source.and_then(|own| own.reference.render_target);
@@ -183,7 +236,7 @@ impl<'a> TextureFiles<'a> {
             }
             name => name,
         };
-        let path = self.ship(name, &image.label, extension, content)?;
+        let path = ship(self.shipment, name, &image.label, extension, content)?;
         if is_triplanar {
             for (path, half) in pair_for(&path).zip(layers) {
                 let half = Picture { quality: Quality::Fine, ..Picture::new([half], alpha) };
@@ -191,18 +244,6 @@ impl<'a> TextureFiles<'a> {
             }
         }
         Ok(path)
-    }
-
-    /// The game finds a texture by its name alone, so one that has none is named after its bytes.
-    fn ship(&mut self, name: Option<String>, label: &str, ending: &str, file: Content) -> Result<String, Diagnostic> {
-        if let Some(name) = name {
-            self.shipment.add_texture(&file_for(&name), file);
-            return Ok(name);
-        }
-        let bytes = file.into_bytes()?;
-        let name = format!("{FOLDER}/{label}_{:012x}.{ending}", xxhash_rust::xxh3::xxh3_64(&bytes) >> 16);
-        self.shipment.add_texture(&name, Content::Ready(bytes));
-        Ok(name)
     }
 
     /// One file serves every pass that has these pixels, so it keeps alpha if any needs it.

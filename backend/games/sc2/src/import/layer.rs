@@ -15,6 +15,11 @@ use super::textures::Images;
 use crate::m3::file::Record;
 use crate::m3::layer::{self, Anim, Layer, channel, flag, mapping};
 
+/// The id of the node that reads a layer's texture or colour.
+pub fn node_id(slot: LayerSlot) -> String {
+    slot.word().replace("Mask", "_mask").to_lowercase()
+}
+
 pub struct LayerGraph<'a> {
     pub sketch: &'a mut Sketch,
     pub slot: LayerSlot,
@@ -23,8 +28,7 @@ pub struct LayerGraph<'a> {
 
 impl LayerGraph<'_> {
     fn add(&mut self, what: &str, kind: &str, fields: Fields) -> String {
-        let name = self.slot.word().replace("Mask", " mask");
-        self.sketch.add(&format!("{name} {what}"), kind, fields)
+        self.sketch.add(&format!("{} {what}", node_id(self.slot)), kind, fields)
     }
 
     fn floats<const N: usize>(&self, at: usize) -> [f64; N] {
@@ -86,7 +90,10 @@ impl LayerGraph<'_> {
     }
 
     fn read(&mut self, images: &Images, mut fields: Fields) -> String {
-        let (layer, code) = (self.layer, self.layer.mapping());
+        let layer = self.layer;
+        // A cube lookup in a flat image is shown as the sphere lookup along the same direction.
+        let flat_cube = mapping::CUBE.iter().position(|&cube| cube == layer.mapping()).filter(|_| images.is_flat);
+        let code = flat_cube.map_or(layer.mapping(), |direction| mapping::SPHERE[direction]);
         if layer.is_constant() {
             let color = self.field("color", layer::COLOR);
             return self.add("", "Adjust", fields.with("color", color));

@@ -1,8 +1,8 @@
 //! Models to graphs.
 
-mod layer;
+pub mod layer;
 pub mod material;
-mod textures;
+pub mod textures;
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -9,7 +9,7 @@ use fourpass_kit::files::{Files, GameFile};
 use fourpass_kit::{Asset, Imported, Importer, names};
 use image::imageops::crop_imm;
 
-use crate::m3::layer::{Layer, flag};
+use crate::m3::layer::{Layer, flag, mapping};
 use crate::{file_key, file_stem};
 
 /// How a graph names the files of a layer, where they exist.
@@ -18,6 +18,8 @@ pub struct Images {
     pub image: Option<String>,
     /// For a triplanar layer, whose `image` is the side.
     pub top: Option<String>,
+    /// It is known to be no cube map.
+    pub is_flat: bool,
 }
 
 #[derive(Default)]
@@ -59,7 +61,14 @@ impl TextureSearch {
                 return Images::default();
             }
         };
-        Images { image: Some(format!("../{image}")), top: top.map(|top| format!("../{top}")) }
+        let faces = |asset: &Asset| asset.decode(image.as_ref()).ok().map(|faces| faces.len());
+        let is_flat =
+            mapping::CUBE.contains(&layer.mapping()) && importer.import.assets.get(&image).and_then(faces) == Some(1);
+        if is_flat {
+            let cause = format!("{} is not a cube map, and how the game draws it as one is unknown", layer.path);
+            material.diagnostics.push(Diagnostic::warning(format_args!("{cause}; it is shown as a sphere map")));
+        }
+        Images { image: Some(format!("../{image}")), top: top.map(|top| format!("../{top}")), is_flat }
     }
 
     /// At its path from the model's folder or one above, beside the model, or anywhere by its name.

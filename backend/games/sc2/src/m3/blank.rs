@@ -32,7 +32,7 @@ const HIT_RADIUS: usize = 756;
 const SPHERE: u32 = 1;
 
 /// Two map cells across, lying on the ground.
-fn quad() -> Mesh {
+pub fn quad() -> Mesh {
     let mut mesh = Mesh {
         positions: vec![[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [1.0, 1.0, 0.0], [-1.0, 1.0, 0.0]],
         indices: vec![0, 1, 2, 0, 2, 3],
@@ -112,10 +112,10 @@ fn material_version(standard: &Standard) -> u32 {
     if has_factors || standard.layers.keys().any(|&slot| slot > LayerSlot::Occlusion) { 20 } else { 18 }
 }
 
-/// A model of one bone, whose mesh or quad wears one blank material that `standard` can replace. Its first patch gives
+/// A model of one bone, whose mesh wears one blank material that `standard` can replace. Its first patch gives
 /// it layers and a sequence.
-pub fn model(name: &str, mesh: Option<&Mesh>, standard: &Standard) -> Result<Model, Diagnostic> {
-    let (mut mesh, mut format) = (mesh.cloned().unwrap_or_else(quad), standard.vertex_needs());
+pub fn model(name: &str, mesh: &Mesh, standard: &Standard) -> Result<Model, Diagnostic> {
+    let (mut mesh, mut format) = (mesh.clone(), standard.vertex_needs());
     format.uv_sets = format.uv_sets.max(mesh.uvs.iter().rposition(|set| !set.is_empty()).unwrap_or(0) + 1);
     format.has_color |= mesh.colors.iter().any(|&color| color != [1.0; 4]);
     mesh.complete();

@@ -259,6 +259,11 @@ impl Layer {
         }
     }
 
+    /// Whether a field has the same value and keys in both.
+    pub fn has_same(&self, anim: Anim, other: &Self) -> bool {
+        self.tracks.get(&anim) == other.tracks.get(&anim) && anim.value(&self.bytes) == anim.value(&other.bytes)
+    }
+
     /// Sets a field, unless it differs only by rounding: an untouched field keeps its keys in every animation.
     pub fn set(&mut self, anim: Anim, value: &[f32], track: Option<Track>) {
         let is_near = |(old, new): (&f32, &f32)| (old - new).abs() <= 1e-5 * old.abs().max(1.0);

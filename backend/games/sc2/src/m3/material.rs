@@ -146,6 +146,15 @@ impl Standard {
         self.bytes.u32_at(FLAGS) & flag != 0
     }
 
+    /// The slot in which this material had the layer that `new` has in `slot`: the same, unless its texture has moved.
+    pub fn former_slot(&self, new: &Self, slot: LayerSlot) -> LayerSlot {
+        let path = |standard: &Self, slot| standard.layers.get(&slot).map(|layer| layer.path.clone());
+        let Some(wanted) = path(new, slot).filter(|path| !path.is_empty()) else { return slot };
+        let has_left = |&old: &LayerSlot| path(new, old).as_ref() != Some(&wanted);
+        let mut slots = std::iter::once(slot).chain(self.layers.keys().copied().filter(has_left));
+        slots.find(|&old| path(self, old).as_ref() == Some(&wanted)).unwrap_or(slot)
+    }
+
     /// The game dims broad highlights by this factor.
     pub fn specular_energy(&self) -> f64 {
         let exponent = f64::from(self.bytes.f32_at(SPECULAR_EXPONENT)).clamp(1.0, 512.0);

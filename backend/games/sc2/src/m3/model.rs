@@ -30,8 +30,10 @@ pub struct Name {
 }
 
 impl Name {
+    /// A material file reads a backslash in `name` as a slash.
     pub fn is(&self, name: &str) -> bool {
-        self.unique.to_lowercase() == name.to_lowercase()
+        let folded = |name: &str| name.to_lowercase().replace('\\', "/");
+        folded(&self.unique) == folded(name)
     }
 }
 

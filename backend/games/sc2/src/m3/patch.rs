@@ -1,6 +1,6 @@
 //! Replacing one material of a model, and touching nothing else.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use fourpass_graph::Diagnostic;
 
@@ -88,24 +88,29 @@ pub fn replace(model: &mut Model, index: usize, name: &str, new: &Standard) -> R
         anim.put_header(&mut record, mark(index), None);
     }
 
-    let mut loops = Vec::new();
+    let (mut loops, mut stored_layers) = (Vec::new(), BTreeMap::new());
+    for slot in material::slots(version) {
+        stored_layers.extend(model.layer_record(record.ref_at(slot_at(slot)))?.map(|(_, bytes)| (slot, bytes)));
+    }
     for slot in material::slots(version) {
         let old_ref = record.ref_at(slot_at(slot));
-        let before = model.layer_record(old_ref)?.map(|(_, bytes)| bytes);
-        let is_own_loop = |anim: Anim| before.as_ref().is_some_and(|bytes| animations.is_loop_of(anim.id(bytes), name));
+        // The ids of a layer's fields tie them to their keys, and go with it to another slot.
+        let (before, former) = (model.layer_record(old_ref)?.map(|(_, bytes)| bytes), old.former_slot(new, slot));
+        let headers = stored_layers.get(&former);
+        let is_own_loop = |anim: Anim| headers.is_some_and(|bytes| animations.is_loop_of(anim.id(bytes), name));
         let had_loops = ANIMS.iter().any(|&(anim, _)| is_own_loop(anim));
         if before.is_some() && old.layers.get(&slot) == new.layers.get(&slot) && !had_loops {
             continue;
         }
         let layer = new.layers.get(&slot).cloned().unwrap_or_default();
+        let has_left = former == slot && new.layers.keys().any(|&now| now != slot && old.former_slot(new, now) == slot);
         let mut bytes = layer.bytes.clone();
         for (anim, _) in ANIMS {
             let track = layer.tracks.get(&anim);
-            let is_same =
-                |old: &Layer| old.tracks.get(&anim) == track && anim.value(&old.bytes) == anim.value(&layer.bytes);
-            match &before {
-                Some(before) if old.layers.get(&slot).is_some_and(is_same) && !is_own_loop(anim) => {
-                    bytes.put_at(anim.at, &before[anim.at..][..Anim::HEADER_BYTES]);
+            let is_same = |old: &Layer| old.has_same(anim, &layer);
+            match headers {
+                Some(headers) if old.layers.get(&former).is_some_and(is_same) && !has_left && !is_own_loop(anim) => {
+                    bytes.put_at(anim.at, &headers[anim.at..][..Anim::HEADER_BYTES]);
                 }
                 _ => {
                     let id = ids.fresh(slot as usize, anim);
