@@ -1,6 +1,7 @@
 //! Writing a DTX and its key.
 
 use fourpass_tests::dtx::Dtx;
+use fourpass_tests::tampering::{Tampered, replace};
 use fourpass_tests::{Folder, difference};
 
 use crate::{ramp, render, texel};
@@ -281,4 +282,57 @@ fn into_keeps_the_header_and_sections() {
     folder
         .run("export door.mat.ron --target lithtech -o out --into wall.dtx")
         .fails_with(&["no material called", "wall.dtx"]);
+}
+
+#[test]
+fn frames_are_refused_however_brief() {
+    let folder = Folder::default();
+    folder.image("a.png", 16, texel);
+    folder.image("b.png", 16, |_, _| [0, 0, 0, 255]);
+    let nodes = r#""it": AnimatedTexmap(frames: [(image: "a.png", seconds: 7), (image: "b.png", seconds: 0.05)])"#;
+    folder.material("a.mat.ron", nodes, r#"output: (color: "it")"#);
+    folder.run("check a.mat.ron --target lithtech").fails_with(&["changes with time"]);
+    folder.run("export a.mat.ron --target lithtech --approximate -o out").ok();
+}
+
+#[test]
+fn what_cannot_be_written_is_refused_by_the_search() {
+    let folder = Folder::default();
+    folder.image("a.png", 16, |x, _| [255, 255, 255, x as u8 * 17]);
+    folder.image("sky.png", 16, |x, _| [x as u8 * 17, 0, 0, 255]);
+    let bright = r#""a": Texmap(image: "a.png"), "uv": UvEnvironment(), "sky": Texmap(image: "sky.png", uv: "uv"),
+        "it": Blend(mode: Add, base: "a", layer: "sky")"#;
+    let missing = r#""it": Texmap(game_path: "TEX/A.DTX")"#;
+    for (nodes, surface, cause) in
+        [(bright, "blend: Alpha", "too bright"), (missing, "alpha_cutoff: 0.5", "pixels are missing")]
+    {
+        folder.material("a.mat.ron", nodes, &format!(r#"output: (color: "it"), surface: ({surface})"#));
+        folder.run("check a.mat.ron --target lithtech").fails_with(&["does not fit", cause]);
+    }
+}
+
+#[test]
+fn a_tinted_import_keeps_the_alpha_that_other_keys_use() {
+    let folder = Folder::default();
+    folder.write("game/A.DTX", ramp().bytes());
+    folder.run("import game/A.DTX --game game -o in").ok();
+    folder.write("in/a.mat.ron", folder.text("in/a.mat.ron").replace("Texmap(", "Texmap(multiply: (1, 0.5, 0.5), "));
+    folder.run("export in/a.mat.ron --target lithtech --into game/A.DTX -o out").ok();
+    let written = fourpass_workshop::decode_image(&folder.bytes("out/A.DTX"), "a.dtx".as_ref()).unwrap();
+    assert!(written[0].enumerate_pixels().all(|(x, y, got)| got[3].abs_diff(texel(x, y)[3]) <= 4));
+}
+
+#[test]
+fn the_proof_reads_the_key_and_the_header_from_what_was_written() {
+    let folder = Folder::default();
+    folder.image("a.png", 16, texel);
+    folder.image("sky.png", 16, |x, y| [x as u8 * 11, y as u8 * 11, 40, 255]);
+    let nodes = r#""a": Texmap(image: "a.png"), "uv": UvEnvironment(), "it": Blend(mode: AddSigned, base: "a", layer: "sky"),
+        "sky": Texmap(image: "sky.png", uv: "uv", wrap_u: Clamp, wrap_v: Clamp)"#;
+    let file = folder.material("a.mat.ron", nodes, r#"output: (color: "it"), surface: (alpha_cutoff: 0.5)"#);
+    let export = Tampered::new(&file, "lithtech", None);
+    assert!(export.passes("keys.txt", |_| {}));
+    assert!(!export.passes("keys.txt", |bytes| replace(bytes, b"#chrome", b"#transparent")));
+    assert!(!export.passes("/A.DTX", |bytes| replace(bytes, b"AlphaRef 128", b"AlphaRef 228")));
+    assert!(!export.passes("/A.DTX", |bytes| replace(bytes, b"EnvMap", b"EnvMop")));
 }

@@ -12,6 +12,19 @@ use crate::textures::is_dtx;
 
 const UNIT_SQUARE: [f64; 4] = [0.0, 0.0, 1.0, 1.0];
 
+/// However brief or late a change is, a DTX cannot show it.
+pub fn refuse_motion(matching: &mut Matching) -> Result<(), Diagnostic> {
+    let program = &matching.material.program;
+    if matching.options.approximate || !program.is_animated() {
+        return Ok(());
+    }
+    let mut error =
+        Diagnostic::error("does not fit lithtech: it changes with time, and a DTX cannot be moved or animated")
+            .with_help("stop all that moves or pulses; or `--approximate` writes the nearest still fit");
+    error.node = first_to_change(program);
+    Err(error)
+}
+
 /// The search leaves a named image at its size, which is right only for a DTX: the game has loaded that one.
 /// Any other that no DTX can hold loses its name here, and so is resized.
 pub fn unname_odd_sized_images(matching: &mut Matching) -> Result<(), Diagnostic> {
@@ -42,12 +55,7 @@ pub fn fit(material: &Material, name: &str, options: &FitOptions) -> Result<Fit,
     fitted.map_err(|mut refusal| {
         // A reason that names a field is about a setting, and not about the picture.
         let Some(reason) = refusal.reasons.iter_mut().find(|reason| reason.field.is_none()) else { return refusal };
-        if let Some(node) = first_to_change(&material.program) {
-            reason.node = Some(node);
-            reason.message =
-                "does not fit lithtech: it changes with time, and a DTX cannot be moved or animated".into();
-            reason.help = Some("stop all that moves or pulses; or `--approximate` writes the nearest still fit".into());
-        } else if range.is_none() && on_unit_square(options).is_ok() {
+        if range.is_none() && on_unit_square(options).is_ok() {
             let help = "it fits if its meshes keep within 0..1: state `surface: (uv_range: (0, 0, 1, 1))`";
             reason.help = Some(help.into());
         }
@@ -57,7 +65,6 @@ pub fn fit(material: &Material, name: &str, options: &FitOptions) -> Result<Fit,
 
 /// The id of the first node that reads the clock.
 fn first_to_change(program: &Program) -> Option<String> {
-    let program = program.specialised(false);
     let is_clock = |&val| matches!(program[val].op, Op::Input(Input::Time | Input::EntityTime));
     let mut readers = program.live().filter(|(_, inst)| inst.args.iter().any(is_clock));
     readers.find_map(|(_, inst)| Some(program.site(inst.site)?.id.to_string()))

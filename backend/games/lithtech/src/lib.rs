@@ -30,7 +30,6 @@ use fourpass_graph::Diagnostic;
 use fourpass_kit::{Decoder, ExportOptions, Game, Importer, Job, List, Written, write_batch};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target};
 use fourpass_render::Material;
-use rayon::prelude::*;
 
 pub use key::Key;
 pub use paths::file_of_key;
@@ -57,7 +56,7 @@ impl Game for LithTech {
     }
 
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
-        jobs.par_iter().zip(&written.outcomes).map(|(job, outcome)| export::read_back(job, outcome, written)).collect()
+        export::read_back(jobs, written)
     }
 
     fn lists(&self) -> &'static [List] {

@@ -134,9 +134,16 @@ pub struct GrowingList {
 
 impl GrowingList {
     pub fn open(path: &Path) -> Result<Self, Diagnostic> {
-        let text = if path.exists() { fs::read_text(path, MAX_FILE_BYTES)? } else { String::new() };
+        Ok(Self::parse(if path.exists() { fs::read_text(path, MAX_FILE_BYTES)? } else { String::new() }))
+    }
+
+    pub fn parse(text: String) -> Self {
         let keys = text.lines().filter_map(|line| line.trim_matches('"').parse().ok()).collect();
-        Ok(Self { text, keys })
+        Self { text, keys }
+    }
+
+    pub fn has(&self, key: &Key) -> bool {
+        self.keys.contains(key)
     }
 
     pub fn add(&mut self, key: &Key) {

@@ -27,12 +27,13 @@ const ANYWHERE: Target = Target {
     // A full-bright texel glows by as much as the light falls short of 1.
     templates: &[Template::color("shade", |ir, _| 1.0 - ir.input(Input::VertexLight))],
     lights: &[Input::VertexLight],
-    matchers: &[crate::fit::unname_odd_sized_images],
+    matchers: &[crate::fit::refuse_motion, crate::fit::unname_odd_sized_images, crate::export::match_glow],
     max_texture_size: 1024,
     encodings: &[Encoding::Bc1, Encoding::Bc2, Encoding::Bc3, Encoding::Bgra],
     check_pass: |pass| check_pass(pass).and_then(|()| check_wrap(pass)),
     check_stack,
     check_surface,
+    lay_out: crate::export::lay_out,
     ..Target::BASIC
 };
 
@@ -53,6 +54,8 @@ fn check_pass(pass: &Pass) -> Result<(), Unsupported> {
         matches!(pass.coords.source, Source::Environment(Lookup::ViewReflection) | Source::Cube { reflective: true });
     let cause = if pass.alpha.is_some() || pass.color.is_some() && !is_shade {
         "a DTX has a fixed colour and opacity"
+    } else if pass.image().is_some_and(|image| image.source.is_some() && image.timeline.is_some()) {
+        "a DTX is one still image"
     } else if matches!(pass.map, Map::Lightmap) {
         "the game applies its own light"
     } else if is_borrowed(pass) && pass.tint != [1.0; 3] {

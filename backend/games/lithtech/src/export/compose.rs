@@ -1,12 +1,14 @@
 //! Passes to the pixels of one texture, whose alpha has one meaning.
 
 use fourpass_graph::Diagnostic;
+use fourpass_graph::ir::Output;
 use fourpass_graph::surface::{BlendState, Lighting};
 use fourpass_kit::textures::tinted;
-use fourpass_passes::{Combine, Map, Pass, Source, Stack};
+use fourpass_passes::{Combine, Map, Matching, Pass, Source, Stack, Unsupported};
 use image::imageops::{FilterType, resize};
 use image::{Rgba, RgbaImage};
 
+use crate::graph::is_scene_environment;
 use crate::shading::Alpha;
 use crate::target::{ENVIRONMENT_SLOT, GLOW_SLOT, MASK_SLOT, TEXTURE_SLOT, is_borrowed};
 
@@ -14,6 +16,32 @@ use crate::target::{ENVIRONMENT_SLOT, GLOW_SLOT, MASK_SLOT, TEXTURE_SLOT, is_bor
 const MIN_SIDE: u32 = 8;
 const HALF: u8 = 128;
 
+/// The graph has an `emissive` output.
+#[derive(Debug)]
+struct Glows;
+
+pub fn match_glow(matching: &mut Matching) -> Result<(), Diagnostic> {
+    if matching.material.program.output(Output::Emissive).is_some() {
+        matching.natives.add(Glows);
+    }
+    Ok(())
+}
+
+/// Makes the pixels while the search can still try another stack, and leaves them on it as [`Composed`].
+pub fn lay_out(stack: &mut Stack) -> Result<(), Unsupported> {
+    let composed = compose(stack, stack.natives.get::<Glows>().is_some())?;
+    let lacks_pixels = stack.passes.iter().any(|pass| pass.slot == TEXTURE_SLOT && is_borrowed(pass));
+    let has_own_map = composed.environment.as_ref().is_some_and(|faces| !is_scene_environment(&faces[0]));
+    Unsupported::when(
+        lacks_pixels && (matches!(composed.alpha, Alpha::Cutout(_)) || has_own_map),
+        "a cut-out or a reflection is stored in the DTX, whose pixels are missing; \
+         give the texmap an `image`, or pass `--game`",
+    )?;
+    stack.natives.add(composed);
+    Ok(())
+}
+
+#[derive(Clone, Debug)]
 pub struct Composed {
     pub pixels: RgbaImage,
     pub alpha: Alpha,
@@ -65,7 +93,7 @@ fn raise(faces: &mut [RgbaImage], steps: u8) {
 }
 
 /// Unless the graph `glows`, a pass in the glow slot is only a further layer of the colour.
-pub fn compose(stack: &Stack, glows: bool) -> Result<Composed, Diagnostic> {
+fn compose(stack: &Stack, glows: bool) -> Result<Composed, Unsupported> {
     let pass = |slot| stack.passes.iter().find(|pass| pass.slot == slot);
     let sizes = stack.passes.iter().filter(|pass| pass.slot != ENVIRONMENT_SLOT).map(|pass| match &pass.map {
         Map::Image(image) => image.pixels.size(),
@@ -115,7 +143,7 @@ impl Composed {
         }
     }
 
-    fn add_reflection(&mut self, reflection: &Pass, mask: Option<&Pass>) -> Result<(), Diagnostic> {
+    fn add_reflection(&mut self, reflection: &Pass, mask: Option<&Pass>) -> Result<(), Unsupported> {
         let count = if matches!(reflection.coords.source, Source::Cube { .. }) { 6 } else { 1 };
         let mut faces: Vec<_> = (0..count).map(|face| pixels(reflection, face, (0, 0))).collect();
         if let Some(mask) = mask {
@@ -135,7 +163,7 @@ impl Composed {
 
     /// The engine takes a half off a reflection unless alpha masks it, so that half has to be put in somewhere.
     /// The `faces` have `room` for this many steps of it.
-    fn add_unsigned(&mut self, faces: &mut [RgbaImage], room: u8) -> Result<(), Diagnostic> {
+    fn add_unsigned(&mut self, faces: &mut [RgbaImage], room: u8) -> Result<(), Unsupported> {
         let texture = std::slice::from_mut(&mut self.pixels);
         // The half is 127.5 steps, so the brightest texel may lose one of the 128.
         if room >= HALF - 1 {
@@ -146,8 +174,9 @@ impl Composed {
             raise(faces, room);
             raise(texture, HALF - room);
         } else {
-            return Err(Diagnostic::error("the reflection is too bright to add while alpha holds opacity or glow")
-                .with_help("multiply the environment map by 0.5, or blend it with `AddSigned`"));
+            return Err("the reflection is too bright to add while alpha holds opacity or glow; \
+                        multiply the environment map by 0.5, or blend it with `AddSigned`"
+                .into());
         }
         Ok(())
     }

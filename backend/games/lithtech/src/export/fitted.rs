@@ -1,15 +1,16 @@
 //! A stack of passes to a key, its texture and its environment map.
 
 use fourpass_graph::surface::Lighting;
-use fourpass_graph::{Diagnostic, Fields, Settings, Value, ir};
+use fourpass_graph::{Diagnostic, Fields, Settings, Value};
 use fourpass_image::{AlphaUse, Texture};
-use fourpass_kit::Job;
+use fourpass_kit::textures::is_opaque;
+use fourpass_kit::{Job, Origin};
 use fourpass_nodes::games::lithtech::SECTION;
 use fourpass_passes::{Pass, PassImage, Stack};
 use image::RgbaImage;
 
 use super::Lowered;
-use super::compose::{Composed, compose};
+use super::compose::Composed;
 use super::existing::Existing;
 use crate::command::{ALPHA_REF, Commands, DETAIL, ENVIRONMENT, MASKED_ENVIRONMENT, MIP_BIAS};
 use crate::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
@@ -20,16 +21,13 @@ const GIVE_PIXELS: &str = "give the texmap an `image`, or pass `--game`";
 
 /// `key` is the material's name, and `into` the file that it replaces.
 pub fn lower(job: &Job, stack: &Stack, key: Key, into: Option<&Existing>) -> Result<Lowered, Diagnostic> {
-    let mut composed = compose(stack, job.material.program.output(ir::Output::Emissive).is_some())?;
+    let mut composed = stack.natives.get::<Composed>().expect("the target lays out every stack").clone();
     let mut lowering = Lowering { job, stack, into, output: Lowered { key, textures: Vec::new(), notes: Vec::new() } };
     lowering.settle_key(&mut composed);
     if !lowering.lacks_pixels() {
         let header = lowering.header(&composed)?;
         let file = lowering.texture(header, composed)?;
         lowering.output.textures.push((lowering.output.key.path().to_owned(), file));
-    } else if matches!(composed.alpha, Alpha::Cutout(_)) || composed.environment.is_some() {
-        return Err(Diagnostic::error("a cut-out or a reflection is stored in the DTX, whose pixels are missing")
-            .with_help(GIVE_PIXELS));
     } else if composed.alpha == Alpha::Glow || !lowering.stated_settings(None).is_empty() {
         let cause = "only its key is written: full bright and `surface.lithtech` are stored in the DTX, whose pixels are missing";
         lowering.output.notes.push(Diagnostic::warning(cause).with_help(GIVE_PIXELS));
@@ -166,10 +164,17 @@ impl<'a> Lowering<'a> {
         if let Some(unchanged) = Existing::with_pixels(self.job, &pixels, alpha) {
             return Ok(unchanged.with_settings(header));
         }
+        // Other keys on an imported texture may have a use for the alpha that this one ignores.
+        let is_imported = Origin::record_from(target::TARGET.name, &self.job.document).is_some();
+        let keeps_alpha = alpha == Alpha::Meaningless && is_imported;
+        if let Some(old) = old.filter(|_| keeps_alpha) {
+            old.lend_alpha(&mut pixels)?;
+        }
         let usage = match alpha {
             Alpha::Opacity => AlphaUse::Opacity,
             Alpha::Cutout(least) if !self.output.key.is_blended() => AlphaUse::Cutout(f64::from(least) / 255.0),
             Alpha::Cutout(_) | Alpha::Glow | Alpha::ReflectionMask => AlphaUse::Data,
+            Alpha::Meaningless if keeps_alpha && !is_opaque(&pixels) => AlphaUse::Data,
             Alpha::Meaningless => AlphaUse::None,
         };
         let sections = old.map(|old| old.header.other_sections(&old.bytes)).unwrap_or_default();

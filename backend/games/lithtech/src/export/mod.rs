@@ -12,6 +12,7 @@ use fourpass_graph::Diagnostic;
 use fourpass_kit::names::file_name;
 use fourpass_kit::{BatchFailure, Content, ExportOptions, Job, Origin, Setback, Shipment, Writer};
 
+pub use self::compose::{lay_out, match_glow};
 use self::existing::Existing;
 pub use self::read_back::read_back;
 use crate::Key;

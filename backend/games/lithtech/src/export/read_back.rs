@@ -6,14 +6,26 @@ use fourpass_graph::Diagnostic;
 use fourpass_kit::{Asset, Import, Job, Outcome, Shipment, Written, drawn_for};
 use fourpass_passes::Source;
 use fourpass_render::Material;
+use rayon::prelude::*;
 
+use super::KEYS_FILE;
 use crate::dtx::{self, CUBE_MAP, Header};
 use crate::graph::{self, ENVIRONMENT_NODE, Found};
+use crate::lists::GrowingList;
 use crate::{Key, LithTech, target};
 
-pub fn read_back(job: &Job, outcome: &Outcome, written: &Written) -> Result<Material, Diagnostic> {
+pub fn read_back(jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
+    let text = written.files.get(KEYS_FILE).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
+    let list = GrowingList::parse(text.unwrap_or_default());
+    jobs.par_iter().zip(&written.outcomes).map(|(job, outcome)| drawn(job, outcome, &list, written)).collect()
+}
+
+fn drawn(job: &Job, outcome: &Outcome, list: &GrowingList, written: &Written) -> Result<Material, Diagnostic> {
     let Ok(Shipment { name, files, .. }) = outcome else { return Err(Diagnostic::error("it was not written")) };
     let key: Key = name.parse()?;
+    if !list.has(&key) {
+        return Err(Diagnostic::error(format_args!("the written {KEYS_FILE} does not have its key, {key}")));
+    }
     let reflection =
         job.stack.iter().flat_map(|stack| &stack.passes).find(|pass| pass.slot == target::ENVIRONMENT_SLOT);
     let written_file = |path: &str| {
@@ -29,7 +41,7 @@ pub fn read_back(job: &Job, outcome: &Outcome, written: &Written) -> Result<Mate
         Some(Found { image: path.to_owned(), header: Header { flags, ..written_file(key.path())?.header } })
     };
     let mut document = graph::build(&key, None, |path| written_file(path).or_else(|| games_map(path)));
-    // No file says how an environment map wraps, which shows only in its outermost half texel.
+    // No byte says how the engine wraps an environment map. The lookup stays within the image, so only its rim is in doubt.
     if let Some(pass) = reflection
         && document.node(ENVIRONMENT_NODE).is_some_and(|node| node.fields.get("uv").is_some())
     {
@@ -38,7 +50,7 @@ pub fn read_back(job: &Job, outcome: &Outcome, written: &Written) -> Result<Mate
         }
     }
     let mut import = Import::default();
-    for file in files.iter().filter(|&file| file != super::KEYS_FILE) {
+    for file in files.iter().filter(|&file| file != KEYS_FILE) {
         let bytes = written.files[file].clone();
         import.assets.insert(file.clone(), Asset::Encoded(Arc::new(move || Ok(bytes.clone())), dtx::decode));
     }
