@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use fourpass_graph::fs;
+use fourpass_graph::Document;
+use fourpass_kit::names::UniqueNames;
 use fourpass_kit::{ExportOptions, Game};
 use fourpass_passes::FitOptions;
-use fourpass_workshop::{ExportSettings, Scope, Summary, export, report};
+use fourpass_workshop::{ExportSettings, Loader, Scope, Summary, export, report};
 
 use crate::mesh::MeshChoice;
 use crate::session::{Inputs, Session};
@@ -77,6 +78,9 @@ pub struct Export {
     /// Also redo the materials that have not changed since the last export
     #[arg(long)]
     force: bool,
+    /// Take the names and files that other materials have in DIR
+    #[arg(long)]
+    replace: bool,
     #[command(flatten)]
     fitting: Fitting,
     /// Print the results as JSON
@@ -96,13 +100,18 @@ pub struct Convert {
 
 impl Convert {
     pub fn run(&self) -> ExitCode {
-        self.export.run()
+        self.export.run_as(true)
     }
 }
 
 impl Export {
     pub fn run(&self) -> ExitCode {
+        self.run_as(false)
+    }
+
+    fn run_as(&self, is_conversion: bool) -> ExitCode {
         self.inputs.run(|session| {
+            session.takes_game_folders = is_conversion;
             let mut settings = self.fitting.settings(self.target, session);
             if let Some(mesh) = &self.mesh {
                 let mesh = mesh.scene(session, "")?.mesh;
@@ -111,6 +120,10 @@ impl Export {
             let options = &mut settings.options;
             (options.destination, options.into, options.bundle) =
                 (self.out.clone(), self.into.clone(), self.bundle.clone());
+            options.replaces_others = self.replace;
+            if let Some(MeshChoice::File(file)) = &self.mesh {
+                options.mesh_file = Some(file.clone());
+            }
             let scope = match (&self.report, self.force) {
                 (Some(_), _) => Scope::AllWithReport,
                 (None, true) => Scope::All,
@@ -128,7 +141,7 @@ impl Export {
             session.inputs.extend(self.into.iter().flat_map(|into| originals(into, &outputs)));
             if let Some(path) = &self.report {
                 let page = report(&summaries, self.target.target().title);
-                fs::write(&path.clone().unwrap_or_else(|| folder.join("report.html")), page.as_bytes())?;
+                session.write(&path.clone().unwrap_or_else(|| folder.join("report.html")), page.as_bytes())?;
             }
             // After a failure the outputs must stay out of date.
             let Some(path) = self.depfile.as_ref().filter(|_| summaries.iter().all(Summary::is_ok)) else {
@@ -147,11 +160,26 @@ pub fn export_all(
     mut settings: ExportSettings,
     scope: Scope,
 ) -> Vec<Summary> {
-    let loader = session.loader;
+    let (loader, is_conversion) = (session.loader, session.takes_game_folders);
     session.process(files, |documents, count| {
         settings.options.is_batch = count > 1;
+        if is_conversion && settings.options.into.is_none() {
+            number_namesakes(loader, documents, &settings);
+        }
         export(loader, documents, &settings, scope, &progress_bar())
     })
+}
+
+/// Models often have materials of one name, and in a game file the user cannot change it.
+fn number_namesakes(loader: &Loader, documents: &mut [Document], settings: &ExportSettings) {
+    let mut names = UniqueNames::default();
+    for document in documents {
+        let wanted = settings.name_of(document);
+        let name = names.claim(&wanted, '_', "");
+        if name != wanted && loader.is_copy(document) {
+            document.header.set("name", name);
+        }
+    }
 }
 
 /// The game file of `--into` and those paired with it, but not any that was patched in place.

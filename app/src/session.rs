@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::SystemTime;
 
 use fourpass_graph::{Body, Diagnostic, Document, Vector, fs};
-use fourpass_workshop::{Loaded, Loader, Opened, Summary, Watcher, materials_in};
+use fourpass_workshop::{Loaded, Loader, Opened, Summary, Watcher, convertible_in, materials_in};
 use rayon::prelude::*;
 
 use crate::terminal::{fail, tell};
@@ -31,6 +31,8 @@ pub struct Session<'a> {
     assignments: &'a [(String, Vector)],
     /// Every file that the run read or missed.
     pub inputs: BTreeSet<PathBuf>,
+    /// Whether a folder without material files stands for the game files in it.
+    pub takes_game_folders: bool,
     failed: bool,
 }
 
@@ -49,8 +51,13 @@ impl Inputs {
         let home = std::env::current_dir();
         loop {
             let started = SystemTime::now();
-            let mut session =
-                Session { loader: &loader, assignments: &self.assignments, inputs: BTreeSet::new(), failed: false };
+            let mut session = Session {
+                loader: &loader,
+                assignments: &self.assignments,
+                inputs: BTreeSet::new(),
+                takes_game_folders: false,
+                failed: false,
+            };
             let result = command(&mut session);
             session.say(result.as_ref().err());
             let Some(watcher) = &watcher else { return ExitCode::from(u8::from(session.failed)) };
@@ -89,7 +96,8 @@ impl Session<'_> {
     /// Opens every material in these files and folders, each once. Errors have been printed.
     pub fn open_all(&mut self, paths: &[PathBuf]) -> Vec<Result<Document, Diagnostic>> {
         let mut seen = BTreeSet::new();
-        let mut files: Vec<_> = paths.iter().flat_map(|path| materials_in(path)).collect();
+        let files_in = if self.takes_game_folders { convertible_in } else { materials_in };
+        let mut files: Vec<_> = paths.iter().flat_map(|path| files_in(path)).collect();
         files.retain(|file| file.as_ref().map_or(true, |file| seen.insert(file.clone())));
         self.inputs.extend(paths.iter().chain(&seen).map(|path| Loader::source_of(path)));
         let loader = self.loader;
@@ -102,13 +110,13 @@ impl Session<'_> {
     pub fn process(
         &mut self,
         paths: &[PathBuf],
-        work: impl FnOnce(&[Document], usize) -> Vec<Summary>,
+        work: impl FnOnce(&mut [Document], usize) -> Vec<Summary>,
     ) -> Vec<Summary> {
         let (mut documents, mut failures) = (Vec::new(), Vec::new());
         for opened in self.open_all(paths) {
             failures.push(opened.map(|document| documents.push(document)).err());
         }
-        let summaries = work(&documents, failures.len());
+        let summaries = work(&mut documents, failures.len());
         for summary in &summaries {
             self.say(&summary.diagnostics);
             self.inputs.extend(summary.inputs.iter().cloned());

@@ -1,22 +1,25 @@
 //! Exports any number of materials: only those that have changed, and a round of them at a time.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fourpass_graph::Document;
+use fourpass_graph::fs::has_extension;
+use fourpass_graph::{Diagnostic, Document};
+use fourpass_kit::files::entries_of;
 use fourpass_kit::guarded;
 use rayon::prelude::*;
 
 use crate::export::{Exported, prepare};
 use crate::export_cache::{Entry, ExportCache};
+use crate::folder_lock::{FolderLock, finish_killed_export};
 use crate::hashes::{FileHashes, hash, hash_shown};
-use crate::plan::{Plan, is_image};
+use crate::manifest::Manifest;
+use crate::owners::Owners;
+use crate::paths::real_path;
+use crate::plan::Plan;
+use crate::rounds::{KEPT_TEXELS, rounds};
 use crate::{ExportSettings, Loader, Progress, Summary, report};
-
-/// A round's textures are all in memory together, but each round rewrites the files that the batch shares.
-const LEAST_ROUND: usize = 128;
-const MOST_ROUNDS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
@@ -40,22 +43,32 @@ pub fn export(
     let mut settings = settings.clone();
     settings.options.is_batch |= documents.len() > 1;
     let cache = if scope == Scope::Check { ExportCache::default() } else { ExportCache::of(settings.folder()) };
-    let summaries = vec![None; documents.len()];
-    let mut batch = Batch { loader, documents, settings, scope, files: FileHashes::default(), summaries };
+    if scope != Scope::Check {
+        // The game file to patch may itself be a copy that was being written.
+        let into = settings.options.into.as_deref().map(real_path).unwrap_or_default();
+        into.ancestors().skip(1).chain([settings.folder()]).for_each(finish_killed_export);
+    }
+    let (summaries, manifest) = (vec![None; documents.len()], Manifest::empty(settings.folder()));
+    let mut batch = Batch { loader, documents, settings, scope, files: FileHashes::default(), manifest, summaries };
     let recipes = if scope == Scope::Check { Vec::new() } else { batch.recall(&cache) };
 
     let stale: Vec<_> = (0..documents.len()).filter(|&place| batch.summaries[place].is_none()).collect();
     // Fitting is one step for each material, and proving another.
     let done = AtomicUsize::new(0);
     let advance = |steps| progress((done.fetch_add(steps, Ordering::Relaxed) + steps) / 2, stale.len());
-    let is_bundle = batch.settings.options.bundle.is_some();
-    for round in stale.chunks(if is_bundle { usize::MAX } else { LEAST_ROUND.max(stale.len() / MOST_ROUNDS) }) {
-        let mut prepared: Vec<_> = round.par_iter().map(|&place| batch.prepare(place, advance(1))).collect();
-        let _turn = cache.wait_for_turn();
-        if !advance(0) {
-            prepared.iter_mut().for_each(|(_, material)| material.cancel());
+    for (number, round) in rounds(loader, documents, &stale, &batch.settings).into_iter().enumerate() {
+        if number > 0 {
+            loader.keep_only(KEPT_TEXELS);
         }
-        batch.write(prepared);
+        let mut prepared: Vec<_> = round.par_iter().map(|&place| batch.prepare(place, advance(1))).collect();
+        let lock = batch.take_folder(&prepared);
+        if !advance(0) {
+            prepared.iter_mut().for_each(Exported::cancel);
+        }
+        if let Err(error) = &lock {
+            prepared.iter_mut().for_each(|material| material.say([error.clone()]));
+        }
+        batch.write(&round, prepared);
         advance(round.len());
     }
     if !stale.is_empty() {
@@ -70,6 +83,8 @@ struct Batch<'a> {
     settings: ExportSettings,
     scope: Scope,
     files: FileHashes,
+    /// Of the destination as the last round left it, or would have.
+    manifest: Manifest,
     /// `None` until that material has been dealt with.
     summaries: Vec<Option<Summary>>,
 }
@@ -88,14 +103,18 @@ impl Batch<'_> {
         let own: Vec<_> = self.documents.par_iter().map(fingerprint).collect();
         // A bundle is laid out as a whole.
         let bundle = options.bundle.as_ref().map(|name| (name, own.iter().map(|it| it.0).collect::<Vec<_>>()));
-        let shared = hash_shown(&(shared, into, bundle));
+        let shared = hash_shown(&(shared, into, bundle, self.installed_archives()));
         let recipes: Vec<_> = own.iter().map(|(own, _)| hash_shown(&(shared, own))).collect();
         if self.scope != Scope::Changed {
             return recipes;
         }
         let entries = cache.wait_for_turn().read();
+        let manifest = Manifest::open(self.settings.folder());
+        let listed: HashSet<_> = manifest.exports.iter().map(|export| export.name.as_str()).collect();
         let recall = |(place, (_, inputs))| {
             let entry = entries.get(&self.key(place)).filter(|entry| entry.recipe == recipes[place])?;
+            // One that the folder has forgotten must claim its files again.
+            listed.get(self.settings.name_of(&self.documents[place]).as_str())?;
             (entry.result == self.result(&entry.summary)).then(|| Summary {
                 inputs,
                 is_unchanged: true,
@@ -107,6 +126,16 @@ impl Batch<'_> {
             self.summaries = recalled;
         }
         recipes
+    }
+
+    /// A hash of the names, sizes and dates of the archives in the `--game` folder, other than the destination.
+    fn installed_archives(&self) -> u64 {
+        let ExportSettings { game, options, .. } = &self.settings;
+        let Some((folder, extension)) = options.game.as_deref().zip(game.archive_extension()) else { return 0 };
+        let mut archives = entries_of(folder);
+        archives.retain(|path| has_extension(path, &[extension]) && real_path(path) != real_path(&options.destination));
+        let stamp = |path: &std::path::PathBuf| path.metadata().ok().map(|file| (file.len(), file.modified().ok()));
+        hash_shown(&(archives.iter().map(stamp).collect::<Vec<_>>(), archives))
     }
 
     /// A material replaces the earlier export of the same name.
@@ -134,22 +163,34 @@ impl Batch<'_> {
         self.summaries.iter().enumerate().filter_map(|(place, it)| Some((place, it.as_ref().filter(|it| it.is_ok())?)))
     }
 
-    fn prepare(&self, place: usize, is_wanted: bool) -> (usize, Exported) {
-        (place, prepare(self.loader, self.documents[place].clone(), &self.settings, is_wanted))
+    fn prepare(&self, place: usize, is_wanted: bool) -> Exported {
+        prepare(self.loader, self.documents[place].clone(), &self.settings, is_wanted)
     }
 
-    fn write(&mut self, mut round: Vec<(usize, Exported)>) {
-        let plan = loop {
-            let plan = Plan::new(round.iter().map(|(_, material)| material.clone()).collect(), &self.settings);
-            let rivals = self.rivals(&plan);
-            if rivals.is_empty() {
-                break plan;
+    /// Waits for other exports to the folder, and reads what they have left. `None` if nothing is to be written.
+    fn take_folder(&mut self, round: &[Exported]) -> Result<Option<FolderLock>, Diagnostic> {
+        if self.scope == Scope::Check || !round.iter().any(Exported::is_ok) {
+            return Ok(None);
+        }
+        let lock = FolderLock::take(self.settings.folder())?;
+        self.manifest = Manifest::open(self.settings.folder());
+        Ok(Some(lock))
+    }
+
+    fn write(&mut self, places: &[usize], round: Vec<Exported>) {
+        let mut settings = self.settings.clone();
+        if round.iter().map(|material| &*material.document).any(self.settings.hides_game()) {
+            settings.options.game = None;
+        }
+        let owners = Owners::new(&self.manifest, self.loader, &settings);
+        let plan = Plan::new(round, &settings, &owners);
+        let failure = match self.scope {
+            Scope::Check => {
+                plan.enter(&mut self.manifest);
+                None
             }
-            rivals.iter().for_each(|&place| self.summaries[place] = None);
-            round.par_extend(rivals.into_par_iter().map(|place| self.prepare(place, true)));
-            round.sort_by_key(|&(place, _)| place);
+            _ => plan.commit_to(&mut self.manifest).err(),
         };
-        let failure = if self.scope == Scope::Check { None } else { plan.commit().err() };
         if failure.is_none() {
             plan.files.iter().for_each(|(name, bytes)| self.files.set(&plan.path(name), Some(hash(bytes))));
         }
@@ -166,23 +207,6 @@ impl Batch<'_> {
             summary
         };
         let summaries: Vec<_> = plan.materials.par_iter().map(summary).collect();
-        round.iter().zip(summaries).for_each(|(&(place, _), summary)| self.summaries[place] = Some(summary));
-    }
-
-    /// The finished materials whose name or files `plan` would take. Only a writer that sees both can settle that.
-    fn rivals(&self, plan: &Plan) -> BTreeSet<usize> {
-        let planned = plan.materials.iter().filter(|material| material.is_ok());
-        let names: HashSet<_> = planned.map(|material| material.name.to_lowercase()).collect();
-        let mut users = HashMap::<_, Vec<_>>::new();
-        for (place, summary) in self.sound() {
-            summary.files.iter().for_each(|file| users.entry(file.to_lowercase()).or_default().push(place));
-        }
-        let namesakes = self.sound().filter(|(_, it)| names.contains(&it.name.to_lowercase())).map(|(place, _)| place);
-        let displaced = plan.files.iter().filter_map(|(name, bytes)| {
-            // Writers add to a file that several materials are in, but an image has only one content.
-            let users = users.get(&name.to_lowercase()).filter(|users| users.len() == 1 || is_image(name, bytes))?;
-            (self.files.of(&plan.path(name)) != Some(hash(bytes))).then_some(users)
-        });
-        namesakes.chain(displaced.flatten().copied()).collect()
+        places.iter().zip(summaries).for_each(|(&place, summary)| self.summaries[place] = Some(summary));
     }
 }

@@ -33,8 +33,25 @@ impl ExportSettings {
         destination.file_name().filter(|_| has_extension(destination, &extensions))
     }
 
-    pub(crate) fn name_of(&self, document: &Document) -> String {
-        document.settings().text("name").map_or_else(|| self.game.default_name(document.stem()), str::to_owned)
+    /// What the material asks the game to call it.
+    pub fn name_of(&self, document: &Document) -> String {
+        match document.settings().text("name") {
+            Some(name) if self.is_conversion(document) => self.game.converted_name(name),
+            Some(name) => name.to_owned(),
+            None => self.game.default_name(document.stem()),
+        }
+    }
+
+    /// Tells for a material whether the `--game` folder may be the game that it came from. The target cannot then be
+    /// counted on to have its images, so the writer must not be shown that folder.
+    pub(crate) fn hides_game(&self) -> impl Fn(&Document) -> bool {
+        let may_be_other = self.options.game.as_deref().is_some_and(|folder| !self.game.is_installed_in(folder));
+        move |document| may_be_other && self.is_conversion(document)
+    }
+
+    /// Whether it was imported from another game.
+    fn is_conversion(&self, document: &Document) -> bool {
+        Origin::of(document).is_some_and(|origin| !self.game.takes_origin(origin.game))
     }
 }
 
@@ -47,6 +64,8 @@ pub struct Exported {
     pub diagnostics: Vec<Diagnostic>,
     /// Relative to the destination.
     pub files: Vec<String>,
+    /// The file that it was opened from, or its `FILE#NAME`.
+    pub(crate) source: Option<PathBuf>,
     /// The images and subgraphs that it uses.
     pub inputs: Vec<PathBuf>,
     /// `None` if it failed, or was written from its origin.
@@ -138,6 +157,7 @@ impl Exported {
 pub(crate) fn prepare(loader: &Loader, document: Document, settings: &ExportSettings, is_wanted: bool) -> Exported {
     let mut exported = Exported {
         name: settings.name_of(&document),
+        source: loader.source(&document),
         document: Arc::new(document),
         diagnostics: Vec::new(),
         files: Vec::new(),

@@ -23,11 +23,11 @@ pub struct Entry {
     pub summary: Summary,
 }
 
-/// Without a cache folder it is empty and locks nothing.
+/// Without a cache folder it is empty.
 #[derive(Default)]
 pub struct ExportCache(Option<File>);
 
-/// Keeps other processes from exporting to the same folder.
+/// Keeps other processes from the cache.
 pub struct Turn<'a>(Option<&'a File>);
 
 impl ExportCache {

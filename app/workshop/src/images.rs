@@ -1,6 +1,8 @@
 //! Finding, decoding and remembering images.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
+use std::io::{BufRead, Cursor, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Instant, SystemTime};
@@ -10,7 +12,7 @@ use fourpass_graph::ir::{ImageRef, TextureKind, TextureRef};
 use fourpass_graph::{Diagnostic, fs};
 use fourpass_image::{MAX_IMAGE_BYTES, Texture, check_layers, decode_video};
 use fourpass_kit::GameData;
-use image::RgbaImage;
+use image::{ImageFormat, ImageReader, RgbaImage};
 
 use crate::hashes::{FileHashes, hash};
 use crate::paths::on_disk;
@@ -86,6 +88,42 @@ impl Images {
             Source::Game { path, hash } => (path.into(), Some(hash)),
         };
         sources.map(|source| source.map(contents)).collect()
+    }
+
+    /// A hash of the file that the game has under an image's `game_path`.
+    pub fn installed_hash(&self, image: &ImageRef, hashes: &FileHashes) -> Option<u64> {
+        let (game, game_path) = self.game.as_ref().zip(image.game_path.as_ref())?;
+        let loose = || hashes.of(&fs::find_ignoring_case(&game.join(game_path))?);
+        self.game_image(game_path).map(|(_, bytes)| hash(&bytes)).or_else(loose)
+    }
+
+    /// About how many texels a texture has, from the headers of its files or else from their sizes.
+    pub fn texels(&self, wanted: &TextureRef, folder: &Path) -> u64 {
+        let of_source = |source| match source {
+            Source::File { path, size, .. } => Some(texels_in(ImageReader::open(path).ok()?, size)),
+            Source::Game { path, .. } => {
+                let (name, bytes) = self.game_image(&path)?;
+                let mut reader = ImageReader::new(Cursor::new(&bytes));
+                ImageFormat::from_path(name).into_iter().for_each(|format| reader.set_format(format));
+                Some(texels_in(reader, bytes.len() as u64))
+            }
+        };
+        let locate = |image| self.locate(image, folder, &mut Vec::new(), &mut Vec::new());
+        wanted.images.iter().filter_map(locate).filter_map(of_source).sum()
+    }
+
+    /// Drops textures, the longest unused first, until those that are left have no more than this many texels.
+    pub fn keep_only(&self, most_texels: u64) {
+        let mut cache = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slots: Vec<_> = cache.slots.drain().collect();
+        slots.sort_by_key(|&(_, (_, used))| Reverse(used));
+        cache.texels = 0;
+        for (key, (slot, used)) in slots {
+            if cache.texels + texels(&slot) <= most_texels {
+                cache.texels += texels(&slot);
+                cache.slots.insert(key, (slot, used));
+            }
+        }
     }
 
     /// Drops what came from these files, whose size and date may not have changed with their contents.
@@ -206,11 +244,6 @@ impl Images {
 impl Cache {
     /// Counts a new texture, and when over the limit drops the older half.
     fn admit(&mut self, slot: &Slot) {
-        // Even a failure counts for something, so that failures cannot pile up for ever.
-        let texels = |slot: &Slot| match slot.get() {
-            Some(Ok(texture)) => u64::from(texture.size().0) * u64::from(texture.size().1) * texture.layers() as u64,
-            _ => 0,
-        } + 4096;
         self.texels += texels(slot);
         if self.texels > CACHED_TEXELS {
             let mut used: Vec<_> = self.slots.values().map(|&(_, used)| used).collect();
@@ -220,4 +253,19 @@ impl Cache {
             self.texels = self.slots.values().filter(|(slot, _)| !is_held(slot)).map(|(slot, _)| texels(slot)).sum();
         }
     }
+}
+
+/// Even a failure counts for something, so that failures cannot pile up for ever.
+fn texels(slot: &Slot) -> u64 {
+    let of_texture = match slot.get() {
+        Some(Ok(texture)) => u64::from(texture.size().0) * u64::from(texture.size().1) * texture.layers() as u64,
+        _ => 0,
+    };
+    of_texture + 4096
+}
+
+fn texels_in(reader: ImageReader<impl BufRead + Seek>, file_size: u64) -> u64 {
+    let size = reader.with_guessed_format().ok().and_then(|reader| reader.into_dimensions().ok());
+    // The games' own formats take half a byte for a texel, or more.
+    size.map_or(2 * file_size, |(width, height)| u64::from(width) * u64::from(height))
 }

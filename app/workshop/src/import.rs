@@ -1,19 +1,21 @@
 //! Game files to material files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use fourpass_games::reader_of;
-use fourpass_graph::fs::Staged;
 use fourpass_graph::ir::Program;
-use fourpass_graph::{Diagnostic, Disk, Document, compile, fs};
-use fourpass_kit::{Asset, Game, Import, ImportOptions, Imported, Importer};
+use fourpass_graph::{Diagnostic, Disk, Document, Kind, PathKind, Value, compile, fs};
+use fourpass_kit::{Asset, Game, Import, ImportOptions, Imported, Importer, names};
 use rayon::prelude::*;
 
+use crate::folder_lock::FolderLock;
 use crate::hashes::hash;
-use crate::manifest::{Claims, Manifest, Occupant};
+use crate::inputs::images_in_use;
+use crate::manifest::{self, Claims, Manifest, Occupant};
+use crate::paths::{materials_in, real_path};
 use crate::{Progress, origin};
 
 #[derive(Debug, Default)]
@@ -67,12 +69,29 @@ pub fn import(
         if !own.is_empty() || has_listed_inputs(game) {
             let import = Importer::run(game, &own, &roots, options);
             let programs = programs(&import.materials);
-            let saved = save(import, programs, folder, &claims, force, progress);
+            let saved = match FolderLock::take(folder) {
+                Ok(_lock) => save(import, programs, folder, &claims, Keep::of(force), progress),
+                Err(error) => ImportReport { materials: Vec::new(), diagnostics: vec![error] },
+            };
             report.materials.extend(saved.materials);
             report.diagnostics.extend(saved.diagnostics);
         }
     }
     report
+}
+
+/// The material files in a folder and below it or, if it has none, the game files. Any other path stands for itself.
+pub fn convertible_in(path: &Path) -> Vec<Result<PathBuf, Diagnostic>> {
+    let materials = materials_in(path);
+    if materials.iter().any(Result::is_ok) {
+        return materials;
+    }
+    let mut files = game_files_in(path, &mut Vec::new());
+    files.retain(|(_, file)| !crate::games().any(|game| game.holds_textures(&names::file_name(file))));
+    if files.is_empty() {
+        return vec![Err(Diagnostic::error("this folder holds no game file that Fourpass reads").in_file(path))];
+    }
+    files.into_iter().map(|(_, file)| Ok(file)).collect()
 }
 
 /// Each with the name of the target that reads it.
@@ -92,9 +111,26 @@ fn game_files_in(path: &Path, warnings: &mut Vec<Diagnostic>) -> Vec<(&'static s
 
 /// What became of one file.
 struct Saved {
+    /// Relative to the folder.
+    name: String,
     hash: u64,
     /// The user's own version stands in its place.
     is_kept: bool,
+}
+
+/// What an import leaves as it is in the folder. Each takes in those before it.
+#[derive(Clone, Copy, PartialEq)]
+enum Keep {
+    Nothing,
+    /// The images of the materials that it does not replace.
+    ImagesInUse,
+    Edits,
+}
+
+impl Keep {
+    fn of(force: bool) -> Self {
+        if force { Self::ImagesInUse } else { Self::Edits }
+    }
 }
 
 /// Writes the materials, and only the assets that they use, over whatever is in `folder`.
@@ -102,7 +138,7 @@ pub(crate) fn save_for_viewing(mut import: Import, folder: &Path) -> ImportRepor
     let programs = programs(&import.materials);
     let used = assets_used_by(&programs);
     import.assets.retain(|name, _| used.contains(name));
-    save(import, programs, folder, &Mutex::default(), true, &|_, _| true)
+    save(import, programs, folder, &Mutex::default(), Keep::Nothing, &|_, _| true)
 }
 
 /// An empty one for a material that could not be read.
@@ -123,83 +159,217 @@ fn save(
     programs: Vec<Program>,
     folder: &Path,
     claims: &Mutex<Claims>,
-    force: bool,
+    keep: Keep,
     progress: Progress,
 ) -> ImportReport {
     let Import { materials, assets, mut diagnostics, .. } = import;
     let mut manifest = Manifest::open(folder);
-    let used = assets_used_by(&programs);
-    let (done, steps) = (AtomicUsize::new(0), assets.len() + materials.len());
-    let write = |name: &str, bytes: &dyn Fn() -> Result<Vec<u8>, Diagnostic>| {
-        if !progress(done.fetch_add(1, Ordering::Relaxed), steps) {
-            return Err(Diagnostic::error("the import was cancelled"));
-        }
-        let bytes = bytes()?;
-        let hash = hash(&bytes);
-        claims.lock().unwrap_or_else(PoisonError::into_inner).claim(name, hash)?;
-        let occupant = manifest.occupant(name, &bytes)?;
-        let is_kept = matches!(occupant, Occupant::Foreign(_)) && !force;
-        if occupant != Occupant::Same && !is_kept {
-            fs::write(&manifest.path(name)?, &bytes)?;
-        }
-        Ok(Saved { hash, is_kept })
+    let (used, old_manifest) = (assets_used_by(&programs), manifest.to_bytes());
+    let saver = Saver {
+        manifest: &manifest,
+        claims,
+        keep,
+        progress,
+        done: AtomicUsize::new(0),
+        steps: assets.len() + materials.len(),
+        assets: &assets,
+        material_files: materials.iter().filter_map(|imported| file_name(imported.document.as_ref()?)).collect(),
+        images_in_use: OnceLock::new(),
     };
-    let saved_assets: HashMap<_, _> = (assets.par_iter())
-        .map(|(name, asset)| match asset {
-            Asset::Bytes(bytes) | Asset::Encoded(bytes, _) => (name.as_str(), write(name, &**bytes)),
-            Asset::Pixels(pixels) => (name.as_str(), write(name, &|| Ok(fourpass_image::png_file(&pixels()?)))),
-        })
-        .collect();
+    let saved_assets: HashMap<_, _> =
+        assets.par_iter().map(|(name, asset)| (name.as_str(), saver.save_asset(name, asset))).collect();
     let (materials, saved_materials): (Vec<_>, Vec<_>) = (materials.into_par_iter().zip(programs))
-        .map(|(imported, program)| save_material(imported, &program, folder, &saved_assets, &write))
+        .map(|(imported, program)| saver.save_material(imported, program, &saved_assets))
         .unzip();
 
     for name in assets.keys() {
         match &saved_assets[name.as_str()] {
-            Ok(saved) if saved.is_kept => diagnostics.push(kept(&folder.join(name))),
-            Ok(saved) => manifest.record(name, saved.hash),
+            Ok(saved) if saved.is_kept => diagnostics.push(kept(&folder.join(&saved.name))),
+            Ok(saved) => {
+                diagnostics.extend((saved.name != *name).then(|| set_aside(&folder.join(name), &saved.name)));
+                manifest.record(&saved.name, saved.hash);
+            }
             Err(error) if !used.contains(name) => diagnostics.push(error.clone()),
             Err(_) => {}
         }
     }
-    for (material, saved) in materials.iter().zip(saved_materials) {
-        saved.iter().filter(|saved| !saved.is_kept).for_each(|saved| manifest.record(&material.files[0], saved.hash));
+    for saved in saved_materials.into_iter().flatten().filter(|saved| !saved.is_kept) {
+        manifest.record(&saved.name, saved.hash);
     }
-    diagnostics.extend(manifest.stage().and_then(|staged| staged.map_or(Ok(()), Staged::commit)).err());
+    let new_manifest = manifest.to_bytes();
+    if new_manifest != old_manifest {
+        diagnostics.extend(fs::write(&folder.join(manifest::FILE_NAME), &new_manifest).err());
+    }
     ImportReport { materials, diagnostics }
 }
 
-type Write<'a> = dyn Fn(&str, &dyn Fn() -> Result<Vec<u8>, Diagnostic>) -> Result<Saved, Diagnostic> + Sync + 'a;
+/// By the names that the reader gave them.
+type SavedAssets<'a> = HashMap<&'a str, Result<Saved, Diagnostic>>;
 
-fn save_material(
-    imported: Imported,
-    program: &Program,
-    folder: &Path,
-    assets: &HashMap<&str, Result<Saved, Diagnostic>>,
-    write: &Write,
-) -> (ImportedFile, Option<Saved>) {
-    let mut file =
-        ImportedFile { name: imported.name, document: None, files: Vec::new(), diagnostics: imported.diagnostics };
-    let Some(mut document) = imported.document else { return (file, None) };
-    let name = document.path.as_deref().and_then(Import::asset_key).unwrap_or_default();
-    let images = assets_used_by(std::slice::from_ref(program));
-    let file_hash = |image: &Path| Some(assets.get(Import::asset_key(image)?.as_str())?.as_ref().ok()?.hash);
-    let fingerprint = origin::fingerprint(&document, program, file_hash);
-    origin::stamp(&mut document, fingerprint);
-    let failed_image = images.iter().find_map(|image| assets.get(image.as_str())?.as_ref().err().cloned());
-    match failed_image.map_or_else(|| write(&name, &|| Ok(document.to_text().into_bytes())), Err) {
-        Ok(saved) => {
-            document.path = Some(folder.join(&name));
-            file.diagnostics.extend(saved.is_kept.then(|| kept(&folder.join(&name))));
-            file.files = std::iter::once(name).chain(images).collect();
-            file.document = Some(document);
-            (file, Some(saved))
-        }
-        Err(error) => {
-            file.diagnostics.push(error);
-            (file, None)
+/// Puts the files of one import in a folder.
+struct Saver<'a> {
+    manifest: &'a Manifest,
+    claims: &'a Mutex<Claims>,
+    keep: Keep,
+    progress: Progress<'a>,
+    done: AtomicUsize,
+    steps: usize,
+    assets: &'a BTreeMap<String, Asset>,
+    /// Where the import's materials go.
+    material_files: Vec<String>,
+    /// The real paths of those that must stay as they are. They are only sought once an image is in the way.
+    images_in_use: OnceLock<HashSet<PathBuf>>,
+}
+
+impl Saver<'_> {
+    fn advance(&self) -> Result<(), Diagnostic> {
+        match (self.progress)(self.done.fetch_add(1, Ordering::Relaxed), self.steps) {
+            true => Ok(()),
+            false => Err(Diagnostic::error("the import was cancelled")),
         }
     }
+
+    fn write(&self, name: String, bytes: &[u8]) -> Result<Saved, Diagnostic> {
+        let hash = hash(bytes);
+        self.claims.lock().unwrap_or_else(PoisonError::into_inner).claim(&name, hash)?;
+        let occupant = self.manifest.occupant(&name, bytes)?;
+        let is_kept = matches!(occupant, Occupant::Foreign(_)) && self.keep == Keep::Edits;
+        if occupant != Occupant::Same && !is_kept {
+            fs::write(&self.manifest.path(&name)?, bytes)?;
+        }
+        Ok(Saved { name, hash, is_kept })
+    }
+
+    /// An image whose place is another material's goes beside it, under a number.
+    fn save_asset(&self, wanted: &str, asset: &Asset) -> Result<Saved, Diagnostic> {
+        self.advance()?;
+        let bytes = match asset {
+            Asset::Bytes(bytes) | Asset::Encoded(bytes, _) => bytes()?,
+            Asset::Pixels(pixels) => fourpass_image::png_file(&pixels()?),
+        };
+        let (stem, _) = names::split_extension(wanted);
+        let (mut name, mut number) = (wanted.to_owned(), 1);
+        while self.is_taken(&name, &bytes)? || number > 1 && self.assets.contains_key(&name) {
+            number += 1;
+            name = format!("{stem}.{number}{}", &wanted[stem.len()..]);
+        }
+        self.write(name, &bytes)
+    }
+
+    /// Whether another image of this name is in use. The user's edit of this very image is not another.
+    fn is_taken(&self, name: &str, bytes: &[u8]) -> Result<bool, Diagnostic> {
+        if self.keep == Keep::Nothing || self.manifest.wrote(name, bytes) {
+            return Ok(false);
+        }
+        let is_other = !matches!(self.manifest.occupant(name, bytes)?, Occupant::Nothing | Occupant::Same);
+        let in_use = || self.images_in_use.get_or_init(|| self.find_images_in_use());
+        Ok(is_other && in_use().contains(&real_path(&self.manifest.path(name)?)))
+    }
+
+    /// Those of the material files that will still be there after the import, and those of exports to the folder.
+    fn find_images_in_use(&self) -> HashSet<PathBuf> {
+        let Manifest { folder, exports, .. } = self.manifest;
+        let is_edited =
+            |name: &str| matches!(self.manifest.read(name), Ok(Some(text)) if !self.manifest.wrote(name, &text));
+        let replaced = self.material_files.iter().filter(|name| self.keep != Keep::Edits || !is_edited(name));
+        let replaced: HashSet<_> = replaced.map(|name| real_path(&folder.join(name))).collect();
+        let exported = exports.iter().flat_map(|export| export.textures.keys());
+        let of_materials = images_in_use(folder, |material| !replaced.contains(material));
+        of_materials.into_keys().chain(exported.map(|name| real_path(&folder.join(name)))).collect()
+    }
+
+    fn save_material(
+        &self,
+        imported: Imported,
+        program: Program,
+        assets: &SavedAssets,
+    ) -> (ImportedFile, Option<Saved>) {
+        let mut file =
+            ImportedFile { name: imported.name, document: None, files: Vec::new(), diagnostics: imported.diagnostics };
+        let Some(mut document) = imported.document else { return (file, None) };
+        match self.write_material(&mut document, program, assets) {
+            Ok((saved, images)) => {
+                let path = self.manifest.folder.join(&saved.name);
+                file.diagnostics.extend(saved.is_kept.then(|| kept(&path)));
+                file.files = std::iter::once(saved.name.clone()).chain(images).collect();
+                document.path = Some(path);
+                file.document = Some(document);
+                (file, Some(saved))
+            }
+            Err(error) => {
+                file.diagnostics.push(error);
+                (file, None)
+            }
+        }
+    }
+
+    /// Also returns the files of its images.
+    fn write_material(
+        &self,
+        document: &mut Document,
+        mut program: Program,
+        assets: &SavedAssets,
+    ) -> Result<(Saved, BTreeSet<String>), Diagnostic> {
+        let name = file_name(document).unwrap_or_default();
+        let mut hashes = HashMap::new();
+        for wanted in assets_used_by(std::slice::from_ref(&program)) {
+            let Some(saved) = assets.get(wanted.as_str()) else { continue };
+            let saved = saved.as_ref().map_err(Diagnostic::clone)?;
+            hashes.insert(saved.name.as_str(), saved.hash);
+            if saved.name != wanted {
+                redirect(document, &wanted, &names::relative(&name, &saved.name));
+                program = compile(document, &Disk).program;
+            }
+        }
+        let file_hash = |image: &Path| hashes.get(Import::asset_key(image)?.as_str()).copied();
+        let fingerprint = origin::fingerprint(document, &program, file_hash);
+        origin::stamp(document, fingerprint);
+        self.advance()?;
+        Ok((self.write(name, document.to_text().as_bytes())?, assets_used_by(&[program])))
+    }
+}
+
+/// Where an imported material goes.
+fn file_name(document: &Document) -> Option<String> {
+    Import::asset_key(document.path.as_deref()?)
+}
+
+/// Gives `path` to every field that names the asset `old`.
+fn redirect(document: &mut Document, old: &str, path: &str) {
+    let mut changes = Vec::new();
+    for node in document.nodes() {
+        for (name, value) in node.fields.iter() {
+            let Some(field) = node.definition.and_then(|definition| definition.field(name)) else { continue };
+            let names_old = |file: &str| Import::asset_key(&document.folder().join(file)).as_deref() == Some(old);
+            let changed = redirected(value, &field.kind, &names_old, path);
+            changes.extend((changed != *value).then(|| (node.id.clone(), name.to_owned(), changed)));
+        }
+    }
+    for (node, field, value) in changes {
+        _ = document.set(&node, &field, value);
+    }
+}
+
+fn redirected(value: &Value, kind: &Kind, names_old: &dyn Fn(&str) -> bool, path: &str) -> Value {
+    match (value, kind) {
+        (Value::Text(file), Kind::Path(PathKind::Image | PathKind::Video)) if names_old(file) => path.into(),
+        (Value::List(items), Kind::List(kind)) => {
+            Value::List(items.iter().map(|item| redirected(item, kind, names_old, path)).collect())
+        }
+        (Value::Record(record), Kind::Record(fields)) => {
+            let mut changed = record.clone();
+            for (field, value) in fields.iter().filter_map(|field| Some((field, record.get(field.name)?))) {
+                changed.set(field.name, redirected(value, &field.kind, names_old, path));
+            }
+            Value::Record(changed)
+        }
+        _ => value.clone(),
+    }
+}
+
+fn set_aside(path: &Path, name: &str) -> Diagnostic {
+    Diagnostic::warning(format_args!("another material uses this image, so the imported one is saved as {name}"))
+        .in_file(path)
 }
 
 fn kept(path: &Path) -> Diagnostic {

@@ -102,6 +102,27 @@ impl Loader {
         }
     }
 
+    /// The file that a document was opened from, or its `FILE#NAME`.
+    pub(crate) fn source(&self, document: &Document) -> Option<PathBuf> {
+        document.path.as_deref().map(|path| self.copies.shown(path).unwrap_or_else(|| path.to_owned()))
+    }
+
+    /// Whether a document was opened straight from a game file.
+    pub fn is_copy(&self, document: &Document) -> bool {
+        document.path.as_deref().is_some_and(|path| self.copies.holds(path))
+    }
+
+    /// About how many texels its images have. None is decoded.
+    pub(crate) fn texels(&self, document: &Document) -> u64 {
+        let program = compile(document, self).program;
+        program.textures.iter().map(|(texture, _)| self.images.texels(texture, document.folder())).sum()
+    }
+
+    /// Lets go of the images that nothing uses, but for the latest, up to this many texels.
+    pub(crate) fn keep_only(&self, texels: u64) {
+        self.images.keep_only(texels);
+    }
+
     /// A hash of a document and all that it uses, and [`Loaded::files`]. No image is decoded.
     pub(crate) fn fingerprint(&self, document: &Document, hashes: &FileHashes) -> (u64, Vec<PathBuf>) {
         let compiled = compile(document, self);
@@ -112,8 +133,10 @@ impl Loader {
         }
         // The path of a passing copy differs from one run to the next.
         contents.iter_mut().flatten().filter(|(file, _)| self.copies.holds(file)).for_each(|(file, _)| file.clear());
-        let path = document.path.as_deref().map(|path| self.copies.shown(path).unwrap_or_else(|| path.to_owned()));
-        (hash_shown(&(path, document.to_text(), contents)), self.copies.originals(files))
+        let images = compiled.program.textures.iter().flat_map(|(texture, _)| &texture.images);
+        // A writer leaves out the images that the game has already.
+        let installed: Vec<_> = images.map(|image| self.images.installed_hash(image, hashes)).collect();
+        (hash_shown(&(self.source(document), document.to_text(), contents, installed)), self.copies.originals(files))
     }
 
     /// Compiles a document and loads its images. It never fails: see [`Loaded::diagnostics`].

@@ -1,14 +1,18 @@
-//! Remembers what we wrote in a folder, so that anybody else's file is never simply replaced.
+//! Remembers what we wrote in a folder, and for which material, so that nobody else's work is simply replaced.
+//!
+//! A line of the file is either a hash and a file's name, or an [`Export`] in JSON.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use fourpass_graph::fs::{self, Staged};
-use fourpass_graph::{Diagnostic, MAX_FILE_BYTES, portable_name};
+use fourpass_graph::{Diagnostic, fs, portable_name};
+use serde::{Deserialize, Serialize};
 
 use crate::hashes::hash;
 
-const FILE_NAME: &str = ".fourpass-written";
+pub const FILE_NAME: &str = ".fourpass-written";
+/// Room for a million materials.
+const MAX_BYTES: u64 = 1 << 30;
 
 /// Names come from game files and materials, so one that leads outside the folder is refused.
 pub fn check_name(name: &str) -> Result<(), Diagnostic> {
@@ -37,70 +41,131 @@ impl Claims {
     }
 }
 
+/// The last export of one material. Paths start at the folder, and one inside an archive continues the archive's.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Export {
+    /// The material file, or the `FILE#NAME` of a conversion. Empty if it had not been saved.
+    pub source: String,
+    /// A hash of its text, by which it is known after a move.
+    pub text: u64,
+    pub target: String,
+    /// As the material gives it.
+    pub name: String,
+    /// What tells it from the others in its holder, as the game compares names.
+    pub address: String,
+    /// The file that holds its record.
+    pub holder: String,
+    /// Whether nothing else is in that file.
+    pub is_alone: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub archive: Option<String>,
+    /// The game file that was given as `--into`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub into: Option<String>,
+    /// The hash of each texture file that it brought.
+    pub textures: BTreeMap<String, u64>,
+    /// The files of this folder that its graph reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reads: Vec<String>,
+    /// Only known of an export that is under way.
+    #[serde(skip)]
+    pub is_import: bool,
+}
+
+impl Export {
+    /// The file on the disk that its record is in.
+    pub fn file(&self) -> &str {
+        self.archive.as_ref().unwrap_or(&self.holder)
+    }
+}
+
+#[derive(Default)]
 pub struct Manifest {
-    folder: PathBuf,
-    hashes: BTreeMap<String, u64>,
-    is_changed: bool,
+    pub folder: PathBuf,
+    /// Of each file as we wrote it.
+    pub hashes: BTreeMap<String, u64>,
+    pub exports: Vec<Export>,
 }
 
 /// What stands where a file is to go.
 #[derive(Debug, PartialEq)]
 pub enum Occupant {
+    Nothing,
     /// The very bytes that would be written.
     Same,
-    /// Nothing, or something that we wrote and nobody has changed.
-    Ours,
+    /// Something that we wrote and nobody has changed.
+    Ours(Vec<u8>),
     Foreign(Vec<u8>),
 }
 
 impl Manifest {
+    pub fn empty(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..Self::default() }
+    }
+
     /// Without a readable manifest, every file counts as somebody else's.
     pub fn open(folder: &Path) -> Self {
-        let text = fs::read_text(&folder.join(FILE_NAME), MAX_FILE_BYTES).unwrap_or_default();
-        let entry = |line: &str| {
-            let (hash, name) = line.split_once(' ')?;
-            Some((name.to_owned(), u64::from_str_radix(hash, 16).ok()?))
-        };
-        Self { folder: folder.to_owned(), hashes: text.lines().filter_map(entry).collect(), is_changed: false }
+        let mut manifest = Self::empty(folder);
+        for line in fs::read_text(&folder.join(FILE_NAME), MAX_BYTES).unwrap_or_default().lines() {
+            if line.starts_with('{') {
+                let is_there = |export: &Export| folder.join(export.file()).exists();
+                manifest.exports.extend(serde_json::from_str(line).ok().filter(is_there));
+            } else if let Some((hash, name)) = line.split_once(' ')
+                && let Ok(hash) = u64::from_str_radix(hash, 16)
+            {
+                manifest.record(name, hash);
+            }
+        }
+        manifest
     }
 
     pub fn path(&self, name: &str) -> Result<PathBuf, Diagnostic> {
         check_name(name).map(|()| self.folder.join(name))
     }
 
-    pub fn occupant(&self, name: &str, bytes: &[u8]) -> Result<Occupant, Diagnostic> {
+    /// `None` if there is no such file.
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, Diagnostic> {
         let path = self.path(name)?;
-        if !path.exists() {
-            return Ok(Occupant::Ours);
-        }
-        Ok(match fs::read(&path, u64::MAX >> 1)? {
-            old if old == bytes => Occupant::Same,
-            old if self.hashes.get(name) == Some(&hash(&old)) => Occupant::Ours,
-            old => Occupant::Foreign(old),
+        path.exists().then(|| fs::read(&path, u64::MAX >> 1)).transpose()
+    }
+
+    pub fn occupant(&self, name: &str, bytes: &[u8]) -> Result<Occupant, Diagnostic> {
+        Ok(match self.read(name)? {
+            None => Occupant::Nothing,
+            Some(old) if old == bytes => Occupant::Same,
+            Some(old) if self.wrote(name, &old) => Occupant::Ours(old),
+            Some(old) => Occupant::Foreign(old),
         })
     }
 
-    /// Stages a backup of somebody else's file, unless there is one of these bytes. It never replaces another.
-    pub fn back_up(&self, name: &str, old: &[u8]) -> Result<Option<Staged>, Diagnostic> {
+    pub fn wrote(&self, name: &str, bytes: &[u8]) -> bool {
+        self.hashes.get(name) == Some(&hash(bytes))
+    }
+
+    /// The name for a backup of somebody else's file, unless there is one of these bytes. It is never another's.
+    pub fn backup_name(&self, name: &str, old: &[u8]) -> Option<String> {
         for number in 1.. {
-            let path = self.path(&if number == 1 { format!("{name}.bak") } else { format!("{name}.{number}.bak") })?;
+            let backup = if number == 1 { format!("{name}.bak") } else { format!("{name}.{number}.bak") };
+            let path = self.folder.join(&backup);
             if path.symlink_metadata().is_err() {
-                return Staged::durable(&path, old).map(Some);
+                return Some(backup);
             }
-            if std::fs::read(&path).is_ok_and(|backup| backup == old) {
+            if std::fs::read(&path).is_ok_and(|bytes| bytes == old) {
                 break;
             }
         }
-        Ok(None)
+        None
     }
 
     pub fn record(&mut self, name: &str, hash: u64) {
-        self.is_changed |= self.hashes.insert(name.to_owned(), hash) != Some(hash);
+        self.hashes.insert(name.to_owned(), hash);
     }
 
-    /// `None` if nothing has changed.
-    pub fn stage(&self) -> Result<Option<Staged>, Diagnostic> {
-        let text: String = self.hashes.iter().map(|(name, hash)| format!("{hash:016x} {name}\n")).collect();
-        self.is_changed.then(|| Staged::new(&self.folder.join(FILE_NAME), text.as_bytes())).transpose()
+    /// The bytes of its file, which do not depend on the order of the exports.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut exports: Vec<_> = self.exports.iter().flat_map(serde_json::to_string).collect();
+        exports.sort();
+        let files = self.hashes.iter().map(|(name, hash)| format!("{hash:016x} {name}"));
+        files.chain(exports).map(|line| line + "\n").collect::<String>().into_bytes()
     }
 }

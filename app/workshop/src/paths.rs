@@ -38,3 +38,34 @@ pub fn in_real_folder(file: &Path) -> PathBuf {
     let through = |folder: &Path| Some(folder.canonicalize().ok()?.join(absolute.strip_prefix(folder).ok()?));
     absolute.ancestors().skip(1).find_map(through).unwrap_or_else(|| absolute.clone())
 }
+
+/// Where a file really is, through every link. It need not exist.
+pub fn real_path(file: &Path) -> PathBuf {
+    file.canonicalize().unwrap_or_else(|_| in_real_folder(file))
+}
+
+/// The way from a real folder to a file, with `/`. It stays true when both are moved together.
+pub fn way_to(file: &Path, folder: &Path) -> String {
+    let file = real_path(file);
+    let way = pathdiff::diff_paths(&file, folder).unwrap_or(file);
+    way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+/// Where a [`way_to`] leads, even if the folder does not exist yet.
+pub fn follow(way: &str, folder: &Path) -> PathBuf {
+    let rest = way.trim_start_matches("../");
+    folder.ancestors().nth((way.len() - rest.len()) / "../".len()).unwrap_or(folder).join(rest)
+}
+
+/// A real path as a message should show it: from the working folder, if it is inside that.
+pub fn shown(file: &Path) -> PathBuf {
+    file.strip_prefix(real_path(".".as_ref())).unwrap_or(file).to_owned()
+}
+
+/// The files in a folder and below it, but for what is hidden.
+pub fn visible_files(folder: &Path) -> impl Iterator<Item = walkdir::DirEntry> {
+    let is_visible =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let entries = walkdir::WalkDir::new(real_path(&folder.join("."))).into_iter();
+    entries.filter_entry(is_visible).flatten().filter(|entry| !entry.file_type().is_dir())
+}

@@ -5,15 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use fourpass_graph::fs::Staged;
 use fourpass_graph::{Diagnostic, Document};
-use fourpass_kit::{Game, Job, Outcome, Setback, Shipment, Written, guarded};
+use fourpass_kit::{ExportOptions, Game, Job, Outcome, Setback, Shipment, Written, guarded};
 use fourpass_render::Material;
 use rayon::prelude::*;
 
 use crate::export::prepare;
+use crate::folder_lock::FolderLock;
 use crate::hashes::{hash, hash_shown};
-use crate::manifest::{Manifest, Occupant, check_name};
+use crate::inputs::Inputs;
+use crate::manifest::{self, Export, Manifest, Occupant, check_name};
+use crate::owners::{Owners, Verdict, enter};
+use crate::transaction::{Step, Transaction};
+use crate::unused::{Leftover, sort_out};
 use crate::{ExportSettings, Exported, Loader, Progress};
 
 /// An export that has been worked out and proved, but not yet written.
@@ -22,25 +26,29 @@ pub struct Plan {
     game: &'static dyn Game,
     folder: PathBuf,
     pub(crate) files: BTreeMap<String, Vec<u8>>,
+    /// What the folder's manifest is to say of the materials that hold up.
+    exports: Vec<Export>,
 }
 
 pub fn plan_export(loader: &Loader, documents: Vec<Document>, settings: &ExportSettings, progress: Progress) -> Plan {
     let (done, count) = (AtomicUsize::new(0), documents.len());
     let materials = (documents.into_par_iter())
         .map(|document| prepare(loader, document, settings, progress(done.fetch_add(1, Ordering::Relaxed), count)));
-    Plan::new(materials.collect(), settings)
+    let manifest = Manifest::empty(settings.folder());
+    Plan::new(materials.collect(), settings, &Owners::new(&manifest, loader, settings))
 }
 
 impl Plan {
-    pub(crate) fn new(mut materials: Vec<Exported>, settings: &ExportSettings) -> Self {
-        refuse_repeated_names(&mut materials, settings.game);
+    pub(crate) fn new(mut materials: Vec<Exported>, settings: &ExportSettings, owners: &Owners) -> Self {
+        refuse_repeated_names(&mut materials, settings.game, owners);
+        let inputs = Inputs::new(&materials, owners.manifest, settings);
         // Materials share files, so the batch is laid out again whenever one of them drops out.
-        let files = loop {
-            if let Some(files) = write_and_prove(&mut materials, settings) {
-                break files;
+        let (files, exports) = loop {
+            if let Some(layout) = write_and_prove(&mut materials, settings, owners, &inputs) {
+                break layout;
             }
         };
-        Self { materials, game: settings.game, folder: settings.folder().to_owned(), files }
+        Self { materials, game: settings.game, folder: settings.folder().to_owned(), files, exports }
     }
 
     /// Where a name in [`Exported::files`] goes.
@@ -51,31 +59,76 @@ impl Plan {
     /// Writes every file or, on a failure before the renames, none. Files that would not change are left alone,
     /// and one that we did not write is backed up first.
     pub fn commit(&self) -> Result<(), Diagnostic> {
-        self.stage()?.into_iter().try_for_each(Staged::commit)
+        let _lock = FolderLock::take(&self.folder)?;
+        self.commit_to(&mut Manifest::open(&self.folder))
     }
 
-    /// In an order that can be cut short anywhere: backups, textures, what refers to them, and the manifest.
-    fn stage(&self) -> Result<Vec<Staged>, Diagnostic> {
-        let mut files: Vec<_> = self.files.iter().collect();
-        files.sort_by_cached_key(|(name, bytes)| !is_image(name, bytes) && !self.game.holds_textures(name));
-        let mut manifest = Manifest::open(&self.folder);
-        let stage = |(name, bytes): (&String, &Vec<u8>)| {
-            let backup = match manifest.occupant(name, bytes)? {
-                Occupant::Same => return Ok(None),
-                Occupant::Ours => None,
-                Occupant::Foreign(old) => manifest.back_up(name, &old)?,
-            };
-            Ok(Some((backup, Staged::new(&manifest.path(name)?, bytes)?, name.clone(), hash(bytes))))
-        };
-        let staged: Vec<_> = files.into_par_iter().map(stage).collect::<Result<_, Diagnostic>>()?;
-        let (mut backups, mut replacements) = (Vec::new(), Vec::new());
-        for (backup, replacement, name, hash) in staged.into_iter().flatten() {
-            backups.extend(backup);
-            replacements.push(replacement);
-            manifest.record(&name, hash);
-        }
-        Ok(backups.into_iter().chain(replacements).chain(manifest.stage()?).collect())
+    /// The same, for a caller who has the folder's lock.
+    pub(crate) fn commit_to(&self, manifest: &mut Manifest) -> Result<(), Diagnostic> {
+        if self.files.is_empty() { Ok(()) } else { self.stage(manifest)?.commit() }
     }
+
+    /// Lists its materials in the manifest, and returns the textures of the exports that they replace.
+    pub(crate) fn enter(&self, manifest: &mut Manifest) -> Vec<Leftover> {
+        enter(manifest, &self.exports, &self.files)
+    }
+
+    /// In an order that can be cut short anywhere with every material still drawing.
+    fn stage(&self, manifest: &mut Manifest) -> Result<Transaction, Diagnostic> {
+        let staged = self.files.par_iter().map(|(name, bytes)| self.stage_file(name, bytes, manifest));
+        let mut steps: Vec<_> = staged.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        for (phase, step) in &steps {
+            if *phase != Phase::Backups {
+                manifest.record(step.name(), hash(&self.files[step.name()]));
+            }
+        }
+        let leftovers = self.enter(manifest);
+        for (name, hash) in sort_out(manifest, leftovers, &self.files) {
+            steps.push((Phase::Tidying, Step::removal(&name, hash)));
+        }
+        let (old, new) = (manifest.read(manifest::FILE_NAME)?, manifest.to_bytes());
+        if old.as_ref() != Some(&new) {
+            let step = Step::write(&self.folder, manifest::FILE_NAME, &new, old.as_deref().map(hash))?;
+            steps.push((Phase::Tidying, step));
+        }
+        steps.sort_by_key(|&(phase, _)| phase);
+        Ok(Transaction::new(&self.folder, steps.into_iter().map(|(_, step)| step).collect()))
+    }
+
+    fn stage_file(&self, name: &str, bytes: &[u8], manifest: &Manifest) -> Result<Vec<(Phase, Step)>, Diagnostic> {
+        let mut steps = Vec::new();
+        let old = match manifest.occupant(name, bytes)? {
+            Occupant::Same => return Ok(steps),
+            Occupant::Nothing => None,
+            Occupant::Ours(old) => Some(old),
+            Occupant::Foreign(old) => {
+                if let Some(backup) = manifest.backup_name(name, &old) {
+                    steps.push((Phase::Backups, Step::backup(&self.folder, &backup, &old)?));
+                }
+                Some(old)
+            }
+        };
+        let holds_textures = self.game.holds_textures(name);
+        let mut phase = if holds_textures || is_image(name, bytes) { Phase::Textures } else { Phase::Records };
+        let mut replaced = old.as_deref().map(hash);
+        if let Some(both) = old.filter(|_| holds_textures).and_then(|old| self.game.with_old_textures(bytes, &old)) {
+            steps.push((phase, Step::write(&self.folder, name, &both, replaced)?));
+            (phase, replaced) = (Phase::Tidying, Some(hash(&both)));
+        }
+        steps.push((phase, Step::write(&self.folder, name, bytes, replaced)?));
+        Ok(steps)
+    }
+}
+
+/// The order in which files reach their places.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Phase {
+    Backups,
+    Textures,
+    /// The files that refer to textures.
+    Records,
+    /// Old textures go, and the manifest is brought up to date.
+    Tidying,
 }
 
 pub(crate) fn is_image(name: &str, bytes: &[u8]) -> bool {
@@ -83,30 +136,52 @@ pub(crate) fn is_image(name: &str, bytes: &[u8]) -> bool {
         || crate::games().any(|game| game.image_decoder(bytes, name.as_ref()).is_some())
 }
 
-fn refuse_repeated_names(materials: &mut [Exported], game: &dyn Game) {
+/// The first of a name keeps it, unless another has it from an earlier export.
+fn refuse_repeated_names(materials: &mut [Exported], game: &dyn Game, earlier: &Owners) {
+    let mut sound: Vec<_> = materials.iter_mut().filter(|material| material.is_ok()).collect();
+    sound.sort_by_cached_key(|material| !earlier.has_exported(material));
     let mut owners = HashMap::new();
-    for material in materials.iter_mut().filter(|material| material.is_ok()) {
-        let key = (material.name.to_lowercase(), game.scope(&material.document));
-        let owner = owners.entry(key).or_insert_with(|| material.document.clone());
+    for material in sound {
+        let (owner, source) = owners
+            .entry((material.name.to_lowercase(), game.scope(&material.document)))
+            .or_insert_with(|| (material.document.clone(), material.source.clone()));
         if !Arc::ptr_eq(owner, &material.document) {
-            let (name, other) = (&material.name, owner.path.clone().unwrap_or_default());
+            let (name, other) = (&material.name, source.clone().unwrap_or_default());
             let error = Diagnostic::error(format_args!("{} is also called {name:?}", other.display()));
             material.say([error.on_field("name").with_help("give each material its own `name`")]);
         }
     }
 }
 
+/// The files of a batch, and what the manifest is to say of its materials.
+type Layout = (BTreeMap<String, Vec<u8>>, Vec<Export>);
+
 /// `None` if a material failed or had to be fitted, so that the rest must be written again.
-fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Option<BTreeMap<String, Vec<u8>>> {
+fn write_and_prove(
+    materials: &mut [Exported],
+    settings: &ExportSettings,
+    owners: &Owners,
+    inputs: &Inputs,
+) -> Option<Layout> {
     let (mut pending, jobs): (Vec<_>, Vec<_>) =
         materials.iter_mut().filter_map(|it| it.job().map(|job| (it, job))).unzip();
     if jobs.is_empty() {
-        return Some(BTreeMap::new());
+        return Some(Layout::default());
     }
-    let mut written = settings.game.write(&jobs, &settings.options);
-    let hashes: HashMap<_, _> = written.files.par_iter().map(|(name, bytes)| (name.clone(), hash(bytes))).collect();
+    let options = ExportOptions { shared_files: owners.files_of_others(&pending), ..settings.options.clone() };
+    let mut written = settings.game.write(&jobs, &options);
     refuse_outside_files(&mut written.outcomes);
     refuse_loose_files(&mut written.outcomes, settings);
+    inputs.spare(&pending, &mut written);
+
+    // This comes before the writer's own refusals, which may blame the material that was there first.
+    let verdicts = owners.judge(&pending, &written);
+    if verdicts.iter().flatten().any(|verdict| verdict.refusal.is_some()) {
+        for (material, verdict) in pending.iter_mut().zip(verdicts) {
+            material.say(verdict.and_then(|verdict| verdict.refusal));
+        }
+        return None;
+    }
     if !written.outcomes.iter().all(Result::is_ok) {
         pending.par_iter_mut().zip(written.outcomes).for_each(|(material, outcome)| match outcome {
             Err(Setback::NeedsFit) if material.fit.is_none() => material.fit(settings),
@@ -116,6 +191,7 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
         });
         return None;
     }
+    let hashes: HashMap<_, _> = written.files.par_iter().map(|(name, bytes)| (name.clone(), hash(bytes))).collect();
     let drawn = read_back(settings.game, &jobs, &written);
     let Written { files, outcomes } = written;
     let prove = |((material, drawn), outcome): ((&mut &mut Exported, _), &Outcome)| {
@@ -127,13 +203,17 @@ fn write_and_prove(materials: &mut [Exported], settings: &ExportSettings) -> Opt
     if pending.par_iter_mut().zip(drawn).zip(&outcomes).map(prove).filter(|holds| !holds).count() > 0 {
         return None;
     }
-    for (material, outcome) in pending.into_iter().zip(outcomes) {
-        if let Ok(Shipment { name, files, passes, notes, .. }) = outcome {
+    let mut exports = Vec::new();
+    for ((material, outcome), verdict) in pending.into_iter().zip(outcomes).zip(verdicts) {
+        if let (Ok(Shipment { name, files, passes, notes, .. }), Some(Verdict { export, warning, .. })) =
+            (outcome, verdict)
+        {
             (material.name, material.files, material.passes) = (name, files, material.passes.or(passes));
-            material.say(notes);
+            material.say(notes.into_iter().chain(warning));
+            exports.push(export);
         }
     }
-    Some(files)
+    Some((files, exports))
 }
 
 /// After a panic each job is read alone, so that it fails only what causes it.
@@ -173,7 +253,6 @@ fn refuse_loose_files(outcomes: &mut [Outcome], settings: &ExportSettings) {
 #[cfg(test)]
 mod tests {
     use fourpass_graph::fs;
-    use fourpass_kit::ExportOptions;
 
     use super::*;
 
@@ -197,10 +276,10 @@ mod tests {
                 let name = plan.files.keys().find(|name| name.to_lowercase().ends_with(ending));
                 plan.path(name.unwrap_or_else(|| panic!("no {ending} in {:?}", plan.files.keys()))).exists()
             };
-            let staged = plan.stage().unwrap();
+            let staged = plan.stage(&mut Manifest::empty(&plan.folder)).unwrap();
             assert!(!has(texture) && !has(user), "{target}");
-            for file in staged {
-                file.commit().unwrap();
+            for step in &staged.steps {
+                step.take(&plan.folder).unwrap();
                 assert!(has(texture) || !has(user), "{target}");
             }
             assert!(has(user), "{target}");

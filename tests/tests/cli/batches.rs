@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use fourpass_kit::ExportOptions;
 use fourpass_tests::Folder;
+use fourpass_tests::cost::Cost;
 use fourpass_workshop::{ExportSettings, Loader, Progress, Scope, Summary, game};
 
 use crate::{BLUE, GREEN, RED, Scratch, column, files, named, showing};
@@ -114,6 +115,33 @@ fn exports_side_by_side_all_arrive() {
     assert_eq!(Vec::from_iter(folder.snapshot("out").into_keys()), ["mod.pk3"]);
 }
 
+#[test]
+fn exports_side_by_side_take_turns_without_a_cache_folder() {
+    let folder = Folder::default();
+    (0..8).for_each(|number| folder.plain(&format!("m{number}"), [30 * number, 9, 0, 255]));
+    let export = "fourpass export --target thug2 --bundle all -o out";
+    folder.shell(&format!("ls *.mat.ron | XDG_CACHE_HOME=$PWD/m0.png xargs -P8 -n1 {export}")).ok();
+    assert_eq!(folder.run("check out/all.scn.xbx").ok().stdout, "8 of 8 materials are sound\n");
+    assert!(!folder.path("out/.fourpass-lock").exists());
+}
+
+#[test]
+fn a_change_in_the_installed_game_counts_as_a_change() {
+    for (target, image) in [("quake3", "textures/base/wall.tga"), ("morrowind", "textures/wall.tga")] {
+        let folder = Folder::default();
+        let paint = |name: &str, red| folder.image(name, 8, |x, _| [red, 30 * x as u8, 0, 255]);
+        paint("wall.tga", 200);
+        paint(&format!("game/{image}"), 200);
+        folder.write("a.mat.ron", showing("wall.tga").replace("tga\")", &format!("tga\", game_path: \"{image}\")")));
+        let export = format!("a.mat.ron --target {target} --game game -o out");
+        assert_eq!([unchanged(&folder, &export), unchanged(&folder, &export)], [[false], [true]], "{target}");
+        assert!(!folder.path("out").join(image).exists(), "{target}");
+        paint(&format!("game/{image}"), 10);
+        assert_eq!(unchanged(&folder, &export), [false], "{target}");
+        assert_eq!(folder.picture(&format!("out/{image}")), folder.picture("wall.tga"), "{target}");
+    }
+}
+
 /// Exports four materials to `out` through the library, on four threads.
 fn export_four(folder: &Folder, progress: Progress) -> Vec<Summary> {
     let loader = Loader::default();
@@ -183,4 +211,22 @@ fn make_runs_an_export_exactly_when_it_is_needed() {
     folder.write("a.mat.ron", showing("other.png"));
     folder.shell("rm -r 'my art'").ok();
     assert_eq!([ran(), ran()], [true, false]);
+}
+
+#[test]
+fn memory_does_not_grow_with_the_batch() {
+    let peak_of = |count: usize| {
+        let folder = Folder::default();
+        folder.image("in/0.bmp", 4096, |x, y| [x as u8, y as u8, 0, 255]);
+        for number in 0..count {
+            _ = std::fs::hard_link(folder.path("in/0.bmp"), folder.path(&format!("in/{number}.bmp")));
+            folder.write(&format!("in/m{number}.mat.ron"), showing(&format!("{number}.bmp")));
+        }
+        let cost = Cost::of(&folder, "export in --target celestial -o out");
+        cost.run.ok();
+        cost.megabytes
+    };
+    // Each image alone takes 67 MB.
+    let (few, many) = (peak_of(4), peak_of(10));
+    assert!(many < 1000.0 && many < few + 200.0, "{few} MB, then {many} MB");
 }

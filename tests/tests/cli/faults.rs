@@ -28,7 +28,7 @@ fn the_old_files_stay_whole() {
         noise(2);
         folder.shell(&format!("{SMALL_DISK} trap '' XFSZ; fourpass {command}")).fails_with(&["out/", "cannot write"]);
         assert!(folder.snapshot("out") == before, "{command}");
-        assert_eq!(folder.shell("find out -name '.fourpass-??????'").ok().stdout, "", "{command}");
+        assert_eq!(folder.shell("find out -name '.fourpass-*' ! -name .fourpass-written").ok().stdout, "", "{command}");
 
         assert_eq!(folder.shell(&format!("{SMALL_DISK} exec fourpass {command}")).code, None, "{command}");
         assert!(folder.snapshot("out") == before, "{command}");
@@ -53,6 +53,53 @@ fn a_disk_that_fills_up_at_the_last_file_changes_nothing() {
     let run = folder.shell(&format!("ulimit -c 0 -f 64; trap '' XFSZ; fourpass {export}"));
     run.fails_with(&["out/.fourpass-written", "cannot write"]);
     assert!(folder.snapshot("out") == before);
+}
+
+#[test]
+fn after_a_kill_at_any_point_the_material_draws_and_a_rerun_gives_the_same_bytes() {
+    let tiled = showing("a.png")
+        .replace("\"map\": Texmap(", "\"tiled\": UvTransform(tiling: (3, 3)), \"map\": Texmap(uv: \"tiled\", ");
+    for (options, file) in [
+        ("--target thug2 --into out/a.scn.xbx", "a.scn.xbx"),
+        ("--target thug2", "a.scn.xbx"),
+        ("--target quake3", "scripts/fourpass_a.shader"),
+        ("--target sc2 --into out/a.m3", "a.m3"),
+    ] {
+        let folder = Folder::default();
+        folder.plain("a", crate::RED);
+        folder.run(&format!("export a.mat.ron -o out {}", options.split(" --into").next().unwrap())).ok();
+        folder.fill("a.png", crate::GREEN);
+        folder.write("a.mat.ron", &tiled);
+        let export = format!("export a.mat.ron -o out {options}");
+        folder.shell(&format!("cp -r out before; fourpass {export}; mv out unbroken; cp -r before out")).ok();
+        for calls in ["rename", "unlink"] {
+            let mut count = 1;
+            while folder.kill_at(calls, count, &export) {
+                let case = format!("{options}, {calls} {count}");
+                let color = crate::sequences::first_texel(&folder, &format!("out/{file}"));
+                assert!([Some(crate::RED), Some(crate::GREEN)].contains(&color), "{case}: {color:?}");
+                let rerun = folder.shell(&format!("fourpass {export}; diff -r out unbroken"));
+                assert_eq!(rerun.code, Some(0), "{case}: {}{}", rerun.stdout, rerun.stderr);
+                folder.shell("rm -r out; cp -r before out").ok();
+                count += 1;
+            }
+            assert!(count > 3, "{options}");
+            folder.shell("rm -r out; cp -r before out").ok();
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_edited_between_a_kill_and_the_rerun_is_backed_up() {
+    let folder = Folder::default();
+    let export = "export a.mat.ron --target sc2 -o out";
+    folder.plain("a", crate::RED);
+    folder.run(export).ok();
+    folder.plain("a", crate::GREEN);
+    assert!(folder.kill_at("rename", 2, export));
+    folder.write("out/a.m3", "mine");
+    folder.run(export).ok();
+    assert_eq!((&*folder.text("out/a.m3.bak"), folder.color_of("out/a.m3")), ("mine", crate::GREEN));
 }
 
 #[test]

@@ -2,13 +2,16 @@
 
 mod bad_input;
 mod batches;
+mod conversions;
 mod docs;
 mod faults;
 mod found_by_fuzzing;
 mod limits;
+mod other_work;
 mod outputs;
 mod results;
 mod saved_files;
+mod sequences;
 mod text;
 mod usage;
 mod watch;
@@ -37,6 +40,9 @@ const TARGETS: [&str; 12] = [
     "lithtech",
 ];
 
+/// One target of each family of games.
+const FAMILIES: [&str; 6] = ["thug2", "quake3", "celestial", "morrowind", "sc2", "lithtech"];
+
 /// The text of a material that shows one image. Its node is on line 4.
 fn showing(image: &str) -> String {
     format!(
@@ -58,6 +64,9 @@ trait Scratch {
     fn color_of(&self, material: &str) -> [u8; 4];
     /// The bytes and date of every file under a folder, but for the hidden ones.
     fn snapshot(&self, folder: &str) -> BTreeMap<String, (Vec<u8>, SystemTime)>;
+    /// Runs `fourpass`, and kills it just before it makes one of these system calls for the `count`th time.
+    /// Returns whether it got that far.
+    fn kill_at(&self, calls: &str, count: usize, arguments: &str) -> bool;
 }
 
 impl Scratch for Folder {
@@ -83,6 +92,13 @@ impl Scratch for Folder {
             (name, (std::fs::read(file.path()).unwrap(), file.metadata().unwrap().modified().unwrap()))
         };
         files.map(entry).collect()
+    }
+
+    fn kill_at(&self, calls: &str, count: usize, arguments: &str) -> bool {
+        let strace = format!("strace -o /dev/null -e trace=/^{calls} -e inject=/^{calls}:signal=KILL:when={count}");
+        let run = self.shell(&format!("exec {strace} fourpass {arguments}"));
+        assert!(matches!(run.code, None | Some(0 | 1)) && !run.stderr.contains("strace:"), "{}", run.stderr);
+        run.code.is_none()
     }
 }
 

@@ -104,10 +104,22 @@ impl Data {
         Some(Self { files: Files::new(std::iter::once(Mount::Folder(folder)).chain(packed)), archives })
     }
 
+    /// Whether it has an archive of Morrowind's kind, or else of Oblivion's.
+    pub fn has_archive(&self, is_morrowind: bool) -> bool {
+        let mark: &[u8] = if is_morrowind { &[0, 1, 0, 0] } else { b"BSA\0" };
+        let mut paths = self.files.mounts.iter().filter_map(Mount::archive_path);
+        paths.any(|path| GameFile::at(path).open().and_then(read_mark).is_ok_and(|start| start == mark))
+    }
+
     /// A warning for each archive that cannot be opened.
     pub fn damaged(&self) -> impl Iterator<Item = Diagnostic> {
         self.archives.iter().filter_map(|archive| archive.index().err().cloned())
     }
+}
+
+fn read_mark(mut archive: impl io::Read) -> io::Result<[u8; 4]> {
+    let mut mark = [0; 4];
+    archive.read_exact(&mut mark).map(|()| mark)
 }
 
 impl GameData for Data {

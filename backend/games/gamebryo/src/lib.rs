@@ -112,6 +112,10 @@ impl Game for Engine {
         model.mesh(&shapes).map_err(|error| error.in_file(path))
     }
 
+    fn is_installed_in(&self, folder: &Path) -> bool {
+        data::Data::open(folder).is_some_and(|data| data.has_archive(self.0 == Layout::Morrowind))
+    }
+
     fn open_data(&self, folder: &Path) -> Option<Box<dyn GameData>> {
         let data = (self.0 == Layout::Morrowind).then(|| data::Data::open(folder))??;
         Some(Box::new(data))

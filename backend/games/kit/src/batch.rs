@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use fourpass_graph::Diagnostic;
 use fourpass_passes::Unsupported;
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Content, Job, Outcome, Shipment, Written, guarded, names};
+use crate::{Content, Job, Outcome, Shipment, TextureMark, Written, guarded, names};
 
 const STEP: &str = "writing";
 
@@ -102,6 +103,7 @@ pub fn write_batch<W: Writer>(jobs: &[Job], open: impl Fn() -> Result<W, Diagnos
 fn write_all<W: Writer>(jobs: &[Job], mut writer: W) -> Result<Written, BatchFailure> {
     let lower = |job: &Job| {
         let mut shipment = Shipment { name: job.name.clone(), ..Shipment::default() };
+        shipment.footprint.archive = writer.archive();
         let record = guarded(STEP, || writer.lower(job, &mut shipment))??;
         Ok::<_, Setback>((record, shipment))
     };
@@ -147,7 +149,9 @@ impl Claims {
         if let Some(path) = &shipment.clash {
             return Err(Diagnostic::error(format_args!("two different images have the `game_path` {path:?}")));
         }
-        let owner = &shipment.name;
+        let (owner, footprint) = (&shipment.name, &mut shipment.footprint);
+        footprint.holder = shipment.files.first().cloned().unwrap_or_default();
+        footprint.is_alone = shipment.records.iter().any(|(path, _)| *path == footprint.holder);
         for (path, bytes) in std::mem::take(&mut shipment.records) {
             if let Some(Claim { owner, .. }) = self.0.get(&W::file_key(&path)) {
                 let error = Diagnostic::error(format_args!("another material, {owner:?}, is written to {path}"));
@@ -162,17 +166,24 @@ impl Claims {
                 return Err(error.with_help(W::CLASH_HELP));
             }
             let claim = self.0.entry(W::file_key(&path)).or_insert(Claim { path, content, owner: owner.clone() });
+            let identity = if let Content::Later { identity, .. } = claim.content { Some(identity) } else { None };
+            footprint.textures.insert(claim.path.clone(), TextureMark { hash: 0, identity });
             shipment.files.push(claim.path.clone());
         }
         Ok(())
     }
 
-    /// A file that cannot be made fails the materials that need it.
+    /// Makes the files, and notes their hashes in the footprints. One that cannot be made fails those that need it.
     fn make_files(self, outcomes: &mut [Outcome]) -> BTreeMap<String, Vec<u8>> {
         let make = |(_, claim): (_, Claim)| (claim.path, guarded(STEP, || claim.content.into_bytes()).flatten());
         let made: BTreeMap<_, _> = self.0.into_par_iter().map(make).collect();
+        let hashes: HashMap<_, _> =
+            made.par_iter().filter_map(|(path, bytes)| Some((path, xxh3_64(bytes.as_ref().ok()?)))).collect();
         for outcome in outcomes {
-            let Ok(Shipment { files, .. }) = outcome else { continue };
+            let Ok(Shipment { files, footprint, .. }) = outcome else { continue };
+            for (path, mark) in &mut footprint.textures {
+                mark.hash = hashes.get(path).copied().unwrap_or_default();
+            }
             if let Some(error) = files.iter().find_map(|path| made.get(path)?.as_ref().err()) {
                 *outcome = Err(error.clone().into());
             }

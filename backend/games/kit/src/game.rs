@@ -2,10 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
 
+use crate::files::entries_of;
 use crate::{Decoder, ExportOptions, Importer, Job, Written, names, read_back};
 
 /// One target. It has to give `target`, `write`, `imports` and `import`; the rest have defaults.
@@ -15,6 +17,11 @@ pub trait Game: Sync {
     /// The name of a material that has none, from its file's stem.
     fn default_name(&self, stem: &str) -> String {
         stem.to_owned()
+    }
+
+    /// What to call a material that another game calls `name`. A name that this game takes stays as it is.
+    fn converted_name(&self, name: &str) -> String {
+        name.to_owned()
     }
 
     /// Whether the record of an import from this target can be written as it is.
@@ -54,6 +61,12 @@ pub trait Game: Sync {
     /// Whether a written file that is not itself an image holds textures, so that other files refer to it.
     fn holds_textures(&self, _name: &str) -> bool {
         false
+    }
+
+    /// The `new` version of such a file, with the textures that only the `old` one has. It stands in for both while
+    /// the files that refer to it are replaced. `None` if `new` will do.
+    fn with_old_textures(&self, _new: &[u8], _old: &[u8]) -> Option<Vec<u8>> {
+        None
     }
 
     /// What the game would draw for each job, from the written bytes alone, in terms of the graph's own UV sets.
@@ -96,6 +109,12 @@ pub trait Game: Sync {
     /// The geometry of a file that it imports: the shapes that use `material`, or all if none does.
     fn mesh(&self, path: &Path, _material: &str) -> Result<Mesh, Diagnostic> {
         Err(Diagnostic::error("this kind of file holds no mesh").in_file(path))
+    }
+
+    /// Whether this folder is surely an installation of this game, and not of another that has images of the same names.
+    fn is_installed_in(&self, folder: &Path) -> bool {
+        let is_archive = |file: &PathBuf| self.archive_extension().is_some_and(|own| has_extension(file, &[own]));
+        entries_of(folder).iter().any(is_archive)
     }
 
     /// Its images under `--game`, if that folder has archives or rules of this game's kind.

@@ -1,6 +1,6 @@
 //! What goes into a game's writer, and what comes out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use fourpass_passes::Stack;
 use fourpass_render::{Material, Mesh};
 use image::RgbaImage;
 
-use crate::{Setback, Shipment};
+use crate::{Setback, Shipment, names};
 
 /// One material to write.
 #[derive(Clone)]
@@ -85,9 +85,20 @@ pub struct ExportOptions {
     pub is_batch: bool,
     /// The folder given as `--game`.
     pub game: Option<PathBuf>,
+    /// The file that `mesh` was read from.
+    pub mesh_file: Option<PathBuf>,
+    /// Take the names and files that other materials have in the destination.
+    pub replaces_others: bool,
+    /// For [`is_shared`](Self::is_shared), by [`names::key`].
+    pub shared_files: BTreeSet<String>,
 }
 
 impl ExportOptions {
+    /// Whether this file of the destination holds earlier exports of other materials, which must stay in it.
+    pub fn is_shared(&self, file: &str) -> bool {
+        self.shared_files.contains(&names::key(file))
+    }
+
     /// For an export that is only looked at: its destination holds no earlier exports, and is never made.
     pub fn nowhere() -> Self {
         Self { destination: std::env::temp_dir().join(".fourpass-nowhere"), ..Self::default() }

@@ -36,4 +36,4 @@ pub use importer::Importer;
 pub use job::{ExportOptions, GraphImage, Job, Outcome, Written};
 pub use origin::Origin;
 pub use read_back::{drawn_for, import_written};
-pub use shipment::{Content, Shipment};
+pub use shipment::{Content, Footprint, Shipment, TextureMark};

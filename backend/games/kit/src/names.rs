@@ -36,6 +36,11 @@ pub fn contained(name: &str) -> String {
     if parts.is_empty() { "_".into() } else { parts.join("/") }
 }
 
+/// Eight letters that keep two names apart after they have been shortened or spelt more plainly.
+pub fn digest(name: &str) -> String {
+    format!("{:08x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()) >> 32)
+}
+
 /// The way from the file at `from` to the file at `to`.
 pub fn relative(from: &str, to: &str) -> String {
     let folders = |path| str::rsplit_once(path, '/').into_iter().flat_map(|(folder, _)| folder.split('/'));

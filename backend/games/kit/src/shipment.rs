@@ -61,10 +61,39 @@ pub struct Shipment {
     pub files: Vec<String>,
     /// What [`Game::read_back`](crate::Game::read_back) has to hold the files against, beside the graph.
     pub evidence: Natives,
+    /// The batch fills this in.
+    pub footprint: Footprint,
     pub(crate) records: Vec<(String, Vec<u8>)>,
     pub(crate) textures: BTreeMap<String, Content>,
     /// A path that it has given two different textures.
     pub(crate) clash: Option<String>,
+}
+
+/// The room that a material takes in the destination, which later exports must leave to it.
+#[derive(Clone, Default)]
+pub struct Footprint {
+    /// The archive that the other paths are inside, if there is one.
+    pub archive: Option<String>,
+    /// The file that holds its record.
+    pub holder: String,
+    /// Whether that file is made afresh, with nothing else in it.
+    pub is_alone: bool,
+    pub textures: BTreeMap<String, TextureMark>,
+}
+
+/// Enough of a texture file to tell it from another.
+#[derive(Clone, Copy)]
+pub struct TextureMark {
+    /// Of its bytes.
+    pub hash: u64,
+    /// As in [`Content::Later`]. It means nothing to another run of the program.
+    pub(crate) identity: Option<u64>,
+}
+
+impl TextureMark {
+    pub fn is_like(self, other: Self) -> bool {
+        self.hash == other.hash || self.identity.is_some() && self.identity == other.identity
+    }
 }
 
 impl Shipment {

@@ -98,6 +98,11 @@ impl Game for Neversoft {
         FileKind::of(name) == Some(FileKind::Dictionary)
     }
 
+    fn with_old_textures(&self, new: &[u8], old: &[u8]) -> Option<Vec<u8>> {
+        let parse = |bytes: &[u8]| format::dictionary::Dictionary::parse(bytes.to_vec()).ok();
+        parse(new)?.with_entries_of(&parse(old)?)
+    }
+
     fn read_back(&self, jobs: &[Job], written: &Written) -> Vec<Result<Material, Diagnostic>> {
         export::read_back(*self, jobs, written)
     }

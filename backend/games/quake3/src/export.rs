@@ -153,6 +153,27 @@ fn checked_name(name: &str) -> Result<String, Diagnostic> {
     Ok(name.replace('\\', "/"))
 }
 
+/// `name` if the engine takes it, or else a path below `textures` that is near to it.
+pub fn converted_name(name: &str) -> String {
+    if checked_name(name).is_ok() {
+        return name.to_owned();
+    }
+    // An extension says nothing about the material, but the number of `Plane.001` does.
+    let (stem, ending) = names::split_extension(name);
+    let stem = if ending.bytes().all(|letter| letter.is_ascii_alphabetic()) { stem } else { name };
+    let parts: Vec<_> = names::contained(stem).split('/').map(fourpass_scripts::identifier).collect();
+    let mut path = match parts[..parts.len() - 1].iter().position(|folder| folder == "textures") {
+        Some(start) => parts[start..].join("/"),
+        None => format!("textures/fourpass/{}", parts.join("/")),
+    };
+    if path.len() > MAX_PATH || !name.is_ascii() {
+        let ending = format!("_{}", names::digest(name));
+        path.truncate(MAX_PATH - ending.len());
+        path += &ending;
+    }
+    path
+}
+
 /// What the map editor and compiler need to know about a new shader.
 fn for_mappers(name: &str, shader: &Shader) -> Vec<Global> {
     let Some(first) = shader.stages.first().filter(|_| names::key(name).starts_with("textures/")) else {

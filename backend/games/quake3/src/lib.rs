@@ -67,6 +67,10 @@ impl Game for Quake3 {
         fit::fit(material, name, options)
     }
 
+    fn converted_name(&self, name: &str) -> String {
+        export::converted_name(name)
+    }
+
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
         write_batch(jobs, || export::ShaderWriter::open(jobs, options))
     }

@@ -50,8 +50,9 @@ impl NewScene {
         }
         let source_uvs = Arc::new(shapes.iter().map(|shape| shape.uvs.clone()).collect());
         let mut scene = Self { format, shapes, source_uvs, materials: BTreeMap::new(), places: BTreeMap::new() };
-        let path = options.destination.join(scene_name(&stem(jobs, options), format));
-        let is_bundle = options.bundle.is_some() || options.is_batch || jobs.len() > 1;
+        let file = scene_name(&stem(jobs, options), format);
+        let path = options.destination.join(&file);
+        let is_bundle = options.bundle.is_some() || options.is_batch || jobs.len() > 1 || options.is_shared(&file);
         let mut dictionary = Dictionary::empty(format).bytes;
         if is_bundle && path.exists() {
             let earlier =

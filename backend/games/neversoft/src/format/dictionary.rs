@@ -65,6 +65,13 @@ impl Dictionary {
         &self.bytes[entry.range.clone()]
     }
 
+    /// The file with the entries of `other` that it lacks. `None` if there are none, or they cannot go in it.
+    pub fn with_entries_of(&self, other: &Self) -> Option<Vec<u8>> {
+        let lacking = other.entries.iter().filter(|entry| self.get(entry.id).is_none());
+        let added: Vec<_> = lacking.map(|entry| other.bytes_of(entry)).collect();
+        if added.is_empty() || self.is_thaw != other.is_thaw { None } else { self.extended(&added).ok() }
+    }
+
     /// The file with these entries after its own.
     pub fn extended(&self, added: &[&[u8]]) -> Result<Vec<u8>, Diagnostic> {
         let own = self.entries.iter().map(|entry| self.bytes_of(entry));
