@@ -47,8 +47,8 @@ fn stays_whole(target: &str, name: &str, into: Option<&str>) {
     }
     assert_eq!(written.len(), originals.len() + 1, "only .fourpass-written is new in {written:?}");
 
-    // This shows that the check above can tell the two apart.
-    folder.write(material, folder.text(material).replace("nodes: {", r#"nodes: { "spare": Time(),"#));
+    // This shows that the check above can tell the two apart. Some writers take lesser edits without a fit.
+    folder.write(material, folder.text(material).replacen("Texmap(", "Texmap(invert: true, ", 1));
     assert!(export_fits(&folder, material, &options), "an edit goes unnoticed");
 }
 
