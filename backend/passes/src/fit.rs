@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::surface::Lighting;
+use fourpass_graph::surface::{BlendState, Lighting};
 use fourpass_graph::{Diagnostic, Severity};
 use fourpass_render::Material;
 
@@ -11,8 +11,9 @@ use crate::approximate::approximate;
 use crate::compiler::{Compiled, Compiler};
 use crate::prepare::losses::{Losses, misses_light};
 use crate::prepare::normalise::normalised;
+use crate::refusal::does_not_fit;
 use crate::search::Goal;
-use crate::{Cancel, Matching, Mismatch, Natives, Refusal, STRATEGIES, Stack, Strategy, Target};
+use crate::{Cancel, Matching, Mismatch, Natives, Refusal, STRATEGIES, Setting, Stack, Strategy, Target};
 
 #[derive(Clone, Debug)]
 pub struct FitOptions {
@@ -76,8 +77,26 @@ pub fn fit_with(
         Prepared::new(material, name, target, options).and_then(|prepared| prepared.compile(options, strategies));
     match options.cancel.refusal() {
         Some(reason) => Err(Refusal::of(vec![reason])),
-        None => Ok(compiled?.fit),
+        None => match compiled {
+            Ok(compiled) => Ok(compiled.fit),
+            Err(refusal) => Err(blend_at_fault(material, name, target, options).unwrap_or(refusal)),
+        },
     }
+}
+
+/// The refusal for a material that would fit but for its blend with the frame buffer. The search tries other blends in
+/// place of one that the game lacks, and how those fail says nothing of the cause.
+fn blend_at_fault(material: &Material, name: &str, target: &'static Target, options: &FitOptions) -> Option<Refusal> {
+    let refused =
+        (target.check_surface)(&material.surface).err().filter(|refused| refused.setting == Setting::Blend)?;
+    let mut opaque = material.clone();
+    opaque.surface.blend = BlendState::OPAQUE;
+    let prepared = Prepared::new(&opaque, name, target, options).ok()?;
+    prepared.compiler(options).compile(&prepared.material).ok()?;
+    let BlendState { source, destination, .. } = material.surface.blend;
+    let why = format!("it blends with the frame buffer by ({source}, {destination}), and {}", refused.why);
+    let help = "choose another `blend`; or `--approximate` writes the nearest fit";
+    Some(Refusal::of(vec![does_not_fit(target, why).on_field("surface.blend").with_help(help)]))
 }
 
 /// A material that has been through the target's matchers, and is ready for the search.

@@ -93,7 +93,9 @@ impl fmt::Display for Value {
                 // `ron` would also escape apostrophes and accents, which a path would read back as folders.
                 f.write_char('"')?;
                 for c in text.chars() {
-                    if c == '"' || c == '\\' || c.is_control() {
+                    if c.is_control() {
+                        write!(f, "{}", c.escape_unicode())
+                    } else if c == '"' || c == '\\' {
                         write!(f, "{}", c.escape_debug())
                     } else {
                         f.write_char(c)

@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
             Some(inside) if is_path || !inside.contains('\\') => inside.replace("\\\"", "\""),
             _ => ron::from_str(written).unwrap_or_else(|_| inside.unwrap_or(written).to_owned()),
         };
-        if is_path { text.replace("\\\\", "/").replace('\\', "/") } else { text }
+        if is_path { read_path(&text) } else { text }
     }
 
     /// One to four numbers in brackets, with comments or in any of RON's notations.
@@ -257,4 +257,22 @@ impl<'a, K: Deserialize<'a>, const IS_RECORD: bool> Visitor<'a> for Pairs<'a, K,
         }
         Ok(self)
     }
+}
+
+/// A backslash is a separator, typed once or twice, unless it spells a control character, as in `\u{1}`. Some games'
+/// names have those.
+fn read_path(written: &str) -> String {
+    let once = written.replace("\\\\", "/");
+    let mut parts = once.split('\\');
+    let mut path = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let control = part.strip_prefix("u{").and_then(|rest| rest.split_once('}')).and_then(|(digits, rest)| {
+            let letter = char::from_u32(u32::from_str_radix(digits, 16).ok()?)?;
+            letter.is_control().then_some((letter, rest))
+        });
+        let (letter, rest) = control.unwrap_or(('/', part));
+        path.push(letter);
+        path.push_str(rest);
+    }
+    path
 }

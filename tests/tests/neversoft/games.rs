@@ -99,3 +99,16 @@ fn a_masked_first_pass_reads_the_frame_buffers_alpha_in_thug1() {
     let graph = folder.text(&format!("back/it/{:#010x}.mat.ron", record.id));
     assert!(graph.contains("source_factor: OneMinusDstAlpha, destination_factor: DstAlpha"), "{graph}");
 }
+
+#[test]
+fn a_blend_that_no_other_can_stand_in_for_is_named_as_the_cause() {
+    let folder = studio();
+    let rest = r#"output: (color: "base"), surface: (blend: Factors, source_factor: OneMinusDstColor, destination_factor: One)"#;
+    folder.image("base.png", 16, |x, _| [200, x as u8 * 8, 60, 255]);
+    folder.material("it.mat.ron", BASE, rest);
+    for target in ["thug2", "sc2", "lithtech"] {
+        folder
+            .run(&format!("check it.mat.ron --target {target}"))
+            .fails_with(&["frame buffer by (OneMinusDstColor, One)"]);
+    }
+}

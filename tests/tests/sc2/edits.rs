@@ -162,3 +162,13 @@ fn a_changed_tiling_wrap_mode_or_key_fails_the_proof() {
     // U of the first vertex, after its position, bones and normal.
     assert!(!with(|raw| raw.follow(raw.model() + 100) + 24, 0x0800_0400));
 }
+
+#[test]
+fn an_unlit_glow_in_the_teams_colour_fits() {
+    let folder = studio();
+    let nodes = r#""e": Texmap(image: "a.png", channel: G), "team": TeamColor(),
+        "w": Blend(mode: Add, layer: "team", opacity: "e.a", clamp: false, ignore_alpha: true), "c": Multiply(a: "w", b: 2)"#;
+    let rest = r#"output: (color: "c", alpha: 0.6), surface: (lighting: Unlit, blend: AlphaAdd)"#;
+    export(&folder, nodes, rest);
+    assert_alike(&folder, "Mat.mat.ron", "out/Mat.m3#Mat");
+}

@@ -134,3 +134,21 @@ fn the_mesh_must_have_what_the_graph_reads() {
     );
     folder.run("export Mat.mat.ron --target sc2 -o mod --into unit.m3").fails_with(&["no UV set 1"]);
 }
+
+#[test]
+fn a_name_with_control_characters_or_a_backslash_finds_its_material() {
+    let (folder, mut raw) = unit();
+    raw.duplicate(raw.model() + 312, 280, 0, "a\\b\u{2}\t~");
+    folder.write("unit.m3", &raw.0);
+    folder.run("import unit.m3 -o back").ok();
+    let file = "back/unit/a_b___.mat.ron";
+    folder.write(file, folder.text(file).replace("draw_order: 5", "draw_order: 7"));
+    folder.run(&format!("export {file} --target sc2 -o mod --into unit.m3")).ok();
+    let after = Raw(folder.bytes("mod/unit.m3"));
+    assert_eq!([0, 1, 2].map(|index| after.word(after.material() + 280 * index + 24)), [5, 5, 7]);
+
+    folder.material("Odd.mat.ron", "", r#"name: "Odd\u{1f}", output: (color: 1)"#);
+    folder.run("export Odd.mat.ron --target sc2 -o out").ok();
+    let odd = Raw(folder.bytes("out/Odd_.m3"));
+    assert_eq!(odd.text(odd.material()), "Odd\u{1f}");
+}

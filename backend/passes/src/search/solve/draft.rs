@@ -2,13 +2,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use fourpass_graph::ir::{Builder, Expr, Input, Sampler};
+use fourpass_graph::ir::{Builder, Expr, Input, Op, Sampler};
 use fourpass_image::AlphaUse;
 use glam::DAffine2;
 
 use super::generators::{Generators, Matched};
 use super::parts::{Part, Splitter};
 use super::reuse::showing_image;
+use crate::analyse::operands::behind;
 use crate::analyse::probes::{Plane, Probes};
 use crate::analyse::tags::{Group, Tags};
 use crate::analyse::words::formula;
@@ -133,9 +134,12 @@ impl<'a> Drafter<'a> {
 
         // Each variant of the pass asks less of the target than the one before, and more of the baker.
         let mut variants: Vec<_> = self.ready_made(&base, map, texel).into_iter().map(|pass| (pass, None)).collect();
-        variants
-            .extend(self.to_bake(&base, map, is_timed, texel).into_iter().map(|(pass, recipe)| (pass, Some(recipe))));
+        // Only the game can put the team's colour into a texel, and a bake of it would hide the other ways.
+        let shows_team = self.shows_team(texel);
+        let baked = if shows_team { Vec::new() } else { self.to_bake(&base, map, is_timed, texel) };
+        variants.extend(baked.into_iter().map(|(pass, recipe)| (pass, Some(recipe))));
         let mut objection = match map {
+            _ if shows_team => Some("the team colour cannot be baked into a texture".into()),
             Some(Group::Stream(index)) => self.tags.streams[index].coords.as_ref().err().cloned(),
             _ => None,
         };
@@ -153,6 +157,15 @@ impl<'a> Drafter<'a> {
             }
         }
         Err(Rejection { objection })
+    }
+
+    fn shows_team(&self, texel: Texel<'a>) -> bool {
+        if !self.target.mixes_team_color {
+            return false;
+        }
+        let roots: Vec<_> = texel.color.iter().chain(&texel.alpha).map(|value| value.val()).collect();
+        let program = self.ir.program();
+        behind(&program, &roots).into_iter().any(|val| program[val].op == Op::Input(Input::TeamColor))
     }
 
     /// A pass with the first of these colours that the target accepts.
