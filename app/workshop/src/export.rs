@@ -139,7 +139,15 @@ impl Exported {
         let proved = drawn.and_then(|drawn| {
             let graph = self.graph.as_ref().expect("a job has its graph");
             let target = settings.game.target();
-            let proof = guarded("proving", || prove_written(graph, self.fit.as_ref(), &drawn, target, &settings.fit))?;
+            let measure = |drawn: &Material| {
+                guarded("proving", || prove_written(graph, self.fit.as_ref(), drawn, target, &settings.fit))
+            };
+            let mut proof = measure(&drawn)?;
+            let played = settings.game.as_played(&drawn);
+            if let Some(played) = &played {
+                proof.game_error = measure(played)?.game_error;
+            }
+            let drawn = played.unwrap_or(drawn);
             (self.error, self.game_error, self.drawn) = (Some(proof.error), Some(proof.game_error), Some(drawn));
             proof.refusal.map_or(Ok(()), Err)
         });

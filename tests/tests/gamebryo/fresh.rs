@@ -196,7 +196,9 @@ fn a_bumped_reflection_under_a_gloss_map_takes_an_effect() {
         assert_eq!(paths, ["sky.dds", "gloss.dds", "bump.dds"]);
         let texturing = seen.property("m", "NiTexturingProperty");
         let matrix = ["m_11", "m_21", "m_12", "m_22"].map(|it| number(&texturing["bump_map_matrix"][it]));
-        assert_near(&matrix, &[0.1, 0.0, 0.2, 0.1], 1e-6);
+        // OpenMW shifts V up the image.
+        let down = if seen.version() == VERSIONS[0] { -1.0 } else { 1.0 };
+        assert_near(&matrix, &[0.1, 0.0, 0.2 * down, 0.1 * down], 1e-6);
         assert_eq!([&texturing["bump_map_luma_scale"], &texturing["bump_map_luma_offset"]], [0.0, 1.0]);
     }
 }

@@ -96,3 +96,42 @@ fn a_game_path_cannot_lead_out_of_the_export() {
     let report = folder.run("export m.mat.ron --target morrowind -o deep/out --json").ok().json();
     assert_eq!(report["materials"][0]["files"], serde_json::json!(["meshes/m.nif", "textures/away.dds"]));
 }
+
+#[test]
+fn openmw_also_looks_in_bookart_and_under_the_bare_file_name() {
+    for (named, stored) in
+        [("BookArt/tx_map.tga", "bookart/tx_map.dds"), ("textures/old/tx_map.tga", "textures/tx_map.dds")]
+    {
+        let folder = model(named);
+        folder.write("game/Data Files/textures/other.dds", dds(1));
+        folder.write(&format!("game/Data Files/{stored}"), dds(40));
+        assert_eq!(red(&folder), 40, "{named}");
+    }
+}
+
+#[test]
+fn a_texture_that_is_itself_a_model_imports_as_a_placeholder_that_check_accepts() {
+    let folder = model("fur.nif");
+    for path in ["mod/meshes/fur.nif", "game/textures/fur.nif"] {
+        folder.write(path, folder.bytes("mod/meshes/m.nif"));
+    }
+    let said = folder.run("import mod/meshes/m.nif --game game -o in").ok().stderr;
+    assert!(said.contains("\"fur.nif\" lies in a NIF file of its own"), "{said}");
+    folder.run("check in/m/m.mat.ron --game game --target morrowind").ok();
+}
+
+#[test]
+fn a_named_image_of_an_odd_size_is_written_with_sides_that_are_powers_of_two() {
+    let folder = Folder::default();
+    let stripes = RgbaImage::from_fn(90, 50, |x, y| Rgba([(x / 9 % 2 * 200) as u8, (y * 5) as u8, 60, 255]));
+    folder.write("odd.tga", tga_file(&stripes));
+    let targets = [("morrowind", "tga"), ("oblivion", "dds"), ("sc2", "dds")];
+    for ((target, named), wrap) in targets.into_iter().flat_map(|target| [(target, "Repeat"), (target, "Clamp")]) {
+        let nodes = format!(r#""t": Texmap(image: "odd.tga", game_path: "textures/odd.{named}", wrap_v: {wrap}),"#);
+        folder.material("m.mat.ron", &nodes, r#"output: (color: "t"),"#);
+        folder.run(&format!("export m.mat.ron --target {target} -o {target}")).ok();
+        let header = folder.bytes(&format!("{target}/textures/odd.dds"));
+        let [height, width] = [12, 16].map(|at| u32::from_le_bytes(header[at..at + 4].try_into().unwrap()));
+        assert!(width.is_power_of_two() && height.is_power_of_two() && width > 90 && height > 50, "{width}x{height}");
+    }
+}

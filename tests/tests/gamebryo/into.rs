@@ -81,7 +81,12 @@ fn one_shape_changes_and_all_that_it_shared_stays() {
 
         let overlay = "Left overlay 1";
         assert_near(&new.uv(overlay, ("base", 0), 2, 1.0), &[0.0, 1.5], 1e-6);
-        assert_eq!(new.at(&new.named(overlay)["data"])["vertices"], old.at(&old.named("Left")["data"])["vertices"]);
+        // The triangle faces up Z, and OpenMW needs its overlay lifted off it.
+        let lift = if new.version() == readers::VERSIONS[0] { 0.03 } else { 0.0 };
+        for (vertex, [x, y]) in [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]].into_iter().enumerate() {
+            let position = &new.at(&new.named(overlay)["data"])["vertices"][vertex];
+            assert_near(&readers::parts(position, "xyz"), &[x, y, lift], 1e-8);
+        }
         let alpha = number(&new.property(overlay, "NiAlphaProperty")["flags"]) as u32;
         assert_eq!([alpha & 1, alpha >> 5 & 15], [1, 0], "it adds to the frame buffer");
         assert_eq!(new.property(overlay, "NiZBufferProperty")["flags"], 1);

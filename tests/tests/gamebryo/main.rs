@@ -1,6 +1,8 @@
 //! Morrowind, Gamebryo and Oblivion, end to end.
 
 mod bad_input;
+mod bundles;
+mod companions;
 mod embedded;
 mod equations;
 mod fresh;
@@ -8,6 +10,8 @@ mod game_folder;
 mod into;
 mod laying_out;
 mod oblivion;
+mod one_shots;
+mod openmw;
 mod readers;
 mod round_trips;
 mod samples;

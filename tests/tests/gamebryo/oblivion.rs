@@ -79,3 +79,14 @@ fn a_normal_map_that_the_game_has_is_not_written_and_still_counts_in_the_proof()
     assert_eq!(report["materials"][0]["files"], serde_json::json!(["meshes/m.nif"]));
     assert!(report["materials"][0]["error"]["mean"].as_f64().unwrap() < 0.5, "{report}");
 }
+
+#[test]
+fn a_tint_on_a_missing_texture_with_vertex_colours_is_refused_by_its_cause() {
+    let folder = studio();
+    let nodes = r#""t": Texmap(game_path: "jar.dds"), "vertex": VertexColor(), "painted": Multiply(a: "t", b: "vertex.rgb"),
+        "out": Multiply(a: "painted", b: (0.5, 1, 0.7)),"#;
+    folder.material("m.mat.ron", nodes, r#"output: (color: "out"),"#);
+    let run =
+        folder.run("check m.mat.ron --target oblivion").fails_with(&["tint must be baked", "missing", "`--game`"]);
+    assert!(!run.stderr.contains("oblivion_slots"), "{}", run.stderr);
+}

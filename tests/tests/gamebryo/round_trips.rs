@@ -51,9 +51,23 @@ const OUT: &str = r#"output: (color: "out"),"#;
 
 #[test]
 fn three_motions_fill_base_dark_and_glow() {
-    let graph =
-        fits(r#""ab": Multiply(a: "a", b: "b"), "out": Blend(mode: Add, base: "ab", layer: "c"),"#, OUT, "quad");
-    assert!(graph.contains(r#""dark""#) && graph.contains(r#""glow""#) && !graph.contains("overlay"), "{graph}");
+    let nodes = r#""ab": Multiply(a: "a", b: "b"), "out": Blend(mode: Add, base: "ab", layer: "c"),"#;
+    for rest in [r#"output: (color: "out"), surface: (lighting: Unlit),"#, r#"output: (color: "ab", emissive: "c"),"#] {
+        let graph = fits(nodes, rest, "quad");
+        assert!(graph.contains(r#""dark""#) && graph.contains(r#""glow""#) && !graph.contains("overlay"), "{graph}");
+    }
+}
+
+#[test]
+fn a_lit_added_layer_comes_back_as_colour_and_a_glow_as_emissive() {
+    let nodes = r#""dim": Multiply(a: "a", b: 0.3), "out": Blend(mode: Add, base: "dim", layer: "c"), "glow": Texmap(image: "c.png", uv: "south"),"#;
+    let folder = layered(nodes, r#"output: (color: "out", emissive: "glow"),"#);
+    for target in TARGETS {
+        comes_back_as(&folder, target, "m.mat.ron", "quad");
+        let imported = format!("{target}-in/m/m.mat.ron");
+        let error = pictures_differ(&folder, ["m.mat.ron", &imported], "--mesh sphere --lit --orbit 150,0");
+        assert!(error < 1.5, "{target}: {error}");
+    }
 }
 
 #[test]

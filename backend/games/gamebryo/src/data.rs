@@ -11,7 +11,9 @@ use fourpass_kit::{GameData, names};
 
 use crate::nif;
 
-const TEXTURES: &str = "textures/";
+const TEXTURES: &str = "textures";
+/// Morrowind's other folder of images.
+const BOOK_ART: &str = "bookart";
 
 /// A texture's path as a material file can hold it. Exporters have been known to write the `\n` of `a\new.dds` as
 /// a line break.
@@ -25,10 +27,11 @@ pub fn game_path(stored: &[u8]) -> String {
 pub fn normalised(game_path: &str) -> String {
     let lower = game_path.to_lowercase().replace(['*', '?', '"', '<', '>', '|'], "_");
     let parts: Vec<_> = lower.split(['/', '\\']).map(str::trim).filter(|part| !matches!(*part, "" | ".")).collect();
-    let inside = parts.iter().position(|&part| part == "textures").map_or(&parts[..], |at| &parts[at + 1..]);
+    let below = |folder| Some((folder, &parts[parts.iter().position(|&part| part == folder)? + 1..]));
+    let (folder, inside) = below(TEXTURES).or_else(|| below(BOOK_ART)).unwrap_or((TEXTURES, &parts[..]));
     let is_foreign = inside.iter().any(|part| part.contains(':') || part.starts_with(".."));
     let inside = if is_foreign { &inside[inside.len() - 1..] } else { inside };
-    format!("{TEXTURES}{}", inside.join("/").replace(':', "_").replace("..", "_"))
+    format!("{folder}/{}", inside.join("/").replace(':', "_").replace("..", "_"))
 }
 
 /// The file that the engine tries first. Paths that have the same one are one image to it.
@@ -36,14 +39,15 @@ pub fn image_key(game_path: &str) -> String {
     format!("{}.dds", names::split_extension(&normalised(game_path)).0)
 }
 
-/// Where Oblivion looks for the normal map of a base texture.
-pub fn normal_map_path(base: &str) -> String {
-    format!("{}_n.dds", names::split_extension(base).0)
+/// Whether it names a model. Gamebryo can keep a texture in one, which is no image file to a graph.
+pub fn is_model(game_path: &str) -> bool {
+    names::split_extension(game_path).1 == "nif"
 }
 
 /// The first name that could be meant and that `find` has a file for, and that file.
 fn first_found(game_path: &str, find: impl Fn(&str) -> Option<GameFile>) -> Option<(String, GameFile)> {
-    [image_key(game_path), normalised(game_path)].into_iter().find_map(|name| find(&name).map(|file| (name, file)))
+    let names = [image_key(game_path), normalised(game_path)];
+    names.into_iter().filter(|name| !is_model(name)).find_map(|name| find(&name).map(|file| (name, file)))
 }
 
 /// Where one model's textures may be. A mod's own files come before the game's.
@@ -68,10 +72,15 @@ impl TextureSearch {
     /// The name that the game would load for `game_path`, and the file.
     pub fn find(&self, game_path: &str) -> Option<(String, GameFile)> {
         let near = |name: &str| {
-            let shorter = [&name[TEXTURES.len()..], names::base_name(name)];
+            let shorter = [name.split_once('/').map_or(name, |(_, inside)| inside), names::base_name(name)];
             self.mod_files.find(name).or_else(|| shorter.iter().find_map(|name| self.beside_model.find(name)))
         };
         first_found(game_path, near).or_else(|| first_found(game_path, |name| self.game.find(name)))
+    }
+
+    /// The same for OpenMW, whose last resort is the file's name alone, at the top of `textures`.
+    pub fn find_as_openmw(&self, game_path: &str) -> Option<(String, GameFile)> {
+        self.find(game_path).or_else(|| self.find(names::base_name(game_path)))
     }
 }
 
@@ -79,6 +88,8 @@ impl TextureSearch {
 pub struct Data {
     pub files: Files,
     archives: Vec<Arc<Bsa>>,
+    /// Its folder is called `Data`, as Oblivion's is and Morrowind's is not.
+    is_oblivion: bool,
 }
 
 impl Data {
@@ -101,7 +112,16 @@ impl Data {
         });
         let archives: Vec<_> = paths.into_iter().map(|path| Arc::new(Bsa { path, index: OnceLock::new() })).collect();
         let packed = archives.iter().map(|archive| Mount::Archive(archive.clone()));
-        Some(Self { files: Files::new(std::iter::once(Mount::Folder(folder)).chain(packed)), archives })
+        let is_oblivion = names::file_name(&folder).eq_ignore_ascii_case("Data");
+        Some(Self { files: Files::new(std::iter::once(Mount::Folder(folder)).chain(packed)), archives, is_oblivion })
+    }
+
+    /// The path and bytes of the image that it has at this very path.
+    pub fn image_at(&self, game_path: &str) -> Option<(PathBuf, Vec<u8>)> {
+        let found = first_found(game_path, |name| self.files.find(name));
+        let file =
+            found.map(|(_, file)| file).or_else(|| self.files.find(game_path).filter(|_| !is_model(game_path)))?;
+        Some((file.path(), file.read().ok()?))
     }
 
     /// Whether it has an archive of Morrowind's kind, or else of Oblivion's.
@@ -124,9 +144,8 @@ fn read_mark(mut archive: impl io::Read) -> io::Result<[u8; 4]> {
 
 impl GameData for Data {
     fn image(&self, game_path: &str) -> Option<(PathBuf, Vec<u8>)> {
-        let found = first_found(game_path, |name| self.files.find(name));
-        let file = found.map(|(_, file)| file).or_else(|| self.files.find(game_path))?;
-        Some((file.path(), file.read().ok()?))
+        let by_file_name = || (!self.is_oblivion).then(|| self.image_at(names::base_name(game_path)))?;
+        self.image_at(game_path).or_else(by_file_name)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The file's numbers for our settings. Each table is in the file's order, and serves both ways.
 
+use fourpass_graph::Fields;
 use fourpass_graph::ir::{Filter, Sampler, Wrap};
 use fourpass_graph::surface::{BlendState, DepthTest, Factor};
-use fourpass_graph::{Choice, Fields};
 use fourpass_nodes::games::gamebryo::Apply;
 use fourpass_nodes::maths::Test;
 
@@ -33,8 +33,22 @@ const CLAMPS: [[Wrap; 2]; 4] = {
     [[Clamp, Clamp], [Clamp, Repeat], [Repeat, Clamp], [Repeat, Repeat]]
 };
 
-/// Ours are in the file's order.
-const FACTORS: &[Factor] = Factor::ALL;
+const FACTORS: &[Factor] = {
+    use Factor::*;
+    &[
+        One,
+        Zero,
+        SrcColor,
+        OneMinusSrcColor,
+        DstColor,
+        OneMinusDstColor,
+        SrcAlpha,
+        OneMinusSrcAlpha,
+        DstAlpha,
+        OneMinusDstAlpha,
+        SrcAlphaSaturate,
+    ]
+};
 
 /// A number that the table lacks reads as the default.
 pub fn meaning<T: Copy + Default>(table: &[T], number: u32) -> T {
@@ -96,4 +110,35 @@ impl AlphaFlags {
 pub fn reads_alpha(blend: BlendState) -> bool {
     let reads = |factor| matches!(factor, Factor::SrcAlpha | Factor::OneMinusSrcAlpha | Factor::SrcAlphaSaturate);
     reads(blend.source) || reads(blend.destination)
+}
+
+#[cfg(test)]
+mod tests {
+    use fourpass_graph::Choice;
+
+    use super::*;
+
+    /// The numbers are those of NifTools' `AlphaFunction`.
+    #[test]
+    fn every_blend_factor_has_the_files_number() {
+        let numbers = [
+            (Factor::Zero, 1),
+            (Factor::One, 0),
+            (Factor::SrcAlpha, 6),
+            (Factor::OneMinusSrcAlpha, 7),
+            (Factor::SrcColor, 2),
+            (Factor::OneMinusSrcColor, 3),
+            (Factor::DstColor, 4),
+            (Factor::OneMinusDstColor, 5),
+            (Factor::DstAlpha, 8),
+            (Factor::OneMinusDstAlpha, 9),
+            (Factor::SrcAlphaSaturate, 10),
+        ];
+        assert_eq!(numbers.len(), Factor::ALL.len());
+        for (factor, number) in numbers {
+            let flags = AlphaFlags { blend: BlendState::new(factor, factor), ..AlphaFlags::NONE };
+            assert_eq!(flags.bits(), 1 | number << 1 | number << 5, "{factor:?}");
+            assert_eq!(AlphaFlags::read(flags.bits()), flags);
+        }
+    }
 }

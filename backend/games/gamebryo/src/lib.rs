@@ -24,6 +24,7 @@
 //! ```
 
 mod catalog;
+mod companions;
 mod copy;
 mod data;
 mod embedded;
@@ -33,6 +34,7 @@ mod import;
 mod material;
 mod model;
 mod nif;
+mod openmw;
 mod patch;
 mod targets;
 mod vertex_needs;
@@ -46,6 +48,7 @@ use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
 use fourpass_render::{Material, Mesh};
 
 use crate::catalog::Catalog;
+use crate::export::draw_plan::TINT_NEEDS_PIXELS;
 use crate::export::rules::{Rules, permit, permitting};
 use crate::export::{NewModels, PatchedModel};
 use crate::model::Model;
@@ -77,6 +80,7 @@ impl Game for Engine {
         let flag = permit::OBLIVION_SLOTS;
         let lenient = Material { surface: permitting(&material.surface, flag), ..material.clone() };
         if let Some(reason) = refusal.reasons.first_mut()
+            && !reason.message.contains(TINT_NEEDS_PIXELS)
             && self.fit(&lenient, name, options).is_ok()
         {
             let cure = format!("`{flag}: true` in `surface.gamebryo` fits it into slots that the game may not draw");
@@ -87,9 +91,13 @@ impl Game for Engine {
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {
         match &options.into {
-            Some(path) => write_batch(jobs, || PatchedModel::open(self.0, path, options)),
-            None => write_batch(jobs, || NewModels::open(self.0, options)),
+            Some(path) => write_batch(jobs, || PatchedModel::open(self.0, path, jobs, options)),
+            None => write_batch(jobs, || NewModels::open(self.0, jobs, options)),
         }
+    }
+
+    fn as_played(&self, drawn: &Material) -> Option<Material> {
+        (self.0 == Layout::Morrowind).then(|| openmw::as_played(drawn))?
     }
 
     fn image_key(&self, game_path: &str) -> String {

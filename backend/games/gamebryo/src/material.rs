@@ -9,10 +9,11 @@ use base64::prelude::BASE64_STANDARD;
 use fourpass_graph::Diagnostic;
 
 use crate::copy::Copier;
+use crate::data::game_path;
 use crate::embedded;
 use crate::model::{Model, Placed};
 use crate::nif::{
-    Controller, Drive, Effect, Geometry, Layout, Nif, Node, Object, Property, Ref, Source, State, Texturing, kind,
+    Controller, Drive, Effect, Geometry, Layout, Nif, Node, Object, Property, Ref, Source, State, Texturing, kind, slot,
 };
 use crate::vertex_needs::VertexNeeds;
 
@@ -147,6 +148,17 @@ impl NifMaterial {
     /// The textures that it reads on each pixel.
     pub fn passes(&self) -> usize {
         let maps = |draw| self.texturing(draw).slots.iter().flatten().count();
-        self.draws.iter().map(|draw| (maps(draw) + draw.effects.len()).max(1)).sum()
+        self.fronts().map(|draw| (maps(draw) + draw.effects.len()).max(1)).sum()
+    }
+
+    /// Its draws, without those that repeat another on the back of the surface.
+    pub fn fronts(&self) -> impl Iterator<Item = &Draw> {
+        self.draws.iter().filter(|draw| !draw.needs.is_back)
+    }
+
+    /// The game path of the shape's base texture.
+    pub fn base_path(&self) -> Option<String> {
+        let map = self.texturing(&self.draws[0]).map(slot::BASE)?;
+        Some(game_path(&self.nif.get::<Source>(map.source)?.path))
     }
 }

@@ -7,6 +7,7 @@ use fourpass_image::Encoding;
 use fourpass_passes::{Combine, Map, Pass, Setting, Slot, Source, SurfaceVerdict, Target, Template, Unsupported};
 
 use crate::export::natives::{lift_bump_map, lift_dark_alpha, lift_vertex_glow};
+use crate::export::one_shots::lift_one_shots;
 use crate::export::rules::{Rules, unknown_to_oblivion};
 use crate::export::{draw_plan, keys, placement};
 use crate::nif::Layout;
@@ -61,7 +62,7 @@ const GAMEBRYO: Target = Target {
     extras: &[Output::Specular, Output::Shininess],
     max_frames: keys::MAX_FRAMES,
     encodings: ENCODINGS,
-    matchers: &[lift_dark_alpha, lift_bump_map, lift_vertex_glow],
+    matchers: &[lift_one_shots, lift_dark_alpha, lift_bump_map, lift_vertex_glow],
     check_pass: |pass| check_pass(pass, GAMEBRYO_SLOTS, Layout::Gamebryo),
     check_surface: |surface| check_surface(surface, Layout::Gamebryo),
     lay_out: |stack| draw_plan::lay_out(stack, Layout::Gamebryo),
@@ -91,7 +92,7 @@ const OBLIVION_WITH_ALL_SLOTS: Target = Target {
 
 const OBLIVION: Target = Target {
     slots: OBLIVION_SLOTS,
-    matchers: &[lift_bump_map, lift_vertex_glow],
+    matchers: &[lift_one_shots, lift_bump_map, lift_vertex_glow],
     check_pass: |pass| match pass.coords.source {
         Source::Environment(_) => Err(unknown_to_oblivion("a sphere map, which a fresnel needs too")),
         Source::Planar { .. } => Err(unknown_to_oblivion("a projected texture")),

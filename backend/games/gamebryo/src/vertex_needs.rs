@@ -24,6 +24,8 @@ pub struct Derived {
 pub struct VertexNeeds {
     /// The shape is drawn over the one before it.
     pub is_overlay: bool,
+    /// It repeats the overlay before it, on the other side of the surface.
+    pub is_back: bool,
     pub has_colors: bool,
     /// The vertex colours are white, so only their alpha counts.
     pub is_white: bool,
@@ -55,6 +57,7 @@ impl VertexNeeds {
         for part in str::from_utf8(text).ok()?.strip_prefix(SIGNATURE)?.split("; ").skip(1) {
             match part {
                 "overlay" => needs.is_overlay = true,
+                "back" => needs.is_back = true,
                 "colours" => needs.has_colors = true,
                 "white" => needs.is_white = true,
                 "solid" => needs.is_solid = true,
@@ -84,8 +87,10 @@ impl VertexNeeds {
 impl fmt::Display for VertexNeeds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(SIGNATURE)?;
-        let flags = [self.is_overlay, self.has_colors, self.is_white, self.is_solid];
-        for (word, _) in ["overlay", "colours", "white", "solid"].into_iter().zip(flags).filter(|&(_, is_set)| is_set) {
+        let flags = [self.is_overlay, self.is_back, self.has_colors, self.is_white, self.is_solid];
+        for (word, _) in
+            ["overlay", "back", "colours", "white", "solid"].into_iter().zip(flags).filter(|&(_, is_set)| is_set)
+        {
             write!(f, "; {word}")?;
         }
         for Derived { set, source, transform } in &self.derived {

@@ -75,6 +75,12 @@ pub trait Game: Sync {
         read_back::import_written(self, jobs, written)
     }
 
+    /// What was read back, with the changes that the engine makes whatever a file says. `None` if there are none.
+    /// They show in the game's picture and its error, but no export could avoid them, so they refuse none.
+    fn as_played(&self, _drawn: &Material) -> Option<Material> {
+        None
+    }
+
     /// Equal for two paths that are one image to the game.
     fn image_key(&self, game_path: &str) -> String {
         names::key(game_path)

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use fourpass_graph::ir::Wrap;
 use fourpass_image::{AlphaUse, Encoding, Texture, dds_file, game_mipmaps, png_file, tga_file};
-use image::RgbaImage;
+use image::{Rgba, RgbaImage};
 
 use crate::Content;
 
@@ -12,7 +13,7 @@ use crate::Content;
 pub enum Container {
     Tga,
     Png,
-    /// With mipmaps, in whichever of these encodings suits the picture.
+    /// With mipmaps and sides that are powers of two, in whichever of these encodings suits the picture.
     Dds(&'static [Encoding]),
 }
 
@@ -26,6 +27,7 @@ impl Container {
         match self {
             Self::Tga => tga_file(picture.face(0)),
             Self::Png => png_file(picture.face(0)),
+            Self::Dds(_) if !is_power_of_two(picture.face(0)) => self.encode(&picture.resampled()),
             Self::Dds(allowed) => {
                 let chains: Vec<_> = picture.faces().map(|face| game_mipmaps(face, picture.alpha)).collect();
                 let encoding = match picture.quality {
@@ -54,17 +56,19 @@ pub struct Picture {
     pub pixels: Arc<Texture>,
     pub alpha: AlphaUse,
     pub quality: Quality,
+    /// How the game reads past its edges. It matters only if it has to be resampled.
+    pub wrap: [Wrap; 2],
 }
 
 impl Picture {
     pub fn new(faces: impl IntoIterator<Item = RgbaImage>, alpha: AlphaUse) -> Self {
-        Self { pixels: Arc::new(Texture::new(faces)), alpha, quality: Quality::Usual }
+        Self { pixels: Arc::new(Texture::new(faces)), alpha, quality: Quality::Usual, wrap: [Wrap::Repeat; 2] }
     }
 
     /// One frame of a texture.
     pub fn of_layer(texture: &Arc<Texture>, layer: usize, alpha: AlphaUse) -> Self {
         match texture.layers() {
-            1 => Self { pixels: texture.clone(), alpha, quality: Quality::Usual },
+            1 => Self { pixels: texture.clone(), alpha, quality: Quality::Usual, wrap: [Wrap::Repeat; 2] },
             _ => Self::new([texture.image(layer, 0).clone()], alpha),
         }
     }
@@ -77,10 +81,46 @@ impl Picture {
         (0..self.pixels.layers()).map(|index| self.face(index))
     }
 
+    /// The same picture with sides that are powers of two.
+    fn resampled(&self) -> Self {
+        let faces = self.faces().map(|face| resampled(face, self.wrap));
+        let quality = if self.quality == Quality::Usual { Quality::Fine } else { self.quality };
+        Self { quality, ..Self::new(faces, self.alpha) }
+    }
+
     /// A hash of its pixels.
     pub fn fingerprint(&self) -> u64 {
         self.pixels.fingerprint()
     }
+}
+
+/// Whether both sides are powers of two, as old games and graphics cards need.
+pub fn is_power_of_two(image: &RgbaImage) -> bool {
+    image.width().is_power_of_two() && image.height().is_power_of_two()
+}
+
+/// Each texel is what the game would show of `image` at its middle.
+fn resampled(image: &RgbaImage, wrap: [Wrap; 2]) -> RgbaImage {
+    let sides = [image.width(), image.height()];
+    // The two texels of the image that a new one lies between, each with its weight.
+    let neighbours = |axis: usize, index: u32| {
+        let side = f64::from(sides[axis]);
+        let place = (f64::from(index) + 0.5) * side / f64::from(sides[axis].next_power_of_two()) - 0.5;
+        [place.floor(), place.floor() + 1.0].map(|at| {
+            let inside = if wrap[axis] == Wrap::Repeat { at.rem_euclid(side) } else { at.clamp(0.0, side - 1.0) };
+            (inside as u32, 1.0 - (place - at).abs())
+        })
+    };
+    RgbaImage::from_fn(sides[0].next_power_of_two(), sides[1].next_power_of_two(), |x, y| {
+        let mut sum = [0.0; 4];
+        for (column, across) in neighbours(0, x) {
+            for (row, down) in neighbours(1, y) {
+                let texel = image[(column, row)];
+                (0..4).for_each(|channel| sum[channel] += f64::from(texel[channel]) * across * down);
+            }
+        }
+        Rgba(sum.map(|channel| channel.round() as u8))
+    })
 }
 
 pub fn is_opaque(image: &RgbaImage) -> bool {

@@ -42,6 +42,13 @@ impl PlacedImage {
     }
 }
 
+/// How much of its border to bake on each side of an image that is `side` texels across, as a share of the image.
+/// The game repeats the outermost texels, so they must stay clear of the image in the smaller mipmaps too.
+fn border_rim(side: f64) -> f64 {
+    // Any rim doubles a side that is a power of two. A large image keeps more of that room, since it may be cut down.
+    if side <= 512.0 { 0.5 } else { 0.0625 }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tile {
     pub extents: [Extent; 2],
@@ -82,7 +89,7 @@ impl Tile {
                 (Extent::Repeats(_), _) => return None,
                 _ if image.transform.matrix2.col(1 - axis)[own_axis].abs() > 1e-9 => return None,
                 (extent, _) => {
-                    let rim = if wrap == Wrap::Border { 1.5 / image.size[own_axis] } else { 0.0 };
+                    let rim = if wrap == Wrap::Border { border_rim(image.size[own_axis]) } else { 0.0 };
                     let [a, b] = [-rim, 1.0 + rim].map(|edge| (edge - image.transform.translation[own_axis]) / slope);
                     let (start, end) = if let Extent::Within(start, end) = extent { (start, end) } else { (a, a) };
                     Extent::Within(start.min(a).min(b), end.max(a).max(b))

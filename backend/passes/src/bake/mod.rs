@@ -42,6 +42,7 @@ pub fn bake<'a>(
         Stack { passes: Vec::new(), extras: Vec::new(), surface: surface.clone(), natives: goal.natives.clone() };
     for placed in &candidate.placement.passes {
         let mut pass = finished(tags, goal, &placed.draft, placed.slot, &placed.sites)?;
+        pass.is_emissive = placed.is_emissive;
         if stack.passes.is_empty() && goal.target.alpha != AlphaRule::OwnPass {
             mark_cutout(&mut pass, surface);
         }

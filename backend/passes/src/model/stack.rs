@@ -182,6 +182,8 @@ pub struct Pass {
     pub alpha: Option<Generator>,
     /// Only under [`AlphaRule::Stages`](crate::AlphaRule::Stages).
     pub cutoff: Option<Cutoff>,
+    /// Whether it draws the graph's `emissive`, which takes no light.
+    pub is_emissive: bool,
     /// The ids of the nodes that went into it.
     pub nodes: Vec<Arc<str>>,
 }
@@ -202,6 +204,7 @@ impl Pass {
             opacity: 1.0,
             alpha: None,
             cutoff: None,
+            is_emissive: false,
             nodes: Vec::new(),
         }
     }

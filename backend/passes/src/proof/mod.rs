@@ -258,7 +258,9 @@ fn varying_components(program: &Program) -> Vec<(Input, usize)> {
 fn finest_texels(stack: &Stack) -> Option<[f64; 2]> {
     let densities = stack.all_passes().filter(|pass| matches!(pass.coords.source, Source::Uv(_))).filter_map(|pass| {
         let Map::Image(image) = &pass.map else { return None };
-        let size = glam::dvec2(image.pixels.size().0.into(), image.pixels.size().1.into());
+        // A writer resamples other sides to these.
+        let (width, height) = image.pixels.size();
+        let size = glam::dvec2(width.next_power_of_two().into(), height.next_power_of_two().into());
         Some(match pass.coords.motions.first() {
             Some(Motion::Affine(affine)) => [affine.x_axis, affine.y_axis].map(|axis| (axis * size).length()),
             _ => size.to_array(),

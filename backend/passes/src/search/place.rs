@@ -28,6 +28,7 @@ pub struct PlacedPass<'a> {
     pub slot: usize,
     /// The nodes that lay its layer on.
     pub sites: Rc<[SiteId]>,
+    pub is_emissive: bool,
 }
 
 /// Passes in the order in which they are drawn.
@@ -167,7 +168,8 @@ impl<'a> Placer<'a> {
                 continue;
             }
             let wrong_light = if slot.is_unlit == role.is_emissive { 0.0 } else { WRONG_LIGHT_COST };
-            let placed = PlacedPass { draft: draft.clone(), slot: index, sites: role.sites.clone() };
+            let (sites, is_emissive) = (role.sites.clone(), role.is_emissive);
+            let placed = PlacedPass { draft: draft.clone(), slot: index, sites, is_emissive };
             longer.push(Placement {
                 passes: placement.passes.iter().cloned().chain([placed]).collect(),
                 cost: placement.cost + 1.0 + baking + wrong_light,
@@ -231,7 +233,7 @@ impl<'a> Placer<'a> {
                 self.drafter.draft(Combine::Add, Some(Part::black(self.analysis.ir)), self.alphas.first().cloned())
         {
             let slot = draft.slots.trailing_zeros() as usize;
-            placement.passes.push(PlacedPass { slot, draft: Rc::new(draft), sites: Rc::default() });
+            placement.passes.push(PlacedPass { slot, draft: Rc::new(draft), sites: Rc::default(), is_emissive: false });
         }
         placement
     }

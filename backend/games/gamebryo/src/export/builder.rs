@@ -5,15 +5,16 @@ use std::collections::HashMap;
 use fourpass_graph::ir::Output;
 use fourpass_graph::{Diagnostic, Settings, Surface};
 use fourpass_nodes::games::gamebryo::{Apply, SECTION};
-use fourpass_passes::Stack;
+use fourpass_passes::{Pass, Stack};
 
 use super::draw_plan::{self, DrawPlan, extra};
 use super::normal_map;
+use super::one_shots::OneShots;
 use super::rules::{Rules, permit};
 use super::textures::{MapImage, Textures};
 use crate::import::surface;
 use crate::material::{Draw, NifMaterial};
-use crate::nif::{Layout, Nif, Property, Ref};
+use crate::nif::{Layout, Nif, Property, Ref, slot};
 
 /// Its other methods are in `texturing`, `lit_color` and `render_state`.
 pub struct Builder<'a> {
@@ -57,12 +58,18 @@ impl<'a> Builder<'a> {
         let highlight = self.highlights(plans[0]);
         let mut draws = Vec::new();
         for (index, plan) in plans.iter().enumerate() {
-            let mut draw = Draw::default();
-            draw.needs.is_overlay = index > 0;
-            self.texturing(plan, &mut draw);
-            self.material(plan, &mut draw, highlight.filter(|_| index == 0));
-            self.render_state(plan, &mut draw);
-            draws.push(draw);
+            let sides = if index > 0 && self.needs_back_overlays() { 2 } else { 1 };
+            for side in 0..sides {
+                let mut draw = Draw::default();
+                (draw.needs.is_overlay, draw.needs.is_back) = (index > 0, side > 0);
+                self.texturing(plan, &mut draw);
+                self.material(plan, &mut draw, highlight.filter(|_| index == 0));
+                self.render_state(plan, &mut draw);
+                draws.push(draw);
+            }
+        }
+        if let Some(one_shots) = self.stack.natives.get::<OneShots>() {
+            one_shots.stop_looping(&mut self.nif);
         }
         self.note_limits(plans[0], &plans[1..]);
         NifMaterial { nif: self.nif, draws, lost: Vec::new() }
@@ -83,6 +90,15 @@ impl<'a> Builder<'a> {
         if self.rules.shuns_decals && main.is_lit && main.decals() > 0 {
             let why = draw_plan::no_overlay("a layer shows in the dark: the engine does not light its decal slot");
             self.say(Diagnostic::note(why));
+        }
+        if main.is_lit && main.maps.get(&slot::GLOW).is_some_and(|pass| !pass.is_emissive) {
+            let why =
+                draw_plan::no_overlay("an added layer shows in the dark: the engine does not light its glow slot");
+            self.say(Diagnostic::note(why));
+        }
+        let is_blocky = |pass: &Pass| pass.image().is_some() && !pass.sampler.filter.is_smooth();
+        if self.rules.is_openmw() && self.stack.passes.iter().any(is_blocky) {
+            self.say(Diagnostic::note("OpenMW ignores `filter`, and smooths every texture as the player has set"));
         }
     }
 

@@ -9,20 +9,23 @@ use fourpass_graph::Surface;
 use fourpass_graph::ir::Output;
 use fourpass_graph::surface::{BlendState, Factor, Lighting};
 use fourpass_image::AlphaUse;
-use fourpass_kit::keys::Loop;
+use fourpass_kit::keys::{Channel, Loop};
 use fourpass_passes::{Combine, Generator, Map, Pass, Source, Stack, Unsupported};
 use glam::DAffine2;
 use smart_default::SmartDefault;
 
 use super::keys::pulse_loop;
 use super::natives::{BumpMap, DarkAlpha};
+use super::one_shots::OneShots;
 use super::placement::Placement;
-use super::rules::{Rules, permit, unknown_to_oblivion};
+use super::rules::{MAPS_UNDER_SPHERE_MAP, Rules, permit, unknown_to_oblivion};
 use crate::enums::reads_alpha;
 use crate::nif::{Layout, slot};
 
 const CLASH: &str = "vertex colours replace the material's colour and alpha, so they cannot go with a pulse, or with a \
                      tint on a texture that is missing";
+pub const TINT_NEEDS_PIXELS: &str = "vertex colours replace the material's colour, so a tint must be baked into the \
+                                     texture, which is missing (name the game's folder with `--game`)";
 const SECOND_SET: &str = "a second UV set, which a turned or skewed texture needs too";
 
 /// What one shape draws. The tint and opacity of a pass in it are to be baked into its texture.
@@ -43,6 +46,8 @@ pub struct DrawPlan {
     pub uses_alpha: bool,
     pub is_lit: bool,
     rules: Rules,
+    /// Whether a sphere map will bring a bump map with it.
+    has_bump_map: bool,
     /// These three are worked out last. A placement is there for each of the maps.
     pub placements: BTreeMap<usize, Placement>,
     pub color_loop: Option<Loop>,
@@ -141,6 +146,8 @@ impl DrawPlan {
     fn with(&self, passes: &[Pass], may_overlay: bool) -> Option<Self> {
         let mut plan = self.clone();
         let takes_decal = !(self.rules.shuns_decals && self.is_lit && may_overlay);
+        // The glow map takes no light, so a layer that should dim with the room prefers an overlay.
+        let takes_glow = |pass: &Pass| pass.is_emissive || !(self.is_lit && may_overlay);
         match passes {
             [gloss, environment] => {
                 let is_plain = gloss.color.is_none() && environment.combine == Combine::MaskedAdd;
@@ -150,7 +157,7 @@ impl DrawPlan {
             }
             [pass] => match pass.combine {
                 Combine::Add if is_sphere_map(pass) => plan.environment.replace(pass.clone()).is_none().then_some(())?,
-                Combine::Add if pass.color.is_none() => plan.put(slot::GLOW, pass.clone())?,
+                Combine::Add if pass.color.is_none() && takes_glow(pass) => plan.put(slot::GLOW, pass.clone())?,
                 Combine::Modulate if plan.is_chrome() && is_gloss(pass) => plan.put(slot::GLOSS, pass.clone())?,
                 _ if plan.has_additions() || is_sphere_map(pass) => return None,
                 Combine::Modulate | Combine::Modulate2x => plan.multiply(pass)?,
@@ -170,6 +177,12 @@ impl DrawPlan {
             return Some(
                 format!("OpenMW flips only a shape's base texture ({cure}, for Morrowind's own engine)").into(),
             );
+        }
+        let maps = self.maps.len() + usize::from(self.has_bump_map);
+        if self.rules.limits_reflecting_shapes && self.environment.is_some() && maps > MAPS_UNDER_SPHERE_MAP {
+            let cure = format!("`{}: true` in `surface.gamebryo` allows more", permit::CROWDED_SPHERE_MAP);
+            let limit = format!("OpenMW draws only {MAPS_UNDER_SPHERE_MAP} maps under a sphere map");
+            return Some(format!("{limit} ({cure}, for Morrowind's own engine)").into());
         }
         if !self.rules.has_one_texture {
             return None;
@@ -253,8 +266,15 @@ impl DrawPlan {
 
     /// The finished shape, or why the engine cannot draw it.
     fn settled(self, is_first: bool) -> Result<Self, Unsupported> {
+        let was_allowed = self.breach(is_first).is_none();
+        let is_missing = !self.maps.values().all(can_bake);
         let plan = self.with_constants_baked().ok_or(CLASH)?;
-        plan.breach(is_first).map_or(Ok(plan), Err)
+        match plan.breach(is_first) {
+            // The tint has taken a texture of its own.
+            Some(_) if was_allowed && is_missing => Err(TINT_NEEDS_PIXELS.into()),
+            Some(why) => Err(why),
+            None => Ok(plan),
+        }
     }
 
     /// Vertex colours replace the material's, so with them its tint and opacity must go into textures.
@@ -293,8 +313,8 @@ impl DrawPlan {
             _ => return None,
         };
         let blend = BlendState::new(source, destination);
-        // Only a layer that covers what is below takes light itself.
-        let is_lit = is_lit && destination == OneMinusSrcAlpha;
+        // What only multiplies gets its light from what is below.
+        let is_lit = is_lit && source != DstColor && !pass.is_emissive && !is_sphere_map(pass);
         let mut plan = Self::of(pass, blend, reads_alpha(blend), is_lit, rules);
         match passes {
             [mask, _] if pass.combine == Combine::MaskedAlpha => plan.mask_alpha(mask)?,
@@ -303,6 +323,19 @@ impl DrawPlan {
             _ => {}
         }
         Some(plan)
+    }
+
+    /// The overlays for one pass, or for a mask and its pass. Where a lit layer both dims what is below by its colour and
+    /// adds that colour, only what it adds may take light, so each part has an overlay. Oblivion might swap the two.
+    fn overlays(passes: &[Pass], is_lit: bool, rules: Rules) -> Option<Vec<Self>> {
+        let whole = Self::overlay(passes, is_lit, rules)?;
+        let dims_by_color = matches!(whole.blend.destination, Factor::SrcColor | Factor::OneMinusSrcColor);
+        if !(whole.is_lit && dims_by_color) || rules.target == Layout::Oblivion {
+            return Some(vec![whole]);
+        }
+        let dimming = BlendState::new(Factor::Zero, whole.blend.destination);
+        let adding = BlendState::new(Factor::One, Factor::One);
+        Some(vec![Self { blend: dimming, is_lit: false, ..whole.clone() }, Self { blend: adding, ..whole }])
     }
 
     /// The base map reads the normal map too, whose alpha is the strength of highlights.
@@ -327,6 +360,20 @@ impl DrawPlan {
             Some(Map::Image(image)) if image.source == dark.texture => image.alpha = AlphaUse::Data,
             Some(_) => return Err("a second texture's alpha needs the dark slot, which is taken".into()),
             None => _ = self.maps.insert(slot::DARK, Pass { combine: Combine::Mask, ..dark.pass.clone()? }),
+        }
+        Ok(())
+    }
+
+    fn check_loops(&self, one_shots: &OneShots) -> Result<(), Unsupported> {
+        for Placement { channels, loops, .. } in self.placements.values().filter(|placed| !placed.loops.is_empty()) {
+            for (shared, &cycle) in channels.chunks(channels.len() / loops.len()).zip(loops) {
+                one_shots.check(shared, cycle)?;
+            }
+        }
+        for (pulse, cycle) in [(&self.color, self.color_loop), (&self.alpha, self.alpha_loop)] {
+            if let Some((pulse, cycle)) = pulse.as_ref().zip(cycle) {
+                one_shots.check(&Channel::all_of(pulse), cycle)?;
+            }
         }
         Ok(())
     }
@@ -371,10 +418,11 @@ pub fn extra(stack: &Stack, wanted: Output) -> Option<&Pass> {
 
 /// Adds to the stack's natives a [`DrawPlan`] for the shape, and then one for each overlay.
 pub fn lay_out(stack: &mut Stack, target: Layout) -> Result<(), Unsupported> {
-    let mut plans = deal(&stack.passes, &stack.surface, Rules::of(target, &stack.surface))?;
+    let mut plans = deal(stack, Rules::of(target, &stack.surface))?;
     plans[0].add_highlights(extra(stack, Output::Normal), extra(stack, Output::Specular))?;
     if let Some(dark) = stack.natives.get() {
         plans[0].add_dark_alpha(dark)?;
+        plans[0].breach(true).map_or(Ok(()), Err)?;
     }
     for mut plan in plans {
         if let Some(bump) = stack.natives.get::<BumpMap>().filter(|_| plan.environment.is_some()) {
@@ -384,13 +432,16 @@ pub fn lay_out(stack: &mut Stack, target: Layout) -> Result<(), Unsupported> {
             plan.placements.insert(slot, Placement::of(pass, target)?);
         }
         (plan.color_loop, plan.alpha_loop) = (pulse_loop(&plan.color)?, pulse_loop(&plan.alpha)?);
+        if let Some(one_shots) = stack.natives.get() {
+            plan.check_loops(one_shots)?;
+        }
         stack.natives.add(plan);
     }
     Ok(())
 }
 
-/// The shapes that draw `passes`, the first of which replaces.
-fn deal(passes: &[Pass], surface: &Surface, rules: Rules) -> Result<Vec<DrawPlan>, Unsupported> {
+/// The shapes that draw the stack's passes, the first of which replaces.
+fn deal(Stack { passes, surface, natives, .. }: &Stack, rules: Rules) -> Result<Vec<DrawPlan>, Unsupported> {
     let (is_lit, uses_alpha) = (surface.lighting != Lighting::Unlit, uses_alpha(surface));
     let mut rest = passes.to_vec();
     let mut first = white();
@@ -404,6 +455,7 @@ fn deal(passes: &[Pass], surface: &Surface, rules: Rules) -> Result<Vec<DrawPlan
         }
     }
     let mut main = DrawPlan::of(&first, surface.blend, uses_alpha, is_lit, rules);
+    main.has_bump_map = natives.get::<BumpMap>().is_some();
     let mut overlays: Vec<DrawPlan> = Vec::new();
     for group in rest.chunk_by(|mask, _| mask.combine == Combine::Mask) {
         let adds = matches!(group[group.len() - 1].combine, Combine::Add | Combine::MaskedAdd | Combine::AddAlpha);
@@ -411,7 +463,11 @@ fn deal(passes: &[Pass], surface: &Surface, rules: Rules) -> Result<Vec<DrawPlan
         let may_pass_overlays = overlays.iter().all(|overlay| adds && overlay.blend.destination == Factor::One);
         match may_pass_overlays.then(|| main.with(group, may_overlay)).flatten() {
             Some(fuller) if fuller.clone().settled(true).is_ok() => main = fuller,
-            _ if may_overlay => overlays.push(DrawPlan::overlay(group, is_lit, rules).ok_or(CLASH)?.settled(false)?),
+            _ if may_overlay => {
+                for overlay in DrawPlan::overlays(group, is_lit, rules).ok_or(CLASH)? {
+                    overlays.push(overlay.settled(false)?);
+                }
+            }
             fuller => {
                 let why = fuller.and_then(|plan| plan.breach(true));
                 return Err(no_overlay(why.unwrap_or("a layer has no free texture slot".into())).into());

@@ -1,8 +1,9 @@
 //! New models: a quad, or the user's mesh, for each material.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use fourpass_graph::Diagnostic;
+use fourpass_graph::{Diagnostic, fs};
 use fourpass_kit::{BatchFailure, ExportOptions, Job, Setback, Shipment, Writer};
 use fourpass_render::Shape as Primitive;
 use glam::{DAffine3, DVec3};
@@ -10,44 +11,61 @@ use glam::{DAffine3, DVec3};
 use super::Lowering;
 use crate::import::file_stem;
 use crate::material::NifMaterial;
-use crate::model::{Model, material_name};
+use crate::model::{Model, Stacked, material_name};
 use crate::nif::{self, Geometry, Layout, Nif, Node, Object, Shape, kind};
-use crate::patch;
+use crate::vertex_needs::VertexNeeds;
+use crate::{patch, targets};
 
-/// The space from one shape of a bundle to the next, in radii.
-const SPACING: f64 = 2.0;
+/// One shape of a new model.
+pub struct Member {
+    name: String,
+    geometry: Geometry,
+    material: NifMaterial,
+}
 
 pub struct NewModels {
     lowering: Lowering,
     geometry: Geometry,
     /// The file that holds the whole batch, if one does.
     bundle: Option<String>,
-    /// Its materials so far, by their jobs' names.
-    bundled: Vec<(String, NifMaterial)>,
+    /// Its shapes so far, those of earlier exports first.
+    bundled: Vec<Member>,
+    /// Why the file that is there now cannot be added to.
+    replaced: Option<Diagnostic>,
 }
 
 impl Writer for NewModels {
     /// `None` if it has a model of its own.
-    type Record = Option<NifMaterial>;
+    type Record = Option<Member>;
 
     fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback> {
         let material = self.lowering.lower(job, None, shipment)?;
         shipment.name = material_name(&job.name);
+        let member = Member { name: job.name.clone(), geometry: self.geometry.clone(), material };
         if let Some(bundle) = &self.bundle {
             shipment.share_record(bundle.clone());
-            return Ok(Some(material));
+            return Ok(Some(member));
         }
-        let bytes = self.model(&[(job.name.clone(), material)]).map_err(|failure| failure.error)?;
+        let bytes = self.model(&[member]).map_err(|failure| failure.error)?;
         shipment.add_record(file_for(&job.name), bytes);
         Ok(None)
     }
 
-    fn place(&mut self, job: &Job, material: Self::Record, shipment: &mut Shipment) -> Result<(), Setback> {
+    fn place(&mut self, _: &Job, member: Self::Record, shipment: &mut Shipment) -> Result<(), Setback> {
+        let mut index = 0;
+        if let Some(member) = member {
+            let key = |member: &Member| material_name(&member.name).to_lowercase();
+            index = self.bundled.iter().position(|known| key(known) == key(&member)).unwrap_or(self.bundled.len());
+            match self.bundled.get_mut(index) {
+                Some(earlier) => *earlier = member,
+                None => self.bundled.push(member),
+            }
+        }
         // The catalog calls a nameless shape by its block. After the root, each shape has two.
         if shipment.name.is_empty() {
-            shipment.name = format!("shape#{}", 1 + 2 * self.bundled.len());
+            shipment.name = format!("shape#{}", 1 + 2 * index);
         }
-        self.bundled.extend(material.map(|material| (job.name.clone(), material)));
+        shipment.notes.extend(self.replaced.take());
         Ok(())
     }
 
@@ -60,23 +78,58 @@ impl Writer for NewModels {
 }
 
 impl NewModels {
-    pub fn open(target: Layout, options: &ExportOptions) -> Result<Self, Diagnostic> {
+    pub fn open(target: Layout, jobs: &[Job], options: &ExportOptions) -> Result<Self, Diagnostic> {
         let geometry = Geometry::of_mesh(options.mesh.as_deref().unwrap_or(&Primitive::Quad.mesh()))?;
         let bundle = options.bundle.as_deref().map(file_for);
-        Ok(Self { lowering: Lowering::new(target, target, options), geometry, bundle, bundled: Vec::new() })
+        let earlier = bundle.as_ref().and_then(|bundle| fs::find_ignoring_case(&options.destination.join(bundle)));
+        let lowering = Lowering::new(target, target, jobs, options);
+        let mut writer = Self { lowering, geometry, bundle, bundled: Vec::new(), replaced: None };
+        if let Some(path) = earlier
+            && let Err(error) = writer.take_over(&path)
+        {
+            let warning = format!("{} is replaced, with all its materials: {}", path.display(), error.message);
+            writer.replaced = Some(Diagnostic::warning(warning));
+        }
+        Ok(writer)
     }
 
-    /// A model with a shape for each of these materials, in a row.
-    fn model(&self, materials: &[(String, NifMaterial)]) -> Result<Vec<u8>, BatchFailure> {
+    /// Starts the bundle with the shapes that earlier exports left at `path`.
+    fn take_over(&mut self, path: &Path) -> Result<(), Diagnostic> {
+        let model = Model::open(path)?;
+        if model.nif.layout() != self.lowering.layout {
+            return Err(Diagnostic::error(format_args!(
+                "it is for `--target {}`",
+                targets::of(model.nif.layout()).name
+            )));
+        }
+        if model.shapes.iter().all(|stacked| VertexNeeds::on(&model.nif, model.shape(&stacked[0])).is_none()) {
+            return Err(Diagnostic::error("it is no bundle; `--into` changes the materials of a model"));
+        }
+        let member = |(index, stacked): (usize, &Stacked)| {
+            Ok(Member {
+                name: nif::text(&model.shape(&stacked[0]).object.named.name),
+                geometry: patch::bare_geometry(&model, index)?,
+                material: NifMaterial::of(&model, stacked)?,
+            })
+        };
+        self.bundled = model.shapes.iter().enumerate().map(member).collect::<Result<_, Diagnostic>>()?;
+        Ok(())
+    }
+
+    /// A model of these shapes, in a row.
+    fn model(&self, members: &[Member]) -> Result<Vec<u8>, BatchFailure> {
         let mut nif = Nif::new(self.lowering.layout);
         let root = nif.add(kind::NODE, Node::default());
         nif.roots.push(root);
-        let step = DVec3::Y * SPACING * f64::from(self.geometry.bounds[3]);
+        let radius = |member: &Member| f64::from(member.geometry.bounds[3]);
+        let mut along = 0.0;
         let (mut children, mut by_shape) = (Vec::new(), BTreeMap::new());
-        for (index, (name, material)) in materials.iter().enumerate() {
+        for (index, member) in members.iter().enumerate() {
+            let Member { name, geometry, material } = member;
             let mut object = Object::named(nif::stored(name));
-            object.set_transform(DAffine3::from_translation(step * index as f64));
-            let mut geometry = self.geometry.clone();
+            object.set_transform(DAffine3::from_translation(DVec3::Y * along));
+            along += radius(member) + members.get(index + 1).map_or(0.0, radius);
+            let mut geometry = geometry.clone();
             geometry.colors.take_if(|_| !material.draws.iter().any(|draw| draw.needs.has_colors));
             patch::paint(&mut geometry, &material.draws[0].needs);
             let shape = nif.add(kind::SHAPE, Shape::default());
@@ -86,7 +139,7 @@ impl NewModels {
             by_shape.insert(index, material);
         }
         nif.replace(root, Node { object: Object::named("Scene Root".into()), children, ..Node::default() });
-        let blame = |(shape, error): (usize, _)| BatchFailure { error, culprit: Some(materials[shape].0.clone()) };
+        let blame = |(shape, error): (usize, _)| BatchFailure { error, culprit: Some(members[shape].name.clone()) };
         Ok(patch::assign(Model::new(nif)?, &by_shape, self.lowering.target).map_err(blame)?.write())
     }
 }

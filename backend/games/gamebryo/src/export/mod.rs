@@ -11,10 +11,12 @@ pub mod keys;
 mod lit_color;
 pub mod natives;
 mod normal_map;
+pub mod one_shots;
 mod patched;
 pub mod placement;
 mod render_state;
 pub mod rules;
+mod surroundings;
 mod textures;
 mod texturing;
 
@@ -27,8 +29,8 @@ use self::builder::Builder;
 pub use self::fresh::NewModels;
 pub use self::patched::PatchedModel;
 use self::rules::Rules;
+use self::surroundings::Surroundings;
 use self::textures::Textures;
-use crate::data::Data;
 use crate::material::NifMaterial;
 use crate::nif::{Layout, Nif};
 
@@ -37,12 +39,12 @@ struct Lowering {
     target: Layout,
     /// That of the file. Gamebryo's may be Oblivion's.
     layout: Layout,
-    game: Option<Data>,
+    surroundings: Surroundings,
 }
 
 impl Lowering {
-    fn new(target: Layout, layout: Layout, options: &ExportOptions) -> Self {
-        Self { target, layout, game: options.game.as_deref().and_then(Data::open) }
+    fn new(target: Layout, layout: Layout, jobs: &[Job], options: &ExportOptions) -> Self {
+        Self { target, layout, surroundings: Surroundings::of(jobs, options) }
     }
 
     /// `replaced` is the material that it will take the place of.
@@ -52,7 +54,8 @@ impl Lowering {
         replaced: Option<&NifMaterial>,
         shipment: &mut Shipment,
     ) -> Result<NifMaterial, Setback> {
-        let mut textures = Textures { job, game: self.game.as_ref(), shipment };
+        let mut textures =
+            Textures { job, target: self.target, surroundings: &self.surroundings, old_base: None, shipment };
         let origin = Origin::of(&job.document).and_then(|origin| NifMaterial::from_record(origin.record?));
         let Some(stack) = &job.stack else {
             let material = origin.ok_or(Setback::NeedsFit)?;
@@ -62,8 +65,17 @@ impl Lowering {
                 return Err(Setback::NeedsFit);
             }
             textures.supply_all();
+            if let Some(base) = material.base_path() {
+                textures.supply_companions(&base);
+            }
             shipment.passes = Some(material.passes());
             return Ok(material);
+        };
+        // A new graph has the old base texture only if it names it.
+        let is_named = |base: &String| textures.image_at(base).is_some();
+        textures.old_base = match &origin {
+            Some(origin) => origin.base_path(),
+            None => replaced.and_then(NifMaterial::base_path).filter(is_named),
         };
         // An imported graph states all that its record did, so what it leaves out has been taken out.
         let surface = &match (replaced, &origin) {

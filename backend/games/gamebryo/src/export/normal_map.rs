@@ -10,9 +10,9 @@ use image::{Rgba, RgbaImage};
 
 use super::textures::MapImage;
 
-/// Level and matt.
-pub fn flat() -> MapImage {
-    let mut map = MapImage::solid("flat", [128, 128, 255, 0]);
+/// Level, and matt unless the surface has highlights.
+pub fn flat(has_highlights: bool) -> MapImage {
+    let mut map = MapImage::solid("flat", [128, 128, 255, if has_highlights { 255 } else { 0 }]);
     map.image.alpha = AlphaUse::Data;
     map
 }
@@ -20,7 +20,7 @@ pub fn flat() -> MapImage {
 /// The map, and the colour that its alpha multiplies.
 pub fn of(normal: Option<&Pass>, specular: Option<&Pass>, material: &Material) -> (MapImage, Option<[f64; 3]>) {
     let strength = if specular.is_some() { 255 } else { 0 };
-    let unflipped = normal.map_or_else(flat, |pass| MapImage::of(pass, false));
+    let unflipped = normal.map_or_else(|| flat(false), |pass| MapImage::of(pass, false));
     // Direct3D's green points down the image.
     let mut map = unflipped.mapped(|[red, green, blue, _]| [red, 255 - green, blue, strength]);
     let mut color = specular.map(|pass| pass.tint);

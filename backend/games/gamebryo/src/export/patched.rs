@@ -32,7 +32,7 @@ fn error_in(path: &Path, cause: impl Display) -> Diagnostic {
 }
 
 impl<'a> PatchedModel<'a> {
-    pub fn open(target: Layout, path: &'a Path, options: &'a ExportOptions) -> Result<Self, Diagnostic> {
+    pub fn open(target: Layout, path: &'a Path, jobs: &[Job], options: &'a ExportOptions) -> Result<Self, Diagnostic> {
         let model = Model::open(path).map_err(|error| error_in(path, &error.message))?;
         let layout = model.nif.layout();
         // Other Gamebryo games, such as Civilization IV, have Oblivion's layout.
@@ -40,7 +40,7 @@ impl<'a> PatchedModel<'a> {
             let (version, game) = (model.nif.version(), targets::of(layout).name);
             return Err(error_in(path, format_args!("it is NIF version {version}, which is for `--target {game}`")));
         }
-        let (lowering, catalog) = (Lowering::new(target, layout, options), Catalog::new(&model));
+        let (lowering, catalog) = (Lowering::new(target, layout, jobs, options), Catalog::new(&model));
         let destination = &options.destination;
         Ok(Self { lowering, path, destination, model, catalog, owners: BTreeMap::new(), materials: Vec::new() })
     }

@@ -6,12 +6,16 @@ use fourpass_passes::Unsupported;
 
 use crate::nif::Layout;
 
+/// OpenMW gives a sphere map the fourth texture unit, and a shape's maps the units from the first on.
+pub const MAPS_UNDER_SPHERE_MAP: usize = 3;
+
 /// The flags of `surface.gamebryo` that each lift one of the [`Rules`].
 pub mod permit {
     pub const OBLIVION_SLOTS: &str = "oblivion_slots";
     pub const UNLIT_DECALS: &str = "unlit_decals";
     pub const FLIP_ANY_SLOT: &str = "flip_any_slot";
-    pub const ALL: [&str; 3] = [OBLIVION_SLOTS, UNLIT_DECALS, FLIP_ANY_SLOT];
+    pub const CROWDED_SPHERE_MAP: &str = "crowded_sphere_map";
+    pub const ALL: [&str; 4] = [OBLIVION_SLOTS, UNLIT_DECALS, FLIP_ANY_SLOT, CROWDED_SPHERE_MAP];
 }
 
 /// `surface` with one of the [`permit`]s.
@@ -34,6 +38,8 @@ pub struct Rules {
     pub shuns_decals: bool,
     /// OpenMW flips the first texture, whichever the file names.
     pub flips_only_base: bool,
+    /// A shape with a sphere map has at most [`MAPS_UNDER_SPHERE_MAP`] others.
+    pub limits_reflecting_shapes: bool,
 }
 
 impl Rules {
@@ -44,6 +50,7 @@ impl Rules {
             has_one_texture: target == Layout::Oblivion && !permits(permit::OBLIVION_SLOTS),
             shuns_decals: target != Layout::Morrowind && !permits(permit::UNLIT_DECALS),
             flips_only_base: target == Layout::Morrowind && !permits(permit::FLIP_ANY_SLOT),
+            limits_reflecting_shapes: target == Layout::Morrowind && !permits(permit::CROWDED_SPHERE_MAP),
         }
     }
 

@@ -3,23 +3,26 @@
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
-use fourpass_graph::fs;
-use fourpass_graph::ir::TextureId;
+use fourpass_graph::ir::{Op, TextureId, Wrap};
+use fourpass_graph::{Diagnostic, fs};
 use fourpass_image::{AlphaUse, MAX_IMAGE_BYTES, Texture};
-use fourpass_kit::names::split_extension;
-use fourpass_kit::textures::{Container, Picture, Quality, is_opaque, tinted};
-use fourpass_kit::{Content, GameData, GraphImage, Job, Shipment};
+use fourpass_kit::names::{base_name, split_extension};
+use fourpass_kit::textures::{Container, Picture, Quality, is_opaque, is_power_of_two, tinted};
+use fourpass_kit::{Content, GraphImage, Job, Origin, Shipment};
 use fourpass_passes::{Pass, PassImage};
 use image::{Rgba, RgbaImage};
 
-use crate::data::{Data, image_key, normal_map_path, normalised};
+use super::surroundings::Surroundings;
+use crate::companions::{self, NORMAL_MAP};
+use crate::data::{image_key, normalised};
+use crate::nif::Layout;
 use crate::targets::ENCODINGS;
 
 /// The side of a texture of one colour: one compressed block.
 const SOLID_SIDE: u32 = 4;
 
-fn dds_file(pixels: &Arc<Texture>, layer: usize, alpha: AlphaUse, quality: Quality) -> Content {
-    Container::Dds(ENCODINGS).content(Picture { quality, ..Picture::of_layer(pixels, layer, alpha) })
+fn dds_file(pixels: &Arc<Texture>, layer: usize, alpha: AlphaUse, quality: Quality, wrap: [Wrap; 2]) -> Content {
+    Container::Dds(ENCODINGS).content(Picture { quality, wrap, ..Picture::of_layer(pixels, layer, alpha) })
 }
 
 /// A texture about to be stored.
@@ -28,12 +31,14 @@ pub struct MapImage {
     pub image: PassImage,
     /// One that we have changed since the fit was measured must lose nothing more.
     quality: Quality,
+    wrap: [Wrap; 2],
 }
 
 impl MapImage {
     /// The texture of `pass`, with its tint and opacity in it. `alpha_shows` if the engine uses its alpha.
     pub fn of(pass: &Pass, alpha_shows: bool) -> Self {
-        let unchanged = |image: &PassImage| Self { image: image.clone(), quality: Quality::Usual };
+        let unchanged =
+            |image: &PassImage| Self { image: image.clone(), quality: Quality::Usual, wrap: pass.sampler.wrap };
         let mut picture = pass.image().map_or_else(|| Self::solid("solid", [255; 4]), unchanged);
         let (pixels, drops_alpha) = (&picture.image.pixels, picture.image.alpha == AlphaUse::None);
         let factors = [pass.tint[0], pass.tint[1], pass.tint[2], if alpha_shows { pass.opacity } else { 1.0 }];
@@ -50,7 +55,7 @@ impl MapImage {
         let pixels = Arc::new(Texture::new([RgbaImage::from_pixel(SOLID_SIDE, SOLID_SIDE, Rgba(color))]));
         let (label, game_paths) = (label.to_owned(), Vec::new());
         let image = PassImage { pixels, timeline: None, game_paths, source: None, label, alpha: AlphaUse::None };
-        Self { image, quality: Quality::Lossless }
+        Self { image, quality: Quality::Lossless, wrap: [Wrap::Repeat; 2] }
     }
 
     pub fn mapped(&self, change: impl Fn([u8; 4]) -> [u8; 4]) -> Self {
@@ -64,11 +69,11 @@ impl MapImage {
         let pixels = &self.image.pixels;
         let pixels = Arc::new(Texture::new((0..pixels.layers()).map(|layer| change(pixels.image(layer, 0).clone()))));
         let image = PassImage { pixels, game_paths: Vec::new(), source: None, ..self.image.clone() };
-        Self { image, quality: Quality::Lossless }
+        Self { image, quality: Quality::Lossless, wrap: self.wrap }
     }
 
     fn file(&self, layer: usize) -> Content {
-        dds_file(&self.image.pixels, layer, self.image.alpha, self.quality)
+        dds_file(&self.image.pixels, layer, self.image.alpha, self.quality, self.wrap)
     }
 
     /// Equal for pictures that give equal files.
@@ -86,45 +91,151 @@ impl MapImage {
 /// The files that one material needs.
 pub struct Textures<'a> {
     pub job: &'a Job,
-    pub game: Option<&'a Data>,
+    pub target: Layout,
+    pub surroundings: &'a Surroundings,
+    /// The game path of the base texture that the material had before it was edited.
+    pub old_base: Option<String>,
     pub shipment: &'a mut Shipment,
 }
 
-impl Textures<'_> {
-    /// The game's path for each of its layers. With `normal_map`, Oblivion will find that beside it.
-    pub fn store(&mut self, picture: &MapImage, normal_map: Option<&MapImage>) -> Vec<String> {
-        let PassImage { pixels, game_paths, source, label, .. } = &picture.image;
-        let hash = picture.hash() ^ normal_map.map_or(0, |map| map.hash().rotate_left(32));
-        let layer_path = |layer: usize| {
-            let kept = game_paths.get(layer).cloned().flatten();
-            let own_normal_map = normal_map.and_then(|map| {
-                let (path, base) = (map.image.game_paths.first()?.as_ref()?, kept.as_ref()?);
-                map.image.source.filter(|_| normalised(path) == normalised(&normal_map_path(base)))
-            });
-            // A kept name would give a new normal map to every other model that uses it.
-            let kept = kept.filter(|_| normal_map.is_none() || own_normal_map.is_some() || pixels.is_placeholder());
-            let path = match (kept, source) {
-                (Some(path), &Some(id)) => {
-                    self.supply_layer(id, layer, Quality::Usual);
-                    path
-                }
-                (Some(path), None) => path,
-                (None, _) => {
-                    // Oblivion cuts a name at its underscore when it looks for the normal map.
-                    let frame = if pixels.layers() > 1 { format!("-{layer}") } else { String::new() };
-                    let path = format!("textures/fourpass/{}-{hash:016x}{frame}.dds", label.replace('_', "-"));
-                    self.shipment.add_texture(&path, picture.file(layer));
-                    path
-                }
-            };
-            match (own_normal_map, normal_map) {
-                (Some(id), _) => self.supply_layer(id, 0, Quality::Lossless),
-                (None, Some(map)) => self.shipment.add_texture(&normalised(&normal_map_path(&path)), map.file(0)),
-                (None, None) => {}
+/// The images that go with a base texture. The game finds them by its name.
+#[derive(Default)]
+pub struct Companions {
+    /// The graph's normal map, which Oblivion must find.
+    pub normal_map: Option<MapImage>,
+    /// Oblivion lights a texture only through a normal map. This is the one to write if it would find none.
+    pub flat_normal_map: Option<MapImage>,
+    /// The ending and the file of each one that the old base texture had.
+    pub inherited: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Companions {
+    fn hash(&self) -> u64 {
+        let normal_map = self.normal_map.as_ref().or(self.flat_normal_map.as_ref());
+        let files = self.inherited.iter().map(|file| BuildHasherDefault::<DefaultHasher>::default().hash_one(file));
+        files.fold(normal_map.map_or(0, |map| map.hash().rotate_left(32)), |all, file| all ^ file)
+    }
+}
+
+impl<'a> Textures<'a> {
+    /// The game's path for each of its layers.
+    pub fn store(&mut self, picture: &MapImage, companions: &Companions) -> Vec<String> {
+        let hash = picture.hash() ^ companions.hash();
+        let mut paths = Vec::new();
+        for layer in 0..picture.image.pixels.layers() {
+            let kept = self.store_under_its_name(picture, layer, companions);
+            paths.push(kept.unwrap_or_else(|| self.store_under_hash(picture, layer, hash, companions)));
+        }
+        paths
+    }
+
+    /// `None` if the layer has no name in the game, or cannot keep it.
+    fn store_under_its_name(&mut self, picture: &MapImage, layer: usize, companions: &Companions) -> Option<String> {
+        let PassImage { pixels, game_paths, source, .. } = &picture.image;
+        let path = game_paths.get(layer)?.clone()?;
+        if let Some(map) = &companions.normal_map {
+            let sought = companions::paths(&path, NORMAL_MAP, self.target);
+            let is_sought = |own: &String| sought.iter().any(|sought| image_key(sought) == image_key(own));
+            match map.image.source.filter(|_| map.image.game_paths.iter().flatten().any(is_sought)) {
+                Some(id) => self.supply_layer(id, 0, Quality::Lossless),
+                None if pixels.is_placeholder() => self.add_companion(&path, NORMAL_MAP, map.file(0)),
+                // A kept name would give a new normal map to every other model that uses it.
+                None => return None,
             }
-            path
+        }
+        if let Some(id) = *source {
+            self.supply_layer(id, layer, Quality::Usual);
+        }
+        self.supply_companions(&path);
+        // A texture that the game or the model had already keeps just the companions that it had.
+        let is_old = self.old_base.as_ref().is_some_and(|old| image_key(old) == image_key(&path));
+        if !pixels.is_placeholder() && !is_old && self.surroundings.installed(&path).is_none() {
+            self.complete_new_name(&path, companions);
+        }
+        Some(path)
+    }
+
+    fn store_under_hash(&mut self, picture: &MapImage, layer: usize, hash: u64, companions: &Companions) -> String {
+        // Oblivion cuts a name at its underscore when it looks for the normal map.
+        let label = picture.image.label.replace('_', "-");
+        let frame = if picture.image.pixels.layers() > 1 { format!("-{layer}") } else { String::new() };
+        let path = format!("textures/fourpass/{label}-{hash:016x}{frame}.dds");
+        self.shipment.add_texture(&path, picture.file(layer));
+        if let Some(map) = companions.normal_map.as_ref().or(companions.flat_normal_map.as_ref()) {
+            self.add_companion(&path, NORMAL_MAP, map.file(0));
+        }
+        for (ending, file) in &companions.inherited {
+            self.add_companion(&path, ending, Content::Ready(file.clone()));
+        }
+        path
+    }
+
+    /// Gives a base texture that the graph has named the companions that the game would not find for it.
+    fn complete_new_name(&mut self, base: &str, companions: &Companions) {
+        for (ending, file) in &companions.inherited {
+            if !self.has_companion(base, ending, file) {
+                self.add_companion(base, ending, Content::Ready(file.clone()));
+            }
+        }
+        if let Some(Ok(flat)) = companions.flat_normal_map.as_ref().map(|map| map.file(0).into_bytes())
+            && !self.has_companion(base, NORMAL_MAP, &flat)
+        {
+            self.add_companion(base, NORMAL_MAP, Content::Ready(flat));
+            if self.surroundings.game.is_none() {
+                let path = companions::own_path(base, NORMAL_MAP);
+                let note = Diagnostic::note(format_args!("Oblivion needs a normal map, so {path:?} is a flat one"));
+                self.shipment.notes.push(note.with_help("if the game has one to use, name its folder with `--game`"));
+            }
+        }
+    }
+
+    /// Whether the game will find one without our writing `file`. An earlier export of that very file does not count.
+    fn has_companion(&self, base: &str, ending: &str, file: &[u8]) -> bool {
+        let is_brought = |path: &String| {
+            self.surroundings.is_named_by_batch(path) || self.surroundings.exported(path).is_some_and(|old| old != file)
         };
-        (0..pixels.layers()).map(layer_path).collect()
+        self.companion(base, ending).is_some() || companions::paths(base, ending, self.target).iter().any(is_brought)
+    }
+
+    fn add_companion(&mut self, base: &str, ending: &str, content: Content) {
+        self.shipment.add_texture(&normalised(&companions::own_path(base, ending)), content);
+    }
+
+    /// The ending and the file of each companion that the old base texture has.
+    pub fn old_companions(&self) -> Vec<(&'static str, Vec<u8>)> {
+        let found = |&ending: &&'static str| Some((ending, self.companion(self.old_base.as_ref()?, ending)?));
+        companions::endings(self.target).iter().filter_map(found).collect()
+    }
+
+    fn companion(&self, base: &str, ending: &str) -> Option<Vec<u8>> {
+        let paths = companions::paths(base, ending, self.target);
+        paths.iter().find_map(|path| self.beside(base, path).or_else(|| self.surroundings.installed(path)))
+    }
+
+    /// The file with the name of `companion` in the folder of the graph's image `base`. Import puts it there.
+    fn beside(&self, base: &str, companion: &str) -> Option<Vec<u8>> {
+        let file = self.image_at(base)?.reference.file.as_ref()?.with_file_name(base_name(companion));
+        fs::read(&fs::find_ignoring_case(&file)?, MAX_IMAGE_BYTES).ok()
+    }
+
+    /// The graph's image that has this path in the game.
+    pub fn image_at(&self, game_path: &str) -> Option<GraphImage<'a>> {
+        let key = image_key(game_path);
+        self.job.images().into_iter().find(|image| image.game_path().is_some_and(|own| image_key(own) == key))
+    }
+
+    /// Writes the companions that lie beside the graph's image `base`, unless the graph or the game has them.
+    pub fn supply_companions(&mut self, base: &str) {
+        for ending in companions::endings(self.target) {
+            let paths = companions::paths(base, ending, self.target);
+            let Some((path, file)) = paths.iter().find_map(|path| Some((path, self.beside(base, path)?))) else {
+                continue;
+            };
+            let shipped = self.surroundings.game.as_ref().and_then(|game| game.image_at(path));
+            if self.image_at(path).is_none() && shipped.is_none_or(|(_, bytes)| bytes != file) {
+                self.shipment.add_texture(&image_key(path), Content::Ready(file));
+            }
+        }
     }
 
     /// Every image of the graph that has both a file and a name in the game.
@@ -144,20 +255,27 @@ impl Textures<'_> {
     /// Writes an image under its name in the game, unless the game has that very file.
     fn supply(&mut self, image: GraphImage, quality: Quality) {
         let file = image.reference.file.as_deref().and_then(fs::find_ignoring_case);
-        let (Some(file), Some(game_path), Some(_)) = (file, image.game_path(), image.pixels()) else { return };
-        let shipped = self.game.and_then(|game| game.image(game_path));
+        let (Some(file), Some(game_path), Some(pixels)) = (file, image.game_path(), image.pixels()) else { return };
+        let shipped = self.surroundings.game.as_ref().and_then(|game| game.image_at(game_path));
         if shipped.as_ref().is_some_and(|(_, bytes)| image.file_bytes().as_ref() == Some(bytes)) {
             return;
         }
         // The engine takes a DDS file before any other, so only one can override the game's.
         let is_hidden = shipped.is_some_and(|(path, _)| fs::has_extension(path, &["dds"]));
         let (name, kind) = (normalised(game_path), split_extension(&file.to_string_lossy()).1);
-        let keeps_format = matches!(kind.as_str(), "tga" | "bmp") && kind == split_extension(&name).1 && !is_hidden;
-        let content = if keeps_format || kind == "dds" {
+        // An import's file has the size that the game had, whatever that is.
+        let keeps_size = is_power_of_two(pixels) || Origin::of(&self.job.document).is_some();
+        let keeps_format =
+            matches!(kind.as_str(), "tga" | "bmp") && kind == split_extension(&name).1 && !is_hidden && keeps_size;
+        let content = if keeps_format || (kind == "dds" && keeps_size) {
             let identity = BuildHasherDefault::<DefaultHasher>::default().hash_one(&file);
             Content::Later { identity, make: Arc::new(move || fs::read(&file, MAX_IMAGE_BYTES)) }
         } else {
-            dds_file(image.texture, image.layer, AlphaUse::Data, quality)
+            let wrap = self.job.material.program.live().find_map(|(_, inst)| match inst.op {
+                Op::Sample(id, sampler) if id == image.id => Some(sampler.wrap),
+                _ => None,
+            });
+            dds_file(image.texture, image.layer, AlphaUse::Data, quality, wrap.unwrap_or([Wrap::Repeat; 2]))
         };
         self.shipment.add_texture(&if keeps_format { name } else { image_key(game_path) }, content);
     }

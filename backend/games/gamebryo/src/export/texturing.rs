@@ -1,17 +1,19 @@
 //! A draw's textures as a texturing property, effects and controllers.
 
 use fourpass_graph::Diagnostic;
-use fourpass_graph::ir::Sampler;
+use fourpass_graph::ir::{Output, Sampler};
 use fourpass_kit::keys::nearly_even_frames;
 use fourpass_passes::{Combine, Pass};
 use glam::DAffine2;
 
 use super::builder::Builder;
-use super::draw_plan::DrawPlan;
+use super::draw_plan::{DrawPlan, extra};
 use super::keys::{self, MAX_FRAMES};
 use super::natives::BumpMap;
+use super::normal_map;
 use super::placement::{Placement, projection};
-use super::textures::MapImage;
+use super::textures::{Companions, MapImage};
+use crate::companions::NORMAL_MAP;
 use crate::data::game_path;
 use crate::enums::{APPLY, number};
 use crate::import::surface::is_idle;
@@ -20,6 +22,7 @@ use crate::nif::{
     self, Controller, Curves, Drive, Effect, Interpolator, Keys, Layout, Map, Property, Ref, Source, State, Texturing,
     Transform, kind, slot,
 };
+use crate::openmw;
 use crate::vertex_needs::Derived;
 
 /// Made sets are numbered from here, past those that a graph can read, until they are put on a mesh.
@@ -29,14 +32,15 @@ impl Builder<'_> {
     pub fn texturing(&mut self, plan: &DrawPlan, draw: &mut Draw) {
         let mut texturing = Texturing { apply: number(&APPLY, self.apply(plan, draw)), ..Texturing::default() };
         if let Some(bump) = self.stack.natives.get::<BumpMap>().filter(|_| plan.environment.is_some()) {
-            (texturing.bump_matrix, texturing.luma) = (bump.matrix, bump.luma);
+            let matrix = if self.rules.is_openmw() { openmw::bump_matrix(bump.matrix) } else { bump.matrix };
+            (texturing.bump_matrix, texturing.luma) = (matrix, bump.luma);
         }
         let (mut claims, mut controllers) = (Vec::new(), Vec::new());
         for (&slot, pass) in &plan.maps {
             let placement = &plan.placements[&slot];
             let picture = self.picture(plan, slot, pass);
-            let normal_map = self.normal_map(plan, slot, draw, &picture);
-            let frames = self.textures.store(&picture, normal_map.as_ref());
+            let companions = if slot == slot::BASE { self.companions(plan, draw) } else { Companions::default() };
+            let frames = self.textures.store(&picture, &companions);
             let frames: Vec<_> = frames.iter().map(|path| self.source(path)).collect();
             let timeline = picture.image.timeline.as_ref();
             let order = timeline.map_or(vec![0], |timeline| nearly_even_frames(timeline, MAX_FRAMES));
@@ -57,7 +61,7 @@ impl Builder<'_> {
             self.property(draw, kind::TEXTURING, Property::new(0, State::Texturing(texturing)), &controllers);
         }
         for pass in plan.environment.iter().chain(&plan.shadow) {
-            let path = self.textures.store(&MapImage::of(pass, false), None).swap_remove(0);
+            let path = self.textures.store(&MapImage::of(pass, false), &Companions::default()).swap_remove(0);
             let source = self.source(&path);
             let mut effect = Effect { map: self.map(pass, source), ..Effect::default() };
             if let Ok(projection) = projection(&pass.coords) {
@@ -101,11 +105,21 @@ impl Builder<'_> {
         if lends_only_alpha { picture.mapped(|[.., alpha]| [255, 255, 255, alpha]) } else { picture }
     }
 
-    /// Oblivion lights a texture only through a normal map, so one of our own always gets one.
-    fn normal_map(&mut self, plan: &DrawPlan, slot: usize, draw: &Draw, base: &MapImage) -> Option<MapImage> {
-        (self.rules.target == Layout::Oblivion && slot == slot::BASE && plan.is_lit).then_some(())?;
-        let flat = || base.image.game_paths.iter().all(Option::is_none).then(super::normal_map::flat);
-        self.normal_map.clone().filter(|_| !draw.needs.is_overlay).or_else(flat)
+    /// What goes with the draw's base texture.
+    fn companions(&self, plan: &DrawPlan, draw: &Draw) -> Companions {
+        let mut companions = Companions::default();
+        let is_main = !draw.needs.is_overlay;
+        if is_main {
+            companions.inherited = self.textures.old_companions();
+        }
+        if self.rules.target == Layout::Oblivion && plan.is_lit {
+            companions.normal_map = self.normal_map.clone().filter(|_| is_main);
+            // A lit graph shows its normal map, so what it lacks has been taken out.
+            companions.inherited.retain(|&(ending, _)| ending != NORMAL_MAP);
+            let has_highlights = is_main && extra(self.stack, Output::Specular).is_some();
+            companions.flat_normal_map = companions.normal_map.is_none().then(|| normal_map::flat(has_highlights));
+        }
+        companions
     }
 
     /// A path that the old material had keeps its bytes, whatever they were.

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use fourpass_graph::surface::{BlendState, FrameBlend};
+use fourpass_graph::surface::{BlendState, Factor as BlendFactor, FrameBlend};
 use fourpass_graph::{Choice, Document, Fields, Value};
 use fourpass_kit::{Origin, fields, tidy};
 use fourpass_nodes::Sketch;
@@ -15,11 +15,11 @@ use fourpass_nodes::normals::NormalEncoding;
 
 use super::light::Lighting;
 use super::surface;
-use crate::data::normal_map_path;
+use crate::companions::{self, NORMAL_MAP};
 use crate::enums::reads_alpha;
 use crate::material::{Draw, NifMaterial};
 use crate::nif::{Colors, Effect, Layout, slot};
-use crate::targets;
+use crate::{openmw, targets};
 
 /// Where an image is.
 pub enum Found {
@@ -97,7 +97,7 @@ impl GraphBuilder<'_> {
     fn material(&mut self) {
         let material = self.material;
         let (lighting, (flags, threshold)) = (Lighting::of(material, self.draw), surface::alpha(material, self.draw));
-        let Shading { mut color, alpha, glow } = self.shading(&lighting);
+        let Shading { color, alpha, glow } = self.shading(&lighting);
         if reads_alpha(flags.blend) || flags.test != Test::Always {
             let mut alpha = or_one(alpha);
             if surface::cutoff(flags.test, threshold).is_none() {
@@ -110,15 +110,34 @@ impl GraphBuilder<'_> {
         if surface::is_lit(material) {
             self.highlights(&lighting);
         }
+        self.color_and_emissive(color, glow);
+    }
+
+    /// Lays the overlays on the shape's colour. What takes no light on a lit surface is `emissive`, as long as all that
+    /// follows only adds.
+    fn color_and_emissive(&mut self, mut color: Factor, glow: Option<String>) {
+        let material = self.material;
+        let overlays: Vec<_> = material.fronts().skip(1).collect();
+        let only_adds = |draw: &&Draw| {
+            let BlendState { source, destination, .. } = surface::alpha(material, draw).0.blend;
+            destination == BlendFactor::One && matches!(source, BlendFactor::One | BlendFactor::SrcAlpha)
+        };
+        let may_shine = |from: usize| surface::is_lit(material) && overlays[from..].iter().all(only_adds);
+        let mut emissive: Option<Value> = None;
         match glow {
-            Some(glow) if surface::is_lit(material) && material.draws.len() == 1 => {
-                self.sketch.output("emissive", glow)
-            }
+            Some(glow) if may_shine(0) => emissive = Some(glow.into()),
             glow => color = self.plus("glowing", color, glow),
         }
-        for draw in &material.draws[1..] {
+        for (index, &draw) in overlays.iter().enumerate() {
             self.draw = draw;
-            color = self.overlay(color);
+            if draw.effects.is_empty() && !Lighting::of(material, draw).is_lit() && may_shine(index) {
+                emissive = self.overlay(emissive.or(Some(0.0.into())));
+            } else {
+                color = self.overlay(color);
+            }
+        }
+        if let Some(emissive) = emissive {
+            self.sketch.output("emissive", emissive);
         }
         self.sketch.output("color", or_one(color));
     }
@@ -250,7 +269,11 @@ impl GraphBuilder<'_> {
         let (mut luma, uv) = (None, self.effect_uv("environment", effect));
         let environment = match (uv, self.slot("bump", slot::BUMP)) {
             (Some(uv), Some(bump)) => {
-                let ([m0, m1, m2, m3], [scale, offset]) = (texturing.bump_matrix.map(tidy), texturing.luma.map(tidy));
+                let matrix = match self.material.layout() {
+                    Layout::Morrowind => openmw::bump_matrix(texturing.bump_matrix),
+                    _ => texturing.bump_matrix,
+                };
+                let ([m0, m1, m2, m3], [scale, offset]) = (matrix.map(tidy), texturing.luma.map(tidy));
                 let fields = fields!(uv: uv, bump: bump, neutral: 0.0, red_shift: [m0, m2], green_shift: [m1, m3]);
                 let fields = fields.with("luma_scale", scale).with("luma_offset", offset);
                 let bumped = self.sketch.add("bumped", "UvBump", fields);
@@ -273,8 +296,8 @@ impl GraphBuilder<'_> {
         let base = self.material.texturing(self.draw).map(slot::BASE);
         let mut strength = None;
         if let Some(base) = base.filter(|_| self.material.layout() == Layout::Oblivion) {
-            let path = normal_map_path(&self.path(base.source));
-            if (self.find)(&path).is_some() {
+            let paths = companions::paths(&self.path(base.source), NORMAL_MAP, Layout::Oblivion);
+            if let Some(path) = paths.into_iter().find(|path| (self.find)(path).is_some()) {
                 let (image, uv) = (self.image(&path), self.coordinates("base", slot::BASE, base));
                 let map = self.sample("normal_map", "Texmap", image, base, uv);
                 strength = alpha_of(&map);

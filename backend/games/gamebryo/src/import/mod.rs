@@ -18,8 +18,9 @@ use rayon::prelude::*;
 use self::equations::{Found, Graph};
 use crate::catalog::{Catalog, Entry};
 use crate::data::{self, Data, TextureSearch};
-use crate::embedded;
 use crate::model::Model;
+use crate::nif::Layout;
+use crate::{companions, embedded};
 
 /// A name that any file system takes.
 pub fn file_stem(name: &str) -> String {
@@ -89,7 +90,31 @@ impl ModelImport<'_, '_> {
         };
         let graphs: Vec<_> = entries.par_iter().with_min_len(run_length).map(draw).collect();
         for (entry, graph) in entries.into_iter().zip(graphs) {
+            if let Some(base) = entry.material.ok().and_then(|material| material.base_path())
+                && self.importer.written().is_none()
+            {
+                self.copy_companions(&base);
+            }
             self.add(entry.name, graph);
+        }
+    }
+
+    /// They go beside the base texture, where export finds them.
+    fn copy_companions(&mut self, base: &str) {
+        let layout = self.model.nif.layout();
+        for ending in companions::endings(layout) {
+            let paths = companions::paths(base, ending, layout);
+            if let Some((name, file)) = paths.iter().find_map(|path| self.textures.find(path)) {
+                self.importer.copy_image(&file, &name, '-');
+            }
+        }
+    }
+
+    fn find(&self, game_path: &str) -> Option<(String, GameFile)> {
+        // An export holds few of the game's textures, so a namesake in it is no last resort.
+        match self.model.nif.layout() == Layout::Morrowind && self.importer.written().is_none() {
+            true => self.textures.find_as_openmw(game_path),
+            false => self.textures.find(game_path),
         }
     }
 
@@ -114,6 +139,10 @@ impl ModelImport<'_, '_> {
             let warning = format!("{path:?} lies inside the file and cannot be read: {}", error.message);
             return Diagnostic::warning(warning).with_help("a placeholder is drawn, and `--into` keeps the image");
         }
+        if data::is_model(path) {
+            let warning = format!("the texture {path:?} lies in a NIF file of its own, which is not read");
+            return Diagnostic::warning(warning).with_help("a placeholder is drawn, and export keeps the path");
+        }
         Diagnostic::warning(format_args!("the texture {path:?} is missing, so a placeholder is drawn"))
             .with_help("name the game's folder with `--game`; export keeps the path in any case")
     }
@@ -128,7 +157,7 @@ impl ModelImport<'_, '_> {
                 Ok(asset)
             });
             asset.clone().ok()?
-        } else if let Some((name, file)) = self.textures.find(game_path) {
+        } else if let Some((name, file)) = self.find(game_path) {
             self.importer.copy_image(&file, &name, '-')
         } else {
             return self.importer.has_stand_in(&data::image_key(game_path)).then_some(Found::InGame);

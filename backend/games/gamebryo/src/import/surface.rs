@@ -10,7 +10,7 @@ use super::light::{Lighting, source};
 use super::track::tidy_all;
 use crate::data::game_path;
 use crate::enums::{APPLY, AlphaFlags, DEPTH_TESTS, SWITCHES, meaning};
-use crate::export::rules::permit;
+use crate::export::rules::{MAPS_UNDER_SPHERE_MAP, permit};
 use crate::material::{Draw, NifMaterial};
 use crate::nif::{self, Colors, Drive, Effect, Layout, Map, Property, Source, State, Stencil, kind, slot};
 
@@ -86,7 +86,7 @@ pub fn fields(material: &NifMaterial) -> Fields {
 }
 
 /// Whether the file does what an export would not, so that an edit may do so again.
-fn permits(material: &NifMaterial) -> [(&'static str, bool); 3] {
+fn permits(material: &NifMaterial) -> [(&'static str, bool); 4] {
     let (layout, main) = (material.layout(), &material.draws[0]);
     let exceeds_oblivion = |draw| {
         let is_more =
@@ -96,7 +96,12 @@ fn permits(material: &NifMaterial) -> [(&'static str, bool); 3] {
     let has_decal = material.texturing(main).maps().any(|(slot, _)| slot >= slot::DECAL);
     let flips_another = |drive: &Drive| matches!(*drive, Drive::Flip { slot, .. } if slot as usize != slot::BASE);
     let flips = material.draws.iter().any(|draw| material.controller(draw, flips_another).is_some());
+    let is_crowded = |draw| {
+        let drawn = material.texturing(draw).maps().filter(|&(slot, _)| !is_idle(slot, layout, true));
+        material.effects(draw).any(|effect| effect.kind == Effect::ENVIRONMENT) && drawn.count() > MAPS_UNDER_SPHERE_MAP
+    };
     [
+        (permit::CROWDED_SPHERE_MAP, layout == Layout::Morrowind && material.draws.iter().any(is_crowded)),
         (permit::OBLIVION_SLOTS, layout == Layout::Oblivion && material.draws.iter().any(exceeds_oblivion)),
         (permit::UNLIT_DECALS, layout != Layout::Morrowind && is_lit(material) && has_decal),
         (permit::FLIP_ANY_SLOT, layout == Layout::Morrowind && flips),

@@ -43,6 +43,8 @@ pub enum Drive {
 
 impl Controller {
     pub const ACTIVE: u16 = 8;
+    /// It holds its last value, and does not loop.
+    pub const CLAMPED: u16 = 4;
 
     /// One that loops from 0 to `stop`.
     pub fn new(drive: Drive, data: Ref, stop: f32) -> Self {

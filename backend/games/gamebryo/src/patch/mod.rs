@@ -60,6 +60,11 @@ pub fn assign(
     Ok(model.nif)
 }
 
+/// The vertices of one of the model's shapes, without what its material added to them.
+pub fn bare_geometry(model: &Model, index: usize) -> Result<Geometry, Diagnostic> {
+    Ok(Bare::of(model, index)?.geometry)
+}
+
 fn moves(material: &NifMaterial) -> bool {
     material.nif.refs().any(|link| matches!(material.nif.body(link), Body::Controller(_)))
 }
@@ -114,8 +119,12 @@ impl Bare {
         let mut copier = Copier::new(&material.nif, &mut model.nif);
         let mut members = Vec::new();
         for (index, draw) in material.draws.iter().enumerate() {
-            let (geometry, needs) =
+            let (mut geometry, needs) =
                 vertices::fitted(&self.geometry, material, draw).map_err(|why| copier.to.error(self.block, why))?;
+            if index > 0 && target == Layout::Morrowind {
+                let scale = (self.space * self.shape.object.transform()).matrix3.x_axis.length();
+                vertices::lift(&mut geometry, material, draw, scale as f32);
+            }
             copier.sets = draw.needs.derived.iter().zip(&needs.derived).map(|(old, new)| (old.set, new.set)).collect();
             let mut shape = if index == 0 { self.shape.clone() } else { self.overlay(index) };
             let block = if index == 0 { self.block } else { copier.to.add(&shape_kind, shape.clone()) };

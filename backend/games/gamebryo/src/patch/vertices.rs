@@ -6,11 +6,13 @@ use glam::{DAffine3, Vec3};
 
 use crate::import::light::Lighting;
 use crate::material::{Draw, NifMaterial};
-use crate::nif::Geometry;
+use crate::nif::{Geometry, State, Stencil, kind};
 use crate::vertex_needs::VertexNeeds;
 
 /// As many as Direct3D has.
 const MAX_SETS: usize = 8;
+/// In the game's units, under a millimetre. A 24-bit depth buffer tells it apart up to 700 units away.
+const LIFT: f32 = 0.03;
 
 pub fn paint(geometry: &mut Geometry, needs: &VertexNeeds) {
     if needs.has_colors {
@@ -54,6 +56,28 @@ pub fn fitted(mesh: &Geometry, material: &NifMaterial, draw: &Draw) -> Result<(G
         return Err(format!("would need {} UV sets, and the engine has {MAX_SETS}", geometry.uvs.len()).into());
     }
     Ok((geometry, needs))
+}
+
+/// Moves an overlay off its shape, towards the side that it shows. Before 0.49, OpenMW hides what lies exactly on
+/// something else. `scale` is that of the shape in its model.
+pub fn lift(geometry: &mut Geometry, material: &NifMaterial, draw: &Draw, scale: f32) {
+    let distance = match material.state(draw, kind::STENCIL) {
+        _ if !scale.is_normal() => return,
+        Some(State::Stencil(Stencil { draw_mode: Stencil::BOTH, .. })) => return,
+        Some(State::Stencil(Stencil { draw_mode: Stencil::CLOCKWISE, .. })) => -LIFT / scale,
+        _ => LIFT / scale,
+    };
+    // Stored normals are for lighting, and may point anywhere.
+    let mesh = geometry.mesh(DAffine3::IDENTITY);
+    let mut fronts = vec![Vec3::ZERO; mesh.positions.len()];
+    for corners in mesh.triangles() {
+        let [a, b, c] = corners.map(|corner| Vec3::from(mesh.positions[corner as usize]));
+        let front = (b - a).cross(c - a).normalize_or_zero();
+        corners.into_iter().for_each(|corner| fronts[corner as usize] += front);
+    }
+    for (position, front) in geometry.positions.iter_mut().flatten().zip(fronts) {
+        *position = (Vec3::from(*position) + front.normalize_or_zero() * distance).into();
+    }
 }
 
 /// Oblivion's extra data: for each vertex the direction in which V grows, then for each that in which U does.

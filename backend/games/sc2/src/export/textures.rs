@@ -227,7 +227,7 @@ impl<'a> TextureFiles<'a> {
         let quality = if is_atlas || !is_idle { Quality::Fine } else { Quality::Usual };
         let is_tga = faces.len() == 1 && name.as_ref().is_some_and(|name| has_extension(name, &["tga"]));
         let extension = if is_tga { "tga" } else { "dds" };
-        let picture = Picture { quality, ..Picture::new(faces, alpha) };
+        let picture = Picture { quality, wrap: pass.sampler.wrap, ..Picture::new(faces, alpha) };
         let content = source.filter(|_| !is_atlas).and_then(|own| copy(own, extension, &picture));
         let content = content.unwrap_or_else(|| if is_tga { Container::Tga.content(picture) } else { dds(picture) });
         let name = match name {
