@@ -111,7 +111,9 @@ fn exports_accumulate_and_do_not_pile_up() {
     );
     for target in TARGETS {
         let export = |material, into: &str| {
-            folder.run(&format!("export {material}.mat.ron --target {target} --into {into}{target}.nif -o out")).ok();
+            folder
+                .run(&format!("export {material}.mat.ron --target {target} --into {into}{target}.nif -o out --replace"))
+                .ok();
             folder.bytes(&format!("out/{target}.nif"))
         };
         export("Left", "");
