@@ -82,7 +82,7 @@ pub struct Exported {
     /// A hash of the files that `drawn` was read from.
     pub(crate) proved: Option<u64>,
     /// See [`Job::is_amended`].
-    is_amended: bool,
+    pub(crate) is_amended: bool,
 }
 
 impl Exported {

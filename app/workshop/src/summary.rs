@@ -75,6 +75,7 @@ impl Exported {
                 fit.max_passes,
                 fit.texture_bytes.div_ceil(1024)
             ),
+            None if self.is_amended => "written as it was imported, with the edits put in".into(),
             None => "unedited, so written as it was imported".into(),
         };
         line.extend(self.error.map(|error| format!("; error {} of 255", steps(error))));

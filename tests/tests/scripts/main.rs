@@ -1,6 +1,9 @@
 //! Quake 3 and Celestial Impact stage scripts, through the program.
 
+mod accumulating;
+mod amending;
 mod celestial;
+mod dialects;
 mod engine;
 mod export;
 mod import;

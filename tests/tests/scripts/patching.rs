@@ -36,15 +36,12 @@ fn one_shader_is_replaced_and_every_other_byte_kept() {
 }
 
 #[test]
-fn a_name_must_match_one_shader() {
+fn a_name_must_match_a_shader() {
     let folder = studio();
-    folder.write("s.shader", "twin { }\ntwin { }\ntextures/t/wall { }\n");
-    for (name, parts) in
-        [("twin", ["more than once", "lines 1, 2"]), ("textures/t/wal", ["no shader called", "textures/t/wall"])]
-    {
-        wall(&folder, name, "");
-        folder.run("export game/m.mat.ron --target quake3 --into s.shader -o out").fails_with(&parts);
-    }
+    folder.write("s.shader", "other { }\ntextures/t/wall { }\n");
+    wall(&folder, "textures/t/wal", "");
+    let run = folder.run("export game/m.mat.ron --target quake3 --into s.shader -o out");
+    run.fails_with(&["no shader called", "textures/t/wall"]);
     assert!(!folder.path("out").exists());
 }
 

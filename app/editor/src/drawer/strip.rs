@@ -25,7 +25,7 @@ pub fn strip(context: Context<'_>, is_cumulative: bool) -> Element<'_, Message> 
             }
             (_, None) => super::notice("Measuring…"),
             (_, Some(reading)) if reading.fits => {
-                super::notice("Unedited, this material is written just as it was imported.")
+                super::notice("This material is written as it was imported, with only your edits.")
             }
             (_, Some(reading)) => {
                 let accept = (!reading.diagnostics.is_empty() && !tab.approximate)

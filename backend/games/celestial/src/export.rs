@@ -8,8 +8,9 @@ use fourpass_kit::files::Files;
 use fourpass_kit::{ExportOptions, Job, Origin, Setback, Shipment, Writer, names};
 use fourpass_nodes::games::celestial::{DepthSort, SECTION};
 use fourpass_passes::Stack;
-use fourpass_scripts::{Deform, Textures, check_word, file_stem, reads_alpha, verbatim};
+use fourpass_scripts::{Deform, StageLimit, Textures, check_word, file_stem, reads_alpha, verbatim};
 
+use crate::amend::{Fitted, amended};
 use crate::import::MAX_SCRIPT_BYTES;
 use crate::script::{self, ColorGen, FLAGS, MAX_STAGES, Script, Stage};
 use crate::{ENGINE, EXTENSION, lit, parse, travelling};
@@ -26,24 +27,40 @@ impl Writer for ScriptWriter<'_> {
     fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<(), Setback> {
         let (path, replaced) = destination(job, self.options)?;
         let record = Origin::record_from(ENGINE.name, &job.document);
-        let mut textures = Textures::new(&ENGINE, job, &self.listings, shipment);
-        let text = if let Some(stack) = &job.stack {
-            // An import states all that its script had, so what it no longer states has been taken out.
-            let old = replaced.filter(|_| record.is_none()).unwrap_or_default();
-            fitted(&job.material.surface, stack, old, &mut textures)?.text()
-        } else {
-            let text = record.ok_or(Setback::NeedsFit)?;
-            let stages = parse::script(text, &mut Vec::new()).map_err(|_| Setback::NeedsFit)?.stages;
-            let images: Vec<_> = stages.iter().flat_map(Stage::images).collect();
-            if !(1..=MAX_STAGES).contains(&stages.len()) || !textures.add_all_named(&images)? {
-                return Err(Setback::NeedsFit);
+        let original = record.and_then(|text| parse::script(text, &mut Vec::new()).ok());
+        let original = original.filter(|script| (1..=MAX_STAGES).contains(&script.stages.len()));
+        let text = match (record.zip(original.as_ref()), &job.stack) {
+            (None, None) => return Err(Setback::NeedsFit),
+            (None, Some(stack)) => {
+                let old = replaced.filter(|_| record.is_none()).unwrap_or_default();
+                let mut textures = Textures::new(&ENGINE, job, &self.listings, shipment);
+                fitted(&job.material.surface, stack, old, &mut textures)?.text()
             }
-            shipment.passes = Some(stages.len());
-            text.to_owned()
+            (Some((text, script)), None) if !job.is_amended => {
+                let images: Vec<_> = script.stages.iter().flat_map(Stage::images).collect();
+                if !Textures::new(&ENGINE, job, &self.listings, shipment).add_all_named(&images)? {
+                    return Err(Setback::NeedsFit);
+                }
+                shipment.passes = Some(script.stages.len());
+                text.to_owned()
+            }
+            (Some(original), stack) => {
+                let fitted = stack.as_ref().map(|stack| self.fitted_apart(job, stack)).transpose()?;
+                amended(job, original, fitted, &self.listings, shipment)?
+            }
         };
         shipment.name = Path::new(&path).with_extension("").to_string_lossy().into_owned();
         shipment.add_record(path, text.into_bytes());
         Ok(())
+    }
+}
+
+impl ScriptWriter<'_> {
+    fn fitted_apart(&self, job: &Job, stack: &Stack) -> Result<Fitted, Diagnostic> {
+        let mut shipment = Shipment::default();
+        let mut textures = Textures::new(&ENGINE, job, &self.listings, &mut shipment);
+        let script = fitted(&job.material.surface, stack, Script::default(), &mut textures)?;
+        Ok(Fitted { script, shipment, is_limited: stack.natives.get::<StageLimit>().is_some() })
     }
 }
 
@@ -87,7 +104,7 @@ fn fitted(surface: &Surface, stack: &Stack, old: Script, textures: &mut Textures
 }
 
 /// What `surface` states, over what `old` had.
-fn globals(surface: &Surface, old: Script) -> Result<Script, Diagnostic> {
+pub fn globals(surface: &Surface, old: Script) -> Result<Script, Diagnostic> {
     let section = surface.section(&SECTION);
     let is_on = |field: &&str| if section.is_set(field) { section.flag(field) } else { old.flags.contains(field) };
     // The game has no depth bias, but it draws decals after what they lie on.

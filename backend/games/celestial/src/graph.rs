@@ -67,7 +67,8 @@ pub fn draw(script: &Script, drawing: &mut Drawing) -> Vec<Diagnostic> {
     sketch.surface(SECTION.name, verbatim::store(section, &script.verbatim, &of_stages));
 
     let hidden = stages.iter().filter(|stage| !shows(stage));
-    let mut warnings: Vec<_> = hidden.map(|stage| not_drawn(stage, "this stage draws no colour")).collect();
+    let mut warnings: Vec<_> =
+        hidden.map(|stage| not_drawn(stage, "this stage draws no colour, so it has no place")).collect();
     let bumped: Vec<_> = shown.iter().filter(|stage| !stage.bump_maps.is_empty() && !script.is_unlit).collect();
     for stage in bumped.iter().filter(|stage| stage.bump_maps != bumped[0].bump_maps) {
         warnings.push(not_drawn(stage, "a material has one normal, so this `bumpMaps` has no place"));
@@ -76,8 +77,7 @@ pub fn draw(script: &Script, drawing: &mut Drawing) -> Vec<Diagnostic> {
 }
 
 fn not_drawn(stage: &Stage, cause: &str) -> Diagnostic {
-    Diagnostic::warning(format_args!("{cause}; it is written back only while the graph is unedited"))
-        .at_line(stage.line)
+    Diagnostic::warning(format_args!("{cause} in the graph; it is kept for export")).at_line(stage.line)
 }
 
 fn is_additive(stage: &Stage) -> bool {

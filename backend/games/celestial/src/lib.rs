@@ -1,6 +1,7 @@
 //! Celestial Impact's material script. It follows the published description only: no file of the game, and no
 //! engine, has been seen.
 
+mod amend;
 mod export;
 mod graph;
 mod import;
@@ -14,8 +15,9 @@ mod travelling;
 use std::path::Path;
 
 use fourpass_kit::{ExportOptions, Game, Importer, Job, Written, write_batch};
-use fourpass_passes::Target;
-use fourpass_scripts::{Engine, LoadedImage};
+use fourpass_passes::{Fit, FitOptions, Refusal, Target, fit};
+use fourpass_render::Material;
+use fourpass_scripts::{Engine, LoadedImage, StageLimit};
 
 const ENGINE: Engine = Engine {
     name: "celestial",
@@ -32,6 +34,14 @@ pub struct Celestial;
 impl Game for Celestial {
     fn target(&self) -> &'static Target {
         &target::TARGET
+    }
+
+    fn amends_origin(&self) -> bool {
+        true
+    }
+
+    fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
+        Ok(StageLimit::note(fit(material, name, self.target(), options)?, options))
     }
 
     fn write(&self, jobs: &[Job], options: &ExportOptions) -> Written {

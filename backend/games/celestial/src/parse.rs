@@ -23,6 +23,10 @@ fn global_keywords() -> impl Iterator<Item = &'static str> {
     GLOBAL_KEYWORDS.iter().copied().chain(FLAGS.iter().map(|&(keyword, _)| keyword))
 }
 
+pub fn is_keyword(word: &str) -> bool {
+    global_keywords().chain(STAGE_KEYWORDS.iter().copied()).any(|keyword| keyword.eq_ignore_ascii_case(word))
+}
+
 /// Whether a text opens as these scripts do, and as a Quake 3 script cannot.
 pub fn opens_script(text: &str) -> bool {
     let tokens = split(text, WordEnd::Brace);
@@ -39,12 +43,14 @@ pub fn script(text: &str, diagnostics: &mut Vec<Diagnostic>) -> Result<Script, D
     }
     let (mut script, mut open) = (Script::default(), None::<Stage>);
     let unclosed = |stage: &Stage| Diagnostic::error("this `{` is never closed").at_line(stage.line);
-    read_statements(&tokens, diagnostics, |statement| {
+    script.statements = read_statements(&tokens, diagnostics, |statement| {
         let keyword = statement.keyword;
         let at_keyword = |fault: Diagnostic| keyword.error(format_args!("`{}` {}", keyword.text, fault.message));
         match (keyword.text, &mut open) {
             ("{", Some(stage)) => return Err(unclosed(stage)),
-            ("{", None) => open = Some(Stage { line: keyword.line, ..Stage::default() }),
+            ("{", None) => {
+                open = Some(Stage { line: keyword.line, block: Some(script.stages.len()), ..Stage::default() })
+            }
             ("}", None) => return Err(keyword.error("stray `}`: no stage is open")),
             ("}", Some(_)) => script.stages.extend(open.take()),
             (_, Some(stage)) => stage_statement(stage, statement).map_err(at_keyword)?,

@@ -8,8 +8,8 @@ use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_kit::names;
 use fourpass_nodes::games::celestial::DepthSort;
 use fourpass_scripts::{
-    ADD, ALPHA, ALPHA_ADD, CENTRE, Coordinates, Deform, FILTER, SHAPES, TcGen, TcMod, TravellingWave, Wave, block,
-    numbers, quoted, spell,
+    ADD, ALPHA, ALPHA_ADD, CENTRE, Coordinates, Deform, FILTER, Placed, SHAPES, TcGen, TcMod, TravellingWave, Wave,
+    block, numbers, quoted, spell,
 };
 use glam::{DAffine2, DMat2, DVec2, DVec3};
 use heck::ToShoutySnakeCase;
@@ -59,6 +59,8 @@ pub struct Script {
     pub deforms: Vec<Deform>,
     pub verbatim: Vec<String>,
     pub stages: Vec<Stage>,
+    /// Where each stands in the text that it was read from.
+    pub statements: Vec<Placed>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -110,6 +112,8 @@ pub enum Pulse {
 #[derive(Clone, Debug, Default)]
 pub struct Stage {
     pub line: usize,
+    /// Which stage of the text it is, if it was read from one.
+    pub block: Option<usize>,
     pub color_maps: Vec<String>,
     pub bump_maps: Vec<String>,
     pub essr_maps: Vec<String>,
@@ -145,7 +149,7 @@ impl Stage {
         [&self.color_maps[..], &self.bump_maps, &self.essr_maps, &self.faces()].concat()
     }
 
-    fn lines(&self) -> Vec<String> {
+    pub fn lines(&self) -> Vec<String> {
         let maps = [
             ("colorMaps", &self.color_maps),
             ("bumpMaps", &self.bump_maps),
@@ -193,15 +197,21 @@ impl Stage {
 }
 
 impl Script {
-    /// Without comments, which the description never mentions.
-    pub fn text(&self) -> String {
+    pub fn global_lines(&self) -> Vec<String> {
         let mut lines = vec![if self.is_double_sided { "cullNone" } else { "cullBack" }.to_owned()];
         lines.extend(self.is_unlit.then(|| "onlyColorMap".into()));
         lines.extend(FLAGS.iter().filter(|(_, field)| self.flags.contains(field)).map(|&(keyword, _)| keyword.into()));
         lines.extend((self.sort != DepthSort::Auto).then(|| format!("depthSort {}", sort_name(self.sort))));
         lines.extend(self.deforms.iter().filter_map(deform).map(|deform| format!("positionDeform {deform}")));
         lines.extend(self.verbatim.iter().cloned());
-        lines.join("\n") + "\n" + &self.stages.iter().map(|stage| block(&stage.lines(), "")).collect::<String>()
+        lines
+    }
+
+    /// Without comments, which the description never mentions.
+    pub fn text(&self) -> String {
+        self.global_lines().join("\n")
+            + "\n"
+            + &self.stages.iter().map(|stage| block(&stage.lines(), "")).collect::<String>()
     }
 }
 

@@ -108,6 +108,11 @@ impl Shipment {
         self.files.push(path);
     }
 
+    /// What it has been given for this path.
+    pub fn texture(&self, path: &str) -> Option<&Content> {
+        self.textures.get(path)
+    }
+
     /// A file that other materials may need too. They must all give it the same content.
     pub fn add_texture(&mut self, path: &str, content: Content) {
         match self.textures.get(path) {

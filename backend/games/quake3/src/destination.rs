@@ -8,11 +8,11 @@ use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
 use fourpass_kit::files::{Archive, Files, GameFile, Mount};
 use fourpass_kit::{ExportOptions, names};
-use fourpass_scripts::{MAX_PATH, identifier};
+use fourpass_scripts::{MAX_PATH, WordEnd, identifier, split};
 
 use crate::pk3::{self, Pk3, is_pk3};
-use crate::script::{Script, namesakes};
-use crate::search_path::{SearchPath, as_script, load_order, scripts_in};
+use crate::script::{OWN_PREFIX, Script, namesakes};
+use crate::search_path::{SCRIPT_FOLDERS, SearchPath, as_script, load_order, loose_scripts, scripts_in};
 use crate::shader::Shader;
 
 pub struct Destination<'a> {
@@ -25,10 +25,16 @@ pub struct Destination<'a> {
     earlier: Files,
     /// The archive given as `--into`.
     original: Option<Arc<Pk3>>,
-    /// Under `--into` they are all that may be changed, the one whose definitions win first.
+    /// Those of `--into`, the one whose definitions win first; and then those that exports have started.
     scripts: Vec<Script>,
-    /// By their names, the places of those that this export has started.
+    /// How many are of `--into`.
+    patched_count: usize,
+    /// The places of the others, by the [`names::key`]s of their names.
     started: HashMap<String, usize>,
+    /// For each shader of an earlier export, by its [`names::key`], the places of the scripts that hold it.
+    exported: HashMap<String, Vec<usize>>,
+    /// Where the game keeps its scripts.
+    script_folder: &'static str,
     /// The shaders that this export has written, as [`names::key`]s.
     written: HashSet<String>,
     /// For each name that the game defines, the script that wins, and where that is.
@@ -57,9 +63,50 @@ impl<'a> Destination<'a> {
             let own = Script::read(&file)?;
             scripts.push(earlier.find(&file.name).map_or(Ok(own), |patched_before| Script::read(&patched_before))?);
         }
-        let rivals = rivals(into_archive.and_then(|path| path.parent()).or(options.game.as_deref()));
-        let (started, written) = Default::default();
-        Ok(Self { options, archive, earlier_archive, earlier, original, scripts, started, written, rivals })
+        let there = match (&archive, &earlier_archive) {
+            (None, _) => loose_scripts(&options.destination),
+            (Some(_), earlier) => earlier.iter().flat_map(scripts_in).collect(),
+        };
+        let game_folder = into_archive.and_then(|path| path.parent()).or(options.game.as_deref());
+        let mut game = SearchPath::default().with_game(game_folder);
+        if options.into.is_none() && archive.is_none() {
+            game = game.with_game(Some(&options.destination));
+        }
+        let known = [game.scripts(), there.clone()].concat();
+        let has_scripts_in = |folder: &&str| known.iter().any(|file| names::key(&file.name).starts_with(folder));
+        let script_folder = SCRIPT_FOLDERS.into_iter().find(has_scripts_in).unwrap_or(SCRIPT_FOLDERS[0]);
+        let (patched_count, rivals) = (scripts.len(), rivals(&game));
+        let (started, exported, written) = Default::default();
+        let mut destination = Self {
+            options,
+            archive,
+            earlier_archive,
+            earlier,
+            original,
+            scripts,
+            patched_count,
+            started,
+            exported,
+            script_folder,
+            written,
+            rivals,
+        };
+        destination.add_earlier_exports(there);
+        Ok(destination)
+    }
+
+    /// Takes in those of `files` that exports have started.
+    fn add_earlier_exports(&mut self, mut files: Vec<GameFile>) {
+        let is_patched =
+            |file: &GameFile| self.scripts.iter().any(|own| names::key(&own.name) == names::key(&file.name));
+        files.retain(|file| Script::is_exported(file) && !is_patched(file));
+        for script in Script::read_all(&files, &mut Vec::new()) {
+            for definition in script.definitions.iter().filter(|definition| definition.body.is_some()) {
+                self.exported.entry(names::key(&definition.name)).or_default().push(self.scripts.len());
+            }
+            self.started.insert(names::key(&script.name), self.scripts.len());
+            self.scripts.push(script);
+        }
     }
 
     /// What will be there beside the export.
@@ -75,22 +122,17 @@ impl<'a> Destination<'a> {
         files
     }
 
-    /// Under `--into`, the place of the script that holds the one shader of this name.
+    /// Under `--into`, the place of the script that holds the shader that the engine draws under this name.
     fn holder(&self, name: &str, into: &Path) -> Result<usize, Diagnostic> {
-        let Some(place) = self.scripts.iter().position(|script| script.named(name).next().is_some()) else {
+        let patched = &self.scripts[..self.patched_count];
+        let Some(place) = patched.iter().position(|script| script.named(name).next().is_some()) else {
             let known: Vec<_> =
-                self.scripts.iter().flat_map(|script| &script.definitions).map(|known| &*known.name).collect();
+                patched.iter().flat_map(|script| &script.definitions).map(|known| &*known.name).collect();
             let some = known.iter().take(40).copied().collect::<Vec<_>>().join(", ");
             let error = Diagnostic::error(format_args!("{} has no shader called {name:?}", into.display()));
             let error = error.on_field("name").with_help(format_args!("its {} shaders include {some}", known.len()));
             return Err(error.suggesting(name, known));
         };
-        let lines: Vec<_> = self.scripts[place].named(name).map(|namesake| namesake.line.to_string()).collect();
-        if lines.len() > 1 {
-            let (file, lines) = (self.scripts[place].file.display(), lines.join(", "));
-            return Err(Diagnostic::error(format_args!("{file} defines {name:?} more than once, at lines {lines}"))
-                .with_help("the engine uses the first; remove the others"));
-        }
         Ok(place)
     }
 
@@ -100,8 +142,8 @@ impl<'a> Destination<'a> {
         Ok(place.and_then(|place| self.scripts[place].named(name).next()?.shader.as_ref()))
     }
 
-    /// Returns the script that it went in, and the shader that was there.
-    pub fn put(&mut self, name: &str, body: &str) -> Result<(String, Option<Shader>), Diagnostic> {
+    /// Returns the scripts that it went in, and the shader that was there.
+    pub fn put(&mut self, name: &str, body: &str) -> Result<(Vec<String>, Option<Shader>), Diagnostic> {
         if !self.written.insert(names::key(name)) {
             return Err(Diagnostic::error(format_args!("the engine takes {name:?} for the name of another material"))
                 .on_field("name")
@@ -111,20 +153,26 @@ impl<'a> Destination<'a> {
             Some(into) => self.holder(name, into)?,
             None => self.start_script(name)?,
         };
-        let script = &mut self.scripts[place];
-        script.put(name, body)?;
-        Ok((script.name.clone(), script.named(name).next().and_then(|old| old.shader.clone())))
+        // Engines differ on which of two scripts wins, so what an earlier export wrote elsewhere changes too.
+        let mut places = vec![place];
+        places.extend(self.exported.get(&names::key(name)).into_iter().flatten().filter(|&&other| other != place));
+        places.dedup();
+        for &place in &places {
+            self.scripts[place].put(name, body)?;
+        }
+        let old = self.scripts[place].named(name).next().and_then(|old| old.shader.clone());
+        Ok((places.iter().map(|&place| self.scripts[place].name.clone()).collect(), old))
     }
 
     /// The script for a new shader. Its prefix keeps it from replacing one of the game's.
     fn start_script(&mut self, shader: &str) -> Result<usize, Diagnostic> {
         let key = names::key(shader);
-        let own = format!("fourpass_{}", key.trim_start_matches("textures/").trim_start_matches("fourpass/"));
-        let mut name = format!("scripts/{}", identifier(self.options.bundle.as_ref().unwrap_or(&own)));
+        let own = format!("{OWN_PREFIX}{}", key.trim_start_matches("textures/").trim_start_matches("fourpass/"));
+        let mut name = format!("{}/{}", self.script_folder, identifier(self.options.bundle.as_ref().unwrap_or(&own)));
         name.truncate(MAX_PATH - ".shader".len());
         name += ".shader";
         if !self.started.contains_key(&name) {
-            let blank = || Ok(Script::new(name.clone(), name.clone().into(), &[]));
+            let blank = || Ok(Script::blank(&name));
             self.scripts.push(self.earlier.find(&name).map_or_else(blank, |earlier| Script::read(&earlier))?);
         }
         Ok(*self.started.entry(name).or_insert(self.scripts.len() - 1))
@@ -142,11 +190,13 @@ impl<'a> Destination<'a> {
     /// A warning, if the engine will take another definition of this name.
     pub fn rival(&self, name: &str) -> Option<Diagnostic> {
         let (script, file) = self.rivals.get(&names::key(name))?;
-        let is_replaced = |own: &Script| names::key(&own.name) == names::key(script);
+        let is_changed = |place: usize| place < self.patched_count || self.scripts[place].is_edited();
+        let is_replaced =
+            |place: usize| is_changed(place) && names::key(&self.scripts[place].name) == names::key(script);
         let rank = |archive: &Path| load_order(archive.file_name().unwrap_or_default().as_ref());
         let container = file.ancestors().find(|path| is_pk3(path));
         let is_later = container.zip(self.archive.as_deref()).is_some_and(|(theirs, own)| rank(theirs) > rank(own));
-        (is_later || !self.scripts.iter().any(is_replaced)).then(|| {
+        (is_later || !(0..self.scripts.len()).any(is_replaced)).then(|| {
             Diagnostic::warning(format_args!("the engine will draw the {name:?} of {} instead", file.display()))
                 .with_help(format_args!("export with `--into {}`, to a folder", container.unwrap_or(file).display()))
         })
@@ -161,7 +211,10 @@ impl<'a> Destination<'a> {
         };
         let mut images = Vec::from_iter(std::mem::take(files));
         images.sort_by_cached_key(|(path, _)| names::key(path));
-        let bytes = pk3::pack(self.earlier_archive.as_deref(), &scripts.chain(images).collect::<Vec<_>>())
+        let scripts: Vec<_> = scripts.collect();
+        let unused = self.earlier_archive.as_ref().map(|earlier| unused_images(earlier, &scripts)).unwrap_or_default();
+        let entries: Vec<_> = scripts.into_iter().chain(images).collect();
+        let bytes = pk3::pack(self.earlier_archive.as_deref(), &unused, &entries)
             .map_err(|cause| Diagnostic::error(format_args!("cannot make the archive {name}: {cause}")))?;
         files.insert(name, bytes);
         Ok(())
@@ -192,8 +245,33 @@ fn archive_to_write(destination: &Path, original: Option<&PathBuf>) -> Option<Pa
     Some(destination.join(format!("{}_fourpass.pk3", original?.file_stem()?.display())))
 }
 
-fn rivals(game: Option<&Path>) -> HashMap<String, (String, PathBuf)> {
-    let scripts = Script::read_all(&SearchPath::default().with_game(game).scripts(), &mut Vec::new());
+/// The [`names::key`]s of the images that exports put in an archive, and that no script there names once `new` ones are in.
+fn unused_images(archive: &Arc<Pk3>, new: &[(String, Vec<u8>)]) -> HashSet<String> {
+    let mut named: HashSet<_> = new.iter().flat_map(|(_, bytes)| stems_in(bytes)).collect();
+    let new_keys: HashSet<_> = new.iter().map(|(name, _)| names::key(name)).collect();
+    for file in scripts_in(archive).filter(|file| !new_keys.contains(&names::key(&file.name))) {
+        // A script that cannot be read may name any of them.
+        let Ok(bytes) = file.read() else { return HashSet::new() };
+        named.extend(stems_in(&bytes));
+    }
+    let is_unused = |key: &String| {
+        let (stem, extension) = names::split_extension(key);
+        // A sky's faces, and the maps that go with an image, are named without their endings.
+        let sky = stem.rsplit_once('_').filter(|(_, face)| face.len() <= 2).map_or(stem, |(sky, _)| sky);
+        extension != "shader" && !named.contains(stem) && !named.contains(sky) && archive.is_exported(key)
+    };
+    archive.names.iter().map(|name| names::key(name)).filter(is_unused).collect()
+}
+
+/// Every word of a script as a [`names::key`], with and without its extension. Unknown lines may name images too.
+fn stems_in(script: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(script);
+    let keys = split(&text, WordEnd::NonAscii).into_iter().map(|word| names::key(word.text));
+    keys.flat_map(|key| [names::split_extension(&key).0.to_owned(), key]).collect()
+}
+
+fn rivals(game: &SearchPath) -> HashMap<String, (String, PathBuf)> {
+    let scripts = Script::read_all(&game.scripts(), &mut Vec::new());
     let place = |script: &Script| (script.name.clone(), script.file.clone());
     namesakes(&scripts).into_iter().map(|(key, namesakes)| (key, place(namesakes[0].0))).collect()
 }

@@ -8,8 +8,9 @@ use fourpass_kit::files::Files;
 use fourpass_kit::{BatchFailure, ExportOptions, Job, Origin, Setback, Shipment, Writer, names};
 use fourpass_nodes::games::quake3::SECTION;
 use fourpass_passes::Stack;
-use fourpass_scripts::{Deform, MAX_PATH, Textures, check_word, quoted, verbatim};
+use fourpass_scripts::{Deform, MAX_PATH, StageLimit, Textures, check_word, quoted, verbatim};
 
+use crate::amend::{Fitted, Original};
 use crate::destination::Destination;
 use crate::overbright::{MapLight, WEIGHTED};
 use crate::script::from_record;
@@ -31,19 +32,27 @@ impl Writer for ShaderWriter<'_> {
 
     fn lower(&self, job: &Job, shipment: &mut Shipment) -> Result<Self::Record, Setback> {
         let replaced = self.destination.replaced(&job.name)?;
-        let Some(stack) = &job.stack else { return self.unedited(job, shipment) };
+        if job.stack.is_none() && !job.is_amended {
+            return self.unedited(job, shipment);
+        }
+        if let Some(original) = Original::of(job) {
+            shipment.name = checked_name(&job.name).map_err(|error| error.on_field("name"))?;
+            let fitted = job.stack.as_ref().map(|stack| self.fitted_apart(job, stack)).transpose()?;
+            return original.amended(job, fitted, &self.installed, shipment);
+        }
+        let stack = job.stack.as_ref().ok_or(Setback::NeedsFit)?;
         let shader = self.fitted(job, stack, replaced, shipment)?;
         let body = shader.body();
         Ok((shader, body))
     }
 
     fn place(&mut self, job: &Job, (shader, body): Self::Record, shipment: &mut Shipment) -> Result<(), Setback> {
-        let (script, replaced) = self.destination.put(&shipment.name, &body)?;
-        shipment.share_record(script);
+        let (scripts, replaced) = self.destination.put(&shipment.name, &body)?;
+        scripts.into_iter().for_each(|script| shipment.share_record(script));
         shipment.notes.extend(self.destination.loose_files_note());
         let old = replaced.or_else(|| from_record(Origin::record_from(ENGINE.name, &job.document)?)?.0.shader);
         shipment.notes.extend(old.and_then(|old| recompile_note(&old, &shader)));
-        if job.stack.is_some() {
+        if job.stack.is_some() || job.is_amended {
             shipment.notes.extend(self.destination.rival(&shipment.name));
         }
         Ok(())
@@ -76,6 +85,12 @@ impl<'a> ShaderWriter<'a> {
         }
         (shipment.name, shipment.passes) = (definition.name, Some(shader.stages.len()));
         Ok((shader, body.to_owned()))
+    }
+
+    fn fitted_apart(&self, job: &Job, stack: &Stack) -> Result<Fitted, Diagnostic> {
+        let mut shipment = Shipment::default();
+        let shader = self.fitted(job, stack, None, &mut shipment)?;
+        Ok(Fitted { shader, shipment, is_limited: stack.natives.get::<StageLimit>().is_some() })
     }
 
     /// `old` is the shader that `--into` replaces.

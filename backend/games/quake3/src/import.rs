@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Diagnostic, Severity};
 use fourpass_kit::files::{Files, GameFile, Mount};
-use fourpass_kit::{Imported, Importer, names};
-use fourpass_scripts::{Drawing, Images};
+use fourpass_kit::{Imported, Importer, fields, names};
+use fourpass_scripts::{Drawing, Images, companion_names};
 use rayon::prelude::*;
 
 use crate::graph::{self, Light};
 use crate::pk3::is_pk3;
 use crate::script::{Namesakes, Script, namesakes};
-use crate::search_path::{SearchPath, as_script};
+use crate::search_path::{SCRIPT_FOLDERS, SearchPath, as_script};
 use crate::{Definition, ENGINE, Shader};
 
 pub fn import(importer: &mut Importer) {
@@ -27,7 +28,11 @@ pub fn import(importer: &mut Importer) {
 
     let shaders: Vec<_> = namesakes(&scripts).into_values().filter(|all| importer.wants(&all[0].1.name)).collect();
     let winners = || shaders.iter().map(|namesakes| namesakes[0].1);
-    let named = winners().filter_map(|winner| winner.shader.as_ref()).flat_map(Shader::images).collect();
+    let mut named: BTreeSet<_> =
+        winners().filter_map(|winner| winner.shader.as_ref()).flat_map(Shader::images).collect();
+    if light == Light::Implied {
+        named.extend(named.iter().flat_map(|name| companion_names(name)).collect::<Vec<_>>());
+    }
     let images = Images::gather(&ENGINE, importer, &files, named);
     let claim = |winner: &Definition| importer.paths.claim(&names::contained(&winner.name), '_', ".mat.ron");
     let paths: Vec<_> = winners().map(claim).collect();
@@ -76,7 +81,8 @@ fn with_surroundings(mut search: SearchPath, loose: &[GameFile], importer: &mut 
 fn game_folder(script: &Path) -> PathBuf {
     let script = std::path::absolute(script).unwrap_or_else(|_| script.to_owned());
     let folder = script.parent().unwrap_or(&script);
-    let is_scripts = folder.file_name().is_some_and(|name| name.eq_ignore_ascii_case("scripts"));
+    let is_scripts =
+        folder.file_name().is_some_and(|name| SCRIPT_FOLDERS.iter().any(|own| name.eq_ignore_ascii_case(own)));
     folder.parent().filter(|_| is_scripts).unwrap_or(folder).to_owned()
 }
 
@@ -96,7 +102,11 @@ fn to_graph(namesakes: &Namesakes, path: &str, images: &Images, light: Light) ->
         }
         let mut drawing = Drawing::new(&ENGINE, &winner.name, path, images);
         graph::draw(&winner.name, shader, light, &mut drawing);
-        document = Some(drawing.finish(record));
+        let graph = document.insert(drawing.finish(record));
+        if shader.is_foreign() && graph.header.get("surface").is_none() {
+            // Other engines light a shader that never says so, and the graph tells that it was read that way.
+            graph.header.set("surface", fields!(lighting: Lighting::Scene));
+        }
     }
     diagnostics.iter_mut().for_each(|diagnostic| diagnostic.file = Some(script.file.clone()));
     for (other, loser) in losers {

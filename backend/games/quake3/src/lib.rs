@@ -9,9 +9,12 @@
 //! assert!(broken.diagnostics[0].message.contains("never closed"));
 //! ```
 
+mod amend;
 mod clipping;
 mod coords;
 mod destination;
+mod dialect;
+mod draft;
 mod export;
 mod fit;
 mod globals;
@@ -38,7 +41,7 @@ use fourpass_graph::fs::has_extension;
 use fourpass_kit::{ExportOptions, Game, GameData, Importer, Job, Written, write_batch};
 use fourpass_passes::{Fit, FitOptions, Refusal, Target};
 use fourpass_render::Material;
-use fourpass_scripts::{Engine, identifier};
+use fourpass_scripts::{Engine, StageLimit, identifier};
 
 pub use outline::{Definition, definitions};
 use search_path::SearchPath;
@@ -63,8 +66,12 @@ impl Game for Quake3 {
         format!("textures/fourpass/{}", identifier(stem))
     }
 
+    fn amends_origin(&self) -> bool {
+        true
+    }
+
     fn fit(&self, material: &Material, name: &str, options: &FitOptions) -> Result<Fit, Refusal> {
-        fit::fit(material, name, options)
+        Ok(StageLimit::note(fit::fit(material, name, options)?, options))
     }
 
     fn converted_name(&self, name: &str) -> String {

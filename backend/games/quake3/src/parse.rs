@@ -12,6 +12,7 @@ use fourpass_scripts::{
 };
 use glam::{DAffine2, DVec2, DVec3};
 
+use crate::dialect::{self, MapLine};
 use crate::shader::*;
 
 #[rustfmt::skip]
@@ -54,17 +55,23 @@ fn required<T>(found: Option<T>, what: &str) -> Parsed<T> {
     found.ok_or_else(|| fatal(format!("it needs {what}"), REJECTS))
 }
 
-fn unknown<T>(word: &str) -> Parsed<T> {
+/// Its arguments go with it, since another engine may know it.
+fn unknown<T>(word: &str, statement: &mut Statement) -> Parsed<T> {
+    let is_keyword =
+        |word: &str| [GLOBAL_KEYWORDS, STAGE_KEYWORDS].concat().iter().any(|own| own.eq_ignore_ascii_case(word));
+    while statement.peek().is_some_and(|next| !is_keyword(next)) {
+        statement.word();
+    }
     Err(ignored(format!("`{word}` is not known")))
 }
 
 /// `tokens` are those between its braces, whose own braces pair up.
 pub fn shader(name: &Token, tokens: &[Token], diagnostics: &mut Vec<Diagnostic>) -> Option<Shader> {
     let mut parser = Parser { has_mipmaps: true, ..Parser::default() };
-    if let Err(error) = read_statements(tokens, diagnostics, |statement| parser.read(statement)) {
-        diagnostics.push(error);
-        return None;
-    }
+    parser.shader.name = name.text.to_owned();
+    let statements = read_statements(tokens, diagnostics, |statement| parser.read(statement));
+    parser.shader.statements = statements.map_err(|error| diagnostics.push(error)).ok()?;
+    dialect::add_implied(name.text, &mut parser.shader);
     if name.text.len() > MAX_PATH || !names::split_extension(name.text).1.is_empty() {
         let cause =
             format!("the engine cannot reach {:?}: a name has no extension, and at most {MAX_PATH} bytes", name.text);
@@ -89,6 +96,8 @@ struct OpenStage {
     stage: Stage,
     has_map: bool,
     has_color: bool,
+    /// It has a keyword of another engine, which may be what gives it an image.
+    is_foreign: bool,
     tc_mod_count: usize,
     /// A bad `tcMod` switches off those after it.
     has_bad_tc_mod: bool,
@@ -100,7 +109,7 @@ impl Parser {
         let result = match (keyword.text, &mut self.open) {
             ("{", _) => self.open_stage(),
             ("}", _) => self.close_stage(),
-            (_, Some(open)) => open.read(statement),
+            (_, Some(open)) => open.read(statement, &self.shader.name),
             (_, None) => self.global(statement),
         };
         result.map_err(|mut fault| {
@@ -121,8 +130,19 @@ impl Parser {
     }
 
     fn close_stage(&mut self) -> Parsed<()> {
-        let OpenStage { mut stage, has_map, has_color, .. } = self.open.take().unwrap_or_default();
-        if !has_color && matches!(stage.blend.source, Factor::One | Factor::SrcAlpha) {
+        let OpenStage { mut stage, has_map, has_color, is_foreign, .. } = self.open.take().unwrap_or_default();
+        stage.written.block = Some(self.stage_count - 1);
+        self.shader.is_rejected |= is_foreign;
+        self.shader.companions.extend(stage.verbatim.iter().flat_map(|line| dialect::companions(line)));
+        if let Some(line) = &stage.written.map_line {
+            self.shader.companions.extend(line.rest.iter().filter(|word| word.contains('/')).cloned());
+        }
+        if (is_foreign && !has_map) || stage.verbatim.iter().any(|line| dialect::hides_stage(line)) {
+            self.shader.companions.extend_from_slice(stage.images());
+            return Ok(());
+        }
+        let is_material = stage.written.map_line.as_ref().is_some_and(MapLine::is_material);
+        if !has_color && !is_material && matches!(stage.blend.source, Factor::One | Factor::SrcAlpha) {
             stage.color = Gen::IdentityLighting;
         }
         if (stage.color, stage.alpha) == (Gen::Vertex, Gen::Identity) {
@@ -138,16 +158,22 @@ impl Parser {
             "cull" => match needs(statement.choice(), "`none` or `back`")?.as_str() {
                 "none" | "twosided" | "disable" => Global::BothSides,
                 "back" | "backside" | "backsided" => Global::BackSide,
-                other => return unknown(other),
+                other => return unknown(other, statement),
             },
             "sort" => {
                 let order = statement.number_or(SORTS).filter(|&order| order != 0.0);
                 Global::Sort(needs(order, "a name or a number above 0")?)
             }
             "portal" => Global::Portal,
-            "polygonoffset" => Global::PolygonOffset,
+            "polygonoffset" => {
+                // Unvanquished's has a strength.
+                if statement.peek().is_some_and(|word| word.parse::<f64>().is_ok()) {
+                    statement.word();
+                }
+                Global::PolygonOffset
+            }
             "nopicmip" => Global::NoPicmip,
-            "nomipmaps" => {
+            "nomipmaps" | "nomipmap" => {
                 self.has_mipmaps = false;
                 Global::NoPicmip
             }
@@ -172,7 +198,17 @@ impl Parser {
                 eat_line(statement);
                 Global::Verbatim(statement.text())
             }
-            _ => Global::Verbatim(foreign(statement, GLOBAL_KEYWORDS)?),
+            word if dialect::is_shorthand(word) && self.shader.stages.is_empty() => {
+                let stage = dialect::shorthand(statement, &self.shader.name);
+                self.shader.stages.push(Stage { has_mipmaps: self.has_mipmaps, ..stage });
+                return Ok(());
+            }
+            _ => {
+                let line = foreign(statement, GLOBAL_KEYWORDS)?;
+                self.shader.is_rejected = true;
+                self.shader.companions.extend(dialect::companions(&line));
+                Global::Verbatim(line)
+            }
         };
         self.shader.globals.push(global);
         Ok(())
@@ -201,7 +237,7 @@ impl Parser {
             "normal" => needs(statement.numbers::<2>(), "an amplitude and a frequency").map(|_| None)?,
             "autosprite" | "autosprite2" | "projectionshadow" => None,
             text if text.starts_with("text") => None,
-            other => return unknown(other),
+            other => return unknown(other, statement),
         };
         self.deform_count += 1;
         match (deform, look_up(SPRITES, &kind)) {
@@ -215,26 +251,44 @@ impl Parser {
 }
 
 impl OpenStage {
-    fn read(&mut self, statement: &mut Statement) -> Parsed<()> {
+    /// `shader` is the name of the one that it is in.
+    fn read(&mut self, statement: &mut Statement, shader: &str) -> Parsed<()> {
         let stage = &mut self.stage;
         match statement.keyword.text.to_ascii_lowercase().as_str() {
             keyword @ ("map" | "clampmap" | "animmap" | "videomap") => {
                 (stage.map, stage.line, self.has_map) = (map(keyword, statement)?, statement.keyword.line, true);
                 stage.coordinates.is_clamped = keyword == "clampmap";
             }
+            keyword if dialect::map_keyword(keyword) == Some("map") => {
+                let (map, line) = dialect::image_line(statement, shader);
+                (stage.map, stage.line, self.has_map) = (map, statement.keyword.line, true);
+                stage.written.map_line = Some(line);
+            }
+            keyword if dialect::map_keyword(keyword).is_some() => {
+                (stage.map, stage.line, self.has_map) = (map("animmap", statement)?, statement.keyword.line, true);
+                stage.coordinates.is_clamped = keyword.contains("clamp");
+                stage.written.map_line = Some(MapLine { keyword: statement.keyword.text.into(), rest: Vec::new() });
+            }
+            "blend" if statement.peek().is_some_and(|word| look_up(BLENDS, word).is_some()) => {
+                (stage.blend, self.is_foreign) = (blend(statement)?, true);
+            }
             "blendfunc" => stage.blend = blend(statement)?,
             "alphafunc" => {
                 let word = required(statement.word(), "`GT0`, `LT128` or `GE128`")?;
                 stage.test = look_up(ALPHA_FUNCS, word);
-                return stage.test.map_or_else(|| unknown(word), |_| Ok(()));
+                return if stage.test.is_some() { Ok(()) } else { unknown(word, statement) };
             }
             "depthfunc" => match required(statement.choice(), "`lequal` or `equal`")?.as_str() {
                 word @ ("lequal" | "equal") => stage.needs_equal_depth = word == "equal",
-                other => return unknown(other),
+                other => return unknown(other, statement),
             },
             "depthwrite" => stage.has_depth_write = true,
             "detail" => stage.verbatim.push("detail".into()),
-            "rgbgen" => (stage.color, self.has_color) = (generator(statement, false)?, true),
+            "rgbgen" => {
+                let color = generator(statement, false);
+                stage.written.has_unknown_color = color.is_err();
+                (stage.color, self.has_color) = (color?, true);
+            }
             "alphagen" => stage.alpha = generator(statement, true)?,
             "tcgen" | "texgen" => {
                 stage.coordinates.generator = match needs(statement.choice(), "a kind")?.as_str() {
@@ -242,7 +296,7 @@ impl OpenStage {
                     "lightmap" => TcGen::Lightmap,
                     "environment" => TcGen::Environment(Lookup::ObjectReflection),
                     "vector" => TcGen::Vector([vector(statement)?, vector(statement)?]),
-                    other => return unknown(other),
+                    other => return unknown(other, statement),
                 }
             }
             "tcmod" => {
@@ -260,7 +314,10 @@ impl OpenStage {
                     Err(fault) => return Err(fault),
                 }
             }
-            _ => stage.verbatim.push(foreign(statement, STAGE_KEYWORDS)?),
+            _ => {
+                stage.verbatim.push(foreign(statement, STAGE_KEYWORDS)?);
+                self.is_foreign = true;
+            }
         }
         Ok(())
     }
@@ -358,10 +415,16 @@ fn generator(statement: &mut Statement, is_alpha: bool) -> Parsed<Gen> {
     Ok(match (kind.as_str(), is_alpha) {
         ("wave", false) => Gen::Wave(wave(statement)?),
         ("wave", true) => Gen::Wave(smooth_wave(statement)?),
+        ("const", false) if statement.peek().is_some_and(|word| word.parse::<f64>().is_ok()) => {
+            statement.doubts.push("without `( )` round the colour, ioquake3 rejects the shader".into());
+            Gen::Const(required(statement.numbers(), "three numbers")?)
+        }
         ("const", false) => Gen::Const(vector(statement)?.to_array()),
         ("const", true) => Gen::Const([statement.number().unwrap_or_default(); 3]),
         ("portal", true) => Gen::Portal(statement.number().unwrap_or(256.0)),
-        (word, _) => look_up(GENS, word).filter(|named| !barred.contains(named)).map_or_else(|| unknown(word), Ok)?,
+        (word, _) => {
+            look_up(GENS, word).filter(|named| !barred.contains(named)).map_or_else(|| unknown(word, statement), Ok)?
+        }
     })
 }
 
@@ -381,6 +444,6 @@ fn tc_mod(statement: &mut Statement) -> Parsed<Option<TcMod>> {
             TcMod::Turbulence(Wave { amplitude, phase, frequency, ..Wave::default() }, TURBULENCE_LENGTH)
         }
         "entitytranslate" => return Ok(None),
-        other => return unknown(other),
+        other => return unknown(other, statement),
     }))
 }

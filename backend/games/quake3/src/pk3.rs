@@ -1,6 +1,6 @@
 //! `.pk3` archives, which are zip files.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,8 +9,12 @@ use fourpass_graph::Diagnostic;
 use fourpass_graph::fs::has_extension;
 use fourpass_kit::files::{Archive, GameFile, ReadContents, Stream};
 use fourpass_kit::names;
-use zip::write::SimpleFileOptions;
+use fourpass_scripts::OWN_FOLDER;
+use zip::write::FullFileOptions;
 use zip::{ZipArchive, ZipWriter};
+
+/// The comment on each entry that an export has added, and that took the place of none of the user's.
+const OWN_ENTRY: &str = "Fourpass";
 
 type Zip = ZipArchive<Box<dyn Stream>>;
 
@@ -38,6 +42,16 @@ impl Pk3 {
         archive.names = listed.map_err(|cause| unreadable(cause).in_file(&archive.path))?;
         archive.places = archive.names.iter().map(|name| names::key(name)).zip(0..).collect();
         Ok(Arc::new(archive))
+    }
+
+    /// Whether an export put the file of this [`names::key`] here.
+    pub fn is_exported(&self, key: &str) -> bool {
+        let has_mark = |&place| self.with_zip(|zip| Ok(zip.by_index_raw(place)?.comment() == OWN_ENTRY));
+        // Those that are named by their pixels are known without the mark.
+        let hash =
+            key.strip_prefix(OWN_FOLDER).and_then(|name| name.rsplit_once('_')?.1.strip_suffix(".tga")?.get(..12));
+        hash.is_some_and(|hash| hash.bytes().all(|digit| digit.is_ascii_hexdigit()))
+            || self.places.get(key).is_some_and(|place| has_mark(place).unwrap_or(false))
     }
 
     fn with_zip<T>(&self, work: impl FnOnce(&mut Zip) -> io::Result<T>) -> io::Result<T> {
@@ -72,10 +86,12 @@ impl Archive for Pk3 {
 }
 
 /// The bytes of an archive with what `files` do not replace in `earlier`, and then `files` in their order.
-pub fn pack(earlier: Option<&Pk3>, files: &[(String, Vec<u8>)]) -> io::Result<Vec<u8>> {
+/// Those whose [`names::key`]s are in `unused` are left out.
+pub fn pack(earlier: Option<&Pk3>, unused: &HashSet<String>, files: &[(String, Vec<u8>)]) -> io::Result<Vec<u8>> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     if let Some(earlier) = earlier {
         let mut staying = earlier.places.clone();
+        staying.retain(|key, _| !unused.contains(key));
         for (name, _) in files {
             staying.remove(&names::key(name));
         }
@@ -86,7 +102,11 @@ pub fn pack(earlier: Option<&Pk3>, files: &[(String, Vec<u8>)]) -> io::Result<Ve
         }
     }
     for (name, bytes) in files {
-        zip.start_file(name, SimpleFileOptions::default().compression_level(Some(2)))?;
+        let mut options = FullFileOptions::default().compression_level(Some(2));
+        if earlier.is_none_or(|earlier| earlier.find(name).is_none() || earlier.is_exported(&names::key(name))) {
+            options = options.with_file_comment(OWN_ENTRY);
+        }
+        zip.start_file(name, options)?;
         zip.write_all(bytes)?;
     }
     Ok(zip.finish()?.into_inner())

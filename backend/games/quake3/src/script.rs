@@ -16,6 +16,10 @@ use rayon::prelude::*;
 use crate::outline::{Definition, definitions};
 
 const MAX_SCRIPT_BYTES: u64 = 16 << 20;
+/// The first line of a bundle. It tells later exports that they may change the file.
+const BUNDLE_HEADING: &str = "// Written by Fourpass\n";
+/// What the name of any other new script starts with.
+pub const OWN_PREFIX: &str = "fourpass_";
 const SAVE_AS: &str = "save the script as ANSI or UTF-8, not UTF-16";
 
 pub struct Script {
@@ -39,6 +43,19 @@ impl Script {
             places.entry(names::key(&definition.name)).or_default().push(place);
         }
         Self { name, file, text, definitions, places, edits: Vec::new() }
+    }
+
+    /// A script without shaders.
+    pub fn blank(name: &str) -> Self {
+        let heading = if names::base_name(name).starts_with(OWN_PREFIX) { "" } else { BUNDLE_HEADING };
+        Self::new(name.to_owned(), name.into(), heading.as_bytes())
+    }
+
+    /// Whether an export has started this file.
+    pub fn is_exported(file: &GameFile) -> bool {
+        let heading = BUNDLE_HEADING.trim_end().as_bytes();
+        names::base_name(&file.name).starts_with(OWN_PREFIX)
+            || file.read_start(heading.len() as u64).is_ok_and(|start| start == heading)
     }
 
     pub fn read(file: &GameFile) -> Result<Self, Diagnostic> {
@@ -85,8 +102,9 @@ impl Script {
         };
         let line_end =
             if self.text.split('\n').next().is_some_and(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
-        // A body that is there already keeps its own line ends.
-        let is_same = self.text[range.clone()] == text;
+        // A body that is there already, or was amended from it, keeps its own line ends.
+        let is_same =
+            self.text[range.clone()] == text || (!range.is_empty() && text.contains("\r\n") && line_end == "\r\n");
         self.edits.push((range, if is_same { text } else { text.replace("\r\n", "\n").replace('\n', line_end) }));
         Ok(())
     }

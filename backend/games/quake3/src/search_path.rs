@@ -12,6 +12,9 @@ use fourpass_scripts::find_image;
 use crate::images;
 use crate::pk3::{Pk3, is_pk3};
 
+/// Quake 3's, and Jedi Academy's.
+pub const SCRIPT_FOLDERS: [&str; 2] = ["scripts", "shaders"];
+
 /// Whatever is added goes under what is there already.
 #[derive(Default)]
 pub struct SearchPath {
@@ -29,9 +32,7 @@ impl SearchPath {
         let Some(folder) = folder else { return self };
         let bases = entries_of(folder).into_iter().filter(|path| path.is_dir() && is_base_folder(path));
         for folder in std::iter::once(folder.to_owned()).chain(bases) {
-            let mut paths = fs::find_ignoring_case(&folder.join("scripts")).map_or(Vec::new(), |at| entries_of(&at));
-            paths.sort_by_cached_key(|path| names::key(&names::file_name(path)));
-            self.scripts.extend(paths.iter().map(|path| as_script(GameFile::at(path))).filter(is_script));
+            self.scripts.extend(loose_scripts(&folder));
             self.files.mounts.push(Mount::Folder(folder.clone()));
             self.add_archives_in(&folder);
         }
@@ -78,6 +79,14 @@ impl GameData for SearchPath {
     }
 }
 
+/// Those of a game's folder, in the order of their names.
+pub fn loose_scripts(folder: &Path) -> Vec<GameFile> {
+    let folders = SCRIPT_FOLDERS.iter().filter_map(|name| fs::find_ignoring_case(&folder.join(name)));
+    let mut paths: Vec<_> = folders.flat_map(|folder| entries_of(&folder)).collect();
+    paths.sort_by_cached_key(|path| names::key(&names::file_name(path)));
+    paths.iter().map(|path| as_script(GameFile::at(path))).filter(is_script).collect()
+}
+
 /// In the order of its directory.
 pub fn scripts_in(archive: &Arc<Pk3>) -> impl DoubleEndedIterator<Item = GameFile> {
     archive.names.iter().map(|name| GameFile::packed(name.clone(), archive.clone())).filter(is_script)
@@ -85,13 +94,16 @@ pub fn scripts_in(archive: &Arc<Pk3>) -> impl DoubleEndedIterator<Item = GameFil
 
 /// A loose script under the name that it has in the game, wherever it lies.
 pub fn as_script(mut file: GameFile) -> GameFile {
-    file.name = format!("scripts/{}", names::base_name(&file.name));
+    let path = std::path::absolute(file.path()).unwrap_or_default();
+    let own_folder = names::file_name(path.parent().unwrap_or(&path)).to_ascii_lowercase();
+    let folder = SCRIPT_FOLDERS.into_iter().find(|&folder| folder == own_folder).unwrap_or(SCRIPT_FOLDERS[0]);
+    file.name = format!("{folder}/{}", names::base_name(&file.name));
     file
 }
 
 fn is_script(file: &GameFile) -> bool {
     let key = names::key(&file.name);
-    key.starts_with("scripts/") && key.ends_with(".shader")
+    key.split_once('/').is_some_and(|(folder, _)| SCRIPT_FOLDERS.contains(&folder)) && key.ends_with(".shader")
 }
 
 /// Later archives replace the files of earlier ones. A mod's folder comes after the base game's.

@@ -7,11 +7,13 @@ use fourpass_graph::surface::{BlendState, Factor};
 use fourpass_nodes::games::quake3::Sprite;
 use fourpass_nodes::maths::Test;
 use fourpass_scripts::{
-    ADD, ALPHA, Coordinates, Deform, FILTER, SHAPES, TcGen, TcMod, Wave, block, numbers, quoted, reads_alpha, spell,
-    verbatim,
+    ADD, ALPHA, Coordinates, Deform, FILTER, Placed, SHAPES, TcGen, TcMod, Wave, block, numbers, quoted, reads_alpha,
+    spell, verbatim,
 };
 use glam::{DVec2, DVec3};
 use smart_default::SmartDefault;
+
+use crate::dialect::MapLine;
 
 pub const MAX_STAGES: usize = 8;
 pub const MAX_TC_MODS: usize = 4;
@@ -24,8 +26,12 @@ const SKY_FACES: [&str; 6] = ["rt", "bk", "lf", "ft", "up", "dn"];
 
 /// `GT0` keeps whatever does not round to a zero byte.
 pub const ANY_ALPHA: f64 = 0.002;
-pub const ALPHA_FUNCS: &[(&str, (Test, f64))] =
-    &[("GT0", (Test::GreaterEqual, ANY_ALPHA)), ("LT128", (Test::Less, 0.5)), ("GE128", (Test::GreaterEqual, 0.5))];
+pub const ALPHA_FUNCS: &[(&str, (Test, f64))] = &[
+    ("GT0", (Test::GreaterEqual, ANY_ALPHA)),
+    ("LT128", (Test::Less, 0.5)),
+    ("GE128", (Test::GreaterEqual, 0.5)),
+    ("GE192", (Test::GreaterEqual, 0.75)),
+];
 
 pub const BLENDS: &[(&str, BlendState)] = &[("add", ADD), ("filter", FILTER), ("blend", ALPHA)];
 pub const FACTORS: &[(&str, Factor)] = &[
@@ -71,6 +77,14 @@ pub struct Shader {
     pub globals: Vec<Global>,
     pub deforms: Vec<Deform>,
     pub stages: Vec<Stage>,
+    /// The images that only unknown lines and undrawn stages name.
+    pub companions: Vec<String>,
+    /// It has a keyword that ioquake3 does not know.
+    pub is_rejected: bool,
+    /// The name in the text that it was read from.
+    pub name: String,
+    /// Where each stands in that text.
+    pub statements: Vec<Placed>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -143,6 +157,28 @@ pub struct Stage {
     pub alpha: Gen,
     pub coordinates: Coordinates,
     pub verbatim: Vec<String>,
+    pub written: Written,
+}
+
+/// How a stage stands in the text that it was read from.
+#[derive(Clone, Debug, Default)]
+pub struct Written {
+    /// Which pair of braces it is.
+    pub block: Option<usize>,
+    /// It has none: another engine makes it from a line such as `implicitMap`.
+    pub is_implied: bool,
+    /// What it has in place of `map`.
+    pub map_line: Option<MapLine>,
+    /// It has an `rgbGen` of another engine.
+    pub has_unknown_color: bool,
+    /// An edit has given it a kind of `rgbGen` that overbright treats otherwise.
+    pub is_relit: bool,
+}
+
+impl Written {
+    pub fn is_new(&self) -> bool {
+        self.block.is_none() && !self.is_implied
+    }
 }
 
 impl Stage {
@@ -168,16 +204,18 @@ impl Stage {
         }
     }
 
-    fn lines(&self) -> Vec<String> {
+    pub fn lines(&self) -> Vec<String> {
         let name = quoted(self.map_name());
+        let own_line = self.written.map_line.as_ref().filter(|line| !line.is_implicit());
         let mut lines = vec![match &self.map {
             Map::Images { names, frame_rate } if names.len() > 1 => {
                 let names: Vec<_> = names.iter().map(|name| quoted(name)).collect();
-                format!("animMap {} {}", numbers(&[*frame_rate]), names.join(" "))
+                let keyword = own_line.map_or("animMap", |line| &line.keyword);
+                format!("{keyword} {} {}", numbers(&[*frame_rate]), names.join(" "))
             }
             Map::Images { .. } if self.is_clamped() => format!("clampMap {name}"),
             Map::Video(_) => format!("videoMap {name}"),
-            _ => format!("map {name}"),
+            _ => own_line.map_or_else(|| format!("map {name}"), |line| line.naming(self.map_name())),
         }];
         if self.blend != BlendState::OPAQUE {
             let factors =
@@ -270,12 +308,23 @@ impl Shader {
             && first.alpha.is_like(second.alpha)
     }
 
+    /// Whether it is written for another engine.
+    pub fn is_foreign(&self) -> bool {
+        self.is_rejected || self.stages.iter().any(|stage| stage.written.map_line.is_some())
+    }
+
     pub fn reads_lightmap(&self) -> bool {
         self.stages.iter().any(|stage| stage.map == Map::Lightmap)
     }
 
     pub fn images(&self) -> Vec<String> {
-        self.stages.iter().flat_map(Stage::images).cloned().chain(self.sky_faces()).collect()
+        self.stages
+            .iter()
+            .flat_map(Stage::images)
+            .cloned()
+            .chain(self.sky_faces())
+            .chain(self.companions.clone())
+            .collect()
     }
 
     pub fn sky_faces(&self) -> Vec<String> {
@@ -286,12 +335,16 @@ impl Shader {
         boxes.flatten().flat_map(|stem| SKY_FACES.map(|face| format!("{stem}_{face}.tga"))).collect()
     }
 
-    /// From its opening brace to its closing one.
-    pub fn body(&self) -> String {
+    pub fn global_lines(&self) -> Vec<String> {
         let mut lines: Vec<_> = self.globals.iter().map(Global::line).collect();
         lines.extend(self.deforms.iter().filter_map(deform));
         lines.extend(self.stages.iter().any(|stage| !stage.has_mipmaps).then(|| "nomipmaps".into()));
-        let mut text = block(&lines, "");
+        lines
+    }
+
+    /// From its opening brace to its closing one.
+    pub fn body(&self) -> String {
+        let mut text = block(&self.global_lines(), "");
         let stages: String = self.stages.iter().map(|stage| block(&stage.lines(), "\t")).collect();
         text.replace_range(text.len() - 2.., &(stages + "}"));
         text

@@ -6,7 +6,7 @@ use fourpass_kit::fields;
 use fourpass_nodes::blend::BlendMode;
 use fourpass_nodes::maths::Test;
 
-use crate::{ADD, ALPHA_ADD, Drawing, FILTER, is_all, reads_alpha, simplified, with_optional};
+use crate::{ADD, ALPHA, ALPHA_ADD, Drawing, FILTER, is_all, reads_alpha, simplified, with_optional};
 
 /// How one stage meets the frame buffer.
 #[derive(Clone, Copy, Debug)]
@@ -131,6 +131,7 @@ impl Composition {
             }
             let (part, fields) = blend_fields(layer);
             let fields = with_optional(fields, "opacity", depth.clone().filter(|_| layer.is_confined));
+            let fields = fields.with("clamp", !self.leaves_clip_to_screen(index) || drawing.lacks_image);
             let blended = drawing.node(part, "Blend", fields.with("base", so_far).with("layer", color));
             if layer.writes_depth && layer.test.is_some() && !layer.is_confined {
                 let kept = format!("{blended}.kept");
@@ -140,6 +141,14 @@ impl Composition {
             so_far = blended.into();
         }
         so_far
+    }
+
+    /// Whether a layer can pass 1, and yet needs no clamp since all that follows only adds. A tint of the result is
+    /// then a tint of each image, so it takes no further stage. That needs the images, and a graph without the backdrop.
+    fn leaves_clip_to_screen(&self, index: usize) -> bool {
+        let can_pass_one = ![BlendState::OPAQUE, ALPHA, FILTER].contains(&self.layers[index].blend);
+        let only_adds = self.layers[index + 1..].iter().all(|later| [ADD, ALPHA_ADD].contains(&later.blend));
+        self.blend.is_some() && can_pass_one && only_adds
     }
 
     fn set_surface(&self, drawing: &mut Drawing) {

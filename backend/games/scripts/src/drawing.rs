@@ -16,6 +16,8 @@ pub struct Drawing<'a> {
     pub label: String,
     /// A link to the clock, if it is not the world's.
     pub clock: Option<String>,
+    /// Whether a placeholder has been drawn.
+    pub(crate) lacks_image: bool,
     engine: &'a Engine,
     images: &'a Images,
     path: &'a str,
@@ -24,7 +26,7 @@ pub struct Drawing<'a> {
 impl<'a> Drawing<'a> {
     /// `path` is where the material goes.
     pub fn new(engine: &'a Engine, name: &str, path: &'a str, images: &'a Images) -> Self {
-        Self { sketch: Sketch::new(name), label: String::new(), clock: None, engine, images, path }
+        Self { sketch: Sketch::new(name), label: String::new(), clock: None, lacks_image: false, engine, images, path }
     }
 
     /// `record` is the text that it was drawn from.
@@ -56,6 +58,7 @@ impl<'a> Drawing<'a> {
 
     /// One image, or an animation. `fields` start from [`Self::sampling`].
     pub fn texmap(&mut self, part: &str, names: &[String], frame_rate: f64, mut fields: Fields) -> String {
+        self.lacks_image |= names.iter().any(|name| self.image(name).get("image").is_none());
         if let [name] = names {
             self.image(name).iter().for_each(|(field, value)| fields.set(field, value.clone()));
             return self.node(part, "Texmap", fields);

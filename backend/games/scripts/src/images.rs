@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::{Engine, with_optional};
 
 /// The engines try them in this order.
-const EXTENSIONS: [&str; 6] = ["tga", "jpg", "jpeg", "png", "pcx", "bmp"];
+const EXTENSIONS: [&str; 7] = ["tga", "jpg", "jpeg", "png", "pcx", "bmp", "webp"];
 
 /// Why an image cannot be drawn.
 #[derive(Debug, thiserror::Error)]
@@ -78,6 +78,11 @@ impl Images {
             paths.insert(name, loaded.map(|(image, file)| image.add_to(importer, &file)));
         }
         Self(paths)
+    }
+
+    /// For drawing with pixels that are at hand already.
+    pub(crate) fn at_their_names<'n>(names: impl Iterator<Item = &'n str>) -> Self {
+        Self(names.map(|name| (name.to_owned(), Ok(names::contained(name)))).collect())
     }
 
     /// `image` and `game_path`, for a material that is saved at `material`.

@@ -11,11 +11,14 @@ use fourpass_passes::{Pass, PassImage};
 use image::RgbaImage;
 use image::codecs::jpeg::JpegEncoder;
 
-use crate::{Engine, check_word, find_image};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{Bench, Engine, check_word, find_image, tints};
 
 /// The longest path that Quake 3 can hold. The names that we make stay within it for both games.
 pub const MAX_PATH: usize = 63;
-const OWN_FOLDER: &str = "textures/fourpass";
+/// Where the images go that are named by their pixels.
+pub const OWN_FOLDER: &str = "textures/fourpass";
 
 /// Gives the images of a material's stages their names, and adds their files to its shipment.
 pub struct Textures<'a> {
@@ -107,6 +110,42 @@ impl<'a> Textures<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// Writes the images of an amended stage, and gives each the name that it gets. `made` has those of the search.
+    pub fn add_amended(
+        &mut self,
+        names: &mut [String],
+        variant: &str,
+        bench: &Bench,
+        made: &Shipment,
+    ) -> Result<(), Diagnostic> {
+        for name in names {
+            let (image, [red, green, blue]) = tints::split(name);
+            if let Some(pixels) = (image != name).then(|| bench.pixels(image)).flatten() {
+                self.check_size(image, pixels)?;
+                let label = file_stem(image).trim_start_matches('$');
+                let copy = self.add(label, tinted(pixels, [red, green, blue, 1.0], false), variant);
+                self.copy_companions(image, &copy)?;
+                *name = copy;
+            } else if let Some(content) = made.texture(name) {
+                self.shipment.add_texture(name, content.clone());
+            } else if !self.add_all_named(std::slice::from_ref(name))? {
+                *name = self.add_named(name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The maps that are found by the name of `image` must be found by that of its `copy` too.
+    fn copy_companions(&mut self, image: &str, copy: &str) -> Result<(), Diagnostic> {
+        for (old, new) in companion_names(image).iter().zip(companion_names(copy)) {
+            if let Some(file) = find_image(&self.imported, old).or_else(|| find_image(&self.installed, old)) {
+                let (_, extension) = names::split_extension(&file.name);
+                self.shipment.add_texture(&format!("{new}.{extension}"), self.copy_of(&file)?);
+            }
+        }
+        Ok(())
     }
 
     fn copy_of(&self, file: &GameFile) -> Result<Content, Diagnostic> {
@@ -216,12 +255,23 @@ pub fn has_alpha(pass: &Pass) -> bool {
     pass.image().is_some_and(|image| (0..image.pixels.layers()).any(|layer| !is_opaque(image.pixels.image(layer, 0))))
 }
 
+/// What ioquake3 looks for beside an image, without being told to: its normal, height and specular maps.
+pub fn companion_names(image: &str) -> [String; 3] {
+    ["n", "nh", "s"].map(|ending| format!("{}_{ending}", names::split_extension(image).0))
+}
+
 /// The last part of a game path, without its extension.
 pub fn file_stem(path: &str) -> &str {
     names::base_name(names::split_extension(path).0)
 }
 
-/// Lower-case letters and digits, with `_` for anything else.
+/// Lower-case letters and digits, with `_` for anything else. Letters beyond ASCII give way to a hash of the text, so
+/// that words in any alphabet stay apart.
 pub fn identifier(text: &str) -> String {
-    text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_ascii_lowercase()
+    let plain = text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_").to_ascii_lowercase();
+    if text.is_ascii() {
+        return plain;
+    }
+    let hash = format!("{:08x}", xxh3_64(text.to_lowercase().as_bytes()) >> 32);
+    plain.split('_').filter(|word| !word.is_empty()).chain([hash.as_str()]).collect::<Vec<_>>().join("_")
 }

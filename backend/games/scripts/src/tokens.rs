@@ -90,6 +90,14 @@ pub struct Statement<'a, 't> {
     taken: usize,
     /// What is wrong with arguments that were read all the same.
     pub doubts: Vec<String>,
+    is_foreign: bool,
+}
+
+/// Where a statement or a brace stands in its text.
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub span: Range<usize>,
+    pub is_understood: bool,
 }
 
 /// What is wrong with a statement is an error if the script is lost, and a warning if only the statement is.
@@ -100,11 +108,14 @@ pub fn read_statements(
     mut tokens: &[Token],
     diagnostics: &mut Vec<Diagnostic>,
     mut read: impl FnMut(&mut Statement) -> Parsed<()>,
-) -> Parsed<()> {
+) -> Parsed<Vec<Placed>> {
+    let mut placed = Vec::new();
     while let [keyword, rest @ ..] = tokens {
-        let mut statement = Statement { keyword, rest, taken: 0, doubts: Vec::new() };
+        let mut statement = Statement { keyword, rest, taken: 0, doubts: Vec::new(), is_foreign: false };
         let result = read(&mut statement);
         tokens = &rest[statement.taken..];
+        let span = keyword.span.start..rest[..statement.taken].last().unwrap_or(keyword).span.end;
+        placed.push(Placed { span, is_understood: result.is_ok() && !statement.is_foreign });
         let doubts = statement.doubts.iter();
         diagnostics.extend(doubts.map(|doubt| keyword.warning(format_args!("`{}`: {doubt}", keyword.text))));
         match result {
@@ -112,11 +123,11 @@ pub fn read_statements(
             result => diagnostics.extend(result.err()),
         }
     }
-    Ok(())
+    Ok(placed)
 }
 
 impl<'a> Statement<'a, '_> {
-    fn peek(&self) -> Option<&'a str> {
+    pub fn peek(&self) -> Option<&'a str> {
         self.rest.get(self.taken).filter(|token| !token.starts_line && !token.is_brace()).map(|token| token.text)
     }
 
@@ -178,6 +189,7 @@ impl<'a> Statement<'a, '_> {
             .filter(|word| word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_'))?;
         let slip = nearest(word, known).map(|known| format!(" (did you mean `{known}`?)")).unwrap_or_default();
         self.doubts.push(format!("this keyword is unknown here{slip}; it is kept{outcome}"));
+        self.is_foreign = true;
         self.remaining_words();
         Some(self.text())
     }
