@@ -67,6 +67,9 @@ pub struct Export {
     /// The files of this folder that its graph reads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reads: Vec<String>,
+    /// A hash of the game's record that it was imported from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<u64>,
     /// Only known of an export that is under way.
     #[serde(skip)]
     pub is_import: bool,

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use fourpass_graph::{Diagnostic, Document, fs};
 use fourpass_kit::{ExportOptions, Footprint, Origin, Setback, Shipment, TextureMark, Written, names};
@@ -78,6 +78,7 @@ impl<'a> Owners<'a> {
         for (material, outcome) in materials.iter().zip(&written.outcomes) {
             settled.extend(matches!(outcome, Err(Setback::NeedsFit)).then(|| self.source(material)));
         }
+        settled.extend(self.conversions_of(taken.iter().flatten().map(|(export, _)| export)));
         let others = self.others(&settled);
 
         let mut by_holder = HashMap::new();
@@ -90,6 +91,16 @@ impl<'a> Owners<'a> {
             Verdict { export, refusal, warning }
         };
         taken.into_iter().map(|taken| taken.map(|(export, footprint)| judge(export, footprint))).collect()
+    }
+
+    /// The sources of the earlier conversions whose very records have since been imported as these materials.
+    fn conversions_of<'e>(&self, exports: impl Iterator<Item = &'e Export>) -> Vec<String> {
+        let imports = exports.filter(|export| is_material_file(export));
+        let imports: HashSet<_> = imports.filter_map(|export| Some((export.origin?, export.name.as_str()))).collect();
+        let is_imported = |old: &&Export| {
+            !is_material_file(old) && old.origin.is_some_and(|origin| imports.contains(&(origin, old.name.as_str())))
+        };
+        self.manifest.exports.iter().filter(is_imported).map(|old| old.source.clone()).collect()
     }
 
     fn source(&self, material: &Exported) -> String {
@@ -112,6 +123,7 @@ impl<'a> Owners<'a> {
             into: self.settings.options.into.as_deref().map(|into| way_to(into, &self.folder)),
             textures: textures.iter().map(|(path, mark)| (inside(archive, path), mark.hash)).collect(),
             reads,
+            origin: Origin::of(&material.document).and_then(|origin| Some(hash(origin.record?.as_bytes()))),
             is_import: Origin::of(&material.document).is_some(),
         }
     }
@@ -249,9 +261,10 @@ impl<'a> Owners<'a> {
     /// A material in a game file does, and so does one that cannot be read just now.
     fn keeps_name(&self, export: &Export) -> bool {
         let is_renamed = || {
-            let is_material = Path::new(&export.source).extension().is_some_and(|it| it.eq_ignore_ascii_case("ron"));
-            let settings =
-                ExportSettings { game: self.game_of(export).filter(|_| is_material)?, ..self.settings.clone() };
+            let settings = ExportSettings {
+                game: self.game_of(export).filter(|_| is_material_file(export))?,
+                ..self.settings.clone()
+            };
             Some(settings.name_of(&self.open(export)?).to_lowercase() != export.name.to_lowercase())
         };
         self.is_there(export) && is_renamed() != Some(true)
@@ -279,7 +292,11 @@ pub fn enter(manifest: &mut Manifest, exports: &[Export], written: &BTreeMap<Str
     let (mut kept, mut leftovers) = (Vec::new(), Vec::new());
     for old in std::mem::replace(&mut manifest.exports, exports.to_vec()) {
         match heir_of(&old) {
-            Some(heir) => leftovers.extend(old.textures.into_iter().map(|(name, hash)| Leftover { name, hash, heir })),
+            Some(heir) => {
+                // An image that the graph read where it lay is a source, though an import may have written it.
+                let outputs = old.textures.into_iter().filter(|(name, _)| !old.reads.contains(name));
+                leftovers.extend(outputs.map(|(name, hash)| Leftover { name, hash, heir }));
+            }
             None => kept.push(old),
         }
     }
@@ -289,6 +306,11 @@ pub fn enter(manifest: &mut Manifest, exports: &[Export], written: &BTreeMap<Str
 
 fn inside(archive: &Option<String>, path: &str) -> String {
     archive.as_ref().map_or_else(|| path.to_owned(), |archive| format!("{archive}/{path}"))
+}
+
+/// Whether its source is one, and not a material in a game file.
+fn is_material_file(export: &Export) -> bool {
+    fs::has_extension(&export.source, &["ron"])
 }
 
 fn shares_holder(one: &Export, other: &Export) -> bool {

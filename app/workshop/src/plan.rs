@@ -80,13 +80,16 @@ impl Plan {
     fn stage(&self, manifest: &mut Manifest) -> Result<Transaction, Diagnostic> {
         let staged = self.files.par_iter().map(|(name, bytes)| self.stage_file(name, bytes, manifest));
         let mut steps: Vec<_> = staged.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        let mut backups = Vec::new();
         for (phase, step) in &steps {
-            if *phase != Phase::Backups {
+            if *phase == Phase::Backups {
+                backups.push(step.staged_file(&self.folder));
+            } else {
                 manifest.record(step.name(), hash(&self.files[step.name()]));
             }
         }
         let leftovers = self.enter(manifest);
-        for (name, hash) in sort_out(manifest, leftovers, &self.files) {
+        for (name, hash) in sort_out(manifest, leftovers, &self.files, &backups) {
             steps.push((Phase::Tidying, Step::removal(&name, hash)));
         }
         let (old, new) = (manifest.read(manifest::FILE_NAME)?, manifest.to_bytes());

@@ -51,6 +51,11 @@ impl Step {
         &self.name
     }
 
+    /// Where its bytes lie until it is taken.
+    pub fn staged_file(&self, folder: &Path) -> PathBuf {
+        self.paths(folder).0
+    }
+
     fn stage(folder: &Path, name: &str, bytes: &[u8], old: Option<u64>, is_durable: bool) -> Result<Self, Diagnostic> {
         let mut step = Self { name: name.to_owned(), old, is_removal: false, litter: None };
         let (staged, destination) = step.paths(folder);
@@ -81,7 +86,7 @@ impl Step {
 
     /// Takes it unless it has been taken. A file that somebody has changed in the meantime is not lost.
     fn resume(&self, files: &Manifest) -> Result<(), Diagnostic> {
-        if !self.is_removal && !self.paths(&files.folder).0.exists() {
+        if !self.is_removal && !self.staged_file(&files.folder).exists() {
             return Ok(());
         }
         if let Some(changed) = files.read(&self.name)?.filter(|bytes| Some(hash(bytes)) != self.old) {

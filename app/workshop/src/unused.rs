@@ -11,13 +11,17 @@ use fourpass_kit::names;
 use rayon::prelude::*;
 
 use crate::manifest::Manifest;
-use crate::paths::{is_material, real_path, visible_files};
+use crate::paths::{real_path, visible_files};
 use crate::plan::is_image;
 
 /// A file that is older than a texture by more than this was not written with it in mind.
 const SLACK: Duration = Duration::from_secs(600);
 /// Engines find some images by adding an ending to a name: `_n` for a normal map, `_rt` for a side of the sky.
 const LONGEST_ENDING: usize = 3;
+/// The writers put a hash of at least this many digits in each name that they make up.
+const SHORTEST_HASH: usize = 8;
+/// Besides the game files that we read, these name textures: materials and subgraphs, backups, maps and skins.
+const OTHER_USERS: [&str; 4] = ["ron", "bak", "map", "skin"];
 
 /// A texture of an export that has been replaced.
 pub struct Leftover {
@@ -29,19 +33,24 @@ pub struct Leftover {
 }
 
 /// Takes the leftovers that can go off the manifest, and returns them with their hashes. One that a file still names
-/// passes to its heir. `written` is what is about to be in the folder.
+/// passes to its heir. `written` is what is about to be in the folder, and `backups` are staged to join it.
 pub fn sort_out(
     manifest: &mut Manifest,
     mut leftovers: Vec<Leftover>,
     written: &BTreeMap<String, Vec<u8>>,
+    backups: &[PathBuf],
 ) -> BTreeMap<String, u64> {
     let of_exports = manifest.exports.iter().flat_map(|export| export.textures.keys().chain(&export.reads));
     let used: HashSet<_> = of_exports.chain(written.keys()).map(|name| names::key(name)).collect();
-    leftovers.retain(|leftover| !used.contains(&names::key(&leftover.name)) && is_only_ours(manifest, &leftover.name));
+    leftovers.retain(|Leftover { name, .. }| {
+        is_made_up(name) && !used.contains(&names::key(name)) && is_only_ours(manifest, name)
+    });
     if leftovers.is_empty() {
         return BTreeMap::new();
     }
-    let named = still_named(manifest, &leftovers, written);
+    let mut users = possible_users(manifest, &leftovers, written);
+    users.extend(backups.iter().cloned());
+    let named = still_named(&leftovers, written, users);
     let mut removed = BTreeMap::new();
     for (place, Leftover { name, hash, heir }) in leftovers.into_iter().enumerate() {
         if named.contains(&place) {
@@ -53,6 +62,11 @@ pub fn sort_out(
     removed
 }
 
+/// A name that the user or the game chose may be asked for where we cannot look, as in a compiled level or an archive.
+fn is_made_up(name: &str) -> bool {
+    names::base_name(name).split(|letter: char| !letter.is_ascii_hexdigit()).any(|digits| digits.len() >= SHORTEST_HASH)
+}
+
 /// One that has taken the place of somebody else's file is still needed by whatever used that.
 fn is_only_ours(manifest: &Manifest, name: &str) -> bool {
     manifest.hashes.contains_key(name)
@@ -61,7 +75,7 @@ fn is_only_ours(manifest: &Manifest, name: &str) -> bool {
 }
 
 /// The places of the leftovers whose paths stand in a file, such as the user's copy of an exported model.
-fn still_named(manifest: &Manifest, leftovers: &[Leftover], written: &BTreeMap<String, Vec<u8>>) -> HashSet<usize> {
+fn still_named(leftovers: &[Leftover], written: &BTreeMap<String, Vec<u8>>, files: HashSet<PathBuf>) -> HashSet<usize> {
     let mut by_last_part = HashMap::<_, Vec<_>>::new();
     for (place, leftover) in leftovers.iter().enumerate() {
         let stem = names::split_extension(&leftover.name).0;
@@ -83,7 +97,7 @@ fn still_named(manifest: &Manifest, leftovers: &[Leftover], written: &BTreeMap<S
     };
     let in_memory =
         written.par_iter().filter(|(name, _)| can_name_textures(name)).flat_map(|(_, bytes)| named_in(bytes));
-    let on_disk = possible_users(manifest, leftovers, written).into_par_iter();
+    let on_disk = files.into_par_iter();
     in_memory.chain(on_disk.flat_map(|file| named_in(&fs::read(&file, MAX_FILE_BYTES).unwrap_or_default()))).collect()
 }
 
@@ -95,9 +109,12 @@ fn possible_users(
 ) -> HashSet<PathBuf> {
     let folder = real_path(&manifest.folder.join("."));
     let modified = |file: &Path| file.metadata().and_then(|file| file.modified()).unwrap_or(SystemTime::UNIX_EPOCH);
-    let oldest = leftovers.iter().map(|leftover| modified(&folder.join(&leftover.name))).min();
+    // `--depfile` moves a texture's date forward. Where the system cannot tell when it was made, every file is read.
+    let created = |file: &Path| file.metadata().and_then(|file| file.created()).unwrap_or(SystemTime::UNIX_EPOCH);
+    let textures = leftovers.iter().map(|leftover| folder.join(&leftover.name));
+    let oldest = textures.map(|texture| created(&texture).min(modified(&texture))).min();
     let is_recent = |file: &Path| Some(modified(file) + SLACK) >= oldest;
-    let is_readable = |file: &Path| is_material(file) || has_extension(file, &["bak"]) || reader_of(file).is_some();
+    let is_readable = |file: &Path| has_extension(file, &OTHER_USERS) || reader_of(file).is_some();
     let others =
         visible_files(&folder).map(walkdir::DirEntry::into_path).filter(|file| is_recent(file) && is_readable(file));
     let ours = manifest.hashes.keys().map(|name| folder.join(name));
