@@ -167,3 +167,41 @@ fn imports_that_are_fitted_again_look_as_they_did_in_both_renderers() {
         assert!(changed.is_empty(), "{renderer}: {changed:?}");
     }
 }
+
+#[test]
+#[ignore = "conformance"]
+fn an_import_that_is_dimmed_by_half_is_half_as_bright_in_both_renderers() {
+    let light = "{ map $lightmap blendFunc filter rgbGen identity }";
+    let shaders = [
+        format!("{{ map t/base.tga rgbGen identity }} {light}"),
+        format!("{{ map t/base.tga rgbGen const ( 1 0.9 0.8 ) }} {light}"),
+        "{ map t/base.tga rgbGen identityLighting }".to_owned(),
+        "{ map t/base.tga rgbGen vertex }".to_owned(),
+    ];
+    let edits = [("same", ""), ("tinted", "0.5"), ("pulsing", r#""pulse""#)];
+    let (mut names, mut script) = (Vec::new(), String::new());
+    for (number, stages) in shaders.iter().enumerate() {
+        for (stem, _) in edits {
+            names.push(format!("textures/{stem}{number}"));
+            script += &format!("textures/{stem}{number} {{ {stages} }}\n");
+        }
+    }
+    let folder = Folder::default();
+    let image = tga(8, |_, _| [250, 230, 210, 255]);
+    folder.write("game/old.pk3", pk3(&[("scripts/old.shader", script.as_bytes()), ("t/base.tga", &image)]));
+    folder.run("import game/old.pk3 -o graphs").ok();
+    for (name, (_, factor)) in names.iter().zip(edits.iter().cycle()).filter(|(_, (_, factor))| !factor.is_empty()) {
+        let file = format!("graphs/{name}.mat.ron");
+        let nodes = format!(r#""pulse": Wave(base: 0.5, amplitude: 0.005), "half": Multiply(a: "base", b: {factor}),"#);
+        edit(&folder, &file, "nodes: {", &format!("nodes: {{ {nodes}"));
+        edit(&folder, &file, r#"(color: "base")"#, r#"(color: "half")"#);
+    }
+    folder.run("export graphs --target quake3 --into game/old.pk3 -o game").ok();
+
+    for renderer in RENDERERS {
+        for (stages, colors) in shaders.iter().zip(colors_on_map(&folder, "game", &names, renderer).chunks(3)) {
+            let half = colors[0].map(|part| part / 2);
+            assert!(colors[1..].iter().all(|&color| distance(color, half) <= 2), "{renderer}: {colors:?} for {stages}");
+        }
+    }
+}

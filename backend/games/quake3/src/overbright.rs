@@ -8,7 +8,7 @@ use fourpass_scripts::verbatim;
 
 pub use crate::renderers::MapLight;
 use crate::renderers::{Loaded, Look, Renderer, emits, is_filter, lead};
-use crate::shader::{Gen, MAX_STAGES, Stage};
+use crate::shader::{Gen, MAX_STAGES, Map, Shader, Stage};
 pub use crate::spellings::WEIGHTED;
 use crate::spellings::{Part, Spelling, spellings};
 
@@ -20,6 +20,20 @@ pub fn to_field(stages: &[&Stage], light: MapLight) -> Vec<Value> {
     verbatim::notable(&looks, |looks| *looks != [Look::PREVIEW; 2])
         .map(|&(map, [full_screen, opengl2])| fields!(map: map, gain: full_screen.gain, opengl2: opengl2.gain).into())
         .collect()
+}
+
+/// Whether `opengl2` treats each image that two shaders share as it did in the `old` one. A new filter, or the loss of
+/// a lightmap, can change the brightness of a stage whose own lines are the same.
+pub fn keeps_looks(name: &str, old: &Shader, new: &Shader) -> bool {
+    let looks = |shader: &Shader| {
+        let stages: Vec<_> = shader.stages.iter().collect();
+        let light = MapLight::of(name, &shader.globals).with_deforms(!shader.deforms.is_empty());
+        let loaded = Loaded::new(&stages, light, Renderer::OpenGl2);
+        let images = (0..stages.len()).filter(|&index| matches!(stages[index].map, Map::Images { .. }));
+        images.map(|index| (names::key(stages[index].map_name()), loaded.look(index))).collect::<Vec<_>>()
+    };
+    let before = looks(old);
+    looks(new).iter().all(|now| before.contains(now) || before.iter().all(|(image, _)| *image != now.0))
 }
 
 /// What the field `overbright` asks of a pass.
@@ -171,8 +185,9 @@ impl Speller<'_> {
             if excess != 1.0 && lead(&stages, index) == index {
                 misses.push(Miss { pass, excess });
             }
-            // A stage that has an entry is an import's, and keeps its quirks.
-            if look.is_distorted && entry.is_none() {
+            // A stage that has an entry is an import's, and keeps its quirks; but a pulse on its lightmap must show.
+            let is_pulsing_light = stages[index].map == Map::Lightmap && matches!(stages[index].color, Gen::Wave(_));
+            if look.is_distorted && (entry.is_none() || is_pulsing_light) {
                 misses.push(Miss { pass, excess: 1.0 });
             }
         }
