@@ -149,6 +149,7 @@ impl Exported {
             }
             let drawn = played.unwrap_or(drawn);
             (self.error, self.game_error, self.drawn) = (Some(proof.error), Some(proof.game_error), Some(drawn));
+            self.say(proof.warning);
             proof.refusal.map_or(Ok(()), Err)
         });
         if proved.is_err() && self.is_amended && self.fit.is_none() {

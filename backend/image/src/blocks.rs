@@ -1,10 +1,12 @@
 //! The pixel encodings that games store, without any file around them.
 
+use std::cmp::Reverse;
+
 use fourpass_graph::Diagnostic;
 use image::RgbaImage;
 
 use crate::AlphaUse;
-use crate::decode::{check_size, damaged};
+use crate::decode::{MAX_SIZE, check_size, damaged};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Encoding {
@@ -20,6 +22,8 @@ pub enum Encoding {
 
 /// The mean error, in steps of 1/255, up to which a smaller encoding is good enough.
 const GOOD_ENOUGH: f64 = 3.0;
+/// The same for its worst block of 4x4 texels. Past this, small print runs together.
+const GOOD_ENOUGH_BLOCK: f64 = 24.0;
 
 impl Encoding {
     pub(crate) fn format(self) -> dds::Format {
@@ -62,7 +66,8 @@ impl Encoding {
         Ok(image)
     }
 
-    /// The smallest of `allowed` whose measured error is small, or hardly larger than the best one's.
+    /// The smallest of `allowed` whose measured error is small, or hardly larger than the best one's. If one of them
+    /// spoils no block, it comes before any that does.
     ///
     /// # Panics
     /// If `allowed` is empty.
@@ -84,24 +89,71 @@ impl Encoding {
         let is_soft = || image.pixels().any(|texel| !matches!(texel[3], 0 | 255));
         let spoils_alpha =
             |encoding| encoding == Self::Bc1 && matches!(alpha, AlphaUse::Opacity | AlphaUse::Data) && is_soft();
-        let enough =
-            errors.iter().find(|&&(encoding, error)| error <= limit.max(least + 0.5) && !spoils_alpha(encoding));
-        enough.unwrap_or(&errors[errors.len() - 1]).0
+        let largest = errors[errors.len() - 1].0;
+        errors.retain(|&(encoding, error)| error <= limit.max(least + 0.5) && !spoils_alpha(encoding));
+        if errors.len() > 1
+            && let Some(blocks) = contrasty_blocks(image)
+            && let Some(&(encoding, _)) = errors.iter().find(|(encoding, _)| encoding.keeps_blocks(&blocks, alpha))
+        {
+            return encoding;
+        }
+        errors.first().map_or(largest, |&(encoding, _)| encoding)
     }
 
-    /// The larger of the mean errors of colour and of alpha.
+    /// `blocks` is one block wide.
+    fn keeps_blocks(self, blocks: &RgbaImage, alpha: AlphaUse) -> bool {
+        let is_kept = |errors: &[[f64; 2]]| mean_error(errors) <= GOOD_ENOUGH_BLOCK;
+        self == Self::Bgra || self.errors(blocks, alpha).is_some_and(|errors| errors.chunks(16).all(is_kept))
+    }
+
     fn error(self, image: &RgbaImage, alpha: AlphaUse) -> f64 {
-        let Ok(decoded) = self.decode(&self.encode(image), image.width(), image.height()) else { return f64::INFINITY };
-        let (mut color_error, mut alpha_error) = (0.0, 0.0);
+        self.errors(image, alpha).map_or(f64::INFINITY, |errors| mean_error(&errors))
+    }
+
+    /// The error of colour and of alpha at each texel.
+    fn errors(self, image: &RgbaImage, alpha: AlphaUse) -> Option<Vec<[f64; 2]>> {
+        let decoded = self.decode(&self.encode(image), image.width(), image.height()).ok()?;
+        let mut errors = Vec::with_capacity(image.len() / 4);
         for (before, after) in image.pixels().zip(decoded.pixels()) {
             let step = |i: usize| f64::from(before[i].abs_diff(after[i]));
             // Colour next to a hole still shows, through filtering.
             let weight = if alpha.hides_color() { (f64::from(before[3]) / 255.0).max(0.1) } else { 1.0 };
-            color_error += weight * (step(0) + step(1) + step(2)) / 3.0;
-            alpha_error += if alpha == AlphaUse::None { 0.0 } else { step(3) };
+            errors.push([
+                weight * (step(0) + step(1) + step(2)) / 3.0,
+                if alpha == AlphaUse::None { 0.0 } else { step(3) },
+            ]);
         }
-        color_error.max(alpha_error) / f64::from(image.width() * image.height())
+        Some(errors)
     }
+}
+
+/// The larger of the mean errors of colour and of alpha.
+fn mean_error(errors: &[[f64; 2]]) -> f64 {
+    let [color, alpha] = [0, 1].map(|part| errors.iter().map(|error| error[part]).sum::<f64>());
+    color.max(alpha) / errors.len() as f64
+}
+
+/// The blocks that compression could spoil, one below the other. If there are too many, those of most contrast.
+fn contrasty_blocks(image: &RgbaImage) -> Option<RgbaImage> {
+    let row = image.width() as usize * 4;
+    let mut blocks = Vec::new();
+    for rows in image.chunks_exact(4 * row) {
+        for left in (0..row / 16).map(|column| column * 16) {
+            let block: [[u8; 16]; 4] = std::array::from_fn(|y| std::array::from_fn(|x| rows[y * row + left + x]));
+            let values = |channel: usize| block.as_flattened()[channel..].iter().step_by(4);
+            let range = |channel| values(channel).max().unwrap_or(&0) - values(channel).min().unwrap_or(&0);
+            let contrast = (0..4).map(range).max().unwrap_or(0);
+            // One flat colour would be within half of that.
+            if f64::from(contrast) > 2.0 * GOOD_ENOUGH_BLOCK {
+                blocks.push((Reverse(contrast), block));
+            }
+        }
+    }
+    blocks.sort_unstable();
+    blocks.dedup();
+    blocks.truncate(MAX_SIZE as usize / 4);
+    let bytes: Vec<u8> = blocks.iter().flat_map(|(_, block)| block.as_flattened()).copied().collect();
+    RgbaImage::from_raw(4, blocks.len() as u32 * 4, bytes).filter(|_| !blocks.is_empty())
 }
 
 /// Up to eight rows of blocks, spread over the image.

@@ -5,9 +5,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use fourpass_graph::Diagnostic;
 use fourpass_graph::ir::{Builder, Program};
 use fourpass_graph::surface::Lighting;
+use fourpass_graph::{Diagnostic, Surface};
 use fourpass_image::{AlphaUse, Encoding};
 use fourpass_render::Material;
 
@@ -17,20 +17,21 @@ use crate::analyse::tags::tag;
 use crate::bake::bake;
 use crate::prepare::framing::Framing;
 use crate::prepare::normalise::tidied;
-use crate::proof::Judge;
+use crate::proof::{Findings, Judge, Landmarks};
 use crate::refusal::Failure;
 use crate::search::Goal;
 use crate::search::candidates::{Candidate, candidates};
 use crate::trials::Trials;
-use crate::tuning::proof::MEAN_LIMIT;
+use crate::tuning::proof::{DETAIL_LIMIT, MEAN_LIMIT};
 use crate::tuning::trials::SPARE_BAKES;
-use crate::{Fit, Map, Pass, PassImage, Stack};
+use crate::{Combine, Fit, Map, Pass, PassImage, Stack};
 
 #[derive(Clone, Copy)]
 pub struct Compiler<'a> {
     /// The artist's material, less what the target's matchers took. Every stack is measured against this one,
     /// whatever rewriting of it was compiled.
     pub reference: &'a Material,
+    pub landmarks: &'a Landmarks,
     /// What the game calls it.
     pub name: &'a str,
     pub goal: Goal<'a>,
@@ -116,7 +117,7 @@ impl Compiler<'_> {
             for candidate in found.iter().take(SPARE_BAKES) {
                 // The target judges only a baked stack. What stops one bake, such as a pattern that never repeats,
                 // stops the others too.
-                let Ok(mut stack) = bake(&tags, self.goal, candidate, &attempt.material.surface) else { break };
+                let Ok(mut stack) = bake(&tags, self.goal, candidate, &attempt.material.surface, 1) else { break };
                 if (self.goal.target.lay_out)(&mut stack).is_ok() {
                     return Some(count(candidate).passes);
                 }
@@ -159,21 +160,36 @@ impl Compiler<'_> {
     }
 
     /// Measures a stack against the artist's material.
-    pub fn prove(&self, stack: Stack, framing: Framing) -> Fit {
+    pub fn prove(&self, stack: Stack, framing: Framing) -> (Fit, Findings) {
         let Goal { target, options, .. } = self.goal;
         let drawn = stack.material(target, 0..stack.passes.len());
-        let error = Judge::new(self.reference, target, options, Some(&stack)).ideal_error(&drawn, false);
+        let judge = Judge::new(self.reference, self.landmarks, target, options, Some(&stack));
+        let mut findings = judge.ideal(&drawn);
+        // A light that is doubled hides what it clips until it is dim.
+        let doubles_light = |pass: &Pass| matches!(pass.map, Map::Lightmap) && pass.combine == Combine::Modulate2x;
+        if framing.light.is_some() && stack.passes.iter().any(doubles_light) {
+            let surface = Surface { lighting: Lighting::Unlit, ..drawn.surface.clone() };
+            let lit = judge.in_shadow(&Material { surface, ..drawn });
+            findings.error = findings.error.or_worse(lit.unwrap_or_default());
+        }
+        let mut notes = self.notes(&stack, framing);
+        if findings.lost_detail > DETAIL_LIMIT && findings.error.is_within_tolerance() {
+            let steps = findings.lost_detail;
+            let why = format!("some detail is finer than the textures can hold, and is out by {steps:.0}/255");
+            notes.push(Diagnostic::warning(why).with_help("widen thin lines, or tile a smaller part of the pattern"));
+        }
         let distinct: BTreeMap<_, _> =
             stack.images().map(|image| (image.pixels.fingerprint(), self.bytes(image))).collect();
-        Fit {
+        let fit = Fit {
             target,
             passes: self.count(stack.passes.iter(), framing).passes,
             max_passes: self.pass_limit(),
             texture_bytes: distinct.into_values().sum(),
-            error,
-            notes: self.notes(&stack, framing),
+            error: findings.error,
+            notes,
             stack: Arc::new(stack),
-        }
+        };
+        (fit, findings)
     }
 
     fn notes(&self, stack: &Stack, framing: Framing) -> Vec<Diagnostic> {

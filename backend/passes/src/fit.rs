@@ -11,6 +11,8 @@ use crate::approximate::approximate;
 use crate::compiler::{Compiled, Compiler};
 use crate::prepare::losses::{Losses, misses_light};
 use crate::prepare::normalise::normalised;
+use crate::prepare::sizes::unname_blurred_images;
+use crate::proof::Landmarks;
 use crate::refusal::does_not_fit;
 use crate::search::Goal;
 use crate::{Cancel, Matching, Mismatch, Natives, Refusal, STRATEGIES, Setting, Stack, Strategy, Target};
@@ -105,6 +107,7 @@ pub(crate) struct Prepared<'a> {
     reference: Material,
     /// The same, normalised.
     pub material: Material,
+    landmarks: Landmarks,
     natives: Natives,
     name: &'a str,
     target: &'static Target,
@@ -131,12 +134,14 @@ impl<'a> Prepared<'a> {
         if misses_light && reference.surface.lighting == Lighting::Unlit {
             reference.surface.lighting = Lighting::Scene;
         }
+        let renamed = if target.reduces_odd_sizes { unname_blurred_images(&mut reference) } else { Vec::new() };
         let material = normalised(&reference, target);
 
         let Losses { mut notes, errors } = Losses::of(&material, name, target);
         if !errors.is_empty() && !options.approximate {
             return Err(Refusal::of(errors));
         }
+        notes.extend(renamed);
         if misses_light {
             notes.push(Diagnostic::note(
                 "passes cannot read the scene's light here, so the game lights the whole surface in its own way",
@@ -147,12 +152,13 @@ impl<'a> Prepared<'a> {
             loss.severity = Severity::Warning;
             notes.push(loss);
         }
-        Ok(Self { reference, material, natives, name, target, notes })
+        let landmarks = Landmarks::of(&material.program, material.surface.uv_range.or(options.uv_range));
+        Ok(Self { reference, material, landmarks, natives, name, target, notes })
     }
 
     pub fn compiler<'s>(&'s self, options: &'s FitOptions) -> Compiler<'s> {
         let goal = Goal { target: self.target, natives: &self.natives, options };
-        Compiler { reference: &self.reference, name: self.name, goal }
+        Compiler { reference: &self.reference, landmarks: &self.landmarks, name: self.name, goal }
     }
 
     /// An exact fit if there is one; else an approximation, if one is wanted; else advice.

@@ -116,6 +116,15 @@ impl Failure {
                 let why = format!("{NO_GENERATOR}, and it does not repeat, so it cannot be a flipbook");
                 failure(val, &why, Some("give its speeds simple ratios to one another"), Stuck)
             }
+            Obstacle::HappensOnce { culprit, seconds } => {
+                let why = format!("it does not repeat after {seconds:.1} s, and the game can only loop it for ever");
+                failure(
+                    culprit,
+                    &why,
+                    Some("let it loop, with no limit on its loops and no clamp on its time"),
+                    NeedsSetting,
+                )
+            }
             Obstacle::Frames { culprit, needed, most, bytes } => {
                 let why = format!("{NO_GENERATOR}, and a flipbook of it needs {needed} frames ({} KiB)", bytes >> 10);
                 let limit = target.max_frames;

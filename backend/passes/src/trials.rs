@@ -2,18 +2,21 @@
 
 use fourpass_graph::ir::{Builder, Val};
 
-use crate::Fit;
 use crate::analyse::Analysis;
 use crate::analyse::reads::has_distortion;
+use crate::analyse::scatter::Witness;
 use crate::analyse::streams::Grouping;
 use crate::analyse::tags::{Tags, tag};
 use crate::bake::bake;
 use crate::compiler::{Attempt, Compiled, Compiler};
 use crate::prepare::framing::Framing;
+use crate::proof::Findings;
 use crate::refusal::Failure;
 use crate::search::blame::harmful_clamp;
 use crate::search::candidates::{Candidate, candidates};
-use crate::tuning::trials::{CLEARLY_BETTER, COMFORTABLE, HOPELESS, PROOFS, SPARE_BAKES};
+use crate::tuning::proof::{DETAIL_LIMIT, FLAW, MEAN_LIMIT};
+use crate::tuning::trials::{CLEARLY_BETTER, COMFORTABLE, HOPELESS, MOST_WITNESSES, PROOFS, SPARE_BAKES};
+use crate::{Fit, Mismatch, Stack};
 
 /// Equal for two attempts that would search alike.
 #[derive(PartialEq)]
@@ -22,6 +25,26 @@ struct SearchKey {
     flipbooks: bool,
     freezes_all: bool,
     readers: Vec<Vec<Val>>,
+}
+
+/// A candidate that has been baked and proved.
+struct Trial {
+    fit: Fit,
+    findings: Findings,
+    /// Equal for candidates that bake alike.
+    outline: Vec<String>,
+}
+
+impl Trial {
+    fn is_comfortable(&self) -> bool {
+        self.fit.error.load() <= COMFORTABLE
+    }
+
+    /// Whether it is the better of two stacks for the same passes or nearly, by its worst patch.
+    fn mends(&self, earlier: &Self) -> bool {
+        let is_finer = self.findings.flaw() < earlier.findings.flaw() * CLEARLY_BETTER;
+        self.fit.error.is_within_tolerance() && (is_finer || !earlier.fit.error.is_within_tolerance())
+    }
 }
 
 /// The results of the attempts so far. No attempt's search sees them.
@@ -59,16 +82,62 @@ impl<'a> Trials<'a> {
             return None;
         }
         self.searched.push(key);
-        match candidates(&tags, goal) {
+        let earlier_failure = self.failure.clone();
+        let first = match candidates(&tags, goal) {
             Ok(found) => {
                 let shortlist = self.shortlist(found, framing);
-                self.prove_in_turn(&tags, &shortlist, attempt)
+                self.prove_in_turn(&tags, &shortlist, attempt)?
             }
             Err(obstacle) => {
                 self.fail(Failure::of(obstacle, &analysis.program, goal.target));
-                None
+                return None;
+            }
+        };
+        let best = self.without_flaws(first, attempt, earlier_failure);
+        if best.is_comfortable() {
+            return Some(best.fit);
+        }
+        if self.nearest.as_ref().is_none_or(|nearest| is_nearer(best.fit.error, nearest.fit.error)) {
+            self.nearest = Some(Compiled { fit: best.fit, attempt: attempt.clone() });
+        }
+        None
+    }
+
+    /// A stack that is right on the whole and wrong in one place rests on something that the probes did not see. So
+    /// the search runs again with probes in that place, where it can no longer be taken for constant, grey or idle.
+    fn without_flaws(&mut self, mut best: Trial, attempt: &Attempt, earlier_failure: Option<Failure>) -> Trial {
+        let goal = self.compiler.goal;
+        let (mut witnesses, mut latest) = (Vec::<Witness>::new(), best.findings);
+        while witnesses.len() < MOST_WITNESSES
+            && let Some((_, witness)) = latest.worst.filter(|&(flaw, _)| flaw > FLAW)
+            && !goal.is_cancelled()
+        {
+            witnesses.push(witness);
+            let ir = Builder::like(&attempt.material.program);
+            let analysis = Analysis::new(&ir, &attempt.material, goal.options.uv_range).heeding(&witnesses);
+            let tags = tag(&analysis, goal.target, attempt.grouping);
+            let shortlist = match candidates(&tags, goal) {
+                Ok(found) => self.shortlist(found, attempt.framing),
+                Err(obstacle) => {
+                    // This is the reason, and the stack's error only its symptom.
+                    if !best.fit.stack.images().any(|image| image.is_flipbook()) {
+                        self.failure = earlier_failure;
+                        self.fail(Failure::of(obstacle, &analysis.program, goal.target));
+                    }
+                    break;
+                }
+            };
+            // If the search stands by its stack, the fault is in the bake.
+            if shortlist.first().is_none_or(|candidate| outline(candidate) == best.outline) {
+                break;
+            }
+            let Some(again) = self.prove_in_turn(&tags, &shortlist, attempt) else { break };
+            latest = again.findings;
+            if again.mends(&best) {
+                best = again;
             }
         }
+        best
     }
 
     /// The outcome, if no attempt gave a comfortable fit.
@@ -93,6 +162,10 @@ impl<'a> Trials<'a> {
                 (false, false) => {}
             }
         }
+        // An exact stack is worth more than the passes that a near one saves.
+        if let Some(exact) = near.iter().position(Candidate::is_exact) {
+            near[..=exact].rotate_right(1);
+        }
         if !near.is_empty() {
             return near;
         }
@@ -106,13 +179,14 @@ impl<'a> Trials<'a> {
         Vec::from_iter(far.into_iter().min_by(|a, b| a.estimate.total_cmp(&b.estimate)))
     }
 
-    fn prove_in_turn<'s>(&mut self, tags: &'s Tags<'s>, shortlist: &[Candidate<'s>], attempt: &Attempt) -> Option<Fit>
+    /// The first that is comfortably within tolerance, or else the nearest.
+    fn prove_in_turn<'s>(&mut self, tags: &'s Tags<'s>, shortlist: &[Candidate<'s>], attempt: &Attempt) -> Option<Trial>
     where
         'a: 's,
     {
         let (goal, program) = (self.compiler.goal, &tags.analysis.program);
         let mut tried: Vec<&Candidate> = Vec::new();
-        let mut spare_bakes = SPARE_BAKES;
+        let (mut spare_bakes, mut nearest) = (SPARE_BAKES, None::<Trial>);
         for candidate in shortlist {
             if tried.len() == PROOFS || spare_bakes == 0 {
                 break;
@@ -121,7 +195,7 @@ impl<'a> Trials<'a> {
             if tried.last().is_some_and(|last| are_twins(last, candidate)) {
                 continue;
             }
-            let mut stack = match bake(tags, goal, candidate, &attempt.material.surface) {
+            let mut stack = match bake(tags, goal, candidate, &attempt.material.surface, 1) {
                 Ok(stack) => stack,
                 Err(obstacle) => {
                     self.fail(Failure::of(obstacle, program, goal.target));
@@ -137,21 +211,48 @@ impl<'a> Trials<'a> {
                 continue;
             }
             tried.push(candidate);
-            let fit = self.compiler.prove(stack, attempt.framing);
-            if fit.error.load() <= COMFORTABLE {
-                return Some(fit);
+            let (fit, findings) = self.compiler.prove(stack, attempt.framing);
+            let trial = self.sharpened(Trial { fit, findings, outline: outline(candidate) }, tags, candidate, attempt);
+            if trial.is_comfortable() {
+                return Some(trial);
             }
-            self.fail(Failure::too_far(&fit, harmful_clamp(tags), program));
-            self.keep_if_nearest(fit, attempt);
+            self.fail(Failure::too_far(&trial.fit, harmful_clamp(tags), program));
+            if nearest.as_ref().is_none_or(|nearest| is_nearer(trial.fit.error, nearest.fit.error)) {
+                nearest = Some(trial);
+            }
         }
-        None
+        nearest
     }
 
-    fn keep_if_nearest(&mut self, fit: Fit, attempt: &Attempt) {
-        let to_beat = |load: f64| if load <= 1.0 { load * CLEARLY_BETTER } else { load };
-        if self.nearest.as_ref().is_none_or(|nearest| fit.error.load() < to_beat(nearest.fit.error.load())) {
-            self.nearest = Some(Compiled { fit, attempt: attempt.clone() });
+    /// Bakes a candidate's patterns ever more finely, while detail is lost between their texels.
+    fn sharpened<'s>(&self, mut best: Trial, tags: &'s Tags<'s>, candidate: &Candidate<'s>, attempt: &Attempt) -> Trial
+    where
+        'a: 's,
+    {
+        let goal = self.compiler.goal;
+        let sizes = |stack: &Stack| stack.images().map(|image| image.pixels.size()).collect::<Vec<_>>();
+        let (mut fineness, mut last_sizes) = (1, sizes(&best.fit.stack));
+        while best.findings.lost_detail > DETAIL_LIMIT
+            && best.fit.error.mean <= MEAN_LIMIT
+            && !best.fit.stack.images().any(|image| image.is_flipbook())
+            && !goal.is_cancelled()
+        {
+            fineness *= 2;
+            let Ok(mut stack) = bake(tags, goal, candidate, &attempt.material.surface, fineness) else { break };
+            self.compiler.forget_foreign_sources(&mut stack, &attempt.material);
+            if sizes(&stack) == last_sizes || (goal.target.lay_out)(&mut stack).is_err() {
+                break;
+            }
+            last_sizes = sizes(&stack);
+            let (fit, findings) = self.compiler.prove(stack, attempt.framing);
+            if fit.error.is_within_tolerance() && findings.lost_detail < best.findings.lost_detail * CLEARLY_BETTER {
+                (best.fit, best.findings) = (fit, findings);
+            } else if findings.error.patch > DETAIL_LIMIT.max(best.fit.error.patch * CLEARLY_BETTER) {
+                // It is wrong on its very texels, which more of them will not mend.
+                break;
+            }
         }
+        best
     }
 
     /// Of equally telling failures, that of the more faithful attempt stays.
@@ -165,4 +266,14 @@ impl<'a> Trials<'a> {
 /// Whether two candidates would likely fare alike in the proof: they rank alike, and start on the same coordinates.
 fn are_twins(a: &Candidate, b: &Candidate) -> bool {
     a.rank() == b.rank() && a.passes().next().map(|pass| &pass.coords) == b.passes().next().map(|pass| &pass.coords)
+}
+
+/// Whether a later stack is to replace an earlier one.
+fn is_nearer(later: Mismatch, earlier: Mismatch) -> bool {
+    later.load() < earlier.load() * if earlier.is_within_tolerance() { CLEARLY_BETTER } else { 1.0 }
+}
+
+fn outline(candidate: &Candidate) -> Vec<String> {
+    let drafts = candidate.placement.passes.iter().map(|placed| &placed.draft);
+    drafts.chain(candidate.extras.iter().map(|(_, draft)| draft)).map(ToString::to_string).collect()
 }

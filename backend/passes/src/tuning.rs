@@ -32,6 +32,40 @@ pub mod analyse {
     pub const SAME_CUTOFF: f64 = 0.6 / 255.0;
 }
 
+/// Finding the times and places at which a program does something.
+pub mod landmarks {
+    /// Flips are sought between rungs that each lie twice as far along, up to two days or 160,000 units.
+    pub const FIRST_RUNG: f64 = 0.01;
+    pub const RUNGS: i32 = 25;
+    /// Flips found for each switch. One that has fewer does not recur.
+    pub const FLIPS: usize = 3;
+    /// Numbers worked out for one line, after which its later switches are left out.
+    pub const EFFORT: usize = 1 << 19;
+    /// Anything shorter falls between two frames.
+    pub const SHORTEST_STRETCH: f64 = 0.015;
+    /// Each stretch costs a shot, so stretches times instructions are kept near this, within these limits on stretches.
+    pub const STRETCH_EFFORT: usize = 80_000;
+    pub const STRETCHES: (usize, usize) = (6, 40);
+    /// Stretches after the last event that does not recur, of lengths that no usual loop has in common.
+    pub const AFTERWARDS: [f64; 6] = [0.0, 0.47, 1.13, 2.39, 5.93, 17.3];
+    /// Scattered points cover nearer UVs and distances than these, and further UVs are too coarse in `f32`.
+    pub const FAR_UVS: (f64, f64) = (3.0, 256.0);
+    pub const FAR_DISTANCE: f64 = 32.0;
+
+    /// A pattern's thresholds are surveyed on a square of points. A side of one that has less than this share of
+    /// them is then sought on ever smaller squares.
+    pub const MOST_THRESHOLDS: usize = 24;
+    pub const SURVEY_SIDE: u32 = 40;
+    pub const RARE_SHARE: f64 = 0.02;
+    pub const ZOOM_SIDE: u32 = 7;
+    pub const ZOOMS: usize = 6;
+    /// Scattered points cover an image of this many texels. Of larger ones, a few are searched for unusual texels.
+    pub const SMALL_IMAGE: usize = 256 * 256;
+    pub const MOST_IMAGES: usize = 6;
+    /// The share of scattered points that is moved to landmarks, where there are any.
+    pub const MARKED_SHARE: f64 = 0.3;
+}
+
 /// Finding by trial how soon something repeats, in time or across the surface.
 pub mod period {
     /// Two samples differ if they are further apart than this.
@@ -140,8 +174,10 @@ pub mod bake {
     pub const MEAN_LIMIT: f64 = 1.0;
     pub const OUTLIER_LIMIT: f64 = 0.004;
     pub const OUTLIER_STEPS: f64 = 12.0;
-    /// Patterns start at the first size, and grow up to the second; twice that if they move.
+    /// Patterns start at the first size, and grow up to the second.
     pub const PATTERN_SIZES: (u32, u32) = (128, 1024);
+    /// They grow further if they move, or if the proof misses some detail.
+    pub const LARGEST_PATTERN: u32 = 2048;
     /// The whole rim of a shape lies in the outermost texels of a sphere map, so those start larger.
     pub const LEAST_ENVIRONMENT_SIZE: u32 = 512;
     /// A bake of images alone grows by this factor at most, and not past this size.
@@ -187,6 +223,8 @@ pub mod trials {
     pub const COMFORTABLE: f64 = 0.7;
     /// A later stack has more passes, so it replaces one that is within tolerance only with this share of its load.
     pub const CLEARLY_BETTER: f64 = 0.6;
+    /// How often an attempt is searched again, with one more place at which its best stack was wrong.
+    pub const MOST_WITNESSES: usize = 2;
 }
 
 pub mod refusal {
@@ -216,10 +254,38 @@ pub mod proof {
     pub const MEAN_LIMIT: f64 = 2.0;
     pub const OUTLIER_LIMIT: f64 = 0.01;
     pub const OUTLIER_STEPS: f32 = 16.0;
+    /// It also has a limit on the worst patch, which is the mean error over this many texels each way.
+    pub const PATCH_LIMIT: f64 = 32.0;
+    pub const PATCH_TEXELS: usize = 4;
+    /// A patch that is further out than this may be the search's fault, rather than rounding.
+    pub const FLAW: f64 = 6.0;
+    /// Detail between the texels counts as lost past this.
+    pub const DETAIL_LIMIT: f64 = 20.0;
     /// The files of an approximation may have this many times the load of its passes.
     pub const WRITTEN_ALLOWANCE: f64 = 1.25;
 
     pub const POINTS: u32 = 2048;
+    /// Further points of each shot that lie between texels and at landmarks, if the stack has a bake or there are any.
+    pub const ROAMING_POINTS: u32 = 768;
+    /// Those at a landmark are spread over this many texels each way.
+    pub const LANDMARK_TEXELS: f64 = 16.0;
+    /// Large images get one for this many of their texels over all shots, up to a limit for each shot.
+    pub const TEXELS_TO_A_POINT: u32 = 32;
+    pub const MOST_ROAMING_POINTS: u32 = 6144;
+    /// The worst few points of each kind in a shot are looked at closely, if they are this many steps out.
+    pub const SUSPECTS: usize = 2;
+    pub const SUSPECT_STEPS: f32 = 10.0;
+    /// Points along each side of a close look. It is odd, so that one is in the middle.
+    pub const CLOSE_SIDE: usize = 11;
+    /// From one of those to the next, random inputs change by this much, and the position by this many units.
+    pub const NUDGE: f64 = 0.01;
+    pub const NUDGE_DISTANCE: f64 = 0.5;
+    /// The light that is left in a shadow.
+    pub const SHADOW: f64 = 0.1;
+    /// Games round the times of frames, so written frames are in step only for about this many seconds.
+    pub const FRAMES_IN_STEP: f64 = 60.0;
+    /// Written speeds are rounded too, and after this many seconds a small feature may be a few texels off.
+    pub const PATCHES_IN_STEP: f64 = 600.0;
     /// Times that no usual motion has in common, up to an hour. A still material takes the first few, for their views.
     pub const TIMES: [f64; 12] =
         [0.0, 0.2317, 0.6143, 0.9781, 1.4219, 2.0533, 2.8871, 4.3307, 7.7129, 13.1591, 59.8643, 3600.4877];

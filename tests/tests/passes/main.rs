@@ -1,10 +1,12 @@
 //! The pass compiler, judged by drawing its exports at other times and views than its own proof uses.
 
+mod blind_spots;
 mod cancelling;
 mod engine;
 mod fits;
 mod layout;
 mod order;
+mod planted;
 mod properties;
 mod refusals;
 mod stages;

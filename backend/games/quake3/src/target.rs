@@ -44,6 +44,7 @@ pub static TARGET: Target = Target {
     extras: &[Output::VertexOffset],
     max_texture_size: MAX_SIDE,
     max_frames: MAX_FRAMES,
+    reduces_odd_sizes: true,
     matchers: &[|matching| match_deforms(matching, |deform| shader::deform(deform).is_some()), match_globals],
     check_pass: |pass| stage(pass).map(drop),
     check_stack,

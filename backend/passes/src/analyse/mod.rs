@@ -4,6 +4,7 @@
 //! what values it takes ([`probes`]). On those rests the first stage of the search, [`tags::tag`].
 
 pub mod coords;
+pub mod events;
 pub mod forms;
 pub mod operands;
 pub mod period;
@@ -11,6 +12,7 @@ pub mod probes;
 pub mod ranges;
 pub mod reads;
 pub mod scatter;
+pub mod spots;
 pub mod streams;
 pub mod tags;
 pub mod tile;
@@ -27,6 +29,7 @@ use crate::prepare::outputs::Outputs;
 use forms::Forms;
 use operands::{Scalar, walk};
 use probes::Probes;
+use scatter::Witness;
 use timing::Loops;
 
 /// Left, top, right and bottom.
@@ -62,6 +65,12 @@ impl<'a> Analysis<'a> {
         let textures = &material.textures;
         let probes = Probes::new(ir, textures, uv_range.unwrap_or(UNIT_SQUARE));
         Self { ir, program, outputs, textures, uv_range, forms: Forms::new(ir), probes, loops: Loops::default() }
+    }
+
+    /// The same, with many of its probes where earlier stacks went wrong.
+    pub fn heeding(mut self, witnesses: &[Witness]) -> Self {
+        self.probes.witnesses = witnesses.to_vec();
+        self
     }
 
     /// Whether a value is the graph's own, rather than one that a stage has made.

@@ -4,9 +4,13 @@ use fourpass_graph::ir::{Builder, Expr, Input, Op, Program, Val};
 use fourpass_render::Scene;
 
 use super::Analysis;
+use super::events::moments;
 use super::operands::{behind, curve_operands};
-use super::scatter::{grid, random, row, values};
+use super::scatter::{grid, marked, random, row, values};
 use crate::tuning::period::*;
+
+/// The salt with which a sweep's places are [`marked`].
+pub const MARKS: u32 = 41;
 
 /// Something that can be read at any place along one axis, and at scattered places along its others.
 pub type Sweep<'r> = &'r dyn for<'b> Fn(&'b Builder, Expr<'b>) -> Vec<Expr<'b>>;
@@ -21,22 +25,31 @@ pub fn disagreement<'b>(analysis: &Analysis, a: &[Expr<'b>], b: &[Expr<'b>], col
 }
 
 /// The first of `units` if `sweep` repeats after it, or else the shortest multiple of any, up to `most_cycles`, that it
-/// does. A *unit* is a guess at the period. Places along the axis are drawn from `start..end`.
+/// does. A *unit* is a guess at the period. Places along the axis are drawn from `start..end`, and from `marks`,
+/// where the program is known to do something. Each of those must also look as it does in the first period.
 pub fn period(
     analysis: &Analysis,
     program: &Program,
     sweep: Sweep,
     (start, end): (f64, f64),
+    marks: &[f64],
     units: &[f64],
     most_cycles: u32,
 ) -> Option<f64> {
     // Row n compares each place with the one n + 1 units further on.
     let misses = |unit: f64, columns: u32, rows: u32| {
         let ir = Builder::like(program);
-        let at = random(&ir, 20).x() * (end - start) + start;
+        let at = marked(random(&ir, 20).x() * (end - start) + start, marks, MARKS);
         disagreement(analysis, &sweep(&ir, at), &sweep(&ir, at + (row(&ir) + 1.0) * unit), columns, rows)
     };
-    let repeats_after = |period: f64| misses(period, CHECK_POINTS, 1)[0] < CHECK_SHARE;
+    let holds_at_marks = |period: f64| {
+        let ir = Builder::like(program);
+        let at = marked(ir.constant(start), marks, MARKS);
+        let first = (at - start).modulo(period) + start;
+        disagreement(analysis, &sweep(&ir, at), &sweep(&ir, first), CHECK_POINTS, 1)[0] < CHECK_SHARE
+    };
+    let repeats_after =
+        |period: f64| misses(period, CHECK_POINTS, 1)[0] < CHECK_SHARE && (marks.is_empty() || holds_at_marks(period));
     if repeats_after(*units.first()?) {
         return Some(units[0]);
     }
@@ -77,7 +90,8 @@ pub fn time_units(analysis: &Analysis, program: &Program, roots: &[Val]) -> Vec<
 pub fn time_period(analysis: &Analysis, program: &Program, roots: &[Val], most_cycles: u32) -> Option<f64> {
     let units = time_units(analysis, program, roots);
     let seconds = units.iter().copied().fold(LEAST_SECONDS, f64::max) * 2.0;
-    period(analysis, program, &|ir, time| at_time(ir, program, roots, time), (0.0, seconds), &units, most_cycles)
+    let sweep: Sweep = &|ir, time| at_time(ir, program, roots, time);
+    period(analysis, program, sweep, (0.0, seconds), &moments(program, roots), &units, most_cycles)
 }
 
 /// Copies of `roots` with both clocks at `time`.

@@ -16,7 +16,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::operands::{Scalar, channels, is_texture_read, operands, origin, since};
 use super::ranges::texel_range;
-use super::scatter::{Scatter, grid, values};
+use super::scatter::{Scatter, Witness, grid, values};
 use crate::tuning::analyse::{GREY_SPREAD, KEPT_PLANES, LANES, LINE_SLACK, NEWEST_VALUES, POINTS};
 
 /// Red, green and blue in each *lane*: one random assignment of the variables.
@@ -29,6 +29,7 @@ pub struct Probes<'a> {
     ir: &'a Builder,
     textures: &'a [Arc<Texture>],
     uv: [f64; 4],
+    pub(super) witnesses: Vec<Witness>,
     /// Values before this one are the graph's own, and are evaluated whole.
     first_made: usize,
     symbolic: RefCell<Vec<[[f64; LANES]; 4]>>,
@@ -47,7 +48,7 @@ impl<'a> Probes<'a> {
     pub fn new(ir: &'a Builder, textures: &'a [Arc<Texture>], uv: [f64; 4]) -> Self {
         let first_made = ir.program().insts().len();
         let samples = RefCell::new(Samples { planes: FxHashMap::default(), room: KEPT_PLANES, prefetched: Vec::new() });
-        Self { ir, textures, uv, first_made, symbolic: RefCell::default(), samples }
+        Self { ir, textures, uv, witnesses: Vec::new(), first_made, symbolic: RefCell::default(), samples }
     }
 
     pub fn symbolic(&self, expr: Expr) -> Symbolic {
@@ -150,10 +151,10 @@ impl<'a> Probes<'a> {
         scalars.dedup();
 
         let ir = Builder::like(program);
-        let scatter = Scatter { uv: self.uv, texels: None, own_time: true, varies: &|_, _| true };
+        let scatter = Scatter::over(&ir, self.uv).visiting(&self.witnesses);
         let vals: Vec<_> = scalars.iter().map(|&(val, _)| val).collect();
         let copies = ir.copy(program, &vals, |val, args| match program[val].op {
-            Op::Input(input) => scatter.input(&ir, input),
+            Op::Input(input) => scatter.input(input),
             op @ Op::Sample(id, _) if texture(self.textures, id).is_placeholder() => Some(with_some_alpha(op, args)),
             _ => None,
         });

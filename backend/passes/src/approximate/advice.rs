@@ -43,7 +43,11 @@ pub fn advised(compiler: Compiler, material: &Material, failure: Failure) -> Ref
 /// `passes_without` is what the material takes after the removal, if it then fits.
 fn suggestion(program: &Program, removal: &Removal, passes_without: Option<usize>, lacks_passes: bool) -> String {
     let nodes = listed(removal.sites.iter().filter_map(|&site| Some(&*program.site(Some(site))?.id)));
-    let change = format!("(a change of {:.1}/255)", removal.change);
+    let change = match removal.change {
+        // The points at which it was weighed did not meet it.
+        ..0.05 => "(which is seldom in sight)".into(),
+        change => format!("(a change of {change:.1}/255)"),
+    };
     match (passes_without.map(counted), lacks_passes) {
         (Some(passes), true) => {
             format!("it fits in {passes} with {nodes} on the motion of a neighbouring layer, or removed {change}")

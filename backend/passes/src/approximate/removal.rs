@@ -132,7 +132,7 @@ fn held_at_mean(analysis: &Analysis, scalars: &[Scalar]) -> Program {
 fn picture(analysis: &Analysis, program: &Program) -> Vec<f32> {
     let ir = Builder::like(program);
     let uv = analysis.uv_range.unwrap_or(UNIT_SQUARE);
-    let scatter = Scatter { uv, texels: None, own_time: true, varies: &|_, _| true };
+    let scatter = Scatter::over(&ir, uv);
     let roots: Vec<_> = program.outputs().map(|(_, val)| val).collect();
-    values(&scatter.copy(&ir, program, &roots), analysis.textures, &Scene::default(), grid(0, POINTS, 1)).concat()
+    values(&scatter.copy(program, &roots), analysis.textures, &Scene::default(), grid(0, POINTS, 1)).concat()
 }

@@ -7,8 +7,9 @@ use super::function::TextureFunction;
 use super::texels::Canvas;
 use crate::Timeline;
 use crate::analyse::Analysis;
-use crate::analyse::period::{Sweep, disagreement, period, time_units};
-use crate::analyse::scatter::{grid, random, row, values};
+use crate::analyse::events::{moments, settling_time};
+use crate::analyse::period::{MARKS, Sweep, disagreement, period, time_units};
+use crate::analyse::scatter::{grid, marked, random, row, values};
 use crate::analyse::tile::Tile;
 use crate::analyse::timing::combinations;
 use crate::search::{Goal, Obstacle};
@@ -52,7 +53,8 @@ fn is_still(&Canvas { analysis, function, ref tile, .. }: &Canvas) -> bool {
         return !function.may_change();
     }
     let ir = Builder::like(function.program);
-    let times = [ir.constant(0.0), random(&ir, 32).x() * STILL_SECONDS];
+    let moments = moments(function.program, &[function.root]);
+    let times = [ir.constant(0.0), marked(random(&ir, 32).x() * STILL_SECONDS, &moments, MARKS)];
     let [start, later] = times.map(|time| function.in_tile(tile, random(&ir, 31).xy(), time));
     disagreement(analysis, &[start], &[later], CHECKS, 1)[0] < CHECK_SHARE
 }
@@ -62,10 +64,14 @@ pub fn loop_length(analysis: &Analysis, goal: Goal, function: &TextureFunction, 
     let units = time_units(analysis, function.program, &[function.root]);
     let seconds = units.iter().copied().fold(LEAST_SECONDS, f64::max);
     let over_time: Sweep = &|ir, time| vec![function.in_tile(tile, random(ir, 31).xy(), time)];
-    match period(analysis, function.program, over_time, (0.0, seconds), &units, MOST_FLIPBOOK_CYCLES) {
+    let moments = moments(function.program, &[function.root]);
+    match period(analysis, function.program, over_time, (0.0, seconds), &moments, &units, MOST_FLIPBOOK_CYCLES) {
         Some(period) => Ok(period),
         None if goal.options.approximate => Ok(units[0]),
-        None => Err(Obstacle::NeverRepeats(function.culprit)),
+        None => Err(match settling_time(function.program, &[function.root]) {
+            Some(seconds) => Obstacle::HappensOnce { culprit: function.culprit, seconds },
+            None => Obstacle::NeverRepeats(function.culprit),
+        }),
     }
 }
 

@@ -32,16 +32,18 @@ use crate::{AlphaRule, Map, Pass, PassImage, Stack};
 use function::TextureFunction;
 use texels::Canvas;
 
+/// Patterns are drawn `fineness` times as finely as their own checks ask for.
 pub fn bake<'a>(
     tags: &'a Tags<'a>,
     goal: Goal<'a>,
     candidate: &Candidate<'a>,
     surface: &Surface,
+    fineness: u32,
 ) -> Result<Stack, Obstacle> {
     let mut stack =
         Stack { passes: Vec::new(), extras: Vec::new(), surface: surface.clone(), natives: goal.natives.clone() };
     for placed in &candidate.placement.passes {
-        let mut pass = finished(tags, goal, &placed.draft, placed.slot, &placed.sites)?;
+        let mut pass = finished(tags, goal, &placed.draft, placed.slot, &placed.sites, fineness)?;
         pass.is_emissive = placed.is_emissive;
         if stack.passes.is_empty() && goal.target.alpha != AlphaRule::OwnPass {
             mark_cutout(&mut pass, surface);
@@ -49,7 +51,7 @@ pub fn bake<'a>(
         stack.passes.push(pass);
     }
     for (output, draft) in &candidate.extras {
-        let mut pass = finished(tags, goal, draft, draft.pass.slot, &[])?;
+        let mut pass = finished(tags, goal, draft, draft.pass.slot, &[], fineness)?;
         if *output == Output::Alpha {
             mark_cutout(&mut pass, surface);
         }
@@ -64,10 +66,11 @@ fn finished<'a>(
     draft: &Draft<'a>,
     slot: usize,
     sites: &[SiteId],
+    fineness: u32,
 ) -> Result<Pass, Obstacle> {
     let pass = Pass { slot, nodes: node_ids(tags.analysis, draft, sites), ..draft.pass.clone() };
     match draft.recipe {
-        Some(recipe) => with_texture(tags, goal, pass, recipe),
+        Some(recipe) => with_texture(tags, goal, pass, recipe, fineness),
         None => Ok(pass),
     }
 }
@@ -102,7 +105,13 @@ fn node_ids(analysis: &Analysis, draft: &Draft, combining: &[SiteId]) -> Vec<Arc
     ids.filter(|id| &**id != OUTPUT).collect()
 }
 
-fn with_texture<'a>(tags: &'a Tags<'a>, goal: Goal<'a>, mut pass: Pass, recipe: Recipe<'a>) -> Result<Pass, Obstacle> {
+fn with_texture<'a>(
+    tags: &'a Tags<'a>,
+    goal: Goal<'a>,
+    mut pass: Pass,
+    recipe: Recipe<'a>,
+    fineness: u32,
+) -> Result<Pass, Obstacle> {
     let analysis = tags.analysis;
     let Some(alpha) = pass.image().map(|unbaked| unbaked.alpha) else { return Ok(pass) };
     // A texture cannot pass 1, so a brighter colour is dimmed, and the tint makes up for it.
@@ -135,9 +144,10 @@ fn with_texture<'a>(tags: &'a Tags<'a>, goal: Goal<'a>, mut pass: Pass, recipe: 
     }
 
     let canvas = Canvas { analysis, goal, function: &function, tile, alpha };
-    let (size, first_frame) = canvas.sharp_size(&pass);
+    let (sharp, first_frame) = canvas.sharp_size(&pass);
+    let size = canvas.refined(&pass, sharp, fineness);
     let (timeline, times) = frames::schedule(&canvas, size)?;
-    let mut images = Vec::from_iter(first_frame.filter(|_| timeline.is_none()));
+    let mut images = Vec::from_iter(first_frame.filter(|_| timeline.is_none() && size == sharp));
     for &time in times.iter().skip(images.len()) {
         if goal.is_cancelled() {
             return Err(Obstacle::Refused(culprit, "it was cancelled".into()));
@@ -152,6 +162,6 @@ fn with_texture<'a>(tags: &'a Tags<'a>, goal: Goal<'a>, mut pass: Pass, recipe: 
     let pixels = Arc::new(Texture::new(images));
     pass.map = Map::Image(PassImage { pixels, timeline, game_paths, source: None, label, alpha });
     // Its coordinates and frames are only now known.
-    (goal.target.check_pass)(&pass).map_err(|why| Obstacle::Refused(culprit, why))?;
+    goal.target.check(&pass).map_err(|why| Obstacle::Refused(culprit, why))?;
     Ok(pass)
 }

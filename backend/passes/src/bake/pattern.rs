@@ -7,8 +7,9 @@ use super::function::TextureFunction;
 use crate::analyse::Analysis;
 use crate::analyse::coords::Pair;
 use crate::analyse::operands::curve_operands;
-use crate::analyse::period::{Sweep, disagreement, longest_first, period};
-use crate::analyse::scatter::random;
+use crate::analyse::period::{MARKS, Sweep, disagreement, longest_first, period};
+use crate::analyse::scatter::{marked, random};
+use crate::analyse::spots::{far_spots, pattern_spots};
 use crate::analyse::tile::{Extent, Tile};
 use crate::tuning::bake::*;
 
@@ -20,6 +21,8 @@ struct Pattern<'a> {
     unit: [f64; 2],
     /// How fast the operand of each curve in the function grows along the two axes.
     slopes: Vec<DVec2>,
+    /// The places of its small and its distant features, along each axis.
+    marks: [Vec<f64>; 2],
 }
 
 /// `images` is the tile of the function's images alone. `None` if the pattern neither repeats nor ends.
@@ -32,17 +35,28 @@ pub fn pattern_tile(analysis: &Analysis, function: &TextureFunction, basis: &Pai
     let from_uv = uv.and_then(|uv| forms.relate(&uv, basis, true)).unwrap_or(DAffine2::IDENTITY);
     let rows = [0, 1].map(|axis| from_uv.matrix2.row(axis));
     let slope = |operand| forms.solve(basis, &*forms.of(operand)?, true).map(|(slope, _)| slope);
-    let pattern = Pattern {
+    let mut pattern = Pattern {
         analysis,
         function,
         origin: [0, 1].map(|axis| from_uv.translation[axis] + rows[axis].min(DVec2::ZERO).dot(DVec2::ONE)),
         unit: rows.map(|row| if row.length() > 1e-9 { row.length() } else { 1.0 }),
         slopes: curve_operands(function.program, &function.behind).into_iter().filter_map(slope).collect(),
+        marks: Default::default(),
     };
+    let spots = pattern.spots();
+    pattern.marks = [0, 1].map(|axis| spots.iter().map(|spot| spot[axis]).collect());
     Some(Tile { extents: [pattern.extent(0, images.extents[0])?, pattern.extent(1, images.extents[1])?], ..images })
 }
 
 impl Pattern<'_> {
+    fn spots(&self) -> Vec<[f64; 2]> {
+        let ir = Builder::like(self.function.program);
+        let roots = [self.function.at(ir.input(Input::Uv(0)), ir.constant(0.0), true).val()];
+        let program = ir.finish();
+        let [(left, right), (top, bottom)] = [0, 1].map(|axis| self.span(axis, 0.0));
+        [pattern_spots(&program, &roots, [left, top, right, bottom]), far_spots(&program, &roots)].concat()
+    }
+
     fn extent(&self, axis: usize, of_images: Extent) -> Option<Extent> {
         // Any stretch along the axis will do, to see whether anything changes along it.
         if self.slopes.iter().all(|slope| slope[axis] == 0.0) && self.is_unchanged(axis, &|along| along * 0.37, 0.0) {
@@ -61,6 +75,7 @@ impl Pattern<'_> {
     fn reading<'b>(&self, axis: usize, along: Expr<'b>) -> Expr<'b> {
         let ir = along.ir();
         let across = random(ir, 21).x() * self.unit[1 - axis] + self.origin[1 - axis];
+        let across = marked(across, &self.marks[1 - axis], MARKS);
         let time = if self.function.may_change() { random(ir, 22).x() * PATTERN_SECONDS } else { ir.constant(0.0) };
         self.function.at(if axis == 0 { along.join(across) } else { across.join(along) }, time, true).saturate()
     }
@@ -68,7 +83,7 @@ impl Pattern<'_> {
     /// Whether the function is the same at the places that `moved` leads to, from all over a [`span`](Self::span).
     fn is_unchanged(&self, axis: usize, moved: &dyn for<'b> Fn(Expr<'b>) -> Expr<'b>, margin: f64) -> bool {
         let (ir, (start, end)) = (Builder::like(self.function.program), self.span(axis, margin));
-        let along = random(&ir, 20).x() * (end - start) + start;
+        let along = marked(random(&ir, 20).x() * (end - start) + start, &self.marks[axis], MARKS);
         let [here, there] = [along, moved(along)].map(|along| self.reading(axis, along));
         disagreement(self.analysis, &[here], &[there], PATTERN_POINTS, 1)[0] < PATTERN_SHARE
     }
@@ -81,7 +96,7 @@ impl Pattern<'_> {
         units.splice(0..0, [whole].into_iter().chain(of_images));
         let span = self.span(axis, 0.0);
         let sweep: Sweep = &|_, along| vec![self.reading(axis, along)];
-        period(self.analysis, self.function.program, sweep, span, &units, MOST_PATTERN_REPEATS)
+        period(self.analysis, self.function.program, sweep, span, &self.marks[axis], &units, MOST_PATTERN_REPEATS)
     }
 
     /// The smallest of a few spans outside which nothing changes.

@@ -72,12 +72,26 @@ impl Canvas<'_> {
         }
     }
 
+    /// A size that is `fineness` times as fine, as far as a still pattern may grow. Anything else keeps its size.
+    pub fn refined(&self, pass: &Pass, size: [u32; 2], fineness: u32) -> [u32; 2] {
+        let function = self.function;
+        let can_grow = function.has_pattern
+            && function.basis.is_some()
+            && !function.may_change()
+            && pass.sampler.filter.is_smooth();
+        let most = LARGEST_PATTERN.min(self.goal.target.max_texture_size);
+        [0, 1].map(|axis| match can_grow && self.tile.extents[axis] != Extent::Free {
+            true => (size[axis] * fineness).min(most).max(size[axis]),
+            false => size[axis],
+        })
+    }
+
     /// The side that a texture of this size is raised to at once, and the side that it may grow to.
     fn size_limits(&self, pass: &Pass, [width, height]: [u32; 2]) -> (u32, u32) {
         let (least, most) = if self.function.has_pattern {
             let is_environment = matches!(pass.coords.source, Source::Environment(_));
             let least = if is_environment { LEAST_ENVIRONMENT_SIZE } else { PATTERN_SIZES.0 };
-            (least, if pass.coords.motions.len() > 1 { PATTERN_SIZES.1 * 2 } else { PATTERN_SIZES.1 })
+            (least, if pass.coords.motions.len() > 1 { LARGEST_PATTERN } else { PATTERN_SIZES.1 })
         } else {
             (0, (width.max(height) * IMAGE_GROWTH).min(LARGEST_GROWN_IMAGE))
         };

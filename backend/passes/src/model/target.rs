@@ -48,6 +48,8 @@ pub struct Target {
     /// listing it says that the writer takes it from the program.
     pub extras: &'static [Output],
     pub max_texture_size: u32,
+    /// Whether it reduces an image whose sides are not powers of two as it loads it.
+    pub reduces_odd_sizes: bool,
     /// The most steps in a [`Timeline`](crate::Timeline); 1 if textures cannot be animated.
     pub max_frames: usize,
     /// For estimating texture memory.
@@ -89,6 +91,7 @@ impl Target {
         lookup: Lookup::ViewReflection,
         extras: &[],
         max_texture_size: 2048,
+        reduces_odd_sizes: false,
         max_frames: 1,
         encodings: &[Encoding::Bgra],
         matchers: &[],
@@ -107,13 +110,20 @@ impl Target {
         self.combines().any(|combine| combine == wanted)
     }
 
+    /// [`check_pass`](Self::check_pass), and what follows from the rest of the description.
+    pub(crate) fn check(&self, pass: &Pass) -> Result<(), Unsupported> {
+        (self.check_pass)(pass)?;
+        let has_frames = pass.image().is_some_and(|image| image.timeline.is_some());
+        Unsupported::when(has_frames && self.max_frames == 1, "the game cannot show frames in turn")
+    }
+
     /// The slots that take a pass, one bit for each. If none does: the objection of the first that has its blend.
     pub(crate) fn slots_for(&self, pass: &mut Pass) -> Result<u32, Option<Unsupported>> {
         let (mut slots, mut objection) = (0, None);
         for (index, slot) in self.slots.iter().enumerate() {
             if slot.combines.contains(&pass.combine) {
                 pass.slot = index;
-                match (self.check_pass)(pass) {
+                match self.check(pass) {
                     Ok(()) => slots |= 1 << index,
                     Err(why) => objection = objection.or(Some(why)),
                 }

@@ -4,3 +4,4 @@ pub mod framing;
 pub mod losses;
 pub mod normalise;
 pub mod outputs;
+pub mod sizes;

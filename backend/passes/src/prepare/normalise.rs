@@ -11,7 +11,7 @@ use crate::analyse::ranges::Ranges;
 
 /// All the rewritings here, in turn.
 pub fn normalised(material: &Material, target: &Target) -> Material {
-    let program = tidied(&idealised(&localised(material, target)), &material.textures);
+    let program = tidied(&idealised(&with_baked_facing(localised(material, target), target)), &material.textures);
     Material { program, surface: material.surface.clone(), textures: material.textures.clone() }
 }
 
@@ -22,11 +22,6 @@ pub fn localised(material: &Material, target: &Target) -> Program {
         Op::Param(slot) => Some(ir.constant(program.params[slot as usize].value)),
         op if op.is_for_matchers() => ir.expand(op, args),
         Op::Environment(Lookup::Native) => Some(ir.apply(Op::Environment(target.lookup), args)),
-        // A sphere map is a picture of a ball, so the distance from its centre tells the facing.
-        Op::Facing if target.lookup == Lookup::SphereMap => {
-            let across = ir.apply(Op::Environment(Lookup::SphereMap), args) * 2.0 - 1.0;
-            Some((1.0 - across.dot(across)).sqrt())
-        }
         Op::Input(light @ (Input::Lightmap | Input::VertexLight)) if !target.lights.contains(&light) => {
             Some(ir.constant([1.0; 3]))
         }
@@ -40,6 +35,20 @@ pub fn localised(material: &Material, target: &Target) -> Program {
             ]))
         }
         _ => None,
+    })
+}
+
+/// A sphere map is a picture of a ball, so the distance from its centre tells the facing. That is exact in the middle
+/// of the screen.
+fn with_baked_facing(program: Program, target: &Target) -> Program {
+    if target.lookup != Lookup::SphereMap {
+        return program;
+    }
+    program.rewritten(|ir, val, args| {
+        (program[val].op == Op::Facing).then(|| {
+            let across = ir.apply(Op::Environment(Lookup::SphereMap), args) * 2.0 - 1.0;
+            (1.0 - across.dot(across)).sqrt()
+        })
     })
 }
 

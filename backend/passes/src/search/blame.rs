@@ -17,7 +17,7 @@ use super::solve::Solver;
 use super::solve::generators::Generators;
 use super::{Goal, Obstacle};
 use crate::analyse::Analysis;
-use crate::analyse::operands::channels;
+use crate::analyse::operands::{behind, channels};
 use crate::analyse::probes::mean;
 use crate::analyse::tags::{Group, Tags};
 use crate::tuning::refusal::{HARMFUL_CLAMP, MOST_CLAMPS, MOST_GAIN};
@@ -56,11 +56,19 @@ impl<'a> Blame<'a> {
 
     /// For layers that each have a plan.
     pub fn placing(&self, unplaced: Unplaced) -> Obstacle {
-        let why = match unplaced {
-            Unplaced::OutOfOrder => "its layers do not go in the order of the game's slots".into(),
-            Unplaced::Alpha(why) | Unplaced::Stack(why) => why,
+        let color = channels(self.analysis.outputs.color())[0].0;
+        let site = match unplaced {
+            Unplaced::Alpha(why) | Unplaced::Stack(why) => return Obstacle::Refused(color, why),
+            Unplaced::NoSlot(site) => site,
         };
-        Obstacle::Refused(channels(self.analysis.outputs.color())[0].0, why)
+        let mut slots: Vec<_> = self.goal.target.slots.iter().map(|slot| slot.name).collect();
+        slots.dedup();
+        let why = format!(
+            "no slot is left that can draw this layer over those below it; the game fills {} in that order",
+            slots.join(", ")
+        );
+        let result = self.analysis.program.insts().rfind(|(_, inst)| site.is_some() && inst.site == site);
+        Obstacle::Refused(result.map_or(color, |(val, _)| val), why.into())
     }
 
     /// For `poly`, which is part of `value`. `objection` is what the target said to its pass.
@@ -111,6 +119,15 @@ impl<'a> Blame<'a> {
         }
     }
 
+    /// Whether a value that depends on the view reads more than where the eye and the point are.
+    fn reads_direction(&self, value: Expr) -> bool {
+        let program = self.analysis.ir.program();
+        let is_direction = |input| !matches!(input, Input::Eye | Input::Position | Input::LocalPosition);
+        behind(&program, &[value.val()])
+            .into_iter()
+            .any(|val| matches!(program[val].op, Op::Input(input) if is_direction(input)))
+    }
+
     /// The first factor that the game has no coordinates or generator for. `at` is blamed if it has no node.
     fn missing_source(&self, at: Val, poly: &Poly<'a>) -> Option<Obstacle> {
         let mut generators = Generators::new(self.analysis, self.goal);
@@ -123,6 +140,9 @@ impl<'a> Blame<'a> {
             }
             let why = match group {
                 Group::Stream(_) | Group::Lightmap | Group::Below => continue,
+                Group::View if !self.reads_direction(factor) => {
+                    "it depends on the distance from the eye in a way that the game has no generator for"
+                }
                 Group::View => {
                     "it depends on the angle of view, and the game's lookups cannot tell the rim from the centre"
                 }

@@ -42,6 +42,10 @@ impl Candidate<'_> {
     pub fn rank(&self) -> (usize, u32) {
         (self.placement.passes.len(), (self.estimate / ERROR_BAND) as u32)
     }
+
+    pub fn is_exact(&self) -> bool {
+        self.estimate < ERROR_BAND
+    }
 }
 
 /// Best first. There is at least one.
@@ -58,7 +62,7 @@ pub fn candidates<'a>(tags: &'a Tags<'a>, goal: Goal<'a>) -> Result<Vec<Candidat
     let mut placer = Placer::new(tags, goal, alphas);
 
     // `undrawable` and `unplaced` are for the refusal, if nothing is found.
-    let (mut found, mut undrawable, mut unplaced) = (Vec::new(), None, Unplaced::OutOfOrder);
+    let (mut found, mut undrawable, mut unplaced) = (Vec::new(), None, Unplaced::NoSlot(None));
     for folding in Folding::all(&chain) {
         if goal.is_cancelled() {
             break;

@@ -55,6 +55,8 @@ pub enum Obstacle {
     NoPeriod { culprit: Val, needs_frames: bool },
     /// It does not repeat in time.
     NeverRepeats(Val),
+    /// It does something at this time that it never does again.
+    HappensOnce { culprit: Val, seconds: f64 },
     /// Its flipbook needs more than the `most` frames that are allowed.
     Frames { culprit: Val, needed: usize, most: usize, bytes: usize },
 }

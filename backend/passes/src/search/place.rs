@@ -44,8 +44,8 @@ pub struct Placement<'a> {
 /// Why layers that can each be drawn cannot be drawn together.
 #[derive(Clone, Debug)]
 pub enum Unplaced {
-    /// No slots take their passes in this order.
-    OutOfOrder,
+    /// The layers below have taken every slot that could draw the one of this node.
+    NoSlot(Option<SiteId>),
     /// The target's objection to a first pass that carries the surface's alpha.
     Alpha(Unsupported),
     /// The target's objection to the cheapest stack that fills its slots.
@@ -56,7 +56,7 @@ impl Unplaced {
     /// Of several, the greatest is told: the one that got furthest. Their words break ties, so that order does not.
     pub fn rank(&self) -> (u8, String) {
         match self {
-            Self::OutOfOrder => (0, String::new()),
+            Self::NoSlot(site) => (0, if site.is_some() { "named" } else { "" }.into()),
             Self::Alpha(why) => (1, why.to_string()),
             Self::Stack(why) => (2, why.to_string()),
         }
@@ -96,6 +96,10 @@ impl<'a> Placer<'a> {
                 next.extend(grown);
             }
             beam = pruned(next);
+            if beam.is_empty() {
+                let site = layer.layer.sites.first().copied();
+                return Err(self.objection_to_alpha().unwrap_or(Unplaced::NoSlot(site)));
+            }
         }
 
         let (mut accepted, mut objection) = (Vec::new(), None);
@@ -108,7 +112,7 @@ impl<'a> Placer<'a> {
             }
         }
         if accepted.is_empty() {
-            return Err(objection.or_else(|| self.objection_to_alpha()).unwrap_or(Unplaced::OutOfOrder));
+            return Err(objection.or_else(|| self.objection_to_alpha()).unwrap_or(Unplaced::NoSlot(None)));
         }
         Ok(accepted)
     }

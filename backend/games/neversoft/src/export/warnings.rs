@@ -81,5 +81,5 @@ fn depends_on_overflow(stack: &Stack) -> bool {
         return false;
     }
     let [free, cut] = [&THUG2, &CLAMPING].map(|target| stack.material(target, 0..stack.passes.len()));
-    prove_written(&free, None, &cut, &THUG2, &FitOptions::default()).refusal.is_some()
+    prove_written(&free, None, &cut, &THUG2, &FitOptions::default()).error.is_widespread()
 }
