@@ -11,17 +11,22 @@ fn obj(text: &str) -> Mesh {
 
 #[test]
 fn a_concave_face_covers_its_own_area_from_any_corner() {
-    // An L of three unit squares, anticlockwise as seen from the file's +Z, which is our -Y.
-    let corners = "v 0 0 0\nv 2 0 0\nv 2 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\n";
-    for start in 0..6 {
-        let face: Vec<_> = (0..6).map(|step| ((start + step) % 6 + 1).to_string()).collect();
-        let mesh = obj(&format!("{corners}f {}\n", face.join(" ")));
-        let area = |triangle: [u32; 3]| {
-            let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
-            ((b[0] - a[0]) * (c[2] - a[2]) - (c[0] - a[0]) * (b[2] - a[2])) / 2.0
-        };
-        assert!(mesh.triangles().all(|triangle| area(triangle) >= 0.0), "from corner {start}");
-        assert_eq!(mesh.triangles().map(area).sum::<f32>(), 3.0);
+    // Anticlockwise as seen from the file's +Z, which is our -Y: an L of three unit squares, and a U of five.
+    let l_shape = &[[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]][..];
+    let u_shape = &[[0, 0], [3, 0], [3, 2], [2, 2], [2, 1], [1, 1], [1, 2], [0, 2]][..];
+    for (outline, squares) in [(l_shape, 3.0), (u_shape, 5.0)] {
+        let corners: String = outline.iter().map(|[x, y]| format!("v {x} {y} 0\n")).collect();
+        let count = outline.len();
+        for start in 0..count {
+            let face: Vec<_> = (0..count).map(|step| ((start + step) % count + 1).to_string()).collect();
+            let mesh = obj(&format!("{corners}f {}\n", face.join(" ")));
+            let area = |triangle: [u32; 3]| {
+                let [a, b, c] = triangle.map(|vertex| mesh.positions[vertex as usize]);
+                ((b[0] - a[0]) * (c[2] - a[2]) - (c[0] - a[0]) * (b[2] - a[2])) / 2.0
+            };
+            assert!(mesh.triangles().all(|triangle| area(triangle) >= 0.0), "from corner {start}");
+            assert_eq!(mesh.triangles().map(area).sum::<f32>(), squares);
+        }
     }
 }
 

@@ -5,11 +5,14 @@ use glam::Vec3;
 /// Triangles that cover the polygon and face the way it does, as places in `outline`.
 pub fn triangulate(outline: &[Vec3]) -> Vec<[usize; 3]> {
     let facing = |[a, b, c]: [usize; 3]| (outline[b] - outline[a]).cross(outline[c] - outline[a]);
-    let fan: Vec<_> = (2..outline.len()).map(|corner| [0, corner - 1, corner]).collect();
-    let normal: Vec3 = fan.iter().copied().map(facing).sum();
-
-    // A fan is right unless part of it folds back over the rest, as it can in a concave polygon.
+    let count = outline.len();
+    let fan_from = |hub: usize| (2..count).map(move |step| [hub, (hub + step - 1) % count, (hub + step) % count]);
+    let normal: Vec3 = fan_from(0).map(facing).sum();
     let folds_back = |triangle| facing(triangle).dot(normal) < 0.0;
+
+    // A fan from any corner covers a convex polygon, and one from its dent covers a polygon with one dent.
+    let is_dent = |&corner: &usize| folds_back([(corner + count - 1) % count, corner, (corner + 1) % count]);
+    let fan: Vec<_> = fan_from((0..count).find(is_dent).unwrap_or(0)).collect();
     let Some(unit) = normal.try_normalize().filter(|_| fan.iter().copied().any(folds_back)) else { return fan };
 
     let (across, up) = unit.any_orthonormal_pair();
