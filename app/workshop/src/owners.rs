@@ -281,7 +281,7 @@ pub fn enter(manifest: &mut Manifest, exports: &[Export], written: &BTreeMap<Str
     for (place, export) in exports.iter().enumerate() {
         by_address.insert(&export.address, place);
         by_source.insert((&export.source, &export.name), place);
-        alone.extend(export.is_alone.then(|| (&export.holder, place)));
+        alone.extend(export.is_alone.then_some((&export.holder, place)));
     }
     let heir_of = |old: &Export| {
         let namesake = by_address.get(&old.address).or(by_source.get(&(&old.source, &old.name))).copied();

@@ -57,7 +57,7 @@ fn a_pass_that_the_graph_does_not_show_survives_a_refit_or_is_named() {
         below = format!("over{count}");
         if count == 1 {
             export(&folder, &files[0]).ok();
-            assert_eq!(record(&folder, "out").passes[2..], [hidden.clone()]);
+            assert_eq!(record(&folder, "out").passes[2..], *std::slice::from_ref(&hidden));
         }
     }
     export(&folder, &files[0]).fails_with(&["pass 2 of its origin", "mode 19"]);

@@ -142,7 +142,7 @@ fn imports_that_are_fitted_again_look_as_they_did_in_both_renderers() {
         format!("{{ {base} rgbGen identity }} {{ {layer} blendFunc GL_ONE GL_ONE_MINUS_SRC_COLOR }} {light}"),
         format!("{{ map $lightmap rgbGen identity }} {{ {base} blendFunc filter }}"),
         format!("{{ map $lightmap }} {{ {base} blendFunc filter rgbGen const ( 1 0.5 0.5 ) }}"),
-        format!("{{ map $lightmap rgbGen const ( 1 0.5 0.5 ) }}"),
+        "{ map $lightmap rgbGen const ( 1 0.5 0.5 ) }".to_owned(),
     ];
     let folder = Folder::default();
     let named = |stem: &str| (0..shaders.len()).map(|number| format!("textures/{stem}{number}")).collect::<Vec<_>>();

@@ -21,7 +21,10 @@ pub struct Fingerprint([[u32; 2]; 3], usize);
 /// What the stages make of a polynomial depends on how it is factored, and names the nodes behind its factors. So a
 /// memo that outlives one question is keyed by this, and not by a [`Fingerprint`].
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Spelling(Vec<([u64; 3], Vec<(Group, Val)>)>);
+pub struct Spelling(Vec<SpeltTerm>);
+
+/// The bits of a term's constant, and its factors.
+type SpeltTerm = ([u64; 3], Vec<(Group, Val)>);
 
 pub type Rgb = [f64; 3];
 
