@@ -211,6 +211,10 @@ fn a_texture_stays_if_it_was_changed_or_anything_still_uses_it() {
         "cp out/meshes/a.nif out/meshes/my_copy.nif",
         "cp a.png same/a.png; cp a.mat.ron same/b.mat.ron; fourpass export same --target morrowind -o out",
         "sed s,a.png,out/TEXTURE, a.mat.ron > b.mat.ron; fourpass export b.mat.ron --target morrowind -o out",
+        "echo mine >> out/meshes/a.nif",
+        "echo TEXTURE > out/level.map",
+        "cp out/meshes/a.nif out/meshes/my_copy.nif; touch -d tomorrow a.png; \
+         fourpass export a.mat.ron --target morrowind -o out --depfile a.d",
         "rm out/.fourpass-written; fourpass export a.mat.ron --target morrowind -o out",
     ] {
         let folder = Folder::default();
@@ -222,4 +226,50 @@ fn a_texture_stays_if_it_was_changed_or_anything_still_uses_it() {
         assert!(!files(&export(), 0).contains(&texture));
         assert!(folder.path("out").join(&texture).exists(), "{reason}");
     }
+}
+
+#[test]
+fn a_texture_that_the_user_named_stays_for_the_levels_that_use_it() {
+    let folder = Folder::default();
+    folder.fill("a.png", RED);
+    for game_path in ["textures/base/wall.tga", "textures/base/floor.tga"] {
+        folder.write("a.mat.ron", at_game_path("a.png", game_path));
+        folder.run("export a.mat.ron --target quake3 -o out").ok();
+    }
+    assert!(folder.path("out/textures/base/wall.tga").exists());
+}
+
+#[test]
+fn an_imported_image_stays_when_its_material_turns_to_another() {
+    let folder = Folder::default();
+    folder.image("game/textures/stone_0123abcd.tga", 8, |x, _| [30 * x as u8, 0, 0, 255]);
+    folder.write("game/scripts/a.shader", "wall\n{\n{\nmap textures/stone_0123abcd.tga\n}\n}\n");
+    folder.run("import game -o work").ok();
+    folder.run("export work/wall.mat.ron --target quake3 -o work").ok();
+    folder.fill("work/other.png", GREEN);
+    folder.write("work/wall.mat.ron", named("\"wall\"", "other.png"));
+    folder.run("export work/wall.mat.ron --target quake3 -o work").ok();
+    assert!(folder.path("work/textures/stone_0123abcd.tga").exists());
+}
+
+#[test]
+fn an_import_takes_the_place_of_its_own_conversion_and_of_no_other() {
+    let folder = Folder::default();
+    for (game, color) in [("one", RED), ("two", BLUE)] {
+        folder.image(
+            &format!("{game}/textures/{game}.tga"),
+            8,
+            |x, y| if x.min(y) < 4 { color } else { [0, 0, 0, 255] },
+        );
+        folder.write(&format!("{game}/scripts/a.shader"), format!("wall\n{{\n{{\nmap textures/{game}.tga\n}}\n}}\n"));
+        folder.run(&format!("import {game} -o work/{game}")).ok();
+    }
+    let convert = || folder.run("convert one/scripts/a.shader --target sc2 -o out");
+    convert().ok();
+    folder.run("export work/two --target sc2 -o out").fails_with(&["a.shader#wall is also called"]);
+
+    folder.image("work/one/textures/one.tga", 8, |x, y| if x.min(y) < 4 { GREEN } else { [0, 0, 0, 255] });
+    folder.run("export work/one --target sc2 -o out").ok();
+    convert().fails_with(&["wall.mat.ron is also called"]);
+    assert_eq!(folder.color_of("out/wall.m3"), GREEN);
 }
