@@ -16,8 +16,8 @@ const MOST_ROUNDS: usize = 32;
 
 /// Deals out these places in `documents`, in their order.
 pub fn rounds(loader: &Loader, documents: &[Document], places: &[usize], settings: &ExportSettings) -> Vec<Vec<usize>> {
-    if places.len() == 1 || settings.options.bundle.is_some() {
-        return places.chunks(usize::MAX).map(<[_]>::to_vec).collect();
+    if places.len() == 1 {
+        return vec![places.to_vec()];
     }
     let most_materials = LEAST_MATERIALS.max(places.len() / MOST_ROUNDS);
     let texels_of = |&place: &usize| guarded("loading", || loader.texels(&documents[place])).unwrap_or_default();

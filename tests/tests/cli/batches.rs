@@ -107,6 +107,24 @@ fn a_batch_of_several_rounds_ends_up_whole() {
 }
 
 #[test]
+fn a_bundle_of_several_rounds_ends_up_whole() {
+    let folder = Folder::default();
+    // Shapes of a NIF that look alike are read as one material, so each has its own colour.
+    (0..128).for_each(|number| folder.plain(&format!("in/m{number:03}"), [255, number, 0, 255]));
+    folder.plain("in/z", GREEN);
+    for (target, bundle, prefix) in [
+        ("thug2", "all.scn.xbx", ""),
+        ("morrowind", "meshes/all.nif", ""),
+        ("quake3", "scripts/all.shader", "textures/fourpass/"),
+    ] {
+        folder.run(&format!("export in --target {target} --bundle all -o {target}")).ok();
+        assert_eq!(folder.run(&format!("check {target}/{bundle}")).ok().stdout, "129 of 129 materials are sound\n");
+        let colors = ["m000", "z"].map(|name| folder.color_of(&format!("{target}/{bundle}#{prefix}{name}")));
+        assert_eq!(colors, [RED, GREEN], "{target}");
+    }
+}
+
+#[test]
 fn exports_side_by_side_all_arrive() {
     let folder = Folder::default();
     (0..6).for_each(|number| folder.plain(&format!("m{number}"), [40 * number, 0, 0, 255]));
