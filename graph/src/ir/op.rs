@@ -75,6 +75,13 @@ pub struct Playback {
 }
 
 impl Op {
+    /// Whether it is no primitive, and so has to be expanded before a device can run it.
+    pub fn is_whole(self) -> bool {
+        use Op::*;
+        self.is_for_matchers()
+            || matches!(self, Wave { .. } | Rotate { .. } | Environment(_) | Facing | SampleCube(..) | Triplanar { .. })
+    }
+
     /// Whether it is whole only so that a game's matcher can find it. The search for passes sees it expanded.
     pub fn is_for_matchers(self) -> bool {
         matches!(self, Self::ColorWibble(_) | Self::LimitedClock { .. } | Self::VideoFrame(_))

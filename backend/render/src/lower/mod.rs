@@ -10,7 +10,7 @@ mod translate;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use fourpass_graph::ir::{Binary, Builder, Input, Op, Output, Param, Program, Sampler, TextureId, Unary, Val};
+use fourpass_graph::ir::{Binary, Builder, Input, Output, Param, Program, Sampler, TextureId, Unary, Val};
 use fourpass_graph::surface::BlendState;
 use fourpass_image::Texture;
 
@@ -279,10 +279,7 @@ impl<'a> Lowered<'a> {
 
 /// The program in primitives, and where `roots` are in it.
 fn expanded<'p>(program: &'p Program, roots: &[Val]) -> (Cow<'p, Program>, Vec<Val>) {
-    use Op::*;
-    let is_whole =
-        |op| matches!(op, Wave { .. } | Rotate { .. } | Environment(_) | Facing | SampleCube(..) | Triplanar { .. });
-    if !program.insts().any(|(_, inst)| is_whole(inst.op)) {
+    if !program.insts().any(|(_, inst)| inst.op.is_whole()) {
         return (Cow::Borrowed(program), roots.to_vec());
     }
     let ir = Builder::like(program);
