@@ -137,6 +137,11 @@ impl Render {
         scene: &Scene,
         frames: u32,
     ) -> Result<Vec<u8>, Diagnostic> {
+        if let Subject::Material(material) = subject
+            && (frames, self.smooth, &*extension(&self.output)) == (1, false, "png")
+        {
+            return renderer.render_png(material, &self.drawing.frame(scene, 0), self.size);
+        }
         let mut pictures = (0..frames).map(|frame| self.picture(renderer, subject, scene, frame, frames));
         match &*extension(&self.output) {
             "gif" => animation::gif(self.size, self.drawing.fps, &mut pictures, &progress_bar()),

@@ -143,10 +143,13 @@ pub fn save_images(
 
     let mut staged = Vec::new();
     for (index, (material, paths)) in materials.iter().zip(&paths).enumerate() {
+        let go_on = |frame: u32| match progress(index * frames as usize + frame as usize, files.len() * frames as usize)
+        {
+            true => Ok(()),
+            false => Err(Diagnostic::error("saving the images was cancelled")),
+        };
         let mut pictures = (0..frames).map(|frame| {
-            if !progress(index * frames as usize + frame as usize, files.len() * frames as usize) {
-                return Err(Diagnostic::error("saving the images was cancelled"));
-            }
+            go_on(frame)?;
             let scene = settings.scene.clone().at(settings.scene.time + f64::from(frame) / settings.fps);
             renderer.bake(material, &scene, settings.size[0], settings.size[1])
         });
@@ -160,6 +163,9 @@ pub fn save_images(
             animation::gif(settings.size, settings.fps, &mut pictures, &|_, _| true)?
         } else if has_extension(path, &["apng"]) {
             animation::apng(settings.size, settings.fps, &mut pictures, &|_, _| true)?
+        } else if frames == 1 && has_extension(path, &["png"]) {
+            go_on(0)?;
+            renderer.bake_png(material, &settings.scene, settings.size)?
         } else {
             image_file(&sheet(pictures, settings, path)?, path, settings.encoding)
         };

@@ -74,8 +74,9 @@ impl Auto {
         if let State::Ready(gpu) = &self.state { Some(gpu) } else { None }
     }
 
-    pub fn draw(&mut self, job: Job) -> RgbaImage {
-        self.wake(|| job.on_cpu()).or_else(|| self.race(job)).unwrap_or_else(|| job.on_cpu())
+    /// `on_cpu` may be quick only for pictures like the last, so a race does not time it.
+    pub fn draw(&mut self, job: Job, mut on_cpu: impl FnMut() -> RgbaImage) -> RgbaImage {
+        self.wake(&mut on_cpu).or_else(|| self.race(job)).unwrap_or_else(on_cpu)
     }
 
     pub fn draw_model(&mut self, job: ModelJob, mut on_cpu: impl FnMut() -> RgbaImage) -> RgbaImage {

@@ -21,6 +21,7 @@ mod pipeline;
 mod uploads;
 
 use fourpass_graph::{Diagnostic, choices};
+use fourpass_image::DrawRows;
 use fourpass_render::lower::{Lowered, Runner};
 use fourpass_render::{Material, Model, Scene, cpu};
 use image::RgbaImage;
@@ -43,6 +44,7 @@ choices! {
 /// Keep one: it caches pipelines by their text, and textures and meshes by identity.
 pub struct Renderer {
     backend: Backend,
+    materials_on_cpu: cpu::MaterialRenderer,
     models_on_cpu: cpu::ModelRenderer,
 }
 
@@ -67,6 +69,15 @@ impl<'a> Job<'a> {
         draw(self.material, self.scene, self.size[0], self.size[1])
     }
 
+    /// The same, with what the last picture has left.
+    fn after_others(self, renderer: &mut cpu::MaterialRenderer) -> RgbaImage {
+        if self.is_bake {
+            self.on_cpu()
+        } else {
+            renderer.render(self.material, self.scene, self.size[0], self.size[1])
+        }
+    }
+
     fn lowered(self) -> Lowered<'a> {
         match self.is_bake {
             true => Lowered::bake(self.material, self.scene, self.size, Runner::Gpu),
@@ -83,12 +94,16 @@ impl Renderer {
             Device::Gpu => Backend::Gpu(Box::new(Gpu::start(Adapters::Any)?)),
             Device::Cpu => Backend::Cpu,
         };
-        Ok(Self { backend, models_on_cpu: Default::default() })
+        Ok(Self::on(backend))
+    }
+
+    fn on(backend: Backend) -> Self {
+        Self { backend, materials_on_cpu: Default::default(), models_on_cpu: Default::default() }
     }
 
     /// Like [`Device::Auto`], but it gives a software adapter its chance too.
     pub fn auto_on_any_adapter() -> Self {
-        Self { backend: Backend::Auto(Box::new(Auto::new(Adapters::Any))), models_on_cpu: Default::default() }
+        Self::on(Backend::Auto(Box::new(Auto::new(Adapters::Any))))
     }
 
     /// See [`cpu::render`].
@@ -135,6 +150,27 @@ impl Renderer {
         self.draw(Job { material, scene, size: [width, height], is_bake: true })
     }
 
+    /// The PNG file of a single [picture](Self::render). The CPU encodes it as it draws.
+    pub fn render_png(&mut self, material: &Material, scene: &Scene, size: [u32; 2]) -> Result<Vec<u8>, Diagnostic> {
+        self.png(Job { material, scene, size, is_bake: false })
+    }
+
+    /// The same for a [bake](Self::bake).
+    pub fn bake_png(&mut self, material: &Material, scene: &Scene, size: [u32; 2]) -> Result<Vec<u8>, Diagnostic> {
+        self.png(Job { material, scene, size, is_bake: true })
+    }
+
+    fn png(&mut self, job: Job) -> Result<Vec<u8>, Diagnostic> {
+        if matches!(self.backend, Backend::Gpu(_)) {
+            return self.draw(job).map(|picture| fourpass_image::png_file(&picture));
+        }
+        let Job { material, scene, size, is_bake } = job;
+        fourpass_image::check_size(size[0], size[1])?;
+        let encode = |draw: DrawRows| fourpass_image::png_file_by_rows(size, draw);
+        let by_rows = if is_bake { cpu::bake_by_rows } else { cpu::render_by_rows };
+        Ok(by_rows(material, scene, size, encode))
+    }
+
     /// The name of the adapter, once one has started.
     pub fn adapter(&self) -> Option<&str> {
         self.gpu().map(|gpu| &*gpu.name)
@@ -165,8 +201,8 @@ impl Renderer {
     fn draw(&mut self, job: Job) -> Result<RgbaImage, Diagnostic> {
         fourpass_image::check_size(job.size[0], job.size[1])?;
         Ok(match &mut self.backend {
-            Backend::Cpu => job.on_cpu(),
-            Backend::Auto(auto) => auto.draw(job),
+            Backend::Cpu => job.after_others(&mut self.materials_on_cpu),
+            Backend::Auto(auto) => auto.draw(job, || job.after_others(&mut self.materials_on_cpu)),
             Backend::Gpu(gpu) => {
                 let drawn = gpu.prepare(job).map(|prepared| {
                     let pipeline = gpu.pipelines.wait_for(&prepared.recipe);

@@ -85,7 +85,12 @@ impl Encoding {
 
     fn choose_within(limit: f64, image: &RgbaImage, alpha: AlphaUse, allowed: &[Self]) -> Self {
         let sample = strips(image);
-        let mut errors: Vec<_> = allowed.iter().map(|&encoding| (encoding, encoding.error(&sample, alpha))).collect();
+        // The larger DXT encodings differ from DXT1 only in their alpha.
+        let is_needless = |encoding: &&Self| {
+            matches!(encoding, Self::Bc2 | Self::Bc3) && alpha == AlphaUse::None && allowed.contains(&Self::Bc1)
+        };
+        let worthwhile = allowed.iter().filter(|encoding| !is_needless(encoding));
+        let mut errors: Vec<_> = worthwhile.map(|&encoding| (encoding, encoding.error(&sample, alpha))).collect();
         errors.sort_by(|a, b| a.0.size(4, 4).cmp(&b.0.size(4, 4)).then(a.1.total_cmp(&b.1)));
         let least = errors.iter().map(|&(_, error)| error).fold(f64::INFINITY, f64::min);
         // A sample can miss a few soft texels, and one-bit alpha would ruin them.
@@ -110,6 +115,9 @@ impl Encoding {
     }
 
     fn error(self, image: &RgbaImage, alpha: AlphaUse) -> f64 {
+        if self == Self::Bgra {
+            return 0.0;
+        }
         self.errors(image, alpha).map_or(f64::INFINITY, |errors| mean_error(&errors))
     }
 
@@ -142,10 +150,13 @@ fn contrasty_blocks(image: &RgbaImage) -> Option<RgbaImage> {
     let mut blocks = Vec::new();
     for rows in image.chunks_exact(4 * row) {
         for left in (0..row / 16).map(|column| column * 16) {
-            let block: [[u8; 16]; 4] = std::array::from_fn(|y| std::array::from_fn(|x| rows[y * row + left + x]));
-            let values = |channel: usize| block.as_flattened()[channel..].iter().step_by(4);
-            let range = |channel| values(channel).max().unwrap_or(&0) - values(channel).min().unwrap_or(&0);
-            let contrast = (0..4).map(range).max().unwrap_or(0);
+            let block: [[u8; 16]; 4] = std::array::from_fn(|y| rows[y * row + left..].as_chunks().0[0]);
+            let (mut least, mut most) = ([255; 4], [0; 4]);
+            for texel in block.as_flattened().as_chunks::<4>().0 {
+                least = std::array::from_fn(|channel| texel[channel].min(least[channel]));
+                most = std::array::from_fn(|channel| texel[channel].max(most[channel]));
+            }
+            let contrast = (0..4).map(|channel| most[channel] - least[channel]).max().unwrap_or(0);
             // One flat colour would be within half of that.
             if f64::from(contrast) > 2.0 * GOOD_ENOUGH_BLOCK {
                 blocks.push((Reverse(contrast), block));

@@ -8,7 +8,12 @@ const BLOCK_BYTES: usize = 16;
 /// Encodes the alpha again in each block of `encoded` where a hole of `image` has closed, or a new one has opened.
 pub fn keep_holes(image: &RgbaImage, encoded: &mut [u8]) {
     let (width, height) = image.dimensions();
+    let has_holes = image.as_chunks::<4>().0.iter().any(|texel| texel[3] == 0);
     for (index, block) in (0..).zip(encoded.as_chunks_mut::<BLOCK_BYTES>().0) {
+        // With no hole to close, only a block that has the level 0 can go wrong.
+        if !has_holes && block[1] != 0 && block[0] > block[1] {
+            continue;
+        }
         let (left, top) = (index % width.div_ceil(4) * 4, index / width.div_ceil(4) * 4);
         let wanted: [u8; 16] = std::array::from_fn(|texel| {
             let (x, y) = (left + texel as u32 % 4, top + texel as u32 / 4);

@@ -22,7 +22,7 @@ pub use blocks::Encoding;
 pub use decode::{
     EXTENSIONS, MAX_IMAGE_BYTES, MAX_SIZE, check_layers, check_size, damaged, decode, decode_as_stored, is_modern_dds,
 };
-pub use encode::{dds_file, png_file, tga_file};
+pub use encode::{DrawRows, STRIP_ROWS, dds_file, png_file, png_file_by_rows, tga_file};
 pub use mipmaps::{AlphaUse, bleed, game_mipmaps};
 pub use texture::{Facts, Texture, halve};
 pub use video::{MAX_VIDEO_FRAMES, decode_video};

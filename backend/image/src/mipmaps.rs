@@ -42,14 +42,25 @@ pub fn game_mipmaps(top: &RgbaImage, alpha: AlphaUse) -> Vec<RgbaImage> {
 
 fn halve_weighted(image: &RgbaImage) -> Option<RgbaImage> {
     let mut half = halve(image)?;
-    let (last_x, last_y) = (image.width() - 1, image.height() - 1);
-    for (x, y, texel) in half.enumerate_pixels_mut().filter(|(_, _, texel)| texel[3] != 255) {
-        let corners = [(0, 0), (1, 0), (0, 1), (1, 1)]
-            .map(|(dx, dy)| image.get_pixel((2 * x + dx).min(last_x), (2 * y + dy).min(last_y)).0.map(u32::from));
-        let weight: u32 = corners.iter().map(|corner| corner[3]).sum();
-        for i in 0..3 {
-            let sum: u32 = corners.iter().map(|corner| corner[i] * corner[3]).sum();
-            texel[i] = (sum + weight / 2).checked_div(weight).map_or(texel[i], |mean| mean as u8);
+    let (width, height, half_width) = (image.width() as usize, image.height() as usize, half.width() as usize);
+    let texels = image.as_chunks::<4>().0;
+    for (y, row) in half.as_chunks_mut::<4>().0.chunks_exact_mut(half_width).enumerate() {
+        let [upper, lower] = [2 * y, (2 * y + 1).min(height - 1)].map(|y| &texels[y * width..][..width]);
+        for (x, texel) in row.iter_mut().enumerate().filter(|(_, texel)| texel[3] != 255) {
+            let right = (2 * x + 1).min(width - 1);
+            let (mut sums, mut weight) = ([0; 3], 0);
+            for [red, green, blue, alpha] in [upper[2 * x], upper[right], lower[2 * x], lower[right]] {
+                let alpha = u32::from(alpha);
+                sums = [
+                    sums[0] + u32::from(red) * alpha,
+                    sums[1] + u32::from(green) * alpha,
+                    sums[2] + u32::from(blue) * alpha,
+                ];
+                weight += alpha;
+            }
+            for (channel, sum) in texel.iter_mut().zip(sums) {
+                *channel = (sum + weight / 2).checked_div(weight).map_or(*channel, |mean| mean as u8);
+            }
         }
     }
     Some(half)

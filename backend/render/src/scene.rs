@@ -208,9 +208,17 @@ impl Backdrop {
 
     /// The picture before anything is drawn.
     pub fn picture(self, width: u32, height: u32) -> RgbaImage {
+        let mut picture = RgbaImage::new(width, height);
+        self.fill([width, height], 0, &mut picture);
+        picture
+    }
+
+    /// Whole rows of that, from row `top`.
+    pub(crate) fn fill(self, [width, height]: [u32; 2], top: usize, rows: &mut [u8]) {
         let square = width.min(height).div_ceil(16).max(1);
-        let rows = [0, square].map(|y| (0..width).flat_map(|x| self.pixel(x, y, square)).collect::<Vec<_>>());
-        let rows: Vec<_> = (0..height).map(|y| rows[(y / square % 2) as usize].as_slice()).collect();
-        RgbaImage::from_raw(width, height, rows.concat()).expect("the rows fill the picture")
+        let patterns = [0, square].map(|y| (0..width).flat_map(|x| self.pixel(x, y, square)).collect::<Vec<_>>());
+        for (row, y) in rows.chunks_exact_mut(4 * width.max(1) as usize).zip(top..) {
+            row.copy_from_slice(&patterns[y / square as usize % 2]);
+        }
     }
 }

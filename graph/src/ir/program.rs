@@ -12,6 +12,7 @@ use crate::Vector;
 pub struct Val(pub(super) u32);
 
 impl Val {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -96,6 +97,7 @@ pub struct Program {
 impl std::ops::Index<Val> for Program {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, val: Val) -> &Inst {
         &self.insts[val.index()]
     }

@@ -9,6 +9,7 @@ mod ordinary_files;
 mod primitives;
 mod scenes;
 mod shaders;
+mod shortcuts;
 mod surfaces;
 mod textures;
 

@@ -10,7 +10,8 @@ use glam::dvec3;
 
 use super::machine::{Machine, SPAN};
 use super::maths::{LANES, ramp, splat};
-use super::raster::{Planes, Triangle};
+use super::raster::{Planes, Triangle, plane_of};
+use super::reuse::Shelf;
 use super::tape::Tape;
 use crate::lower::{Id, Source};
 
@@ -46,6 +47,7 @@ pub struct Rows<'a> {
     pub colors: &'a mut [[u8; 4]],
     /// 1 over `w` at each pixel.
     pub nearness: &'a mut [f32],
+    pub shelf: Option<&'a mut Shelf>,
 }
 
 /// The runs that one thread has yet to shade.
@@ -61,9 +63,7 @@ impl<'a> Pixels<'a> {
     pub fn new(tape: &'a Tape, varyings: &[Id], planes: &'a Planes, surface: &Surface, size: [u32; 2]) -> Self {
         use DepthTest::*;
         let plane = |&(source, _): &(Source, u32)| match source {
-            Source::Varying(id) | Source::Slope(id, _) => {
-                planes[3 + varyings.partition_point(|&it| it < id)].as_slice()
-            }
+            Source::Varying(id) | Source::Slope(id, _) => planes[plane_of(varyings, id)].as_slice(),
             _ => &[],
         };
         let passes = [[Less, LessEqual, NotEqual], [Equal, LessEqual, GreaterEqual], [Greater, GreaterEqual, NotEqual]];
@@ -154,7 +154,13 @@ impl<'a> Band<'a> {
         }
         let level = self.machine.level;
         dispatch!(level, simd => self.interpolate(simd, rows));
+        if let Some(shelf) = &mut rows.shelf {
+            shelf.recall(&mut self.machine, self.points);
+        }
         self.machine.run(self.points);
+        if let Some(shelf) = &mut rows.shelf {
+            shelf.record(&mut self.machine, self.points);
+        }
         dispatch!(level, _ => self.merge(rows));
         self.runs.clear();
         self.points = 0;

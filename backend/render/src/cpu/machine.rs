@@ -7,12 +7,13 @@ use fearless_simd::{Level, dispatch, i32x16};
 use fourpass_graph::ir::{Binary, Random, Unary};
 
 use super::maths::{self, Floats, LANES, max, min, ramp, splat};
+use super::plan::Action;
 use super::sample::{CHANNEL_SCALES, Read, Reader};
-use super::tape::{Action, Instruction, Operand, Tape};
+use super::tape::{Instruction, Operand, Tape};
 use crate::lower::Source;
 
 /// The most points in one run: enough to pay for decoding each instruction, few enough to stay in the cache.
-pub const SPAN: usize = 256;
+pub const SPAN: usize = 512;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
@@ -25,7 +26,7 @@ pub struct Machine<'a> {
     memory: Vec<Block>,
     /// Blocks in a register. One is spare, so that sixteen numbers can be stored from any point.
     stride: usize,
-    reader: Box<Reader>,
+    reader: Reader,
     packed: [[u8; 4]; SPAN],
 }
 
@@ -70,12 +71,17 @@ impl<'a> Machine<'a> {
     pub fn new(tape: &'a Tape, count: usize) -> Self {
         let stride = count.min(SPAN).div_ceil(LANES) + 1;
         let memory = vec![Block([0.0; LANES]); tape.registers as usize * stride];
-        Self { tape, level: Level::new(), memory, stride, reader: bytemuck::zeroed_box(), packed: [[0; 4]; SPAN] }
+        Self { tape, level: Level::new(), memory, stride, reader: Reader::default(), packed: [[0; 4]; SPAN] }
     }
 
     #[inline(always)]
     pub fn register(&mut self, register: u32) -> &mut [f32] {
-        bytemuck::cast_slice_mut(&mut self.memory[register as usize * self.stride..][..self.stride])
+        bytemuck::cast_slice_mut(self.blocks(register))
+    }
+
+    #[inline(always)]
+    pub fn blocks(&mut self, register: u32) -> &mut [Block] {
+        &mut self.memory[register as usize * self.stride..][..self.stride]
     }
 
     /// Sets the sources for `count` pixels of a picture, from pixel `first` in reading order.
@@ -192,6 +198,16 @@ impl Span<'_> {
             };
         }
         let (zero, one) = (splat(simd, 0.0), splat(simd, 1.0));
+        macro_rules! sum {
+            ($is_saturated:ident, $($name:ident = $index:literal),* => $value:expr) => {{
+                $(let Lanes::Each($name) = self.operand(args[$index]) else { unreachable!("no term is uniform") };)*
+                if $is_saturated {
+                    in_one_loop!($($name),* => min(max($value, zero), one))
+                } else {
+                    in_one_loop!($($name),* => $value)
+                }
+            }};
+        }
         match action {
             Action::Unary(Unary::Abs) => each!(x = 0 => x.abs()),
             Action::Unary(Unary::Floor) => each!(x = 0 => x.floor()),
@@ -215,6 +231,13 @@ impl Span<'_> {
             Action::MultiplyAdd => each!(a = 0, b = 1, c = 2 => a.mul_add(b, c)),
             Action::SaturatedMix => each!(a = 0, b = 1, t = 2 => min(max((b - a).mul_add(t, a), zero), one)),
             Action::SaturatedFract => each!(x = 0 => max(x - x.floor(), zero)),
+            Action::Sum { terms, weights: [of_a, of_b, of_c], offset, is_saturated } => match terms {
+                1 => sum!(is_saturated, a = 0 => a.mul_add(of_a, offset)),
+                2 => sum!(is_saturated, a = 0, b = 1 => b.mul_add(of_b, a.mul_add(of_a, offset))),
+                _ => {
+                    sum!(is_saturated, a = 0, b = 1, c = 2 => c.mul_add(of_c, b.mul_add(of_b, a.mul_add(of_a, offset))))
+                }
+            },
             Action::Hash => {
                 let [x, y, z, w] = self.operands(*args);
                 for block in 0..self.blocks {

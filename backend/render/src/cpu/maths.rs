@@ -20,15 +20,20 @@ pub fn ramp<S: Simd>(simd: S) -> Floats<S> {
     Floats::load_array(simd, std::array::from_fn(|lane| lane as f32))
 }
 
-/// `b` where either is NaN, on every processor.
+/// `b` where either is NaN, on every processor. Those with AVX have an instruction that does just that.
 #[inline(always)]
 pub fn min<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
-    a.simd_lt(b).select(a, b)
+    if has_avx::<S>() { a.min(b) } else { a.simd_lt(b).select(a, b) }
 }
 
 #[inline(always)]
 pub fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
-    a.simd_gt(b).select(a, b)
+    if has_avx::<S>() { a.max(b) } else { a.simd_gt(b).select(a, b) }
+}
+
+#[inline(always)]
+fn has_avx<S: Simd>() -> bool {
+    cfg!(target_arch = "x86_64") && S::f32s::LEN >= 8
 }
 
 #[inline(always)]

@@ -4,26 +4,32 @@ mod fragments;
 mod machine;
 mod maths;
 mod model;
+mod plan;
 mod raster;
+mod reuse;
 mod sample;
+mod sums;
 mod tape;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use fourpass_graph::ir::{Program, Val};
-use fourpass_image::Texture;
+use fourpass_image::{DrawRows, STRIP_ROWS, Texture};
 use image::RgbaImage;
 use rayon::prelude::*;
 
-use crate::lower::{Frame, Lowered, Runner};
+use crate::lower::{Frame, Lowered, Runner, Values};
 use crate::{Material, Scene};
 use machine::{Machine, SPAN};
 pub use model::ModelRenderer;
+use plan::Plan;
+use raster::Raster;
+use reuse::Reuse;
 use tape::Tape;
 
 /// Points in a piece of work for one thread.
-const TASK: usize = 16 * SPAN;
+const TASK: usize = 8 * SPAN;
 /// Points times steps below which handing work to other threads costs more than it saves.
 const WORTH_THREADS: usize = 1 << 21;
 
@@ -45,26 +51,74 @@ impl Grid {
 
 /// The material on the scene's mesh, over its backdrop. The picture is opaque.
 pub fn render(material: &Material, scene: &Scene, width: u32, height: u32) -> RgbaImage {
-    let mut picture = scene.backdrop.picture(width, height);
-    if !picture.is_empty() && material.surface.color_write {
-        raster::draw(&Lowered::picture(material, scene, [width, height], Runner::Cpu), &material.surface, &mut picture);
+    render_by_rows(material, scene, [width, height], |draw| whole(width, height, draw))
+}
+
+/// The same for `take`, which has the rows drawn as it needs them.
+pub fn render_by_rows<T>(material: &Material, scene: &Scene, size: [u32; 2], take: impl FnOnce(DrawRows) -> T) -> T {
+    const { assert!(STRIP_ROWS.is_multiple_of(raster::BAND)) };
+    let lowered = shows(material, size).then(|| Lowered::picture(material, scene, size, Runner::Cpu));
+    let raster = lowered.as_ref().map(|lowered| Raster::new(lowered, &material.surface));
+    let planned = raster.as_ref().map(|raster| (raster, raster.plan()));
+    take(&|top, rows| {
+        scene.backdrop.fill(size, top, rows);
+        if let Some((raster, plan)) = &planned {
+            raster.draw(plan, top, rows, &mut []);
+        }
+    })
+}
+
+/// Draws one picture after another, and spares the work that they have in common. It keeps up to 128 MiB for that.
+#[derive(Default)]
+pub struct MaterialRenderer(Reuse);
+
+impl MaterialRenderer {
+    /// The same picture as [`render`] gives.
+    pub fn render(&mut self, material: &Material, scene: &Scene, width: u32, height: u32) -> RgbaImage {
+        let mut picture = scene.backdrop.picture(width, height);
+        if shows(material, [width, height]) {
+            let lowered = Lowered::picture(material, scene, [width, height], Runner::Cpu);
+            let raster = Raster::new(&lowered, &material.surface);
+            let mut plan = raster.plan();
+            // A panic in the middle must not leave half of the values behind.
+            let mut reuse = std::mem::take(&mut self.0);
+            let shelves = reuse.adapt(&mut plan, &raster);
+            raster.draw(&plan, 0, &mut picture, shelves);
+            self.0 = reuse;
+        }
+        picture
     }
-    picture
+}
+
+fn shows(material: &Material, size: [u32; 2]) -> bool {
+    material.surface.color_write && !size.contains(&0)
 }
 
 /// `color` and `alpha` over the unit UV square. Other inputs are as on the quad.
 pub fn bake(material: &Material, scene: &Scene, width: u32, height: u32) -> RgbaImage {
-    let lowered = Lowered::bake(material, scene, [width, height], Runner::Cpu);
-    let tape = Tape::new(&lowered, &lowered.outputs[..4], &lowered.uniforms());
+    bake_by_rows(material, scene, [width, height], |draw| whole(width, height, draw))
+}
+
+/// The same for `take`, which has the rows drawn as it needs them.
+pub fn bake_by_rows<T>(material: &Material, scene: &Scene, size: [u32; 2], take: impl FnOnce(DrawRows) -> T) -> T {
+    let lowered = Lowered::bake(material, scene, size, Runner::Cpu);
+    let values = lowered.uniforms();
+    let tape = Tape::new(&Plan::for_colors(&lowered, &lowered.outputs[..4], &values), &values, &lowered.frame.textures);
+    take(&|top, rows| {
+        let (start, pixels) = (top * size[0] as usize, rows.as_chunks_mut::<4>().0);
+        in_tasks(&tape, pixels.len(), pixels.chunks_mut(TASK).collect(), |machine, first, pixels| {
+            for (index, span) in pixels.chunks_mut(SPAN).enumerate() {
+                machine.fill_grid(start + first + index * SPAN, span.len(), size);
+                machine.run(span.len());
+                span.copy_from_slice(&machine.packed(span.len())[..span.len()]);
+            }
+        });
+    })
+}
+
+fn whole(width: u32, height: u32, draw: DrawRows) -> RgbaImage {
     let mut picture = RgbaImage::new(width, height);
-    let pixels = picture.as_chunks_mut::<4>().0;
-    in_tasks(&tape, pixels.len(), pixels.chunks_mut(TASK).collect(), |machine, first, pixels| {
-        for (index, span) in pixels.chunks_mut(SPAN).enumerate() {
-            machine.fill_grid(first + index * SPAN, span.len(), [width, height]);
-            machine.run(span.len());
-            span.copy_from_slice(&machine.packed(span.len())[..span.len()]);
-        }
-    });
+    draw(0, &mut picture);
     picture
 }
 
@@ -80,10 +134,38 @@ pub fn evaluate(
     grid: Grid,
 ) -> Vec<Vec<f32>> {
     let lowered = on_grid(program, roots, textures, scene, grid);
-    let tape = Tape::new(&lowered, &lowered.outputs, &lowered.uniforms());
-    let size = [grid.width, grid.height];
-    planes(&tape, grid.width as usize * grid.height as usize, |machine, first, count| {
-        machine.fill_grid(first, count, size)
+    let plan = Plan::exact(&lowered, &lowered.outputs);
+    grid_planes(&Tape::new(&plan, &lowered.uniforms(), textures), grid)
+}
+
+/// Evaluates several programs together, again and again. They are lowered once, and what they have in common is worked
+/// out once.
+pub struct Evaluator {
+    lowered: Lowered<'static>,
+    plan: Plan,
+}
+
+impl Evaluator {
+    pub fn new(programs: &[Values]) -> Self {
+        let lowered = Lowered::for_many_grids(programs);
+        Self { plan: Plan::exact(&lowered, &lowered.outputs), lowered }
+    }
+
+    /// What [`evaluate`] gives for each of the programs, one after another.
+    pub fn evaluate(&self, scene: &Scene, grid: Grid) -> Vec<Vec<f32>> {
+        let frame = Frame {
+            scene: Cow::Borrowed(scene),
+            size: [grid.width, grid.height],
+            uv: grid.uv,
+            ..self.lowered.frame.borrowed()
+        };
+        grid_planes(&Tape::new(&self.plan, &self.lowered.uniforms_in(&frame), &frame.textures), grid)
+    }
+}
+
+fn grid_planes(tape: &Tape, Grid { width, height, .. }: Grid) -> Vec<Vec<f32>> {
+    planes(tape, width as usize * height as usize, |machine, first, count| {
+        machine.fill_grid(first, count, [width, height])
     })
 }
 
@@ -95,8 +177,14 @@ fn on_grid<'a>(
     grid: Grid,
 ) -> Lowered<'a> {
     let size = [grid.width, grid.height];
-    let frame = Frame { params: program.params.clone(), textures: textures.into(), scene: Cow::Borrowed(scene), size };
-    Lowered::grid(program, roots, grid.uv, frame, Runner::Cpu)
+    let frame = Frame {
+        params: program.params.clone(),
+        textures: textures.into(),
+        scene: Cow::Borrowed(scene),
+        size,
+        uv: grid.uv,
+    };
+    Lowered::grid(program, roots, frame, Runner::Cpu)
 }
 
 /// Each output of the tape at `count` points. `fill` sets the sources of a span, given its first point and length.
@@ -122,7 +210,7 @@ fn planes(tape: &Tape, count: usize, fill: impl Fn(&mut Machine, usize, usize) +
 
 /// Does each task, which covers [`TASK`] of `count` points, given its first point.
 fn in_tasks<T: Send>(tape: &Tape, count: usize, tasks: Vec<T>, work: impl Fn(&mut Machine, usize, T) + Sync) {
-    if tasks.len() < 2 || count.saturating_mul(tape.cost()) < WORTH_THREADS {
+    if tasks.len() < 2 || count.saturating_mul(tape.cost) < WORTH_THREADS {
         let mut machine = Machine::new(tape, count);
         tasks.into_iter().enumerate().for_each(|(index, task)| work(&mut machine, index * TASK, task));
     } else {
@@ -159,7 +247,7 @@ mod tests {
         let (program, textures) = (ir.finish(), [Arc::new(Texture::new([layer(0), layer(0x5555_5555)]))]);
         let best = evaluate(&program, &roots, &textures, &scene, grid).concat();
         let lowered = on_grid(&program, &roots, &textures, &scene, grid);
-        let tape = Tape::new(&lowered, &lowered.outputs, &lowered.uniforms());
+        let tape = Tape::new(&Plan::exact(&lowered, &lowered.outputs), &lowered.uniforms(), &textures);
         #[cfg(target_arch = "x86_64")]
         let between = [Level::new().as_sse4_2().map(Level::Sse4_2), Level::new().as_avx2().map(Level::Avx2)];
         #[cfg(not(target_arch = "x86_64"))]

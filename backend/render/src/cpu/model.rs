@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::fragments::{Band, Pixels, Rows};
+use super::plan::Plan;
 use super::raster::{BAND, Planes, Projection, Stages, Triangle};
 use super::tape::Tape;
 use crate::lower::{Lowered, Runner};
@@ -83,7 +84,10 @@ fn draw_batch(draws: &[Draw<Prepared>], model: &Model, scene: &Scene, picture: &
     let looks: Vec<_> = looks.into_values().collect();
     let lowered: Vec<_> = looks.iter().map(|look| look.lowered(scene, size, behind.as_ref())).collect();
     let values: Vec<_> = lowered.par_iter().map(Lowered::uniforms).collect();
-    let tape = |place: usize| Tape::new(&lowered[place], &looks[place].prepared.stages.at_pixels, &values[place]);
+    let tape = |place: usize| {
+        let plan = Plan::for_colors(&lowered[place], &looks[place].prepared.stages.at_pixels, &values[place]);
+        Tape::new(&plan, &values[place], &lowered[place].frame.textures)
+    };
     let tapes: Vec<_> = (0..looks.len()).into_par_iter().map(tape).collect();
 
     let set_up = |(draw, &place): (&Draw<Prepared>, &usize)| {
@@ -107,7 +111,7 @@ fn draw_batch(draws: &[Draw<Prepared>], model: &Model, scene: &Scene, picture: &
     let length = BAND * size[0] as usize;
     let rows = picture.as_chunks_mut::<4>().0.par_chunks_mut(length).zip(nearness.par_chunks_mut(length));
     rows.zip(bands).enumerate().for_each(|(index, ((colors, nearness), entries))| {
-        let mut rows = Rows { top: index * BAND, colors, nearness };
+        let mut rows = Rows { top: index * BAND, colors, nearness, shelf: None };
         let is_solid = |entry: &Entry| painters[entry.painter].is_solid;
         for group in entries.chunk_by(|a, b| a.painter == b.painter || is_solid(a) && is_solid(b)) {
             if is_solid(&group[0]) {

@@ -7,10 +7,12 @@ use std::ops::Range;
 
 use fourpass_graph::Surface;
 use glam::{DVec3, DVec4, dvec3};
-use image::RgbaImage;
 use rayon::prelude::*;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::fragments::{Band, Pixels, Rows};
+use super::plan::Plan;
+use super::reuse::Shelf;
 use super::tape::Tape;
 use crate::lower::{Id, Lowered, Pace, Source};
 use crate::{Camera, Mesh};
@@ -30,33 +32,98 @@ pub struct Triangle {
     rows: Range<usize>,
 }
 
-pub fn draw(lowered: &Lowered, surface: &Surface, picture: &mut RgbaImage) {
-    let (scene, size) = (&lowered.frame.scene, picture.dimensions().into());
-    let (stages, values, projection) = (Stages::of(lowered), lowered.uniforms(), Projection::new(&scene.camera, size));
-    let planes = stages.at_vertices(lowered, &values, &scene.mesh);
-    let triangles = projection.triangles(&planes, &scene.mesh, surface);
-    let mut bands = vec![Vec::new(); (size[1] as usize).div_ceil(BAND)];
-    for triangle in &triangles {
-        bands[triangle.bands()].iter_mut().for_each(|it| it.push(triangle));
+/// One material on the scene's mesh, ready for any rows of it to be drawn.
+pub struct Raster<'a> {
+    pub lowered: &'a Lowered<'a>,
+    /// Its [`Lowered::uniforms`].
+    pub values: Vec<f64>,
+    surface: &'a Surface,
+    stages: Stages,
+    projection: Projection,
+    planes: Planes,
+    triangles: Vec<Triangle>,
+    /// The places of the triangles that touch each band.
+    bands: Vec<Vec<usize>>,
+}
+
+impl<'a> Raster<'a> {
+    pub fn new(lowered: &'a Lowered<'a>, surface: &'a Surface) -> Self {
+        let (scene, size) = (&lowered.frame.scene, lowered.frame.size);
+        let (stages, values, projection) =
+            (Stages::of(lowered), lowered.uniforms(), Projection::new(&scene.camera, size));
+        let planes = stages.at_vertices(lowered, &values, &scene.mesh);
+        let triangles = projection.triangles(&planes, &scene.mesh, surface);
+        let mut bands = vec![Vec::new(); (size[1] as usize).div_ceil(BAND)];
+        for (place, triangle) in triangles.iter().enumerate() {
+            bands[triangle.bands()].iter_mut().for_each(|band| band.push(place));
+        }
+        Self { lowered, values, surface, stages, projection, planes, triangles, bands }
     }
 
-    let tape = Tape::new(lowered, &stages.at_pixels, &values);
-    let pixels = Pixels::new(&tape, &stages.varyings, &planes, surface, size);
-    let rows = picture.as_chunks_mut::<4>().0.par_chunks_mut(BAND * projection.width());
-    rows.zip(bands).enumerate().for_each_init(
-        || (Band::new(&pixels), Vec::new()),
-        |(band, nearness), (index, (colors, triangles))| {
-            nearness.clear();
-            nearness.resize(colors.len(), 0.0);
-            let mut rows = Rows { top: index * BAND, colors, nearness };
-            for triangle in triangles {
-                for y in triangle.rows_from(rows.top) {
-                    band.add(triangle, y, triangle.columns(y, &projection), &mut rows);
+    pub fn plan(&self) -> Plan {
+        Plan::for_colors(self.lowered, &self.stages.at_pixels, &self.values)
+    }
+
+    /// Draws over whole rows of the picture, from `top`, where a band starts. It takes a shelf for each band, or none.
+    pub fn draw(&self, plan: &Plan, top: usize, colors: &mut [u8], shelves: &mut [Shelf]) {
+        let tape = Tape::new(plan, &self.values, &self.lowered.frame.textures);
+        let pixels = Pixels::new(&tape, &self.stages.varyings, &self.planes, self.surface, self.projection.size);
+        let mut shelves = shelves.iter_mut();
+        let bands = colors.as_chunks_mut::<4>().0.chunks_mut(BAND * self.projection.width()).zip(top / BAND..);
+        let bands: Vec<_> = bands.map(|(colors, index)| (colors, index, shelves.next())).collect();
+        bands.into_par_iter().for_each_init(
+            || (Band::new(&pixels), Vec::new()),
+            |(band, nearness), (colors, index, shelf)| {
+                nearness.clear();
+                nearness.resize(colors.len(), 0.0);
+                let mut rows = Rows { top: index * BAND, colors, nearness, shelf };
+                for triangle in self.bands[index].iter().map(|&place| &self.triangles[place]) {
+                    for y in triangle.rows_from(rows.top) {
+                        band.add(triangle, y, triangle.columns(y, &self.projection), &mut rows);
+                    }
                 }
-            }
-            band.flush(&mut rows);
-        },
-    );
+                band.flush(&mut rows);
+            },
+        );
+    }
+
+    pub fn band_count(&self) -> usize {
+        self.bands.len()
+    }
+
+    /// How many points are shaded, hidden ones too.
+    pub fn points(&self) -> usize {
+        let of_triangle = |triangle: &Triangle| -> usize {
+            triangle.rows.clone().map(|y| triangle.columns(y, &self.projection).len()).sum()
+        };
+        self.triangles.iter().map(of_triangle).sum()
+    }
+
+    /// Equal for two pictures whose spans hold the same points of the same triangles.
+    pub fn coverage(&self, plan: &Plan) -> u64 {
+        let Projection { rows, near, size } = self.projection;
+        let blends = plan.sources.iter().any(|(source, _)| matches!(source, Source::Destination(_)));
+        let view = format!("{:?}", (rows, near, size, self.surface.double_sided, self.surface.inside_out, blends));
+        let positions = self.planes[..3].iter().map(|plane| bytemuck::cast_slice(plane));
+        let lists = positions.chain([bytemuck::cast_slice(&self.lowered.frame.scene.mesh.indices)]);
+        lists.fold(xxh3_64(view.as_bytes()), |seed, bytes| xxh3_64_with_seed(bytes, seed))
+    }
+
+    /// Equal for two sources that give the same values under one coverage. The frame buffer has none.
+    pub fn source_hash(&self, source: Source) -> Option<u64> {
+        let at_vertices = |id| bytemuck::cast_slice(&self.planes[plane_of(&self.stages.varyings, id)]);
+        match source {
+            Source::Screen(axis) => Some(xxh3_64(&[axis])),
+            Source::Varying(id) => Some(xxh3_64(at_vertices(id))),
+            Source::Slope(id, axis) => Some(xxh3_64_with_seed(at_vertices(id), 1 + u64::from(axis))),
+            Source::Destination(_) | Source::Attribute(..) => None,
+        }
+    }
+}
+
+/// Where one of these varyings is among the [`Planes`].
+pub fn plane_of(varyings: &[Id], id: Id) -> usize {
+    3 + varyings.partition_point(|&other| other < id)
 }
 
 /// What is wanted of a material's steps at each vertex and each pixel.
@@ -85,7 +152,7 @@ impl Stages {
 
     /// `values` are [`Lowered::uniforms`].
     pub fn at_vertices(&self, lowered: &Lowered, values: &[f64], mesh: &Mesh) -> Planes {
-        let tape = Tape::new(lowered, &self.at_vertices, values);
+        let tape = Tape::new(&Plan::exact(lowered, &self.at_vertices), values, &lowered.frame.textures);
         super::planes(&tape, mesh.positions.len(), |machine, first, count| {
             for &(source, register) in &tape.sources {
                 let Source::Attribute(input, part) = source else { continue };

@@ -1,7 +1,8 @@
 //! Texture reads over a span.
 //!
-//! Each mip level takes three short loops: find the texels, fetch them, weigh them. The processor overlaps the turns
-//! of a short loop, which hides most of the wait for memory.
+//! Texels that lie close together in a row are read and weighed at once. Scattered ones take three short loops for each
+//! mip level: find them, fetch them, weigh them. The processor overlaps the turns of a short loop, which hides most of
+//! the wait for memory.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{i32x16, u8x64};
@@ -9,13 +10,12 @@ use fourpass_graph::ir::{Sampler, Wrap};
 use fourpass_image::Texture;
 use image::RgbaImage;
 
-use super::machine::{Block, Blocks, Lanes, SPAN};
+use super::machine::{Block, Blocks, Lanes};
 use super::maths::{Floats, LANES, splat};
 
 type Ints<S> = i32x16<S>;
 type Texel = [u8; 4];
 
-const BLOCKS: usize = SPAN / LANES;
 /// Each channel is summed where it lies in the texel.
 pub const CHANNEL_SCALES: [f32; 4] = [1.0 / 255.0, 1.0 / 255.0 / 256.0, 1.0 / 255.0 / 65536.0, 1.0 / 255.0];
 
@@ -29,7 +29,6 @@ pub struct Read<'a> {
 }
 
 /// What sixteen points read from one row each: a texel, and the one to its right.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Taps {
     left: [i32; LANES],
@@ -39,17 +38,13 @@ struct Taps {
     block: usize,
     /// A bit for each point whose right texel does not follow its left one.
     wrapped: u64,
-    /// Where 32 texels start that hold all of them, or [`SCATTERED`].
-    window: usize,
 }
 
-const SCATTERED: usize = usize::MAX;
-
-#[derive(bytemuck::Zeroable)]
+#[derive(Default)]
 pub struct Reader {
-    taps: [Taps; 2 * BLOCKS],
+    taps: Vec<Taps>,
     /// Red, green, blue and alpha, before [`CHANNEL_SCALES`].
-    pub sums: [[Block; 4]; BLOCKS],
+    pub sums: Vec<[Block; 4]>,
 }
 
 /// The two texels that a coordinate lies between, and their weights.
@@ -62,32 +57,30 @@ impl Reader {
     #[inline(always)]
     pub fn read<S: Simd>(&mut self, simd: S, read: &Read) {
         let [.., layers, levels] = read.place;
-        self.sums[..read.blocks].fill([Block([0.0; LANES]); 4]);
+        self.sums.clear();
+        self.sums.resize(read.blocks, [Block([0.0; LANES]); 4]);
         let [finest, coarsest] = range_above(simd, levels, read.blocks, -1.0);
         let [mut layer, last_layer] = range_above(simd, layers, read.blocks, -1.0);
         while layer <= last_layer {
             for level in finest as usize..coarsest.ceil() as usize + 1 {
                 let image = read.texture.image(layer as usize, level);
-                let count = self.find(simd, read, image, layer, level as f32);
-                let texels = image.as_chunks().0;
-                self.taps[..count]
-                    .iter_mut()
-                    .filter(|taps| taps.window == SCATTERED)
-                    .for_each(|taps| taps.fetch(texels));
-                self.weigh(simd, count, texels, read.wants_alpha);
+                self.find(simd, read, image, layer, level as f32);
+                self.taps.iter_mut().for_each(|taps| taps.fetch(image.as_chunks().0));
+                self.weigh(simd, read.wants_alpha);
             }
             [layer, _] = range_above(simd, layers, read.blocks, layer);
         }
     }
 
-    /// Lists the rows that count at one layer and level, and says how many there are.
+    /// Adds up the close texels of one layer and level, and lists the rows of scattered ones.
     #[inline(always)]
-    fn find<S: Simd>(&mut self, simd: S, read: &Read, image: &RgbaImage, layer: f32, level: f32) -> usize {
+    fn find<S: Simd>(&mut self, simd: S, read: &Read, image: &RgbaImage, layer: f32, level: f32) {
         let ([u, v, layers, levels], zero) = (read.place, splat(simd, 0.0));
         let (Sampler { wrap, filter }, (width, height)) = (read.sampler, image.dimensions());
         let is_smooth = filter.is_smooth();
         let last_window = (width * height) as i32 - 2 * LANES as i32;
-        let mut count = 0;
+        self.taps.clear();
+        self.taps.reserve(2 * read.blocks);
         for block in 0..read.blocks {
             let nearness = (-(levels.at(simd, block) - level).abs() + 1.0).max(0.0);
             let weight = layers.at(simd, block).simd_eq(layer).select(nearness, zero);
@@ -97,6 +90,7 @@ impl Reader {
             let across = pair(u.at(simd, block), width, wrap[0], is_smooth);
             let down = pair(v.at(simd, block), height, wrap[1], is_smooth);
             let wrapped = across.texels[1].simd_ne(across.texels[0] + 1).to_bitmask();
+            let is_on_texels = across.weights[1].simd_eq(zero).all_true();
             for row in 0..2 {
                 let weight = down.weights[row] * weight;
                 // Nearest filtering, and points that lie on texel centres, need only one row.
@@ -108,41 +102,51 @@ impl Reader {
                 // Along a row the texels lie close together. Where two registers hold them all, a shuffle fetches them.
                 let first = left[0].min(last_window);
                 let is_close = S::f32s::LEN == LANES
-                    && (wrapped == 0)
+                    && (wrapped == 0 || is_on_texels)
                         & (first >= 0)
                         & (left - first).cast_unsigned().simd_lt(2 * LANES as u32 - 1).all_true();
-                let taps = &mut self.taps[count];
-                (taps.left, taps.right, taps.block, taps.wrapped) = (left.to_array(), right.to_array(), block, wrapped);
-                taps.weights =
-                    [Block((across.weights[0] * weight).to_array()), Block((across.weights[1] * weight).to_array())];
-                taps.window = if is_close { first as usize } else { SCATTERED };
-                count += 1;
+                let weights = [across.weights[0] * weight, across.weights[1] * weight];
+                if is_close {
+                    let (low, high) = halves(simd, &image.as_raw()[4 * first as usize..][..8 * LANES]);
+                    let bytes = (left - first) * 0x0404_0404 + 0x0302_0100;
+                    let on_left = low.concat_swizzle_dyn(high, bytes.to_bytes()).bitcast();
+                    if is_on_texels {
+                        add(&mut self.sums[block], [(on_left, weights[0])], read.wants_alpha);
+                    } else {
+                        let on_right = low.concat_swizzle_dyn(high, (bytes + 0x0404_0404).to_bytes()).bitcast();
+                        add(&mut self.sums[block], [(on_left, weights[0]), (on_right, weights[1])], read.wants_alpha);
+                    }
+                    continue;
+                }
+                let (left, right, texels) = (left.to_array(), right.to_array(), [[[0; 4]; 2]; LANES]);
+                let weights = [Block(weights[0].to_array()), Block(weights[1].to_array())];
+                self.taps.push(Taps { left, right, weights, texels, block, wrapped });
             }
         }
-        count
     }
 
     #[inline(always)]
-    fn weigh<S: Simd>(&mut self, simd: S, count: usize, texels: &[Texel], wants_alpha: bool) {
-        for taps in &self.taps[..count] {
-            let (left, right): (Ints<S>, Ints<S>) = if S::f32s::LEN == LANES && taps.window != SCATTERED {
-                let (low, high) = halves(simd, texels[taps.window..][..2 * LANES].as_flattened());
-                let bytes = (Ints::load_array(simd, taps.left) - taps.window as i32) * 0x0404_0404 + 0x0302_0100;
-                let (left, right) = (bytes.to_bytes(), (bytes + 0x0404_0404).to_bytes());
-                (low.concat_swizzle_dyn(high, left).bitcast(), low.concat_swizzle_dyn(high, right).bitcast())
-            } else {
-                let (low, high) = halves(simd, taps.texels.as_flattened().as_flattened());
-                low.bitcast::<Ints<S>>().deinterleave(high.bitcast::<Ints<S>>())
-            };
+    fn weigh<S: Simd>(&mut self, simd: S, wants_alpha: bool) {
+        for taps in &self.taps {
+            let (low, high) = halves(simd, taps.texels.as_flattened().as_flattened());
+            let (left, right) = low.bitcast::<Ints<S>>().deinterleave(high.bitcast::<Ints<S>>());
             let (on_left, on_right) =
                 (Floats::load_array(simd, taps.weights[0].0), Floats::load_array(simd, taps.weights[1].0));
-            let sums = &mut self.sums[taps.block];
-            for (channel, sum) in sums.iter_mut().enumerate() {
-                if channel < 3 || wants_alpha {
-                    let so_far = part(left, channel).mul_add(on_left, Floats::load_array(simd, sum.0));
-                    sum.0 = part(right, channel).mul_add(on_right, so_far).to_array();
-                }
+            add(&mut self.sums[taps.block], [(left, on_left), (right, on_right)], wants_alpha);
+        }
+    }
+}
+
+/// Adds texels, each times its weight, to the sums of their channels.
+#[inline(always)]
+fn add<S: Simd, const N: usize>(sums: &mut [Block; 4], weighted: [(Ints<S>, Floats<S>); N], wants_alpha: bool) {
+    for (channel, sum) in sums.iter_mut().enumerate() {
+        if channel < 3 || wants_alpha {
+            let mut total = Floats::load_array(weighted[0].0.simd, sum.0);
+            for &(texels, weight) in &weighted {
+                total = part(texels, channel).mul_add(weight, total);
             }
+            sum.0 = total.to_array();
         }
     }
 }

@@ -1,13 +1,12 @@
-//! One stage's steps with registers given out, so that a long program still fits in the cache.
+//! A plan with registers given out, so that a long program still fits in the cache.
 
 use std::sync::Arc;
 
-use arrayvec::ArrayVec;
-use fourpass_graph::ir::{Binary, Random, Sampler, TextureId, Unary};
+use fourpass_graph::ir::Binary;
 use fourpass_image::Texture;
-use rustc_hash::FxHashMap;
 
-use crate::lower::{Id, Kind, Lowered, Source};
+use super::plan::{Action, Plan};
+use crate::lower::{Id, Source};
 
 /// A number at every point of a span, or one number for all of them.
 #[derive(Clone, Copy, Debug)]
@@ -16,97 +15,68 @@ pub enum Operand {
     Uniform(f32),
 }
 
-/// A [`Kind`] of step, or two that often come together.
-#[derive(Clone, Copy, Debug)]
-pub enum Action {
-    Unary(Unary),
-    Binary(Binary),
-    Mix,
-    Clamp,
-    Select,
-    Hash,
-    Random(Random),
-    Sample(TextureId, Sampler),
-    MultiplyAdd,
-    SaturatedMix,
-    SaturatedFract,
-}
-
 #[derive(Debug)]
 pub struct Instruction {
     pub action: Action,
     pub args: [Operand; 4],
-    /// The register of each result that is wanted. Only hashes and samples have more than one.
+    /// The register of each result that is wanted.
     pub results: [Option<u32>; 4],
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Tape<'a> {
     pub code: Vec<Instruction>,
     /// What to fill before each run.
     pub sources: Vec<(Source, u32)>,
     pub outputs: Vec<u32>,
+    /// The registers of [`Plan::recalled`] and [`Plan::recorded`].
+    pub recalled: Vec<(usize, u32)>,
+    pub recorded: Vec<u32>,
     pub registers: u32,
     pub textures: &'a [Arc<Texture>],
+    /// See [`Plan::cost`].
+    pub cost: usize,
 }
 
-type Operands = ArrayVec<Id, 4>;
-
 impl<'a> Tape<'a> {
-    /// `values` are [`Lowered::uniforms`].
-    pub fn new(lowered: &'a Lowered, roots: &[Id], values: &[f64]) -> Self {
-        let stage = lowered.stage(roots);
-        let (code, textures) = (Vec::with_capacity(stage.len()), &lowered.frame.textures);
-        let mut tape = Self { code, sources: Vec::new(), outputs: Vec::new(), registers: 0, textures };
+    /// `values` are the [uniforms](crate::lower::Lowered::uniforms) of the steps that were planned.
+    pub fn new(plan: &Plan, values: &[f64], textures: &'a [Arc<Texture>]) -> Self {
+        let code = Vec::with_capacity(plan.operations.len());
+        let mut tape = Self { code, textures, cost: plan.cost(), ..Self::default() };
         let mut places: Vec<_> = values.iter().map(|&value| Operand::Uniform(value as f32)).collect();
-        let mut readers = vec![0_u32; lowered.steps.len()];
-        let mut parts = FxHashMap::<Id, [Option<Id>; 4]>::default();
-        roots.iter().for_each(|root| readers[root.index()] += 1);
-        for &id in &stage {
-            let step = &lowered[id];
-            step.args().iter().for_each(|arg| readers[arg.index()] += 1);
-            match step.kind {
-                Kind::Part(part) => parts.entry(step.args()[0]).or_default()[usize::from(part)] = Some(id),
-                Kind::Source(source) => {
-                    let register = tape.fresh();
-                    tape.sources.push((source, register));
-                    places[id.index()] = Operand::Register(register);
-                }
-                _ => {}
-            }
-        }
-        // Backwards, so that a step is absorbed by its reader before its own turn comes.
-        let actions: Vec<_> =
-            stage.iter().rev().filter_map(|&id| Some((id, action(lowered, id, &mut readers)?))).collect();
+        let mut readers = vec![0_u32; values.len()];
+        let operands = plan.operations.iter().flat_map(|operation| &operation.operands);
+        plan.roots.iter().chain(&plan.recorded).chain(operands).for_each(|id| readers[id.index()] += 1);
+
+        let mut filled = |id: Id, tape: &mut Self| {
+            let register = tape.fresh();
+            places[id.index()] = Operand::Register(register);
+            register
+        };
+        tape.sources = plan.sources.iter().map(|&(source, id)| (source, filled(id, &mut tape))).collect();
+        tape.recalled = plan.recalled.iter().map(|&(place, id)| (place, filled(id, &mut tape))).collect();
+
         let mut free = Vec::new();
-        for (id, (action, operands)) in actions.into_iter().rev() {
+        for operation in &plan.operations {
             let mut args = [Operand::Uniform(0.0); 4];
-            for (operand, arg) in args.iter_mut().zip(operands) {
-                *operand = places[arg.index()];
-                readers[arg.index()] -= 1;
-                if let (Operand::Register(register), 0) = (*operand, readers[arg.index()]) {
+            for (arg, operand) in args.iter_mut().zip(&operation.operands) {
+                *arg = places[operand.index()];
+                readers[operand.index()] -= 1;
+                if let (Operand::Register(register), 0) = (*arg, readers[operand.index()]) {
                     free.push(register);
                 }
             }
-            let has_parts = matches!(action, Action::Hash | Action::Random(_) | Action::Sample(..));
-            let results = if has_parts { parts[&id] } else { [Some(id), None, None, None] }.map(|result| {
+            let results = operation.results.map(|result| {
                 let place = &mut places[result?.index()];
                 let register = free.pop().unwrap_or_else(|| tape.fresh());
                 *place = Operand::Register(register);
                 Some(register)
             });
-            tape.code.push(Instruction { action, args, results });
+            tape.code.push(Instruction { action: operation.action, args, results });
         }
-        tape.outputs = roots.iter().map(|root| tape.in_register(places[root.index()])).collect();
+        tape.outputs = plan.roots.iter().map(|root| tape.in_register(places[root.index()])).collect();
+        tape.recorded = plan.recorded.iter().map(|id| tape.in_register(places[id.index()])).collect();
         tape
-    }
-
-    /// Roughly the work for one point, in additions.
-    pub fn cost(&self) -> usize {
-        let cost = |it: &Instruction| {
-            if matches!(it.action, Action::Sample(..) | Action::Hash | Action::Random(_)) { 40 } else { 1 }
-        };
-        self.code.iter().map(cost).sum::<usize>() + self.outputs.len()
     }
 
     fn fresh(&mut self) -> u32 {
@@ -123,44 +93,4 @@ impl<'a> Tape<'a> {
         self.code.push(Instruction { action: Action::Binary(Binary::Add), args: [operand, zero, zero, zero], results });
         register
     }
-}
-
-/// What to run for a step. An operand that nothing else reads may be absorbed, which leaves it no `readers`.
-fn action(lowered: &Lowered, id: Id, readers: &mut [u32]) -> Option<(Action, Operands)> {
-    if readers[id.index()] == 0 {
-        return None;
-    }
-    let step = &lowered[id];
-    let mut absorb = |inner: Id, kind| {
-        let is_absorbed =
-            lowered[inner].kind == kind && lowered[inner].pace == step.pace && readers[inner.index()] == 1;
-        readers[inner.index()] -= u32::from(is_absorbed);
-        is_absorbed
-    };
-    let is = |id: Id, number: f64| lowered[id].kind == Kind::Const(number.to_bits());
-    let fused =
-        |action, inner: Id, more: &[Id]| Some((action, lowered[inner].args().iter().chain(more).copied().collect()));
-    let action = match (step.kind, step.args()) {
-        (Kind::Binary(Binary::Add), &[other, product] | &[product, other])
-            if absorb(product, Kind::Binary(Binary::Mul)) =>
-        {
-            return fused(Action::MultiplyAdd, product, &[other]);
-        }
-        (Kind::Clamp, &[x, low, high]) if is(low, 0.0) && is(high, 1.0) && absorb(x, Kind::Mix) => {
-            return fused(Action::SaturatedMix, x, &[]);
-        }
-        (Kind::Clamp, &[x, low, high]) if is(low, 0.0) && is(high, 1.0) && absorb(x, Kind::Unary(Unary::Fract)) => {
-            return fused(Action::SaturatedFract, x, &[]);
-        }
-        (Kind::Unary(op), _) => Action::Unary(op),
-        (Kind::Binary(op), _) => Action::Binary(op),
-        (Kind::Mix, _) => Action::Mix,
-        (Kind::Clamp, _) => Action::Clamp,
-        (Kind::Select, _) => Action::Select,
-        (Kind::Hash, _) => Action::Hash,
-        (Kind::Random(random), _) => Action::Random(random),
-        (Kind::Sample(id, sampler), _) => Action::Sample(id, sampler),
-        (Kind::Const(_) | Kind::Given(_) | Kind::Source(_) | Kind::Part(_), _) => return None,
-    };
-    Some((action, step.args().iter().copied().collect()))
 }

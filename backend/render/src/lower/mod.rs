@@ -13,16 +13,19 @@ use std::sync::Arc;
 use fourpass_graph::ir::{Binary, Builder, Input, Output, Param, Program, Random, Sampler, TextureId, Unary, Val};
 use fourpass_graph::surface::BlendState;
 use fourpass_image::Texture;
+use indexmap::IndexMap;
 
 use crate::{Camera, Material, Mesh, Scene, Shading, shade, sky, texture};
-use translate::Translator;
+use steps::Steps;
 pub use translate::stages;
+use translate::{Known, Translator};
 
 /// An index into [`Lowered::steps`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(u32);
 
 impl Id {
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -37,6 +40,8 @@ pub enum Given {
     TextureSize(TextureId, u8),
     /// 1 over the picture's width or height.
     PixelSize(u8),
+    /// The left, top, right or bottom of a grid's UVs.
+    GridEdge(u8),
 }
 
 /// A number that the device provides at each vertex or pixel.
@@ -93,12 +98,14 @@ pub struct Step {
 }
 
 impl Step {
+    #[inline]
     pub fn args(&self) -> &[Id] {
         &self.args[..self.kind.arity()]
     }
 }
 
 impl Kind {
+    #[inline]
     fn arity(self) -> usize {
         match self {
             Self::Const(_) | Self::Given(_) | Self::Source(_) => 0,
@@ -131,9 +138,26 @@ pub struct Frame<'a> {
     pub textures: Cow<'a, [Arc<Texture>]>,
     pub scene: Cow<'a, Scene>,
     pub size: [u32; 2],
+    /// What a grid covers: left, top, right, bottom.
+    pub uv: [f64; 4],
+}
+
+const UNIT_SQUARE: [f64; 4] = [0.0, 0.0, 1.0, 1.0];
+
+/// Some values of a program.
+#[derive(Clone, Copy)]
+pub struct Values<'a> {
+    pub program: &'a Program,
+    pub roots: &'a [Val],
+    pub textures: &'a [Arc<Texture>],
 }
 
 impl Frame<'_> {
+    pub(crate) fn borrowed(&self) -> Frame<'_> {
+        let (textures, scene) = (Cow::Borrowed(&*self.textures), Cow::Borrowed(&*self.scene));
+        Frame { params: self.params.clone(), textures, scene, size: self.size, uv: self.uv }
+    }
+
     fn given(&self, given: Given) -> f64 {
         match given {
             Given::Slot(slot, part) => self.params[slot as usize].value.at(part.into()),
@@ -144,6 +168,7 @@ impl Frame<'_> {
                 [width.into(), height.into(), texture.layers() as f64, texture.levels() as f64][usize::from(part)]
             }
             Given::PixelSize(axis) => 1.0 / f64::from(self.size[usize::from(axis)]),
+            Given::GridEdge(edge) => self.uv[usize::from(edge)],
         }
     }
 }
@@ -173,6 +198,7 @@ pub struct Lowered<'a> {
 impl std::ops::Index<Id> for Lowered<'_> {
     type Output = Step;
 
+    #[inline]
     fn index(&self, id: Id) -> &Step {
         &self.steps[id.index()]
     }
@@ -200,8 +226,7 @@ impl<'a> Lowered<'a> {
     /// The same steps, with the values of another scene.
     pub(crate) fn in_scene<'b>(&'b self, scene: &'b Scene, size: [u32; 2]) -> Lowered<'b> {
         let Self { steps, position, outputs, blend, frame } = self;
-        let (params, textures) = (frame.params.clone(), Cow::Borrowed(&*frame.textures));
-        let frame = Frame { params, textures, scene: Cow::Borrowed(scene), size };
+        let frame = Frame { scene: Cow::Borrowed(scene), size, ..frame.borrowed() };
         Lowered { steps: steps.clone(), position: *position, outputs: outputs.clone(), blend: *blend, frame }
     }
 
@@ -229,10 +254,12 @@ impl<'a> Lowered<'a> {
         roots.push(shaded.kept);
         roots.extend(program.output(Output::VertexOffset));
         let (program, roots) = expanded(program, &roots);
-        let frame = Frame { params: params_on(&program, &scene.mesh), textures: textures.into(), scene, size };
-        let mut translator = Translator::new(&program, &frame, runner);
+        let frame =
+            Frame { params: params_on(&program, &scene.mesh), textures: textures.into(), scene, size, uv: UNIT_SQUARE };
+        let mut steps = Steps::for_program(&program);
+        let mut translator = Translator::new(&program, Known::for_runner(runner, &frame), &mut steps);
         let (position, outputs) = translator.on_mesh(&roots[..3], roots.get(3).copied());
-        (Self { steps: translator.finish(), position: Some(position), outputs, blend: shaded.blend, frame }, backdrop)
+        (Self { steps: steps.list, position: Some(position), outputs, blend: shaded.blend, frame }, backdrop)
     }
 
     /// `color` and `alpha` over the unit UV square.
@@ -247,27 +274,58 @@ impl<'a> Lowered<'a> {
         let roots = [output(Output::Color, 0.0).rgb(), output(Output::Alpha, 1.0), ir.constant(1.0)];
         let roots = roots.map(|root| root.saturate().val());
         let scene = Cow::Owned(Scene { camera: Camera::QUAD, ..scene.clone() });
-        let frame =
-            Frame { params: material.program.params.clone(), textures: (&material.textures).into(), scene, size };
-        Self::grid(&ir.finish(), &roots, [0.0, 0.0, 1.0, 1.0], frame, runner)
+        let frame = Frame {
+            params: material.program.params.clone(),
+            textures: (&material.textures).into(),
+            scene,
+            size,
+            uv: UNIT_SQUARE,
+        };
+        Self::grid(&ir.finish(), &roots, frame, runner)
     }
 
-    /// Every component of `roots` over a rectangle of UVs: left, top, right, bottom.
-    pub(crate) fn grid(program: &Program, roots: &[Val], uv: [f64; 4], frame: Frame<'a>, runner: Runner) -> Self {
+    /// Every component of `roots` over the frame's rectangle of UVs.
+    pub(crate) fn grid(program: &Program, roots: &[Val], frame: Frame<'a>, runner: Runner) -> Self {
         let (program, roots) = expanded(program, roots);
-        let mut translator = Translator::new(&program, &frame, runner);
-        let outputs = translator.on_grid(&roots, uv);
-        Self { steps: translator.finish(), position: None, outputs, blend: BlendState::OPAQUE, frame }
+        let mut steps = Steps::for_program(&program);
+        let outputs = Translator::new(&program, Known::for_runner(runner, &frame), &mut steps).on_grid(&roots);
+        Self { steps: steps.list, position: None, outputs, blend: BlendState::OPAQUE, frame }
+    }
+
+    /// The same for several programs, in steps that serve for any scene and grid. Equal steps of theirs merge.
+    pub(crate) fn for_many_grids(programs: &[Values]) -> Self {
+        let frame = |params, textures| Frame {
+            params,
+            textures,
+            scene: Cow::Owned(Scene::default()),
+            size: [1; 2],
+            uv: UNIT_SQUARE,
+        };
+        let (mut steps, mut outputs, mut shared) =
+            (Steps::for_program(programs[0].program), Vec::new(), IndexMap::new());
+        for &Values { program, roots, textures } in programs {
+            let (program, roots) = expanded(program, roots);
+            let own = frame(program.params.clone(), textures.to_vec().into());
+            let translator = Translator::new(&program, Known::Material(&own), &mut steps);
+            outputs.extend(translator.sharing_textures(&mut shared).on_grid(&roots));
+        }
+        let frame = frame(Arc::default(), shared.into_values().collect());
+        Self { steps: steps.list, position: None, outputs, blend: BlendState::OPAQUE, frame }
     }
 
     /// The value of each step that holds for the whole frame, and 0 for the others.
     pub fn uniforms(&self) -> Vec<f64> {
+        self.uniforms_in(&self.frame)
+    }
+
+    pub(crate) fn uniforms_in(&self, frame: &Frame) -> Vec<f64> {
         let mut values: Vec<f64> = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
             let args = |step: &Step| step.args.map(|arg| values.get(arg.index()).copied().unwrap_or_default());
             let value = match step.kind {
                 _ if step.pace == Pace::Point => 0.0,
-                Kind::Given(given) => self.frame.given(given),
+                Kind::Const(bits) => f64::from_bits(bits),
+                Kind::Given(given) => frame.given(given),
                 Kind::Part(part) => steps::part(self[step.args[0]].kind, args(&self[step.args[0]]), part),
                 kind => kind.evaluate(args(step)),
             };

@@ -5,7 +5,7 @@
 //! added. So motion is as smooth after an hour as at the start.
 
 use fourpass_graph::ir::Binary::{self, Add, Div, Mul, Sub};
-use fourpass_graph::ir::{Input, Unary, scalar};
+use fourpass_graph::ir::{Input, Program, Unary, scalar};
 use rustc_hash::FxHashMap;
 
 use super::{Given, Id, Kind, Pace, Source, Step};
@@ -29,7 +29,8 @@ pub fn part(kind: Kind, args: [f64; 4], part: u8) -> f64 {
 }
 
 impl Steps {
-    pub fn with_capacity(capacity: usize) -> Self {
+    pub fn for_program(program: &Program) -> Self {
+        let capacity = program.insts().len().min(4096) * 4 + 96;
         let known = FxHashMap::with_capacity_and_hasher(capacity, Default::default());
         let mut steps = Self { list: Vec::with_capacity(capacity), known, slopes: FxHashMap::default() };
         steps.constant(0.0);

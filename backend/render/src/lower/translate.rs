@@ -1,9 +1,13 @@
 //! From the vector IR to steps.
 
+use std::sync::Arc;
+
 use fourpass_graph::ir::{Binary, Input, MipFilter, Op, Program, Rate, Sampler, TextureId, Unary, Val, Wrap};
+use fourpass_image::Texture;
+use indexmap::IndexMap;
 
 use super::steps::{ONE, Steps, ZERO};
-use super::{Frame, Given, Id, Kind, Runner, Source, Step};
+use super::{Frame, Given, Id, Kind, Runner, Source};
 use crate::shapes::HALF;
 
 /// The components of a value. A single number fills all four.
@@ -25,17 +29,38 @@ enum Place<'a> {
     },
 }
 
-pub struct Translator<'a> {
-    program: &'a Program,
-    /// Where values come from, if they are put in.
-    known: Option<&'a Frame<'a>>,
-    steps: Steps,
+/// Which of a frame's numbers are put in, and so fold. The clocks never are.
+#[derive(Clone, Copy)]
+pub enum Known<'a> {
+    Nothing,
+    /// Its parameters, and the sizes of its textures.
+    Material(&'a Frame<'a>),
+    All(&'a Frame<'a>),
 }
 
-fn given(steps: &mut Steps, known: Option<&Frame>, given: Given) -> Id {
+impl<'a> Known<'a> {
+    pub fn for_runner(runner: Runner, frame: &'a Frame<'a>) -> Self {
+        if runner == Runner::Cpu { Self::All(frame) } else { Self::Nothing }
+    }
+}
+
+/// The textures of several programs, by their addresses.
+pub type SharedTextures = IndexMap<usize, Arc<Texture>>;
+
+pub struct Translator<'a> {
+    program: &'a Program,
+    known: Known<'a>,
+    steps: &'a mut Steps,
+    shared_textures: Option<&'a mut SharedTextures>,
+}
+
+fn given(steps: &mut Steps, known: Known, given: Given) -> Id {
     match (known, given) {
-        (None, _) | (_, Given::Scene(Input::Time | Input::EntityTime, _)) => steps.given(given),
-        (Some(frame), _) => steps.constant(frame.given(given)),
+        (_, Given::Scene(Input::Time | Input::EntityTime, _)) => steps.given(given),
+        (Known::All(frame), _) | (Known::Material(frame), Given::Slot(..) | Given::TextureSize(..)) => {
+            steps.constant(frame.given(given))
+        }
+        _ => steps.given(given),
     }
 }
 
@@ -60,13 +85,13 @@ pub fn stages(program: &Program, roots: &[Val]) -> (Vec<bool>, Vec<Val>) {
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(program: &'a Program, frame: &'a Frame, runner: Runner) -> Self {
-        let steps = Steps::with_capacity(program.insts().len().min(4096) * 4 + 96);
-        Self { program, known: (runner == Runner::Cpu).then_some(frame), steps }
+    pub fn new(program: &'a Program, known: Known<'a>, steps: &'a mut Steps) -> Self {
+        Self { program, known, steps, shared_textures: None }
     }
 
-    pub fn finish(self) -> Vec<Step> {
-        self.steps.list
+    /// Its samples will name their textures by their places in `shared`. The material has to be known.
+    pub fn sharing_textures(self, shared: &'a mut SharedTextures) -> Self {
+        Self { shared_textures: Some(shared), ..self }
     }
 
     /// The position of each vertex, and the components of `roots` at each pixel.
@@ -82,10 +107,12 @@ impl<'a> Translator<'a> {
         ([position[0], position[1], position[2]], self.components(roots, &values))
     }
 
-    pub fn on_grid(&mut self, roots: &[Val], range: [f64; 4]) -> Vec<Id> {
+    pub fn on_grid(&mut self, roots: &[Val]) -> Vec<Id> {
         let uv = [0, 1].map(|axis| {
-            let screen = self.steps.source(Source::Screen(axis as u8));
-            self.steps.affine(screen, range[axis + 2] - range[axis], range[axis])
+            let [start, end] = [axis, axis + 2].map(|edge| self.given(Given::GridEdge(edge)));
+            let (screen, length) =
+                (self.steps.source(Source::Screen(axis)), self.steps.binary(Binary::Sub, end, start));
+            self.steps.dot(&[screen, start], &[length, ONE])
         });
         let values = self.translate(&self.program.needed_by(roots.iter().copied()), Place::Grid { uv });
         self.components(roots, &values)
@@ -96,7 +123,7 @@ impl<'a> Translator<'a> {
     }
 
     fn given(&mut self, number: Given) -> Id {
-        given(&mut self.steps, self.known, number)
+        given(self.steps, self.known, number)
     }
 
     fn translate(&mut self, needed: &[bool], place: Place) -> Vec<Parts> {
@@ -106,7 +133,7 @@ impl<'a> Translator<'a> {
             let width = usize::from(inst.width);
             let [a, b, c] = [0, 1, 2].map(|index| inst.args.get(index).map_or([ZERO; 4], |arg| values[arg.index()]));
             let first_width = || usize::from(program[inst.args[0]].width);
-            let steps = &mut self.steps;
+            let steps = &mut *self.steps;
             values[val.index()] = match (inst.op, place) {
                 (Op::Const(value), _) => parts(width, |i| steps.constant(value.at(i))),
                 (Op::Param(slot), _) => parts(width, |i| self.given(Given::Slot(slot, i as u8))),
@@ -152,7 +179,7 @@ impl<'a> Translator<'a> {
     fn input(&mut self, input: Input, place: Place) -> Parts {
         use Input::*;
         let width = input.width();
-        let steps = &mut self.steps;
+        let steps = &mut *self.steps;
         let unit = |steps: &mut Steps, vector: Parts| {
             if !matches!(input, Normal | LocalNormal | Tangent) {
                 return vector;
@@ -196,7 +223,7 @@ impl<'a> Translator<'a> {
             MipFilter::None => ZERO,
             mips => self.level(uv, [width, height], bias, mips),
         };
-        let steps = &mut self.steps;
+        let steps = &mut *self.steps;
         let [u, v] = [0, 1].map(|axis| {
             // Rounding must not decide which texel a point on the line between two of them gets.
             let margin = steps.constant(if sampler.filter.is_smooth() { 0.0 } else { 1.0 / 2048.0 });
@@ -215,12 +242,20 @@ impl<'a> Translator<'a> {
             let last = steps.binary(Binary::Sub, count, ONE);
             if index == ZERO { ZERO } else { steps.plain(Kind::Clamp, &[index, ZERO, last]) }
         });
-        steps.parts(Kind::Sample(id, sampler), [u, v, layer, level])
+        let id = self.shared_id(id).unwrap_or(id);
+        self.steps.parts(Kind::Sample(id, sampler), [u, v, layer, level])
+    }
+
+    fn shared_id(&mut self, id: TextureId) -> Option<TextureId> {
+        let (Known::Material(frame) | Known::All(frame)) = self.known else { return None };
+        let pixels = crate::texture(&frame.textures, id);
+        let (place, _) = self.shared_textures.as_mut()?.insert_full(Arc::as_ptr(pixels).addr(), pixels.clone());
+        Some(TextureId(place as u32))
     }
 
     /// OpenGL's level of detail, rounded to what the filter can tell apart.
     fn level(&mut self, uv: [Id; 2], size: [Id; 2], bias: Id, mips: MipFilter) -> Id {
-        let (steps, known) = (&mut self.steps, self.known);
+        let (steps, known) = (&mut *self.steps, self.known);
         let slopes = uv.map(|part| steps.slope(part, &mut |steps, size| given(steps, known, size)));
         let [across, down] = [0, 1].map(|axis| {
             let texels = [0, 1].map(|part| steps.mul(slopes[part][axis], size[part]));
