@@ -196,8 +196,8 @@ impl Batch<'_> {
         let Some(&recipe) = self.fit_recipes.get(place).filter(|_| is_wanted) else { return afresh() };
         let ingredients = Ingredients { recipe, mesh: self.settings.for_material(document).options.mesh.clone() };
         self.loader.fits.find(&self.key(place), &ingredients).unwrap_or_else(|| {
-            let fitted = afresh();
-            self.loader.fits.keep(self.key(place), ingredients, &fitted);
+            let mut fitted = afresh();
+            self.loader.fits.keep(self.key(place), ingredients, &mut fitted);
             fitted
         })
     }

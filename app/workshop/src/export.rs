@@ -11,6 +11,7 @@ use fourpass_kit::{ExportOptions, Game, Job, Origin, guarded};
 use fourpass_passes::{Fit, FitOptions, Mismatch, prove_written};
 use fourpass_render::{Material, Mesh};
 
+use crate::fit::specialised;
 use crate::kept_fits::KeptProofs;
 use crate::{Loader, fit_material, origin};
 
@@ -111,7 +112,7 @@ pub struct Exported {
     pub drawn: Option<Material>,
     /// A hash of the files that `drawn` was read from.
     pub(crate) proved: Option<u64>,
-    proofs: KeptProofs,
+    pub(crate) proofs: KeptProofs,
     /// See [`Job::is_amended`].
     pub is_amended: bool,
 }
@@ -134,7 +135,8 @@ impl Exported {
         let loaded = loader.load_outputs_while(&self.document, &|| !settings.fit.cancel.is_cancelled());
         let is_unedited = origin::is_unedited(&self.document, &loaded.compiled.program, settings.game);
         let graph = loaded.material().filter(|_| !loaded.has_errors());
-        self.graph = graph.map(|graph| Material { program: graph.program.specialised(false), ..graph });
+        self.graph =
+            graph.map(|graph| Material { program: specialised(&graph.program, &self.document, settings), ..graph });
         (self.diagnostics, self.inputs) = (loaded.diagnostics, loaded.files);
         let is_own = Origin::of(&self.document)
             .is_some_and(|origin| origin.record.is_some() && settings.game.takes_origin(origin.game));

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use fourpass_graph::ir::Program;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_kit::guarded;
 use fourpass_passes::{Approximation, Fit, FitOptions, Refusal};
-use fourpass_render::{Material, Shape};
+use fourpass_render::{Material, Mesh, Shape};
 
 use crate::accepted::{accepted_shape, unknown_games};
 use crate::first_fit::with_first_fit;
@@ -20,18 +21,14 @@ pub fn fit_material(graph: &mut Material, document: &Document, settings: &Export
     let Material { surface, .. } = graph;
     surface.team_color = surface.team_color.or(settings.fit.team_color);
     surface.entity_color = surface.entity_color.or(settings.fit.entity_color);
-    let mesh = settings.options.mesh.clone();
-    let mut options = FitOptions { texture_size: surface.texture_size(), mesh, ..settings.fit.clone() };
-    if options.mesh.is_none()
-        && settings.options.into.is_none()
-        && let Some(shape) = accepted_shape(document, settings.game)
+    let mut options =
+        FitOptions { texture_size: surface.texture_size(), mesh: mesh_of(document, settings), ..settings.fit.clone() };
+    if settings.options.mesh.is_none()
+        && let Some(accepted) = &options.mesh
     {
-        (options.uv_range, options.mesh) = (shape.mesh().uv_range(), Some(shape.mesh()));
+        options.uv_range = accepted.uv_range();
     }
-    let mesh_box = || options.mesh.clone().unwrap_or_else(|| Shape::Quad.mesh()).mesh_box();
-    if let Some(program) = graph.program.with_mesh_box(mesh_box) {
-        graph.program = program;
-    }
+    graph.program = specialised(&graph.program, document, settings);
     let (name, drawn) = (settings.name_of(document), graph.clone());
     let mut fit = |options: &FitOptions| {
         let exact = exact_fit(graph, document, settings, &FitOptions { approximate: false, ..options.clone() });
@@ -42,6 +39,27 @@ pub fn fit_material(graph: &mut Material, document: &Document, settings: &Export
     };
     with_first_fit(&drawn, &name, settings.game.target(), &options, |options| guarded("fitting", || fit(options)))
         .unwrap_or_else(|panic| Err(Refusal::of(vec![panic])))
+}
+
+/// The mesh that a material is exported for, if one is named. `settings` are [its own](ExportSettings::for_material).
+fn mesh_of(document: &Document, settings: &ExportSettings) -> Option<Arc<Mesh>> {
+    let accepted = || accepted_shape(document, settings.game).filter(|_| settings.options.into.is_none());
+    settings.options.mesh.clone().or_else(|| accepted().map(Shape::mesh))
+}
+
+/// With its values put in. One of them is the box round the mesh, which places a solid pattern.
+pub(crate) fn specialised(program: &Program, document: &Document, settings: &ExportSettings) -> Program {
+    let mesh_box = || {
+        let settings = &*settings.for_material(document);
+        let mesh = mesh_of(document, settings).or_else(|| mesh_in_game_file(document, settings));
+        mesh.unwrap_or_else(|| Shape::Quad.mesh()).mesh_box()
+    };
+    program.with_mesh_box(mesh_box).as_ref().unwrap_or(program).specialised(false)
+}
+
+/// What wears the material in the file that it is going `--into`.
+fn mesh_in_game_file(document: &Document, settings: &ExportSettings) -> Option<Arc<Mesh>> {
+    settings.game.mesh(settings.options.into.as_ref()?, &settings.name_of(document)).ok().map(Arc::new)
 }
 
 fn exact_fit(
@@ -88,12 +106,11 @@ fn nearest_fit(
     if options.skips_nearest && !is_taken {
         return Err(refusal);
     }
-    let in_game_file = || game.mesh(settings.options.into.as_ref()?, &name).ok().map(Arc::new);
     let options = FitOptions {
         approximate: true,
         skips_exact: true,
         method: options.method.clone().or(accepted.clone()),
-        mesh: options.mesh.clone().or_else(in_game_file),
+        mesh: options.mesh.clone().or_else(|| mesh_in_game_file(document, settings)),
         ..options.clone()
     };
     let Ok(mut nearest) = game.fit(graph, &name, &options) else { return Err(refusal) };

@@ -36,8 +36,9 @@ impl KeptFits {
         self.fits().get(key).filter(|(ingredients, _)| ingredients == wanted).map(|(_, kept)| kept.clone())
     }
 
-    pub fn keep(&self, key: String, ingredients: Ingredients, fitted: &Exported) {
+    pub fn keep(&self, key: String, ingredients: Ingredients, fitted: &mut Exported) {
         if self.is_on.load(Ordering::Relaxed) {
+            fitted.proofs = KeptProofs(Some(Arc::default()));
             self.fits().insert(key, (ingredients, fitted.clone()));
         }
     }
@@ -47,9 +48,10 @@ impl KeptFits {
     }
 }
 
-/// The proofs of one fit, by a hash of what the game was found to draw. Its copies share them.
+/// The proofs of one fit, by a hash of what the game was found to draw. Its copies share them. Only a fit that is kept
+/// has any.
 #[derive(Clone, Default)]
-pub struct KeptProofs(Arc<Mutex<HashMap<u64, Proof>>>);
+pub struct KeptProofs(Option<Arc<Mutex<HashMap<u64, Proof>>>>);
 
 impl KeptProofs {
     pub fn recall(
@@ -57,9 +59,10 @@ impl KeptProofs {
         drawn: &Material,
         prove: impl FnOnce() -> Result<Proof, Diagnostic>,
     ) -> Result<Proof, Diagnostic> {
+        let Some(kept) = &self.0 else { return prove() };
         let pixels: Vec<_> = drawn.textures.iter().map(|texture| texture.fingerprint()).collect();
         let key = hash_shown(&(&drawn.program, &drawn.surface, pixels));
-        let proofs = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let proofs = || kept.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = proofs().get(&key) {
             return Ok(known.clone());
         }

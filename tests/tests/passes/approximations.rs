@@ -89,6 +89,43 @@ fn what_faces_up_is_baked_over_the_mesh() {
 }
 
 #[test]
+fn a_solid_pattern_lies_in_the_box_of_the_mesh_that_it_is_exported_for() {
+    let (studio, nodes) =
+        (Studio::new(), r#""at": BoxPosition(), "out": Expression(formula: "a / 2 + 0.5", a: "at"),"#);
+    studio.folder.material("a.mat.ron", nodes, &unlit());
+    // Far from the origin, and of another size than the quad.
+    let corners = "v 900 0 0\nv 910 0 0\nv 910 10 0\nv 900 10 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n";
+    studio.folder.write("far.obj", format!("{corners}f 1/1 2/2 3/3 4/4\n"));
+    studio.folder.run("render a.mat.ron --mesh far.obj --size 64 -o graph.png").ok();
+    for target in ["thug2", "quake3", "morrowind", "sc2"] {
+        studio
+            .folder
+            .run(&format!("render a.mat.ron --mesh far.obj --size 64 --as {target} --approximate -o game.png"))
+            .ok();
+        let mean = difference(&studio.folder.picture("graph.png"), &studio.folder.picture("game.png")).0;
+        assert!(mean < 2.0, "{target}: {mean}");
+    }
+}
+
+#[test]
+fn a_warped_image_that_only_the_game_has_is_never_baked() {
+    let nodes = r#""bent": Expression(formula: "uv * uv"), "out": Texmap(render_target: 2, uv: "bent"),"#;
+    let refused = Studio::new().export("sc2", nodes, &unlit());
+    assert!(!refused.is_ok() && said(&refused).contains("only the game has"), "{}", said(&refused));
+}
+
+#[test]
+fn a_warped_video_becomes_frames_of_its_own_picture() {
+    let Studio { folder, .. } = Studio::new();
+    folder.shell("ffmpeg -v error -f lavfi -i testsrc=size=64x64:duration=1:rate=4 -c:v libtheora -q:v 10 a.ogv").ok();
+    let nodes = r#""bent": Expression(formula: "uv * uv"), "out": Video(video: "a.ogv", frame_rate: 4, uv: "bent"),"#;
+    folder.material("a.mat.ron", nodes, &unlit());
+    folder.run("render a.mat.ron --mesh quad --size 64 -o graph.png").ok();
+    folder.run("render a.mat.ron --mesh quad --size 64 --as sc2 --approximate -o game.png").ok();
+    assert!(difference(&folder.picture("graph.png"), &folder.picture("game.png")).0 < 12.0);
+}
+
+#[test]
 fn relief_is_lit_into_the_colour() {
     let nodes =
         r#""n": Expression(formula: "normalize(vec3(sin(uv.x * tau * 4) * 0.5, sin(uv.y * tau * 3) * 0.5, 1))"),"#;

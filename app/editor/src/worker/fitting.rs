@@ -154,8 +154,7 @@ impl Reading {
 /// A quick first answer.
 fn search(request: &Request) -> Reading {
     let unfit = Reading::unfit(request);
-    let Some(graph) = request.built.loaded.material() else { return unfit };
-    let mut graph = Material { program: graph.program.specialised(false), ..graph };
+    let Some(mut graph) = request.built.loaded.material() else { return unfit };
     match fit_material(&mut graph, &request.document, &request.settings) {
         Err(refusal) => {
             let reading = unfit.with_nearest(refusal.nearest.as_deref());

@@ -244,12 +244,15 @@ fn arithmetic(op: Op, component: usize, args: &[Rc<Plane>]) -> Plane {
 /// The `scale` and `bias` for which `y = scale * x + bias`, and whether that holds only after clamping to 0..1.
 pub fn fit_line(pairs: &[(f32, f32)]) -> Option<(f64, f64, bool)> {
     // Least squares, over the points that cannot have been clamped.
-    let inner =
-        || pairs.iter().filter(|pair| pair.1 != 0.0 && pair.1 != 1.0).map(|&(x, y)| (f64::from(x), f64::from(y)));
-    let count = inner().count() as f64;
-    let (mean_x, mean_y) = inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + x / count, sum.1 + y / count));
-    let (variance, covariance) =
-        inner().fold((0.0, 0.0), |sum, (x, y)| (sum.0 + (x - mean_x).powi(2), sum.1 + (x - mean_x) * (y - mean_y)));
+    let (mut count, mut sum_x, mut sum_y, mut sum_xx, mut sum_xy) = (0.0, 0.0, 0.0, 0.0, 0.0);
+    // Measured from one of the points, so that a constant has no variance at all.
+    let first_x = pairs.iter().find(|pair| pair.1 != 0.0 && pair.1 != 1.0).map(|pair| f64::from(pair.0))?;
+    for &(x, y) in pairs.iter().filter(|pair| pair.1 != 0.0 && pair.1 != 1.0) {
+        let (x, y) = (f64::from(x) - first_x, f64::from(y));
+        (count, sum_x, sum_y, sum_xx, sum_xy) = (count + 1.0, sum_x + x, sum_y + y, sum_xx + x * x, sum_xy + x * y);
+    }
+    let (mean_x, mean_y) = (first_x + sum_x / count, sum_y / count);
+    let (variance, covariance) = (sum_xx - sum_x * sum_x / count, sum_xy - sum_x * sum_y / count);
     let tidy = |number: f64| (number * 1e4).round() / 1e4 + 0.0;
     let (scale, bias) = (tidy(covariance / variance), tidy(mean_y - covariance / variance * mean_x));
     let holds = |limit: fn(f64) -> f64| {

@@ -53,11 +53,6 @@ impl Likeness {
     pub fn percent(self) -> u32 {
         (100.0 * (-self.distance() * PERCENT_SLOPE).exp()).floor() as u32
     }
-
-    /// Of `drawn` to `graph`.
-    pub fn of(graph: &Material, drawn: &Material, scene: &Scene) -> Self {
-        Viewer::new(graph, scene.clone()).likeness(drawn)
-    }
 }
 
 /// The preview's scene for a mesh. With none, a ball for what depends on the shape or the view, and else the quad.

@@ -58,6 +58,12 @@ impl<'p> TextureFunction<'p> {
             return Err(Obstacle::Refused(val, "the team colour cannot be baked into a texture".into()));
         }
 
+        // The search knows that of a plain read, but a warped one is part of a pattern.
+        if let Some(&val) = behind.iter().find(|&&val| analysis.is_game_owned(program[val].op)) {
+            let why = "it warps an image that only the game has or plays, and a placeholder is never baked";
+            return Err(Obstacle::Refused(val, why.into()));
+        }
+
         let is_coordinate = |scalar| analysis.is_coordinate(scalar);
         let is_timing = |scalar| forms.of(scalar).is_some_and(|form| !form.terms.is_empty() && forms.is_timing(&form));
         let mut function = Self {

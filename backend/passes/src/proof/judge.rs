@@ -5,34 +5,17 @@ use fourpass_graph::surface::Lighting;
 use fourpass_render::{Material, Scene, texture};
 use rayon::prelude::*;
 
-use super::patches::Patch;
-use super::picture::{Picture, Setup};
+use super::picture::{Pair, Picture, Setup};
+use super::shot::{Findings, summed};
 use super::{Landmarks, Mismatch};
 use crate::analyse::UNIT_SQUARE;
 use crate::analyse::operands::demanded;
 use crate::analyse::ranges::Ranges;
-use crate::analyse::scatter::Witness;
 use crate::analyse::spots::image_spots;
 use crate::prepare::normalise::{as_judged, localised};
 use crate::tuning::bake::OVERBRIGHT;
 use crate::tuning::proof::*;
 use crate::{Cancel, FitOptions, Map, Motion, Source, Stack, Target, Timeline};
-
-/// What one shot found, or all of them.
-#[derive(Clone, Copy, Default)]
-pub struct Findings {
-    pub error: Mismatch,
-    /// The worst patch between the texels.
-    pub lost_detail: f64,
-    /// The worst patch with no leeway for edges, and where it is.
-    pub worst: Option<(f64, Witness)>,
-}
-
-impl Findings {
-    pub fn flaw(&self) -> f64 {
-        self.worst.map_or(0.0, |(flaw, _)| flaw)
-    }
-}
 
 /// What the two pictures are compared under.
 #[derive(Clone, Copy, PartialEq)]
@@ -204,11 +187,10 @@ impl<'a> Judge<'a> {
             is_centred: bakes_facing && conditions != Conditions::InGame,
             is_lit: conditions == Conditions::Lit,
         };
-        let pairs = [setup, Setup { uv: self.uv_range.unwrap_or(WIDE_UVS), ..setup }].map(|setup| Pair {
-            wanted: Picture::new(graph, self.graph, setup),
-            got: Picture::new(drawn_program, drawn, setup),
-            setup,
-        });
+        let pictures = [Picture::new(graph, self.graph, &setup), Picture::new(drawn_program, drawn, &setup)];
+        // Where no range is known, every other shot goes far beyond the unit square.
+        let wide = self.uv_range.is_none().then_some(Setup { uv: WIDE_UVS, ..setup });
+        let pairs: Vec<_> = [setup].into_iter().chain(wide).map(|setup| Pair::new(&pictures, setup)).collect();
         let shoot = |index: usize, time: f64| {
             if self.cancel.is_cancelled() {
                 return Findings::default();
@@ -217,7 +199,7 @@ impl<'a> Judge<'a> {
             let looks_closely = conditions != Conditions::InGame && (time < PATCHES_IN_STEP || is_landmark);
             let close_times = if looks_closely { self.close_times(time) } else { Vec::new() };
             // A landmark's one shot goes where the mesh is likeliest to be.
-            let pair = &pairs[if is_landmark { 0 } else { index % 2 }];
+            let pair = &pairs[if is_landmark { 0 } else { index % pairs.len() }];
             pair.shoot(&scene(index, time, conditions), index, &close_times)
         };
         // Jumps are placed to the millisecond, so a time next to one may show another frame in each picture.
@@ -243,98 +225,6 @@ fn scene(shot: usize, time: f64, conditions: Conditions) -> Scene {
         (scene.light.ambient, scene.light.color) = ([SHADOW; 3], [1.0 - SHADOW; 3]);
     }
     scene
-}
-
-/// The worst of each figure.
-fn summed(shots: &[Findings]) -> Findings {
-    let mut all = Findings::default();
-    for shot in shots {
-        all.error = all.error.or_worse(shot.error);
-        all.lost_detail = all.lost_detail.max(shot.lost_detail);
-        all.worst = if shot.flaw() > all.flaw() { shot.worst } else { all.worst };
-    }
-    // One shot has too few points to count outliers closely, so the worse half of them is pooled.
-    let mut outliers: Vec<_> = shots.iter().map(|shot| shot.error.outliers).collect();
-    outliers.sort_by(f64::total_cmp);
-    let worse = &outliers[outliers.len() / 2..];
-    all.error.outliers = worse.iter().sum::<f64>() / worse.len() as f64;
-    all
-}
-
-/// The graph and what is held against it, at the same points.
-struct Pair<'a> {
-    wanted: Picture<'a>,
-    got: Picture<'a>,
-    setup: Setup<'a>,
-}
-
-impl Pair<'_> {
-    /// A patch counts as it is at the best of `close_times`.
-    fn shoot(&self, scene: &Scene, shot: usize, close_times: &[f64]) -> Findings {
-        let (first, points) = (self.setup.first_column(shot), POINTS + self.setup.roaming);
-        let [wanted, got] = [&self.wanted, &self.got].map(|picture| picture.shot(scene, first, points));
-        let (error, misses) = differences(&wanted, &got);
-        let mut findings = Findings { error, ..Findings::default() };
-        if close_times.is_empty() || error.max <= f64::from(SUSPECT_STEPS) {
-            return findings;
-        }
-        let mut worst = (FLAW, None);
-        for point in suspects(&misses) {
-            let column = first + point as u32;
-            let look = |&time: &f64| {
-                let scene = scene.clone().at(time);
-                Patch::of(&self.wanted.close_look(&scene, column), &self.got.close_look(&scene, column))
-            };
-            let Some(patch) = close_times.iter().map(look).min_by(|a, b| a.on_texels.total_cmp(&b.on_texels)) else {
-                break;
-            };
-            findings.error.patch = findings.error.patch.max(patch.on_texels);
-            findings.lost_detail = findings.lost_detail.max(patch.between_texels);
-            let flaw = patch.strict.max(patch.between_texels);
-            worst = if flaw > worst.0 { (flaw, Some(column)) } else { worst };
-        }
-        findings.worst = worst.1.map(|column| (worst.0, self.setup.witness(scene, column)));
-        findings
-    }
-}
-
-/// How far the worst of the pictures in these planes is out, and the largest error at each point.
-fn differences(wanted: &[Vec<f32>], got: &[Vec<f32>]) -> (Mismatch, Vec<f32>) {
-    let (mut worst, mut misses) = (Mismatch::default(), vec![0.0_f32; wanted[0].len()]);
-    for (wanted, got) in wanted.chunks(3).zip(got.chunks(3)) {
-        let (mut sum, mut outliers) = (0.0, 0);
-        for (point, miss) in misses.iter_mut().enumerate() {
-            let steps = |channel: usize| match (wanted[channel][point] - got[channel][point]).abs() {
-                miss if miss.is_nan() => 255.0,
-                miss => miss * 255.0,
-            };
-            let (red, green, blue) = (steps(0), steps(1), steps(2));
-            let largest = red.max(green).max(blue);
-            *miss = miss.max(largest);
-            // The points that roam are not spread evenly, so they have no say in a mean.
-            if point < POINTS as usize {
-                sum += f64::from(red + green + blue) / 3.0;
-                outliers += u32::from(largest > OUTLIER_STEPS);
-            }
-        }
-        worst.mean = worst.mean.max(sum / f64::from(POINTS));
-        worst.outliers = worst.outliers.max(f64::from(outliers) / f64::from(POINTS));
-    }
-    worst.max = misses.iter().copied().fold(0.0, f32::max).into();
-    (worst, misses)
-}
-
-/// The worst few points on texels, and the worst few of those that roam.
-fn suspects(misses: &[f32]) -> Vec<usize> {
-    let mut found = Vec::new();
-    for kind in [0..POINTS as usize, POINTS as usize..misses.len()] {
-        let mut points: Vec<_> = kind.filter(|&point| misses[point] > SUSPECT_STEPS).collect();
-        points.sort_unstable_by(|&a, &b| misses[b].total_cmp(&misses[a]).then(a.cmp(&b)));
-        // Many points lie on one landmark.
-        points.dedup_by_key(|point| misses[*point]);
-        found.extend(points.into_iter().take(SUSPECTS));
-    }
-    found
 }
 
 /// The components of colours and lights that the graph reads.

@@ -10,6 +10,7 @@ mod judge;
 mod landmarks;
 mod patches;
 mod picture;
+mod shot;
 mod uncompressed;
 
 use std::sync::Arc;
@@ -23,8 +24,9 @@ use crate::approximate::likeness::Viewer;
 use crate::prepare::normalise::{coarsened, idealised, localised};
 use crate::tuning::proof::*;
 use crate::{Approximation, Fit, FitOptions, Likeness, Stack, Target};
-pub(crate) use judge::{Findings, Judge};
+pub(crate) use judge::Judge;
 pub(crate) use landmarks::Landmarks;
+pub(crate) use shot::Findings;
 use uncompressed::uncompressed;
 
 const WRITE_ANYWAY: &str = "`--approximate` writes them all the same";
@@ -129,14 +131,9 @@ pub fn prove_written(
     // A fit whose textures the artist has reduced may be as far out as its passes are, and no further.
     let allowed =
         fit.map_or(1.0, |fit| if fit.error.load() > 1.0 { fit.error.load() * WRITTEN_ALLOWANCE } else { 1.0 });
-    let refusal = (error.load() > allowed && !options.approximate).then(|| {
-        Diagnostic::error(format_args!(
-            "what {} would draw from the written files is out by {}",
-            target.title,
-            error.describe()
-        ))
-        .with_help(WRITE_ANYWAY)
-    });
+    let fault = (error.load() > allowed)
+        .then(|| format!("what {} would draw from the written files is out by {}", target.title, error.describe()));
+    let (lapse, refusal) = verdict(fault, options);
     // Which layers take light is the game's to say, so no other stack would do better.
     let is_worse = |lit: &Mismatch| lit.mean > error.mean + MEAN_LIMIT || lit.patch > error.patch + DETAIL_LIMIT;
     let lit = judge.in_shadow(&ideal).filter(is_worse);
@@ -145,9 +142,9 @@ pub fn prove_written(
         // Only a graph that has a glow has said what is to show in the dark, so only there does it go into the mean.
         error = error.or_worse(if glows { lit } else { Mismatch { max: lit.max, ..Mismatch::default() } });
     }
-    let warning = lit.map(|lit| shadow_warning(lit, glows));
+    let warning = lapse.or(lit.map(|lit| shadow_warning(lit, glows)));
     let game_error = game_error.or_worse(fit.map(|fit| fit.renderer_error).unwrap_or_default());
-    Proof { error, game_error, in_shadow: lit, warning, refusal: options.cancel.refusal().or(refusal) }
+    Proof { error, game_error, in_shadow: lit, warning, refusal }
 }
 
 /// It may hold only on its own mesh, so it is measured there, as it was when it was chosen.
@@ -171,12 +168,18 @@ fn prove_approximation(
         let (title, percent, chosen) = (fit.target.title, in_game.percent(), approximation.likeness.percent());
         format!("what {title} would draw from the written files is only {percent}% alike, and not {chosen}%")
     });
+    let (warning, refusal) = verdict(fault, options);
+    let game_error = in_game.error.or_worse(fit.renderer_error);
+    Proof { error: ideal.error, game_error, in_shadow: None, warning, refusal }
+}
+
+/// The warning and the refusal for files that have this fault.
+fn verdict(fault: Option<String>, options: &FitOptions) -> (Option<Diagnostic>, Option<Diagnostic>) {
     let (warning, refusal) = match options.approximate {
         true => (fault.map(Diagnostic::warning), None),
         false => (None, fault.map(|why| Diagnostic::error(why).with_help(WRITE_ANYWAY))),
     };
-    let game_error = in_game.error.or_worse(fit.renderer_error);
-    Proof { error: ideal.error, game_error, in_shadow: None, warning, refusal: options.cancel.refusal().or(refusal) }
+    (warning, options.cancel.refusal().or(refusal))
 }
 
 /// With the stack's own textures in place of their compressed copies.

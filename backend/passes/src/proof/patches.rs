@@ -19,7 +19,7 @@ pub struct Patch {
 }
 
 impl Patch {
-    /// Of the planes of two [close looks](super::picture::Picture::close_look).
+    /// Of the planes of a [close look](super::picture::Pair::close_look).
     pub fn of(wanted: &[Vec<f32>], got: &[Vec<f32>]) -> Self {
         let worst = |square: usize, leeway: usize, side: usize| {
             let pictures = wanted.chunks(3).zip(got.chunks(3));
@@ -39,10 +39,10 @@ fn misses(wanted: &[Vec<f32>], got: &[Vec<f32>], square: usize, leeway: usize) -
     let mut misses = [0.0_f32; SQUARE];
     for (wanted, got) in wanted.iter().zip(got) {
         let [wanted, got] = [wanted, got].map(|plane| &plane[square * SQUARE..][..SQUARE]);
+        let (of_wanted, of_got) = (ranges(wanted, leeway), ranges(got, leeway));
         for y in leeway..CLOSE_SIDE - leeway {
-            for x in leeway..CLOSE_SIDE - leeway {
-                let point = y * CLOSE_SIDE + x;
-                let miss = beyond(wanted[point], got, [x, y], leeway).max(beyond(got[point], wanted, [x, y], leeway));
+            for point in y * CLOSE_SIDE + leeway..(y + 1) * CLOSE_SIDE - leeway {
+                let miss = beyond(wanted[point], of_got[point]).max(beyond(got[point], of_wanted[point]));
                 misses[point] = misses[point].max(miss * 255.0);
             }
         }
@@ -50,14 +50,24 @@ fn misses(wanted: &[Vec<f32>], got: &[Vec<f32>], square: usize, leeway: usize) -
     misses
 }
 
-/// How far a value lies outside those of a square within `leeway` points of a place.
-fn beyond(value: f32, square: &[f32], [x, y]: [usize; 2], leeway: usize) -> f32 {
-    let (mut least, mut most) = (f32::MAX, f32::MIN);
-    for row in y - leeway..=y + leeway {
-        for &near in &square[row * CLOSE_SIDE + x - leeway..][..=2 * leeway] {
-            (least, most) = (least.min(near), most.max(near));
+/// The least and the most within `leeway` of each point, but for the rim: first across, and then down.
+fn ranges(square: &[f32], leeway: usize) -> [[f32; 2]; SQUARE] {
+    // A NaN lies in no range.
+    let mut ranges = std::array::from_fn(|point| [square[point].min(f32::MAX), square[point].max(f32::MIN)]);
+    for stride in [1, CLOSE_SIDE] {
+        for _ in 0..leeway {
+            let before: [[f32; 2]; SQUARE] = ranges;
+            for point in stride..SQUARE - stride {
+                let [a, b, c] = [before[point - stride], before[point], before[point + stride]];
+                ranges[point] = [a[0].min(b[0]).min(c[0]), a[1].max(b[1]).max(c[1])];
+            }
         }
     }
+    ranges
+}
+
+/// How far a value lies outside a range.
+fn beyond(value: f32, [least, most]: [f32; 2]) -> f32 {
     (least - value).max(value - most).clamp(0.0, 1.0)
 }
 

@@ -1,4 +1,4 @@
-//! Drawing a material at the points of a shot, and closely round any one of them.
+//! Drawing two materials at the points of a shot, and closely round any one of them.
 //!
 //! The column of a grid picks the point. A close look has two rows of cells, in which the place within a cell picks a
 //! neighbour of that point: first a texel apart, and then half a texel.
@@ -8,7 +8,8 @@ use std::sync::{Arc, OnceLock};
 use fourpass_graph::ir::{Builder, Expr, Input, Op, Output, Program, Val};
 use fourpass_graph::surface::Lighting;
 use fourpass_image::Texture;
-use fourpass_render::cpu::{Grid, evaluate};
+use fourpass_render::cpu::{Evaluator, Grid, evaluate};
+use fourpass_render::lower::Values;
 use fourpass_render::{Material, Scene};
 
 use crate::analyse::scatter::{Scatter, Witness, grid, marked, random, row, with_views_expanded};
@@ -98,17 +99,14 @@ impl<'a> Setup<'a> {
 
 /// A material's frame buffer and extra outputs, three planes each.
 pub struct Picture<'a> {
-    setup: Setup<'a>,
-    /// With its inputs as they are.
-    whole: (Program, Vec<Val>),
-    /// With them scattered for a shot, and for a close look. Most pictures need no close look.
-    scattered: [OnceLock<(Program, Vec<Val>)>; 2],
+    program: Program,
+    roots: Vec<Val>,
     textures: &'a [Arc<Texture>],
 }
 
 impl<'a> Picture<'a> {
     /// `program` is drawn in place of the material's own.
-    pub fn new(program: &Program, material: &'a Material, setup: Setup<'a>) -> Self {
+    pub fn new(program: &Program, material: &'a Material, setup: &Setup) -> Self {
         let whole = Builder::like(program);
         let facing_light = whole.input(Input::Normal).dot(whole.input(Input::LightDirection)).max(0.0);
         let light = whole.input(Input::AmbientColor) + whole.input(Input::LightColor) * facing_light;
@@ -126,26 +124,53 @@ impl<'a> Picture<'a> {
         let picture = over_backdrop(color, outputs.alpha(), &material.surface);
         let roots: Vec<_> =
             std::iter::once(picture).chain(setup.extras.iter().map(extra)).map(|plane| plane.rgb().val()).collect();
-        let whole = with_views_expanded(whole.finish(), roots);
-        Self { setup, whole, scattered: Default::default(), textures: &material.textures }
+        let (program, roots) = with_views_expanded(whole.finish(), roots);
+        Self { program, roots, textures: &material.textures }
     }
 
-    fn draw(&self, scene: &Scene, grid: Grid, is_close: bool) -> Vec<Vec<f32>> {
-        let (program, roots) = self.scattered[usize::from(is_close)].get_or_init(|| {
-            let (whole, roots) = &self.whole;
-            let ir = Builder::like(whole);
-            let roots = self.setup.scatter(&ir, is_close).copy(whole, roots).into_iter().map(Expr::val).collect();
-            (ir.finish(), roots)
+    fn scattered(&self, setup: &Setup, is_close: bool) -> Self {
+        let ir = Builder::like(&self.program);
+        let roots = setup.scatter(&ir, is_close).copy(&self.program, &self.roots).into_iter().map(Expr::val).collect();
+        Self { program: ir.finish(), roots, textures: self.textures }
+    }
+
+    fn values(&self) -> Values<'_> {
+        Values { program: &self.program, roots: &self.roots, textures: self.textures }
+    }
+}
+
+/// The planes of the graph's picture, and those of the other.
+pub type Planes = [Vec<Vec<f32>>; 2];
+
+/// The graph and what is held against it, at the same points.
+pub struct Pair<'a> {
+    pub setup: Setup<'a>,
+    pictures: &'a [Picture<'a>; 2],
+    /// For a shot, and for a close look. Most pairs need no close look.
+    evaluators: [OnceLock<Evaluator>; 2],
+}
+
+impl<'a> Pair<'a> {
+    pub fn new(pictures: &'a [Picture<'a>; 2], setup: Setup<'a>) -> Self {
+        Self { setup, pictures, evaluators: Default::default() }
+    }
+
+    fn draw(&self, scene: &Scene, grid: Grid, is_close: bool) -> Planes {
+        let evaluator = self.evaluators[usize::from(is_close)].get_or_init(|| {
+            let scattered = self.pictures.each_ref().map(|picture| picture.scattered(&self.setup, is_close));
+            Evaluator::new(&scattered.each_ref().map(Picture::values))
         });
-        evaluate(program, roots, self.textures, scene, grid)
+        let mut wanted = evaluator.evaluate(scene, grid);
+        let got = wanted.split_off(wanted.len() / 2);
+        [wanted, got]
     }
 
-    pub fn shot(&self, scene: &Scene, first_column: u32, points: u32) -> Vec<Vec<f32>> {
+    pub fn shot(&self, scene: &Scene, first_column: u32, points: u32) -> Planes {
         self.draw(scene, grid(first_column, points, 1), false)
     }
 
     /// Two squares round the point in this column: the texels' centres, and then a finer one.
-    pub fn close_look(&self, scene: &Scene, column: u32) -> Vec<Vec<f32>> {
+    pub fn close_look(&self, scene: &Scene, column: u32) -> Planes {
         let (left, side) = (f64::from(column), CLOSE_SIDE as u32);
         let squares = Grid { uv: [left, 0.0, left + 1.0, 2.0], width: side, height: 2 * side };
         self.draw(scene, squares, true)

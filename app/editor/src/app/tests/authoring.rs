@@ -2,6 +2,7 @@
 
 use super::session::{GRAPH, Session};
 use crate::Message;
+use crate::app::WINDOW;
 use crate::preview::{self, Lighting};
 
 const WALL: &str = r#"Material(
@@ -50,4 +51,21 @@ fn the_light_is_remembered() {
     session.send(Message::Preview(preview::Message::Lighting(Lighting::Dusk)));
     session.press("Ctrl+Q");
     assert_eq!(session.restart().tab().setup.lighting, Lighting::Dusk);
+}
+
+#[test]
+fn a_slow_filter_stops_for_the_button_on_the_status_bar() {
+    let mut session = Session::on(GRAPH);
+    let slow = r#"Material(version: 1, output: (color: "baked"), nodes: {
+        "clouds": SolidNoise(detail: 15, distortion: 1, w: "clock", dimensions: 4), "clock": Time(),
+        "baked": Bake(color: "clouds.color", size: 1024, frames: 60) })"#;
+    session.write("test.mat.ron", slow);
+    session.until_shown("Running filters");
+    let title = session.find("Running filters").unwrap();
+    session.click(iced::Point::new(WINDOW.width - 20.0, title.center_y()));
+    session.until("the filter to stop", |session| {
+        let built = session.tab().built.iter();
+        built.flat_map(|built| &built.loaded.diagnostics).any(|said| said.message == "the filter was cancelled")
+    });
+    assert!(!session.editor.status.is_busy());
 }

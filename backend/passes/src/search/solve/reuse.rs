@@ -167,8 +167,11 @@ impl<'a> Image<'a> {
             Some((scale, bias, false)) if are_alike => (scale, bias, *is_clamped),
             _ if multiply.is_some() || add.is_some() || self.is_game_owned() => return None,
             _ => {
-                let sampled = |expr| probes.sampled(expr).into_iter().flat_map(|plane| *plane);
-                fit_line(&pairs.iter().flat_map(|&(x, y)| sampled(x).zip(sampled(y))).collect::<Vec<_>>())?
+                points.clear();
+                for (xs, ys) in pairs.iter().flat_map(|&(x, y)| probes.sampled(x).into_iter().zip(probes.sampled(y))) {
+                    points.extend(xs.iter().copied().zip(ys.iter().copied()));
+                }
+                fit_line(&points)?
             }
         };
         // `scale * x + bias` with a negative scale is `-scale * (1 - x) + (bias + scale)`.
