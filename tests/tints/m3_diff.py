@@ -8,7 +8,8 @@ REF_BYTES = 12
 # The words of a layer that hold its constant colour and its multiply, and those of a material's emissive multiplier.
 LAYER_COLOUR = {24, 28, 56, 60}
 MATERIAL_COLOUR = {48}
-LAYER_FLAGS, LAYER_CHANNEL, CONSTANT = 36, 44, 0x400
+LAYER_FLAGS, CONSTANT = 36, 0x400
+DECAL, MODULATE = 1, 0
 
 
 class Chunk(NamedTuple):
@@ -61,23 +62,36 @@ def layer_bytes(model: Model) -> int:
     return {23: 428, 24: 436, 25: 468, 26: 464}.get(version, 356)
 
 
-def shows_team(model: Model, material: bytes, layers: range) -> bool:
-    """In the diffuse layer's alpha, or by the op of the decal or an emissive layer."""
-    diffuse, ops = model.follow(material, layers[0]), [word(material, layers.stop + at) for at in (4, 8, 12)]
-    return model.is_used(diffuse) and word(diffuse, LAYER_CHANNEL) != 0 or any(op in (4, 5) for op in ops)
+def layers_of(model: Model, material: bytes, layers: range) -> list[tuple[bytes, int | None]]:
+    """Each with its op, if its slot has one."""
+    # Newer models have a gloss layer before the emissive ones.
+    emissive = 3 if len(layers) == 13 else 4
+    op_offsets = {DECAL: 4, emissive: 8, emissive + 1: 12}
+    ops = {slot: word(material, layers.stop + offset) for slot, offset in op_offsets.items()}
+    return [(model.follow(material, at), ops.get(slot)) for slot, at in enumerate(layers)]
 
 
 def material_differences(old: Model, new: Model, before: bytes, after: bytes, layers: range) -> list[str]:
-    pairs = [(old.follow(before, at), new.follow(after, at)) for at in layers]
-    if sum(old.is_used(one) for one, _ in pairs) != sum(new.is_used(other) for _, other in pairs):
-        return ["one more layer, over team colour" if shows_team(old, before, layers) else "the number of layers"]
+    found = set()
     own = {at for at in changed_words(before, after) if not layers.start <= at < layers.stop}
-    found = {"colour" if at in MATERIAL_COLOUR else f"MAT_ word {at}" for at in own}
-    for one, other in pairs:
+    olds, news = layers_of(old, before, layers), layers_of(new, after, layers)
+    if sum(old.is_used(layer) for layer, _ in olds) != sum(new.is_used(layer) for layer, _ in news):
+        # A layer may have moved on a slot to make room, so those in use are paired in their order.
+        olds, news = [one for one in olds if old.is_used(one[0])], [one for one in news if new.is_used(one[0])]
+        tints = [(layer, op) for layer, op in news if op == MODULATE and word(layer, LAYER_FLAGS) & CONSTANT]
+        if not tints or len(news) != len(olds) + 1:
+            return ["the number of layers"]
+        news.remove(tints[0])
+        found.add("a layer that holds only the tint")
+        own -= {layers.stop + offset for offset in (4, 8, 12)}
+    found |= {"colour" if at in MATERIAL_COLOUR else f"MAT_ word {at}" for at in own}
+    for (one, old_op), (other, new_op) in zip(olds, news, strict=True):
         changed = {at for at in changed_words(one[: layer_bytes(old)], other) if not 4 <= at < 4 + REF_BYTES}
         found |= {"colour" if at in LAYER_COLOUR else f"LAYR word {at}" for at in changed}
         if one and old.text(one, 4) != new.text(other, 4):
             found.add("colour")
+        if old.is_used(one) and old_op != new_op:
+            found.add("a layer's op")
     return sorted(found)
 
 

@@ -9,6 +9,10 @@ TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|"[^"\n]*"|[{}]|[^\s{}]+', re.DOTALL)
 COLOUR = re.compile(r"rgbgen (const|wave|identity)")
 OWN_IMAGES = "textures/fourpass/"
 
+TINT_STAGE = re.compile(
+    r"\{ map \$whiteimage blendfunc (filter|gl_dst_color gl_zero)( depthfunc equal)? rgbgen const \( [\d. ]+\) \}"
+)
+
 Line = tuple[str, ...]
 
 
@@ -55,11 +59,19 @@ def has_new_images(old: Line, new: Line) -> bool:
     return len(old) == len(new) and all(a == b or b.startswith(OWN_IMAGES) for a, b in zip(old, new, strict=True))
 
 
+def without_tint_stage(lines: list[Line]) -> list[list[Line]]:
+    """Each way to take out a stage that only multiplies by a constant colour."""
+    stages = [(start, lines.index(("}",), start) + 1) for start, line in enumerate(lines) if start and line == ("{",)]
+    tints = [(start, end) for start, end in stages if TINT_STAGE.fullmatch(" ".join(map(" ".join, lines[start:end])))]
+    return [lines[:start] + lines[end:] for start, end in tints]
+
+
 def differences(before: list[Line], after: list[Line]) -> list[str]:
     if before == after:
         return []
     if after.count(("{",)) != before.count(("{",)):
-        return ["the number of stages"]
+        rests = [differences(before, rest) for rest in without_tint_stage(after)]
+        return ["a stage that holds only the tint", *min(rests, key=len)] if rests else ["the number of stages"]
     old, new = ([line for line in lines if not COLOUR.match(" ".join(line))] for lines in (before, after))
     found = {"colour"}
     for _, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new, False).get_opcodes():

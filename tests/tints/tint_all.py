@@ -38,12 +38,39 @@ NODES = {
 Report = dict[str, Any]
 
 
+def first_texmap(text: str, link: str) -> re.Match[str] | None:
+    """The first one that gives its colour to `link`, and whose own tint is not wired."""
+    name = link.strip('"').removesuffix(".rgb")
+    node = re.search(rf'^        "{re.escape(name)}": (\w+)\((.*?)\),\n(?=        "|    }})', text, re.MULTILINE | re.DOTALL)
+    if node is None:
+        return None
+    if node[1].endswith("Texmap"):
+        return None if 'multiply: "' in node[2] else node
+    links = re.findall(r'\b(?:base|layer|a|b|color): ("[^"]*")', node[2])
+    return next(filter(None, (first_texmap(text, link) for link in links)), None)
+
+
+def with_tinted_texmap(text: str, texmap: re.Match[str]) -> str:
+    own = re.search(r",\s*multiply: (\([^)]*\)|[-\d.e]+)", texmap[2])
+    factors = [float(part) for part in own[1].strip("()").split(",")] if own else [1.0]
+    if len(factors) == 1:
+        factors *= 4
+    tinted = (*(factor * part for factor, part in zip(factors, TINT, strict=False)), *factors[3:])
+    others = texmap[2].replace(own[0], "") if own else texmap[2]
+    return f"{text[: texmap.start(2)]}multiply: {tinted}, {others}{text[texmap.end(2) :]}"
+
+
 def tint(material: Path, node: str) -> bool:
     """Returns whether it has a colour to tint."""
     text = material.read_text()
     colour = re.search(r'\n    output: \(\s*color: ("[^"]*"|[\d.]+|\([^)]*\))', text)
     if colour is None:
         return False
+    if node == "Texmap":
+        texmap = first_texmap(text, colour[1])
+        if texmap is not None:
+            material.write_text(with_tinted_texmap(text, texmap))
+        return texmap is not None
     text = text[: colour.start(1)] + '"my tint"' + text[colour.end(1) :]
     entry = '"my tint": ' + NODES[node].replace("COLOUR", colour[1]) + ","
     if "nodes: {" not in text:
@@ -113,7 +140,7 @@ def main() -> None:
     parser.add_argument("target", choices=FORMATS)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--game", help="where else to look for textures")
-    parser.add_argument("--node", choices=NODES, default="Multiply", help="how the tint is wired")
+    parser.add_argument("--node", choices=[*NODES, "Texmap"], default="Multiply", help="the node that holds the tint")
     parser.add_argument("--one-in", type=int, default=1, help="take a sample of the files, by a hash of their names")
     parser.add_argument("--lacking", action="store_true", help="take the materials that lack a texture instead")
     options = parser.parse_args()

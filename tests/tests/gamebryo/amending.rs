@@ -126,6 +126,27 @@ fn a_tint_reaches_keys_frames_decals_glow_and_sphere_maps_without_a_fit() {
 }
 
 #[test]
+fn a_tint_of_one_map_among_several_is_baked_into_that_map_without_a_fit() {
+    let folder = studio();
+    let nodes = r#""a": Texmap(image: "a.png"), "east": UvScroll(velocity: (0.25, 0)), "cover": Texmap(image: "mask.png", uv: "east"),
+        "sphere": UvEnvironment(lookup: SphereMap), "sky": Texmap(image: "c.png", uv: "sphere"),
+        "covered": Blend(base: "a", layer: "cover"), "out": Blend(mode: Add, base: "covered", layer: "sky"),"#;
+    folder.material("m.mat.ron", nodes, &format!(r#"output: (color: "out"), surface: ({}),"#, crate::ALL_SLOTS));
+    folder.run("export m.mat.ron --target gamebryo -o game").ok();
+    let material = &import(&folder, "game/meshes/m.nif", "in")[0];
+    let imported = folder.text(material);
+    for node in ["base", "decal0", "environment"] {
+        let start = format!(r#""{node}": Texmap("#);
+        folder.write(material, imported.replace(&start, &format!("{start}multiply: (0.9, 0.6, 0.3), ")));
+        let report =
+            folder.run(&format!("export {material} --target gamebryo --into game/meshes/m.nif -o {node}")).ok();
+        assert!(report.stdout.contains("with the edits put in"), "{node}: {}", report.stdout);
+        let error = crate::pictures_differ(&folder, [material, &format!("{node}/m.nif")], "--time 0.7 --mesh terrain");
+        assert!(error < 0.6, "{node}: {error}");
+    }
+}
+
+#[test]
 fn a_tint_goes_round_a_missing_sphere_map_and_is_refused_for_a_missing_decal() {
     let folder = studio();
     let layers = r#""a": Texmap(image: "c.png", game_path: "a.dds"), "scratches": Texmap(game_path: "scratches.dds"),

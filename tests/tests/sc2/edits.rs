@@ -232,6 +232,22 @@ fn a_tint_is_baked_into_a_layer_that_clips_or_inverts_its_texture() {
 }
 
 #[test]
+fn a_tint_in_one_layers_own_node_changes_only_that_layers_texture() {
+    let nodes = r#""a": Texmap(image: "a.png", multiply: 1.5, clamp: true, channel: Rgb, affect_alpha: true), "rim": Fresnel(),
+        "base": Multiply(a: "a", b: "rim"), "flow": UvScroll(velocity: (0.5, 0)), "b": Texmap(image: "b.png", uv: "flow"),
+        "c": Blend(mode: Add, base: "base", layer: "b", opacity: 2, clamp: false)"#;
+    let folder = studio();
+    let before = export(&folder, nodes, r#"output: (color: "c"), surface: (lighting: Unlit)"#);
+    folder.run("import out/Mat.m3 -o in").ok();
+    edit(&folder, "multiply: 1.5", "multiply: (1.5, 0.9, 0.3, 1.5)");
+    let after = patched(&folder);
+    assert_eq!(repainted(&before, &after), [DIFFUSE]);
+    assert!((0..14).all(|slot| changes(&before, &after, slot).is_empty()));
+    assert_eq!(after.0[after.material() + 284..][..48], before.0[before.material() + 284..][..48]);
+    assert_alike(&folder, GRAPH, "mod/Mat.m3#Mat");
+}
+
+#[test]
 fn a_tint_leaves_no_mark_and_stays_through_later_exports_until_it_is_taken_back() {
     let (folder, before) = crate::patching::unit();
     folder.run("import unit.m3 -o in").ok();

@@ -112,6 +112,23 @@ fn a_tint_of_one_image_leaves_the_others_alone() {
 }
 
 #[test]
+fn a_tint_of_a_node_that_two_stages_share_goes_into_both() {
+    let script = "textures/t/x { { map textures/t/b.tga } { map textures/t/c.tga blendFunc add tcMod scroll 0 1 }
+        { map textures/t/b.tga blendFunc blend } }";
+    let (folder, path) = (imported(script), r#"game_path: "textures/t/b.tga""#);
+    edit(&folder, GRAPH, path, &format!("{path}, multiply: (0.5, 1, 1)"));
+    assert_eq!(without_copies(&patched(&folder)).1, script.replace("textures/t/b.tga", "COPY"));
+}
+
+#[test]
+fn a_tint_of_frames_leaves_the_map_line_that_they_override() {
+    let script = |frames| format!("textures/t/x\n{{\n{{\nmap textures/t/c.tga\nanimMap 2 {frames}\n}}\n}}");
+    let folder = imported(&script("textures/t/a.tga textures/t/b.tga"));
+    tint(&folder, GRAPH);
+    assert_eq!(without_copies(&patched(&folder)).1, script("COPY COPY"));
+}
+
+#[test]
 fn a_tint_keeps_the_kind_of_rgb_gen_that_sets_the_brightness() {
     let cases = [("vertex", "COPY", "vertex"), ("const ( 0.5 1 1 )", "textures/t/b.tga", "const ( 0.5 0.5 0.25 )")];
     let script = |image, color| format!("textures/t/x {{ {{ map {image} alphaFunc GE128 rgbGen {color} }} }}");

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use fourpass_graph::{Document, Fields, Node, OUTPUT, Value};
+use fourpass_graph::{Document, Fields, Node, OUTPUT, Value, Vector};
 use fourpass_render::Material;
 
 use crate::look::Look;
@@ -19,6 +19,13 @@ pub struct Edits<'a> {
     imported: &'a Document,
     untouched: HashSet<&'a str>,
     image_key: fn(&str) -> String,
+}
+
+/// A node whose constant `multiply` has been edited.
+pub struct Multiplied<'a> {
+    pub node: &'a str,
+    pub before: Vector,
+    pub after: Vector,
 }
 
 impl<'a> Edits<'a> {
@@ -50,6 +57,25 @@ impl<'a> Edits<'a> {
     /// other edit. The graph is `job`'s.
     pub fn tints(&self, job: &Job, game: &dyn Game) -> Option<[[f64; 3]; 2]> {
         self.tints_before_output().or_else(|| self.measured_tints(job, game))
+    }
+
+    /// `None` if there are none, or if the picture has any other edit.
+    pub fn multiplies(&self) -> Option<Vec<Multiplied<'a>>> {
+        let multiply = |node: &Node| node.fields.get("multiply").cloned().unwrap_or(1.0.into());
+        let mut edited = Vec::new();
+        for old in self.imported.nodes() {
+            let new = self.graph.node(&old.id).filter(|new| new.kind == old.kind)?;
+            let [old_rest, new_rest] = [old, new].map(|node| node.fields.clone().with("multiply", 1.0));
+            same_fields(&old_rest, &new_rest, self.image_key).then_some(())?;
+            if !same_value(&multiply(old), &multiply(new), self.image_key) {
+                edited.push(Multiplied {
+                    node: &old.id,
+                    before: multiply(old).as_vector()?,
+                    after: multiply(new).as_vector()?,
+                });
+            }
+        }
+        Some(edited).filter(|edited| !edited.is_empty())
     }
 
     fn tints_before_output(&self) -> Option<[[f64; 3]; 2]> {

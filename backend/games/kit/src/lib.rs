@@ -32,7 +32,7 @@ pub mod textures;
 pub mod tints;
 
 pub use batch::{BatchFailure, Setback, Writer, write_batch};
-pub use edits::Edits;
+pub use edits::{Edits, Multiplied};
 pub use fields::{cutoff, tidy};
 pub use game::{Game, GameData, List};
 pub use geometry::{

@@ -89,6 +89,15 @@ impl Draft for Shader {
                 shader.stages.push(Stage { needs_equal_depth, ..filter(tint, first) });
                 ways.push(shader);
             }
+            // A last stage that brightens would clip before a tint that came after it.
+            if let [_, .., last] = &self.stages[..]
+                && !brings_color(last)
+            {
+                let mut shader = self.clone();
+                let stage = Stage { needs_equal_depth: last.needs_equal_depth, ..filter(tint, first) };
+                shader.stages.insert(self.stages.len() - 1, stage);
+                ways.push(shader);
+            }
         }
         // A lightmap takes no tint, so where its bare light shows, a stage straight after it does.
         if let [light, rest @ ..] = &self.stages[..]

@@ -10,7 +10,7 @@ use fourpass_graph::ir::TextureRef;
 use fourpass_graph::{Diagnostic, Disk, Document, Surface, compile};
 use fourpass_image::Texture;
 use fourpass_kit::look::{Distance, Look};
-use fourpass_kit::{Job, Setback, Shipment, names};
+use fourpass_kit::{Edits, Job, Multiplied, Setback, Shipment, names};
 use fourpass_passes::{Fit, FitOptions, Target};
 use fourpass_render::Material;
 use image::RgbaImage;
@@ -21,6 +21,7 @@ const MAX_CHANGES: usize = 8;
 /// The mean error, in steps of 1/255, and the share of outliers, that keeping a script's stages is worth.
 const CLOSE_MEAN: f64 = 1.0;
 const CLOSE_OUTLIERS: f64 = 0.005;
+const ROUNDING_MEAN: f64 = 1e-4;
 
 /// A script that changes can be tried on.
 pub trait Draft: Clone {
@@ -178,8 +179,16 @@ impl<'a> Bench<'a> {
             let mut ways: Vec<_> = stages.into_iter().filter_map(|stage| original.tinted(stage, tint, self)).collect();
             ways.extend(original.all_tinted(tint, self));
             // The screen clips after each stage, so tinting the stages is not quite tinting their sum.
-            let will_do = |trial: &Trial<D>| trial.distance.is_exact || (trial.is_close() && fitted.is_none());
+            // A fit is made only once the proof has refused such a way, so then not one point may be out.
+            let will_do = |trial: &Trial<D>| match fitted {
+                None => trial.distance.is_exact || trial.is_close(),
+                Some(_) => trial.distance.mean < ROUNDING_MEAN,
+            };
             return self.best(ways, will_do).map(|best| best.script);
+        }
+        let as_nodes = self.tinted_as_nodes(original).filter(|_| !current.distance.is_exact);
+        if let Some(trial) = as_nodes.and_then(|script| self.trial(script)).filter(|trial| trial.distance.is_exact) {
+            return Some(trial.script);
         }
         // A layer that has been taken out is not to be faded to nothing.
         if fitted.is_none() && !current.distance.is_exact && current.look.has_more_than(&self.wanted) {
@@ -214,6 +223,20 @@ impl<'a> Bench<'a> {
             }
         }
         images
+    }
+
+    /// With each texmap's new tint in every stage that has its image. Stages that read alike share one node.
+    fn tinted_as_nodes<D: Draft>(&self, original: &D) -> Option<D> {
+        let (imported, mut script) = (self.graph(original), original.clone());
+        for Multiplied { node, before, after } in Edits::new(&self.job.document, &imported, names::key).multiplies()? {
+            let image = names::key(imported.node(node)?.fields.get("game_path")?.as_text()?);
+            let tint =
+                [0, 1, 2].map(|part| if before.at(part) == 0.0 { 1.0 } else { after.at(part) / before.at(part) });
+            for (stage, _) in original.map_names().into_iter().enumerate().filter(|(_, map)| names::key(map) == image) {
+                script = script.tinted(stage, tint, self)?;
+            }
+        }
+        Some(script)
     }
 
     /// The tint, if the graph is nothing but `look` tinted.

@@ -127,6 +127,14 @@ impl<'a> Source<'a> {
         let mut edits = Vec::new();
         for (statement, line) in statements.iter().zip(&written).filter(|(_, line)| is_changed(line)) {
             let subject = topic(line);
+            // The `map` before an `animMap` draws nothing, and stays.
+            let is_frames = |other: &String| keyword(other) == "animmap";
+            if keyword(line) == "map"
+                && written.iter().skip_while(|&own| own != line).any(is_frames)
+                && new.iter().any(is_frames)
+            {
+                continue;
+            }
             let was = take(&mut old, |other| topic(other) == subject);
             let successor = take(&mut new, |other| topic(other) == subject).or_else(|| {
                 let is_new_topic = |other: &str| on_topic(&written, &topic(other), topic).is_empty();

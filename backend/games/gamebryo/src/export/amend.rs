@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use fourpass_graph::surface::DepthTest;
 use fourpass_graph::{Diagnostic, Document, OUTPUT, Surface};
-use fourpass_kit::{Edits, Setback};
+use fourpass_kit::{Edits, Multiplied, Setback};
 use fourpass_nodes::games::gamebryo::SECTION;
 
 use super::render_state::alpha_test;
@@ -25,16 +25,22 @@ pub fn amended(origin: &NifMaterial, textures: &mut Textures) -> Result<(NifMate
     if origin.draws.len() > 1 {
         return Err(Setback::NeedsFit);
     }
-    let [color, emissive] = edits.tints(job, &Engine(textures.target)).ok_or(Setback::NeedsFit)?;
     let surface = &job.material.surface;
     let losses = (targets::of(textures.target).check_surface)(surface).map_err(|_| Setback::NeedsFit)?;
     textures.shipment.notes.extend(losses.into_iter().map(Diagnostic::note));
 
     let mut material = origin.clone();
     restate(&mut material, &imported.surface(), surface).ok_or(Setback::NeedsFit)?;
-    let glows_apart = imported.node(OUTPUT).is_some_and(|output| output.fields.get("emissive").is_some());
-    let glow = if glows_apart { emissive } else { color };
-    Tinter { material: &mut material, textures }.tint(color, glow).ok_or(Setback::NeedsFit)?;
+    let whole_tints = edits.tints(job, &Engine(textures.target));
+    let mut tinter = Tinter { material: &mut material, textures };
+    if let Some([color, emissive]) = whole_tints {
+        let glows_apart = imported.node(OUTPUT).is_some_and(|output| output.fields.get("emissive").is_some());
+        tinter.tint(color, if glows_apart { emissive } else { color }).ok_or(Setback::NeedsFit)?;
+    } else {
+        for Multiplied { node, after, .. } in edits.multiplies().ok_or(Setback::NeedsFit)? {
+            tinter.tint_map(node, [0, 1, 2].map(|channel| after.at(channel))).ok_or(Setback::NeedsFit)?;
+        }
+    }
     let material = material.compacted()?;
     let unused = &images_of(origin) - &images_of(&material);
     Ok((material, unused))

@@ -15,6 +15,7 @@ use super::textures::{Companions, MapImage, Textures};
 use crate::companions::NORMAL_MAP;
 use crate::embedded;
 use crate::enums::{APPLY, meaning};
+use crate::import::equations::BASE_NODE;
 use crate::import::light::{Lighting, source};
 use crate::import::{file_stem, surface};
 use crate::material::{Draw, NifMaterial};
@@ -40,7 +41,7 @@ impl<'t> Tinter<'_, 't> {
         if color == NO_TINT {
             return Some(());
         }
-        self.bake_effects(color)?;
+        self.bake_effects(color, &[Effect::ENVIRONMENT, Effect::FOG])?;
         let is_in_colors = match surface::apply(self.material, self.draw()) {
             _ if self.is_openmw() => self.tint_lit_textures(color)?,
             Apply::Replace => self.tint_textures(color).map(|()| false)?,
@@ -58,6 +59,21 @@ impl<'t> Tinter<'_, 't> {
             }
         }
         Some(())
+    }
+
+    /// Tints only the texture that this node of the import reads.
+    pub fn tint_map(&mut self, node: &str, tint: Tint) -> Option<()> {
+        tint.iter().all(|part| (0.0..=1.0).contains(part)).then_some(())?;
+        let slot = match node {
+            BASE_NODE => slot::BASE,
+            "dark" => slot::DARK,
+            "detail" => slot::DETAIL,
+            "gloss" => slot::GLOSS,
+            "glow" => slot::GLOW,
+            "environment" => return self.bake_effects(tint, &[Effect::ENVIRONMENT]),
+            _ => slot::DECAL + node.strip_prefix("decal")?.parse::<usize>().ok()?,
+        };
+        self.bake_slot(slot, tint)
     }
 
     fn draw(&self) -> &Draw {
@@ -208,7 +224,7 @@ impl<'t> Tinter<'_, 't> {
     }
 
     /// Sphere maps and fog maps come after the light. OpenMW draws no other effect.
-    fn bake_effects(&mut self, tint: Tint) -> Option<()> {
+    fn bake_effects(&mut self, tint: Tint, kinds: &[u32]) -> Option<()> {
         for link in self.draw().effects.clone() {
             let effect = self.material.nif.get::<Effect>(link)?;
             let is_shown = match effect.kind {
@@ -216,7 +232,7 @@ impl<'t> Tinter<'_, 't> {
                 other => other == Effect::FOG && !self.is_openmw(),
             };
             let (map, is_reflection) = (effect.map, effect.kind == Effect::ENVIRONMENT);
-            if !is_shown || !effect.is_on || map.source == Ref::NONE {
+            if !is_shown || !kinds.contains(&effect.kind) || !effect.is_on || map.source == Ref::NONE {
                 continue;
             }
             match self.baked(map, tint, false) {

@@ -11,6 +11,7 @@ pub mod equation;
 mod imported;
 mod keys;
 mod layer_settings;
+mod layer_tints;
 pub mod material;
 mod patched;
 mod placement;

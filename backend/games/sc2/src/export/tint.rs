@@ -79,7 +79,7 @@ fn spread(
         if standard.layers.contains_key(&Emissive2) {
             shares.push(Share::of_filter(standard, Emissive2, emissive, job).ok_or(Setback::NeedsFit)?);
         } else {
-            add_filter(standard, Emissive2, OPS[2], emissive);
+            add_filter_after(standard, Emissive1, emissive)?;
         }
         shares.retain(|share| share.slot != Emissive1);
     }
@@ -145,6 +145,18 @@ fn filter_base(standard: &mut Standard, tint: Tint) -> Result<(), Setback> {
     Ok(())
 }
 
+/// Multiplies a layer that cannot take a tint by a constant one.
+pub fn add_filter_after(standard: &mut Standard, slot: LayerSlot, tint: Tint) -> Result<(), Setback> {
+    match slot {
+        Diffuse => filter_base(standard, tint),
+        Emissive1 if !standard.layers.contains_key(&Emissive2) => {
+            add_filter(standard, Emissive2, OPS[2], tint);
+            Ok(())
+        }
+        _ => Err(Setback::NeedsFit),
+    }
+}
+
 fn add_filter(standard: &mut Standard, slot: LayerSlot, op_at: usize, tint: Tint) {
     let (mut layer, peak) = (Layer::default(), tint.into_iter().fold(1.0, f64::max));
     layer.set_flag(flag::CONSTANT, true);
@@ -173,13 +185,10 @@ impl Share {
     /// Whether it can go in the layer's multiply, its constant or its texels.
     fn fits(&self, standard: &Standard, job: &Job, bakes: Bakes) -> bool {
         let layer = &standard.layers[&self.slot];
-        let (channel, image) = (layer.bytes.u32_at(layer::CHANNEL), plain_image(job, layer));
-        let has_holes = !image.and_then(|image| image.pixels()).is_some_and(is_opaque);
-        let shows_team = matches!(self.op, op::TEAM_EMISSIVE | op::TEAM_DIFFUSE)
-            || self.slot == Diffuse && channel != channel::RGB && has_holes;
-        let has_own_color = matches!(channel, channel::RGB | channel::RGBA) && !shows_team;
+        let adds_team = matches!(self.op, op::TEAM_EMISSIVE | op::TEAM_DIFFUSE);
+        let has_own_color = has_own_color(standard, self.slot, job) && !adds_team;
         let is_still = [layer::MULTIPLY, layer::ADD].iter().all(|anim| !layer.tracks.contains_key(anim));
-        let has_place = match image {
+        let has_place = match plain_image(job, layer) {
             Some(_) => is_proportional(layer) || bakes == Bakes::Adjusted && is_still,
             None => is_proportional(layer) && layer.is_constant(),
         };
@@ -199,6 +208,17 @@ impl Share {
             layer.path = add_recoloured(job, layer, &self.tint.map(|factor| tinting_table(layer, factor)), shipment)?;
         }
         Ok(())
+    }
+}
+
+/// Whether a layer gives the red, green and blue that it holds, and not one channel or the team's colour.
+pub fn has_own_color(standard: &Standard, slot: LayerSlot, job: &Job) -> bool {
+    let layer = &standard.layers[&slot];
+    let has_holes = || !plain_image(job, layer).and_then(|image| image.pixels()).is_some_and(is_opaque);
+    match layer.bytes.u32_at(layer::CHANNEL) {
+        channel::RGB => true,
+        channel::RGBA => slot != Diffuse || !has_holes(),
+        _ => false,
     }
 }
 
@@ -229,7 +249,7 @@ fn values(layer: &Layer, anim: Anim) -> impl Iterator<Item = f32> {
 }
 
 /// Multiplies the first components of a field, and of its keys.
-fn scale(layer: &mut Layer, anim: Anim, factors: &[f64]) {
+pub fn scale(layer: &mut Layer, anim: Anim, factors: &[f64]) {
     let (mut value, mut track) = (anim.value(&layer.bytes), layer.tracks.get(&anim).cloned());
     let keys = track.iter_mut().flat_map(|track| &mut track.keys).map(|key| &mut key.1);
     for numbers in keys.chain([&mut value]) {
