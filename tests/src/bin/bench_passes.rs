@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use fourpass_kit::ExportOptions;
-use fourpass_passes::FitOptions;
+use fourpass_passes::{FitOptions, prove_written};
 use fourpass_tests::{Folder, median_ms};
 use fourpass_workshop::{ExportSettings, Loader, game, plan_export};
 
@@ -65,12 +65,23 @@ fn main() {
         planned("The same, with all samples different", nodes, 4, false);
     }
     planned("A refusal and its cure, six motions", 50, 6, true);
-    row("Fit, write in memory, read back and prove", 50, &|target| {
+    let export = |target: &str| {
         let game = game(target).expect("a target");
         let settings = ExportSettings { game, fit: FitOptions::default(), options: ExportOptions::nowhere() };
+        let exported = plan_export(&loader, vec![document.clone()], &settings, &|_, _| true).materials.swap_remove(0);
+        assert!(exported.is_ok());
+        exported
+    };
+    row("Fit and whole proof: of the stack, and of the written files", 50, &|target| {
+        let (game, exported, options) = (game(target).expect("a target"), export(target), FitOptions::default());
+        let (graph, drawn) = exported.graph.zip(exported.drawn).expect("it was read back");
         median_ms(5, |_| {
-            assert!(plan_export(&loader, vec![document.clone()], &settings, &|_, _| true).materials[0].is_ok());
+            let fit = game.fit(&graph, "textures/a", &options).expect("it fits");
+            assert!(prove_written(&graph, Some(&fit), &drawn, game.target(), &options).refusal.is_none());
         })
+    });
+    row("The same, with compressing the textures, writing and reading back", 50, &|target| {
+        median_ms(5, |_| _ = export(target))
     });
     for (label, nodes) in [("The whole `export` process, four images", 12), ("The same, with four bakes", 50)] {
         let (text, output) = layers(nodes, 4, true);

@@ -11,7 +11,7 @@ use std::hint::black_box;
 use fourpass_gpu::{Device, Renderer};
 use fourpass_graph::{Document, Value, compile};
 use fourpass_render::{Scene, Shape, cpu};
-use fourpass_shader::Shader;
+use fourpass_shader::{Language, Shader, Stage};
 use fourpass_tests::cost::{Cost, is_chosen};
 use fourpass_tests::workloads::{self, Chain};
 use fourpass_tests::{Folder, difference, median_ms};
@@ -86,6 +86,24 @@ impl Bench {
             let ms = median_ms(21, |run| _ = self.folder.run(&format!("shader chain.mat.ron -o {run}.{ending}")).ok());
             row(&format!("Whole process, 1000 nodes, `.{ending}`"), ms, plain.time(1000, "warm_median"), Some(14.0));
         }
+        self.parts_of_shader_text();
+    }
+
+    /// What the whole process cannot do without.
+    fn parts_of_shader_text(&self) {
+        let document = self.chain(1000, Chain::Plain);
+        let (compiled, text) = (compile(&document, &self.loader), document.to_text());
+        let shader = Shader::new(&compiled.program, &compiled.surface);
+        row(
+            "Of that, starting and ending the process",
+            median_ms(21, |_| _ = self.folder.run("--version").ok()),
+            None,
+            None,
+        );
+        let read = |_| _ = black_box(Document::parse(&text, None, document.library));
+        row("Reading the file, with `ron`", median_ms(21, read), None, None);
+        let check = |_| _ = black_box(shader.file(Language::Wgsl, Stage::Fragment));
+        row("Checking the text, with naga", median_ms(21, check), None, None);
     }
 
     /// From an edit of the document to the pixels of the next frame.
@@ -98,35 +116,45 @@ impl Bench {
             (Chain::AllDifferent, Shape::Torus, 700),
         ];
         for ((chain, shape, size), nodes) in scenes.into_iter().flat_map(|scene| [(scene, 20), (scene, 200)]) {
-            let [rewire, value] = self.time_edits(self.chain(nodes, chain), nodes / 5 - 1, &Scene::of(shape), size);
+            let [rewire, value, early_value, turned] =
+                self.time_edits(self.chain(nodes, chain), nodes / 5 - 1, Scene::of(shape), size);
             let what = format!("{nodes} nodes, {chain}, {size} px {}", shape.to_string().to_lowercase());
             let target = |ratio| (chain == Chain::Plain).then_some(ratio);
             let peer = |edit| eevee.time(nodes, edit).filter(|_| shape == Shape::Quad);
             row(&format!("Rewire, {what}"), rewire, peer("link_edit"), target(25.0));
             let is_hardest = chain == Chain::AllDifferent && nodes == 200;
             row(&format!("Value, {what}"), value, peer("value_edit"), target(5.0).or(is_hardest.then_some(15.0)));
+            if is_hardest {
+                row("The same, in the first block", early_value, peer("value_edit"), None);
+                row("The same, with nothing kept from the last frame", turned, peer("value_edit"), None);
+            }
         }
     }
 
-    /// A rewire and a change of value, both in block `last`.
-    fn time_edits(&self, mut document: Document, last: usize, scene: &Scene, size: u32) -> [f64; 2] {
+    /// A rewire and a change of value, both in block `last`; a change in the first block; and one while the camera moves.
+    fn time_edits(&self, mut document: Document, last: usize, mut scene: Scene, size: u32) -> [f64; 4] {
         let mut renderer = Renderer::new(Device::Auto).expect("the CPU is always there");
-        let mut frame = |document: &Document| {
+        let mut frame = |document: &Document, scene: &Scene| {
             let material = self.loader.load(document).material().expect("the chain is sound");
             renderer.render(&material, scene, size, size).expect("the size is allowed")
         };
-        let mut shown = frame(&document);
-        let mut time = |node: String, field, value: &dyn Fn(usize) -> Value| {
+        let mut shown = frame(&document, &scene);
+        let mut time = |block: usize, (node, field): (&str, &str), value: &dyn Fn(usize) -> Value, yaw: f64| {
             median_ms(15, |run| {
-                document.set(&node, field, value(run)).expect("the node is there");
-                let next = frame(&document);
-                assert!(*next != *shown, "the edit did not show");
+                document.set(&format!("{node}{block}"), field, value(run)).expect("the node is there");
+                scene.camera.orbit(yaw, 0.0);
+                let next = frame(&document, &scene);
+                // Each block halves what the earlier ones gave, so a change in the first is too slight to show.
+                assert!(block < last || *next != *shown, "the edit did not show");
                 shown = next;
             })
         };
+        let opacity = |run| (0.1 + 0.05 * run as f64).into();
         [
-            time(format!("m{last}"), "a", &|run| format!("s{}.rgb", last - 1 - run % 3).into()),
-            time(format!("x{last}"), "t", &|run| (0.1 + 0.05 * run as f64).into()),
+            time(last, ("m", "a"), &|run| format!("s{}.rgb", last - 1 - run % 3).into(), 0.0),
+            time(last, ("x", "t"), &opacity, 0.0),
+            time(0, ("x", "t"), &opacity, 0.0),
+            time(last, ("x", "t"), &opacity, 1e-6),
         ]
     }
 
@@ -139,10 +167,16 @@ impl Bench {
         let ms = median_ms(11, |run| _ = self.folder.run(&arguments(run)).ok());
         row("Whole process, against MaterialX", ms, materialx.whole_process(), Some(22.0));
         row("Whole process, against Cycles", ms, cycles.whole_process(), None);
+        let load = |_| _ = self.folder.run("check layered.mat.ron").ok();
+        row("Of that, starting and decoding the PNGs, on both cores", median_ms(11, load), None, None);
+        let baked = self.folder.picture("baked0.png");
+        let copy = |top: usize, rows: &mut [u8]| rows.copy_from_slice(&baked.as_raw()[top * 4 * 2048..][..rows.len()]);
+        let encode = |_| _ = black_box(fourpass_image::png_file_by_rows([2048; 2], &copy));
+        row("Encoding the PNG, which is one stream", median_ms(11, encode), None, None);
 
         let memory = Cost::of(&self.folder, &arguments(0)).megabytes;
         let file = std::fs::metadata(self.folder.path("baked0.png")).expect("it was baked").len() as f64 / 1e6;
-        let (_, error) = difference(&self.folder.picture("baked0.png"), &by_hand::layered(&self.images(), 2048));
+        let (_, error) = difference(&baked, &by_hand::layered(&self.images(), 2048));
         let as_small = materialx.megabytes().map(|peer| verdict(&format!("MaterialX's {peer:.1} MB"), file <= peer));
         println!("\n| That bake | Fourpass | Target |\n|---|--:|---|");
         println!("| File | {file:.1} MB | {} |", as_small.unwrap_or_default());

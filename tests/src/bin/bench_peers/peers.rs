@@ -26,6 +26,9 @@ impl Peers {
         let Some(python) = &self.python else { return Report::default() };
         let mut command = Command::new("xvfb-run");
         command.arg("-a").arg(python).arg(shared(&format!("tools/peer-{peer}"))).arg(mode).arg(folder.path(""));
+        if peer == "blender" {
+            command.arg("--blender").arg(python.with_file_name("../blender/bin/blender"));
+        }
         Report(Run::of(command.args(options.split_whitespace())).ok().json())
     }
 
