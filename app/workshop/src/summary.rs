@@ -99,9 +99,10 @@ impl Exported {
         let steps = |error: Mismatch| format!("mean {:.2}, max {:.0}", error.mean, error.max);
         let mut line = match &self.fit {
             Some(fit) => format!(
-                "{} of {} passes, {} KiB of textures",
+                "{} of {} passes{}, {} KiB of textures",
                 fit.passes,
                 fit.max_passes,
+                if fit.has_light_pass() { " + light" } else { "" },
                 fit.texture_bytes.div_ceil(1024)
             ),
             None if self.is_amended => "written as it was imported, with the edits put in".into(),
@@ -109,7 +110,15 @@ impl Exported {
         };
         line.extend(self.error.map(|error| format!("; error {} of 255", steps(error))));
         let in_game = self.game_error.filter(|it| self.error.is_some_and(|error| it.mean > error.mean + 0.05));
-        line.extend(in_game.map(|error| format!(" ({} with the game's compression and tables)", steps(error))));
+        if let Some(error) = in_game {
+            let is_of_renderer = self.fit.as_ref().is_some_and(|fit| fit.renderer_error.max >= error.max);
+            let cause = if is_of_renderer {
+                "in one of the game's renderers"
+            } else {
+                "with the game's compression and tables"
+            };
+            line += &format!(" ({} {cause})", steps(error));
+        }
         line
     }
 

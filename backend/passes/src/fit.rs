@@ -39,6 +39,11 @@ pub struct Fit {
 }
 
 impl Fit {
+    /// Whether it has a pass for the scene's light, which [`Self::passes`] leaves out.
+    pub fn has_light_pass(&self) -> bool {
+        self.stack.passes.len() == self.passes + 1
+    }
+
     /// What the game draws with only these passes of the stack. A range that starts late is drawn on its own.
     pub fn material(&self, passes: std::ops::Range<usize>) -> Material {
         self.stack.material(self.target, passes)

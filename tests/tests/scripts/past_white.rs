@@ -33,6 +33,17 @@ fn a_clip_that_opengl2_lacks_is_in_the_stated_error() {
     let wanted = (255.0 - 200.0) / 2.0;
     let stated = run.json()["materials"][0]["game_error"]["mean"].as_f64().unwrap();
     assert!((stated - wanted).abs() < 4.0, "{stated}, not {wanted}");
+    assert_has(&folder.run("check m.mat.ron --target quake3").ok().stdout, &["in one of the game's renderers"]);
+}
+
+#[test]
+fn the_count_of_passes_says_when_the_light_takes_one_more() {
+    let folder = studio();
+    for (lighting, count) in [("Scene", "1 of 8 passes + light,"), ("Unlit", "1 of 8 passes,")] {
+        let rest = format!(r#"output: (color: "a.rgb"), surface: (lighting: {lighting})"#);
+        folder.material("m.mat.ron", r#""a": Texmap(image: "textures/t/a.tga"),"#, &rest);
+        assert_has(&folder.run("check m.mat.ron --target quake3").ok().stdout, &[count]);
+    }
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub fn meter<'a>(tab: &'a Tab, game: &dyn Game, spare: f32) -> Element<'a, Messa
     };
     let used = reading.passes.unwrap_or_default();
     // The pass that applies the scene's light is not counted, but it does take a place.
-    let is_lit = reading.fit.as_ref().is_some_and(|fit| fit.stack.passes.len() == used + 1);
+    let is_lit = reading.fit.as_ref().is_some_and(|fit| fit.has_light_pass());
     let count = used.max(most).min(MOST_PIPS);
     let pips = move |painter: &mut Painter, bounds: Rectangle| {
         for pip in 0..count {
