@@ -35,6 +35,7 @@ use rustc_hash::FxHashSet;
 
 use cache::Cache;
 use inputs::Inputs;
+pub use palette::ColorTable;
 
 /// The most texels that the filters of one material may make, frames included.
 pub const MAX_TEXELS: u64 = 128 << 20;

@@ -18,7 +18,7 @@ const RUN_UP: isize = 16;
 
 pub fn reduce(picture: &RgbaImage, colors: &Colors, dither: Dither, amount: f32) -> RgbaImage {
     let mut palette = match colors {
-        Colors::Chosen(count) => choose(picture, *count),
+        Colors::Chosen(count) => choose(texels(picture), *count),
         Colors::Given(given) => given.iter().map(|color| Vec3::from(color.map(|it| it as f32 * 255.0))).collect(),
     };
     palette.iter_mut().for_each(|color| *color = clamped(color.round()));
@@ -37,6 +37,31 @@ pub fn reduce(picture: &RgbaImage, colors: &Colors, dither: Dither, amount: f32)
             *texel = recolored(own, palette.colors[index]);
         }
     })
+}
+
+/// The palette of a file that stores indices.
+pub struct ColorTable(Palette);
+
+impl ColorTable {
+    /// At most `count` entries for texels of these `colors`: the colours themselves, if they are so few.
+    pub fn choose(colors: Vec<[u8; 3]>, count: usize) -> Self {
+        let texels: Vec<Texel> = colors.into_iter().map(|[red, green, blue]| [red, green, blue, 255]).collect();
+        let mut distinct = texels.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        Self(Palette::new(match distinct.len() <= count {
+            true => distinct.iter().map(color_of).collect(),
+            false => choose(&texels, count).into_iter().map(Vec3::round).collect(),
+        }))
+    }
+
+    pub fn colors(&self) -> impl Iterator<Item = [u8; 3]> {
+        self.0.colors.iter().map(|color| color.to_array().map(byte))
+    }
+
+    pub fn nearest(&self, color: [u8; 3]) -> usize {
+        self.0.nearest(Vec3::from(color.map(f32::from)))
+    }
 }
 
 /// Sixteen entries of the palette whose mean is near `color`, darkest first. Each makes up for those before it.
@@ -82,8 +107,8 @@ struct Share {
 }
 
 /// Splits the most varied group of colours in two until there are `count` groups, and then refines their means.
-fn choose(picture: &RgbaImage, count: usize) -> Vec<Vec3> {
-    let shares = histogram(picture);
+fn choose(texels: &[Texel], count: usize) -> Vec<Vec3> {
+    let shares = histogram(texels);
     let mut groups = vec![(spread(&shares), shares.clone())];
     while groups.len() < count {
         groups.sort_by(|(a, _), (b, _)| a.max_element().total_cmp(&b.max_element()));
@@ -109,12 +134,12 @@ fn choose(picture: &RgbaImage, count: usize) -> Vec<Vec3> {
 }
 
 /// Of the texels that show; or of all, if none does. It is never empty.
-fn histogram(picture: &RgbaImage) -> Vec<Share> {
+fn histogram(texels: &[Texel]) -> Vec<Share> {
     let bits = 8 - IGNORED_BITS;
-    let any_shows = texels(picture).iter().any(|texel| texel[3] > 0);
+    let any_shows = texels.iter().any(|texel| texel[3] > 0);
     // The sums of red, green and blue, and the count.
     let mut bins = vec![[0_u32; 4]; 1 << (3 * bits)];
-    for &[red, green, blue, _] in texels(picture).iter().filter(|texel| texel[3] > 0 || !any_shows) {
+    for &[red, green, blue, _] in texels.iter().filter(|texel| texel[3] > 0 || !any_shows) {
         let index =
             [red, green, blue].iter().fold(0, |index, level| index << bits | usize::from(level >> IGNORED_BITS));
         bins[index].iter_mut().zip([red, green, blue, 1]).for_each(|(sum, part)| *sum += u32::from(part));

@@ -213,13 +213,13 @@ fn into_keeps_the_alpha_that_the_old_header_still_reads() {
 }
 
 #[test]
-fn into_tells_of_a_new_size_or_version() {
+fn into_tells_of_a_new_size() {
     let folder = Folder::default();
     folder.image("large.png", 64, |x, y| [x as u8, y as u8, 0, 255]);
     folder.material("wall.mat.ron", r#""it": Texmap(image: "large.png")"#, r#"output: (color: "it")"#);
     let paletted = Dtx { version: -2, top: vec![0; 256], palette: vec![[0; 4]; 256], ..ramp() };
     // The old texture is 16 px at editor scale 1.
-    for (old, expected) in [(ramp(), "editor_scale: 3"), (paletted, "is version -2")] {
+    for (old, expected) in [(ramp(), "editor_scale: 3"), (paletted, "texture_size: 16")] {
         folder.write("wall.dtx", old.bytes());
         let said = folder.run("export wall.mat.ron --target lithtech -o out --into wall.dtx").ok().stderr;
         assert!(said.contains(expected), "{said}");

@@ -7,6 +7,7 @@ mod draw_key;
 mod export;
 mod images;
 mod keys;
+mod paletted;
 
 use fourpass_tests::Folder;
 use fourpass_tests::dtx::Dtx;

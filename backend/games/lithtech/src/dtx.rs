@@ -1,4 +1,4 @@
-//! LithTech DTX textures: versions -2, -3 and -5 are read, and -5 is written.
+//! LithTech DTX textures: versions -2 and -3, which are paletted, and -5.
 
 use std::path::Path;
 
@@ -16,13 +16,13 @@ pub const MAX_COMMAND_BYTES: usize = 127;
 /// Alpha marks glow. In paletted versions, index 255 does.
 pub const FULL_BRIGHT: u32 = 0x1;
 /// In paletted versions, planes of 4-bit alpha follow the indices.
-const ALPHA_PLANES: u32 = 0x2;
+pub const ALPHA_PLANES: u32 = 0x2;
 pub const SECTIONS_COUNTED: u32 = 0x8;
 /// Four bits of alpha are kept on 16-bit cards, which hints that alpha matters.
 pub const PREFER_4444: u32 = 0x80;
 pub const CUBE_MAP: u32 = 0x400;
 
-const WRITTEN_LEVELS: usize = 4;
+pub const WRITTEN_LEVELS: usize = 4;
 const SECTION_HEADER_BYTES: usize = 32;
 const PALETTE_BYTES: usize = 1024;
 const CUBE_SECTION: &[u8] = b"CUBEMAPDATA";
@@ -174,7 +174,7 @@ impl Header {
             .ok_or_else(|| damaged(format_args!("its {} section is missing or short", kind.escape_ascii())))
     }
 
-    /// The sections of a version -5 file that do not hold pixels.
+    /// The sections that do not hold pixels.
     pub fn other_sections<'a>(&self, file: &'a [u8]) -> Vec<&'a [u8]> {
         let is_pixels = |kind| kind == CUBE_SECTION || kind == b"PALLETE32";
         self.split_sections(file).filter(|&(kind, _)| !is_pixels(kind)).map(|(_, section)| section).collect()
@@ -185,6 +185,18 @@ impl Header {
         let (mut header, mut bytes) = (Self { version: -5, ..self.clone() }, Vec::new());
         header.flags |= SECTIONS_COUNTED;
         header.transfer(&mut Stream::Writing(&mut bytes)).expect("version -5 can be written");
+        bytes
+    }
+
+    /// All that comes before the palette of `old`, a file of its version, with the fields that we know replaced.
+    pub fn over_paletted(mut self, old: &[u8]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.transfer(&mut Stream::Writing(&mut bytes)).expect("that version has been read");
+        // Version -3 has the software renderer's two bytes in the middle of what we know.
+        if let Some(software) = bytes.get_mut(26..28) {
+            software.copy_from_slice(&old[26..28]);
+        }
+        bytes.extend(&old[bytes.len()..self.pixels_start() - PALETTE_BYTES]);
         bytes
     }
 }

@@ -13,7 +13,7 @@ pub fn from_header(header: &Header, alpha: Alpha, drawn: Option<&str>) -> Fields
     let detail = commands.argument(DETAIL).map(|path| path.replace('\\', "/"));
     let shown = [Some(DETAIL), drawn, matches!(alpha, Alpha::Cutout(_)).then_some(ALPHA_REF)];
     shown.into_iter().flatten().for_each(|name| commands.remove(name));
-    // The other flags of the paletted versions mean something else in the version that we write.
+    // The other flags of the paletted versions mean something else in version -5, and stay in the old file's header.
     let kept = if header.version == -5 { !(SECTIONS_COUNTED | CUBE_MAP) } else { 0 };
     let flags = header.flags & kept & if alpha == Alpha::Glow { !FULL_BRIGHT } else { !0 };
     let mut fields = Fields::new()

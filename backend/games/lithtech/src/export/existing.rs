@@ -28,16 +28,20 @@ impl Existing {
         Ok(Self { header, bytes })
     }
 
-    /// The file of an image, if it is in the version that we write.
+    /// The file of an image, if that is a DTX.
     pub fn of(image: &ImageRef) -> Option<Self> {
-        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok().filter(|file| file.header.version == -5)
+        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok()
     }
 
-    /// A file of the graph that has these pixels already, and whose alpha the decoder has not filled in.
+    pub fn is_paletted(&self) -> bool {
+        self.header.version != -5
+    }
+
+    /// A version -5 file of the graph that has these pixels already, and whose alpha the decoder has not filled in.
     pub fn with_pixels(job: &Job, wanted: &RgbaImage, alpha: Alpha) -> Option<Self> {
         let has_them = |image| looks_alike(image, wanted, alpha) && (alpha == Alpha::Meaningless || !is_opaque(image));
         let mut images = job.images().into_iter().filter(|image| image.pixels().is_some_and(has_them));
-        images.find_map(|image| Self::of(image.reference))
+        images.find_map(|image| Self::of(image.reference).filter(|file| !file.is_paletted()))
     }
 
     /// Its stored pixels and sections, under the settings of `header`.

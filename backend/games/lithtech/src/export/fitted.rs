@@ -12,6 +12,7 @@ use image::RgbaImage;
 use super::Lowered;
 use super::compose::Composed;
 use super::existing::Existing;
+use super::paletted;
 use crate::command::{ALPHA_REF, Commands, DETAIL, ENVIRONMENT, MASKED_ENVIRONMENT, MIP_BIAS};
 use crate::detail::{self, Detail};
 use crate::dtx::{self, FULL_BRIGHT, Header, MAX_COMMAND_BYTES};
@@ -165,10 +166,23 @@ impl<'a> Lowering<'a> {
     }
 
     fn texture(&mut self, header: Header, composed: Composed) -> Result<Vec<u8>, Diagnostic> {
-        let Composed { mut pixels, mut alpha, .. } = composed;
-        self.warn_of_changes(&pixels, alpha, &header);
+        self.warn_of_changes(&composed.pixels, composed.alpha, &header);
         let source = self.source();
-        let old = self.into.or(source.as_ref());
+        let is_imported = Origin::record_from(target::TARGET.name, &self.job.document).is_some();
+        let stood_for = self.into.or(source.as_ref().filter(|_| is_imported));
+        if let Some(old) = stood_for.filter(|old| old.is_paletted())
+            && self.stays_paletted(old, &composed, &header)?
+        {
+            let Composed { mut pixels, mut alpha, .. } = composed;
+            // This key overrules the opacity, which other keys may need.
+            if alpha == Alpha::Meaningless && self.output.key.is_blended() && old.header.has_alpha_planes() {
+                old.lend_alpha(&mut pixels)?;
+                alpha = Alpha::Opacity;
+            }
+            return Ok(paletted::file(old, header, &pixels, alpha));
+        }
+        let Composed { mut pixels, mut alpha, .. } = composed;
+        let old = self.into.or(source.as_ref()).filter(|old| !old.is_paletted());
         // The header may keep a meaning for alpha that the graph says nothing of, such as the mask of a reflection.
         if alpha == Alpha::Meaningless {
             alpha = Alpha::stated_by(&header);
@@ -181,7 +195,6 @@ impl<'a> Lowering<'a> {
             return Ok(unchanged.with_settings(header));
         }
         // Other keys on an imported texture may have a use for the alpha that this one ignores.
-        let is_imported = Origin::record_from(target::TARGET.name, &self.job.document).is_some();
         let keeps_alpha = alpha == Alpha::Meaningless && is_imported;
         if let Some(old) = old.filter(|_| keeps_alpha) {
             old.lend_alpha(&mut pixels)?;
@@ -199,6 +212,18 @@ impl<'a> Lowering<'a> {
         Ok(dtx::file(Header { format, ..header }, &[pixels], usage, is_fine, &sections))
     }
 
+    /// The game of `old` loads no other version, so a file that replaces it must. A mere import may be meant for a later game.
+    fn stays_paletted(&mut self, old: &Existing, composed: &Composed, header: &Header) -> Result<bool, Diagnostic> {
+        let Some(lacked) = paletted::lacked(composed, header) else { return Ok(true) };
+        let cause = format!("its DTX is of version {}, which cannot hold {lacked}", old.header.version);
+        if self.into.is_some() {
+            return Err(Diagnostic::error(cause));
+        }
+        let help = "version -5 is written, which only No One Lives Forever and later games load";
+        self.output.notes.push(Diagnostic::warning(cause).with_help(help));
+        Ok(false)
+    }
+
     /// What the game will do that the preview does not show.
     fn warn_of_changes(&mut self, pixels: &RgbaImage, alpha: Alpha, header: &Header) {
         let notes = &mut self.output.notes;
@@ -206,17 +231,16 @@ impl<'a> Lowering<'a> {
             notes.push(Diagnostic::note("the game will light it: alpha is in use, so it cannot mark full bright"));
         }
         let Some(Existing { header: old, .. }) = self.into else { return };
-        if old.version != -5 {
-            let cause = format!("the file that it replaces is version {}, and only version -5 is written", old.version);
-            notes.push(Diagnostic::warning(cause).with_help("convert it back before that game loads it"));
-        }
         let doublings = (pixels.width() / old.width).checked_ilog2().unwrap_or(0);
-        if old.version == -5 && doublings > 0 && header.editor_scale == old.editor_scale {
+        if doublings > 0 && header.editor_scale == old.editor_scale {
             let cause =
                 format!("it grows from {} to {} px wide, and walls are mapped by the texel", old.width, pixels.width());
-            let scale = u32::from(old.editor_scale) + doublings;
-            let help = format!("`surface: (lithtech: (editor_scale: {scale}))` keeps its size on them");
-            notes.push(Diagnostic::note(cause).with_help(help));
+            let setting = match old.version {
+                -5 => format!("lithtech: (editor_scale: {})", u32::from(old.editor_scale) + doublings),
+                _ => format!("texture_size: {}", old.width.max(old.height)),
+            };
+            notes
+                .push(Diagnostic::note(cause).with_help(format_args!("`surface: ({setting})` keeps its size on them")));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod compose;
 mod existing;
 mod fitted;
+mod paletted;
 mod read_back;
 mod skins;
 
