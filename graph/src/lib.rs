@@ -35,7 +35,9 @@ mod vector;
 
 pub use build::{Build, Built, Fault, componentwise};
 pub use choice::Choice;
-pub use compile::{Compiled, Disk, Files, MAX_NESTING, MAX_NODES, MAX_OPERATIONS, NodePorts, ParameterHint, compile};
+pub use compile::{
+    Compiled, Disk, Files, MAX_NESTING, MAX_NODES, MAX_OPERATIONS, NodePorts, ParameterHint, compile, parameter_field,
+};
 pub use definition::{Body, Fallback, Field, Kind, NodeDef, PathKind, Port, PortType};
 pub use diagnostic::{Diagnostic, Severity, nearest};
 pub use document::{Document, EditError, Node, OUTPUT};

@@ -21,11 +21,9 @@ choices! {
 pub const NODES: &[NodeDef] = &[NodeDef {
     name: "Blend",
     category: "Colour",
-    help: "Lays `layer` over `base`: `mix(base, f, layer.a * opacity)`. By mode, `f` is: `Alpha` layer; `Add` base + \
-           layer; `Subtract` base - layer; `Modulate` base * layer; `Modulate2x` twice that; `AddSigned` base + layer \
-           - 0.5; `Brighten` 2 * base; and from `Screen` on as in a paint program. These four mix by `opacity` alone: \
-           `Opaque` layer; `ModulateAlpha` base * layer.a; `Premultiplied` layer + base * (1 - layer.a); `Factors` \
-           layer * source_factor + base * destination_factor. `kept` is 1 where the layer passes `alpha_test`.",
+    help: "Lays `layer` over `base`, as a paint program does. `Alpha` covers the base, `Add` brightens it, and `Modulate` \
+           multiplies, which darkens it. Mid grey changes nothing under `Modulate2x`, `AddSigned` and `Overlay`, so they \
+           suit fine detail. `kept` is 1 where the layer passes `alpha_test`.",
     aliases: &[
         "mix rgb",
         "mix color",
@@ -42,7 +40,14 @@ pub const NODES: &[NodeDef] = &[NodeDef {
         "blendfunc (mode: Factors)",
     ],
     fields: &[
-        Field::choice::<BlendMode>("mode", "How the two colours combine."),
+        Field::choice::<BlendMode>(
+            "mode",
+            "How the two colours combine. The result is `mix(base, f, layer.a * opacity)`, where `f` is: `Alpha` layer; \
+             `Add` base + layer; `Subtract` base - layer; `Modulate` base * layer; `Modulate2x` twice that; `AddSigned` \
+             base + layer - 0.5; `Brighten` 2 * base; and from `Screen` on as in a paint program. These four mix by \
+             `opacity` alone: `Opaque` layer; `ModulateAlpha` base * layer.a; `Premultiplied` layer + base * (1 - \
+             layer.a); `Factors` layer * source_factor + base * destination_factor.",
+        ),
         color("base", 0.0, "What lies below."),
         color("layer", 1.0, "What is laid on top."),
         Field::number("opacity", 1.0, "How strongly the layer shows. Link a mask here.").slider(0.0, 1.0),

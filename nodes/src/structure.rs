@@ -8,8 +8,8 @@ pub const NODES: &[NodeDef] = &[
     NodeDef {
         name: "Parameter",
         category: "Structure",
-        help: "A value named by the node's id. `--set id=value` overrides it, shaders keep it as a uniform, \
-               and it is an input when this file is used as a subgraph.",
+        help: "A value with a name. When this material is used as a subgraph, it is one of that node's inputs, under the \
+               name that you give it here.",
         aliases: &[
             "group input",
             "function input",

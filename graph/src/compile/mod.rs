@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Builder, Output, Program, Recipe, Val};
 use crate::{Diagnostic, Document, Library, OUTPUT, Surface, Vector};
+pub use subgraph::parameter_field;
 
 /// The most nodes in a material, counting each use of a subgraph in full.
 pub const MAX_NODES: usize = 250_000;

@@ -134,7 +134,9 @@ impl<'a> Scope<'_, 'a> {
         let Kind::Port(ty, fallback) = field.kind else { return Ok(None) };
         let ir = self.context.ir;
         let is_parameter = matches!(definition.body, Body::Parameter);
-        if let Some(&argument) = self.arguments.filter(|_| is_parameter).and_then(|given| given.get(&*node.id)) {
+        if let Some(&argument) =
+            self.arguments.filter(|_| is_parameter).and_then(|given| given.get(&super::parameter_field(&node.id)))
+        {
             return Ok(Some(argument));
         }
         let name = (is_parameter && self.arguments.is_none()).then(|| node.id.clone());

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use unicode_ident::{is_xid_continue, is_xid_start};
+
 use super::scope::{self, Arguments, Scope};
 use super::{Context, MAX_NESTING, NodePorts, ParameterHint};
 use crate::{Body, Diagnostic, Document, Node, OUTPUT, PortType, Settings, Value, Vector, is_builtin};
@@ -86,6 +88,12 @@ fn open(context: &mut Context, user: &Document, file: &str) -> Result<(PathBuf, 
     Ok((written, inner))
 }
 
+/// The field of a subgraph's node that sets the parameter `id`. An id is any text, but a field's name is a word of RON.
+pub fn parameter_field(id: &str) -> String {
+    let word: String = id.chars().map(|letter| if is_xid_continue(letter) { letter } else { '_' }).collect();
+    if word.starts_with(|first| first == '_' || is_xid_start(first)) { word } else { format!("_{word}") }
+}
+
 fn parameters(document: &Document) -> Vec<((String, Vector), ParameterHint)> {
     let declared = document.nodes().filter_map(|node| {
         let definition = node.definition.filter(|it| matches!(it.body, Body::Parameter))?;
@@ -97,7 +105,7 @@ fn parameters(document: &Document) -> Vec<((String, Vector), ParameterHint)> {
             help: node.fields.get("help").and_then(Value::as_text).unwrap_or_default().to_owned(),
             is_linked: node.links().next().is_some(),
         };
-        Some(((node.id.to_string(), given.or_else(default)?), hint))
+        Some(((parameter_field(&node.id), given.or_else(default)?), hint))
     });
     declared.collect()
 }
@@ -106,7 +114,8 @@ fn arguments<'a>(scope: &mut Scope<'_, 'a>, node: &Node, parameters: &[(String, 
     let given = node.fields.iter().filter(|&(name, _)| name != "file" && name != Node::MUTED);
     let arguments: Vec<_> = given
         .map(|(name, value)| {
-            let Some((_, default)) = parameters.iter().find(|(parameter, _)| parameter == name) else {
+            let field = parameter_field(name);
+            let Some((_, default)) = parameters.iter().find(|(parameter, _)| *parameter == field) else {
                 let error = Diagnostic::error(format_args!("the subgraph has no parameter `{name}`")).on_field(name);
                 scope.errors.push(error.suggesting(name, parameters.iter().map(|(known, _)| known.as_str())));
                 return None;
@@ -123,7 +132,7 @@ fn arguments<'a>(scope: &mut Scope<'_, 'a>, node: &Node, parameters: &[(String, 
                     return None;
                 }
             };
-            Some((name.to_owned(), value))
+            Some((field, value))
         })
         .collect();
     arguments.into_iter().collect()

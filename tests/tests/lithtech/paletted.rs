@@ -1,4 +1,4 @@
-//! Shogo, Blood 2 and KISS Psycho Circus load only their own version, so an edited texture stays in it.
+//! Shogo, Blood 2 and KISS Psycho Circus load only their own version, so a texture that is replaced stays in it.
 
 use fourpass_tests::Folder;
 use fourpass_tests::dtx::Dtx;
@@ -38,18 +38,16 @@ fn a_tint_changes_only_the_colours() {
         let text = folder.text("in/wall.mat.ron");
         assert_eq!(text.matches("Texmap(").count(), 1, "{text}");
         folder.write("in/wall.mat.ron", text.replace("Texmap(", "Texmap(multiply: (0.5, 0.5, 0.5, 1), "));
-        for (options, file) in [("-o into --into game/wall.dtx", "into/wall.dtx"), ("-o anew", "anew/WALL.DTX")] {
-            folder.run(&format!("export in/wall.mat.ron --target lithtech {options}")).ok();
-            let (new, before, start) = (folder.bytes(file), old.bytes(), palette_start(version));
-            assert_eq!((new.len(), &new[..start]), (before.len(), &before[..start]), "{version} {flags} {options}");
-            for (texel, &[_, red, green, blue]) in old.palette.iter().enumerate() {
-                let (index, color) = stored(&new, version, texel);
-                assert_eq!(color, [red / 2, green / 2, blue / 2], "{version} {flags} {options}");
-                assert!(flags & FULL_BRIGHT == 0 || (index == 255) == (texel == 255), "the wrong texel glows");
-            }
-            assert!(new[start + 1024 + TEXELS..].starts_with(&old.alpha));
-            assert!(new.ends_with(&before[before.len() - 36..]), "the section is lost");
+        folder.run("export in/wall.mat.ron --target lithtech -o out --into game/wall.dtx").ok();
+        let (new, before, start) = (folder.bytes("out/wall.dtx"), old.bytes(), palette_start(version));
+        assert_eq!((new.len(), &new[..start]), (before.len(), &before[..start]), "{version} {flags}");
+        for (texel, &[_, red, green, blue]) in old.palette.iter().enumerate() {
+            let (index, color) = stored(&new, version, texel);
+            assert_eq!(color, [red / 2, green / 2, blue / 2], "{version} {flags}");
+            assert!(flags & FULL_BRIGHT == 0 || (index == 255) == (texel == 255), "the wrong texel glows");
         }
+        assert!(new[start + 1024 + TEXELS..].starts_with(&old.alpha));
+        assert!(new.ends_with(&before[before.len() - 36..]), "the section is lost");
     }
 }
 

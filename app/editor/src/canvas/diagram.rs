@@ -331,7 +331,12 @@ impl Card {
     /// Whether it changes a picture, and has not been given one.
     pub fn is_idle_effect(&self) -> bool {
         let is_idle = |pin: &Pin| pin.ty == PortType::Color && !pin.is_linked;
-        matches!(self.category, "Colour" | "Filter") && self.inputs.first().is_some_and(is_idle)
+        // The built-in subgraphs call their picture `color`, and grouping calls a wire that came in `base_in` or the like.
+        let takes_picture = |pin: &Pin| match self.category {
+            "Subgraphs" => pin.name == "color" || pin.name.ends_with("_in"),
+            category => matches!(category, "Colour" | "Filter"),
+        };
+        self.inputs.first().is_some_and(|pin| is_idle(pin) && takes_picture(pin))
     }
 
     /// The output that suits an input of type `ty` best.

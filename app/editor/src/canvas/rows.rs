@@ -208,7 +208,7 @@ impl Row {
                 let pitch = (all.width + 2.0) / count as f32;
                 Rectangle { x: all.x + pitch * cell as f32, width: pitch - 2.0, ..all }
             }
-            (Face::Color { .. }, _) => at_right(if self.is_wide() { 100.0 } else { SWATCH }),
+            (Face::Color { .. }, _) => at_right(if self.is_wide() { 1.5 * SWATCH } else { SWATCH }),
             (Face::Choice { .. }, _) if self.is_wide() => at_right(NARROW),
             _ => whole,
         }

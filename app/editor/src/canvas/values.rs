@@ -119,7 +119,8 @@ impl Placed<'_> {
         let first = self.on_screen(row.cell(0));
         if let [only] = numbers.value.parts() {
             let inside = first.shrink([0.0, INSET * self.zoom()]);
-            let value = if row.is_wide() { number::with_unit(*only, numbers.unit) } else { number::brief(*only, 5) };
+            let is_in_words = row.is_wide() || number::is_automatic(*only, numbers.unit);
+            let value = if is_in_words { number::with_unit(*only, numbers.unit) } else { number::brief(*only, 5) };
             painter.label(
                 &row.name,
                 Rectangle { width: inside.width - value_style.width(&value), ..inside },

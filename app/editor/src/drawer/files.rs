@@ -74,7 +74,7 @@ pub fn files(context: Context<'_>) -> Element<'_, Message> {
     };
     let folder = chooser(shown(context.export_folder, "Not chosen yet"), Command::ExportTo);
     let places = column![
-        setting("Folder", "Where this material's exports go", folder),
+        setting("Export to", "Where this material's exports go", folder),
         setting("Replace in", "Exports write a copy of this game file, with this material replaced", into),
         setting("Mesh", "The preview's mesh. Models are exported with it.", chooser(mesh, Command::PreviewMesh)),
     ];

@@ -56,7 +56,7 @@ pub fn meter<'a>(tab: &'a Tab, game: &dyn Game, spare: f32) -> Element<'a, Messa
         reading.fit.as_ref().map(|fit| widget::bytes(fit.texture_bytes)),
         (reading.fit.is_none() && reading.fits && used > 0).then(|| "from the import".to_owned()),
         tab.accepted_offer().map(|offer| format!("{}% alike", offer.approximation.likeness.percent())),
-        reading.error.map(|error| format!("error {:.1}", error.mean)),
+        reading.error.map(|error| format!("{:.1}/255 off", error.mean)),
         trial.and_then(|trial| trial.shadow_error).map(|error| format!("in shadow {:.1}", error.mean)),
     ];
     let figures: Vec<_> = figures.into_iter().flatten().collect();

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use fourpass_graph::{Body, Document, EditError, Fields, Link, Node, OUTPUT, Vector};
+use fourpass_graph::{Body, Document, EditError, Fields, Kind, Link, Node, OUTPUT, Vector, parameter_field};
 
 use super::parameters::is_parameter;
-use super::{clipboard, paths};
+use super::{clipboard, paths, wiring};
 
 /// The output stays, and so do the material's own parameters and results.
 pub fn can_join(node: &Node) -> bool {
@@ -33,7 +33,12 @@ pub fn group(
     let mut parameters = BTreeMap::new();
     for (node, port, link) in &incoming {
         let name = parameters.entry(link).or_insert_with(|| {
-            let value = Vector::from_fn(width(link).unwrap_or(1), |_| 0.5);
+            // A grey wire into a colour must not make the input a number for the subgraph's next user.
+            let readers = incoming.iter().filter(|(.., other)| other == link);
+            let taken: BTreeSet<_> = readers.map(|(node, port, _)| width_taken(&inner, node, port)).collect();
+            let agreed = taken.first().copied().flatten().filter(|_| taken.len() == 1);
+            let value =
+                Vector::from_fn(agreed.or_else(|| width(link)).unwrap_or(1), |i| if i == 3 { 1.0 } else { 0.5 });
             inner.add(&format!("{port}_in"), "Parameter", Fields::new().with("value", value))
         });
         inner.set(node, port, name.as_str())?;
@@ -60,9 +65,15 @@ pub fn group(
         document.place(&id, corner)?;
     }
     members.iter().try_for_each(|member| document.remove(member))?;
-    parameters.iter().try_for_each(|(link, name)| document.set(&id, name, link.as_str()))?;
+    parameters.iter().try_for_each(|(link, name)| document.set(&id, &parameter_field(name), link.as_str()))?;
     fourpass_graph::layout::arrange(&mut inner);
     Ok((id, inner))
+}
+
+/// How many components a node's input takes, unless that may be any number.
+fn width_taken(document: &Document, node: &str, port: &str) -> Option<usize> {
+    let Kind::Port(ty, _) = document.node(node)?.definition?.field(port)?.kind else { return None };
+    wiring::width(ty)
 }
 
 /// `inner`, with each parameter given what the node `id` of `user` gives it, and the nodes that this takes.
@@ -75,7 +86,8 @@ pub fn with_inputs(inner: &Document, user: &Document, id: &str) -> Result<Docume
     }
     let (part, mut fed) = (clipboard::extract(user, &upstream), inner.clone());
     let new_ids = clipboard::copy_into(&mut fed, &part.nodes().collect::<Vec<_>>(), [0.0; 2])?;
-    for (name, value) in node.fields.iter().filter(|(name, _)| inner.node(name).is_some_and(is_parameter)) {
+    for name in inner.nodes().filter(|node| is_parameter(node)).map(|parameter| &*parameter.id) {
+        let Some(value) = node.fields.get(&parameter_field(name)) else { continue };
         match value.as_text().map(Link::parse).and_then(|link| Some((link, new_ids.get(link.node)?))) {
             Some((link, node)) => fed.set(name, "value", Link { node, ..link }.to_string())?,
             None => fed.set(name, "value", value.clone())?,

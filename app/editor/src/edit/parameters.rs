@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use fourpass_graph::ir::Input;
 use fourpass_graph::{
     Body, Compiled, Disk, Document, EditError, Fallback, Field, Fields, Kind, Link, Node, PortType, Value, Vector,
-    compile,
+    compile, parameter_field,
 };
 
 use super::wiring::Sink;
@@ -149,9 +149,9 @@ impl Renaming {
                 has_changed |= before.users(&node.id).any(|other| other.links().any(|(_, link)| reads_it(link)));
                 let renamed = |link: Link| Link { port: Some(self.new.as_str()), ..link }.to_string();
                 user.relink_users(&node.id, |link| Some(if reads_it(link) { renamed(link) } else { link.to_string() }));
-            } else if let Some(value) = node.fields.get(&self.old) {
-                user.reset(&node.id, &self.old)?;
-                user.set(&node.id, &self.new, value.clone())?;
+            } else if let Some(value) = node.fields.get(&parameter_field(&self.old)) {
+                user.reset(&node.id, &parameter_field(&self.old))?;
+                user.set(&node.id, &parameter_field(&self.new), value.clone())?;
                 has_changed = true;
             }
         }

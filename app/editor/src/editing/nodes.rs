@@ -131,6 +131,7 @@ impl TabEditor<'_> {
             let moved = placing::making_room(diagram, Link::parse(&source.link).node, bounds, &sink.node);
             (source, sink, moved)
         });
+        let mut is_idle_effect = false;
         let (id, unwired) = self.edit(Change::Layout, |document| {
             // The first picture in a material is surely meant to be seen.
             let is_first_picture = document.nodes().len() == 1 && matches!(kind.category, "Texture" | "Pattern");
@@ -139,6 +140,7 @@ impl TabEditor<'_> {
             let mut card = Card::new(node, Point::ORIGIN, parameters::compiled_alone(document, node).as_ref());
             // The wire must not replace a value that the node starts with, such as the 1 of "one minus".
             card.inputs.iter_mut().for_each(|pin| pin.is_linked = node.fields.get(&pin.name).is_some());
+            is_idle_effect = card.is_idle_effect() && !matches!(wire, Some(End::Source(_)));
             let (pin_at, ends) = match wire {
                 Some(wire) => attach(&card, wire).unzip(),
                 None => (None, is_first_picture.then(|| (card.source(0), Sink::material()))),
@@ -160,7 +162,7 @@ impl TabEditor<'_> {
         self.select([&*id]);
         let is_picture = kind.outputs.first().is_some_and(|port| port.ty == PortType::Color);
         if is_picture && self.tab.document().users(&id).next().is_none() {
-            self.status.tell(match self.tab.diagram.card(&id).is_some_and(Card::is_idle_effect) {
+            self.status.tell(match is_idle_effect {
                 true => format!("O applies {id} to the whole material. Or drop it on a wire."),
                 false => format!("B blends {id} over the material, O makes it the material, and V previews it."),
             });

@@ -7,8 +7,9 @@ use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::status::Status;
 use crate::store::Folders;
-use crate::store::material::{self, Saved};
+use crate::store::material::{self, Copied, Saved};
 use crate::store::settings::Settings;
+use crate::subgraphs::trail;
 use crate::tab::Tab;
 use crate::tabs::Tabs;
 use crate::worker::Outbox;
@@ -24,6 +25,7 @@ pub struct Saving {
     /// The editor's own folder. Files that a material uses from there are copied beside it.
     data_folder: PathBuf,
     imports_folder: PathBuf,
+    drafts_folder: PathBuf,
     outbox: Outbox<Message>,
 }
 
@@ -91,8 +93,8 @@ enum IfChanged {
 
 impl Saving {
     pub fn new(folders: &Folders, outbox: Outbox<Message>) -> Self {
-        let (data_folder, imports_folder) = (folders.data.clone(), folders.imports());
-        Self { queued: HashMap::new(), given_up: HashMap::new(), data_folder, imports_folder, outbox }
+        let (data_folder, imports_folder, drafts_folder) = (folders.data.clone(), folders.imports(), folders.drafts());
+        Self { queued: HashMap::new(), given_up: HashMap::new(), data_folder, imports_folder, drafts_folder, outbox }
     }
 
     pub fn update(&mut self, message: Message, context: Context) -> Option<Event> {
@@ -165,14 +167,29 @@ impl Saving {
         });
     }
 
+    /// Moves a subgraph's open tab to the copy that the tab `user` now uses. Edits in the old place would reach nothing.
+    fn follow_copy(&mut self, user: u64, copy: Copied, tabs: &mut Tabs, settings: &mut Settings) -> Option<()> {
+        let id = tabs.holding(&copy.from).filter(|_| tabs.holding(&copy.to).is_none())?;
+        // An import's subgraph may be open for the sake of another import.
+        let was_entered = trail::ancestors(tabs, tabs.get(id)?).any(|outer| outer.id() == user);
+        if (was_entered || copy.from.starts_with(&self.drafts_folder)) && !self.queued.contains_key(&id) {
+            settings.recent.retain(|file| *file != copy.from);
+            self.write(tabs.get_mut(id)?, copy.to, IfChanged::Replace, Then::Stay);
+        }
+        Some(())
+    }
+
     fn finish(&mut self, finished: Finished, context: Context) -> Option<Event> {
         let Finished { tab: id, file, revision, saved, then } = finished;
         let queued = self.queued.remove(&id);
         let tab = context.tabs.get_mut(id)?;
         tab.is_saving = false;
         Some(match saved {
-            Saved::Done(document, text) => {
+            Saved::Done(document, text, copies) => {
                 tab.mark_saved(revision, *document, text);
+                for copy in copies {
+                    self.follow_copy(id, copy, context.tabs, context.settings);
+                }
                 context.status.tell(format!("Saved {}.", file.display()));
                 context.settings.remember(&file);
                 let is_closing = then != Then::Stay;

@@ -2,6 +2,7 @@
 
 use fourpass_graph::ir::Input;
 use fourpass_graph::{Fallback, Field, Fields, Kind, Link, PathKind, PortType, Value, Vector};
+use iced::widget::text::Wrapping;
 use iced::widget::tooltip::Position::Left;
 use iced::widget::{Column, button, checkbox, column, container, image, row, space};
 use iced::{Center, Element, Fill};
@@ -16,6 +17,8 @@ use crate::widget::paint::shortened;
 use crate::widget::{self, Icon};
 
 const LABEL_WIDTH: f32 = 112.0;
+/// Of what a section holds.
+const INDENT: f32 = 10.0;
 const WIDTHS: [&str; 4] = ["Num", "XY", "RGB", "RGBA"];
 pub const SPACING: f32 = 4.0;
 
@@ -89,8 +92,8 @@ impl<'a> Slot<'a> {
 
     /// The label, the control, and a button that resets it.
     pub fn line(&self, control: impl Into<Element<'a, Message>>) -> Element<'a, Message> {
-        let name =
-            widget::line(shortened(&self.label, 18)).color(if self.value.is_some() { theme::TEXT } else { theme::DIM });
+        let name = widget::line(self.label.clone()).wrapping(Wrapping::WordOrGlyph);
+        let name = name.color(if self.value.is_some() { theme::TEXT } else { theme::DIM });
         let help = format!("{}: {}", self.label, widget::prose(self.help));
         let reset = match self.value {
             Some(Value::Text(_)) if self.field.is_port() => {
@@ -190,7 +193,8 @@ impl<'a> Form<'a> {
         let heading = button(title.spacing(4).align_y(Center)).width(Fill).padding([3, 0]).style(theme::quiet(false));
         let heading =
             widget::hint_at(Left, heading.on_press(Message::Toggled(slot.address.clone())), widget::prose(slot.help));
-        column![widget::rule(theme::RAISED), heading, is_open.then(contents)].spacing(SPACING).into()
+        let contents = is_open.then(|| container(contents()).padding(iced::padding::left(INDENT)));
+        column![widget::rule(theme::RAISED), heading, contents].spacing(SPACING).into()
     }
 
     fn link(self, slot: &Slot<'a>, ty: PortType, text: &'a str) -> Element<'a, Message> {

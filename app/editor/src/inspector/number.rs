@@ -31,7 +31,7 @@ pub fn with_unit(number: f64, unit: &str) -> String {
 }
 
 /// A size of no pixels leaves the choice to the node.
-fn is_automatic(number: f64, unit: &str) -> bool {
+pub fn is_automatic(number: f64, unit: &str) -> bool {
     number == 0.0 && unit == "px"
 }
 

@@ -39,9 +39,9 @@ use measuring::{Costs, Draft, Meter};
 pub use open::OpenModel;
 
 const MODEL: Question = Question {
-    title: "Open a model file, a glTF or OBJ mesh, or a game's model, level or archive",
+    title: "Open a model, a glTF or OBJ mesh, or a game's model, level, archive or folder",
     verb: "Open",
-    wanted: Wanted::File,
+    wanted: Wanted::FileOrFolder,
     extensions: &[],
 };
 const MATERIAL: Question =

@@ -97,7 +97,7 @@ impl SlotList<'_> {
 
 fn figures(cost: &Cost) -> [(String, Color); 3] {
     let fit = match cost.fitness {
-        Fitness::Exact(error) => (format!("error {error:.1}"), theme::GOOD),
+        Fitness::Exact(error) => (format!("{error:.1}/255 off"), theme::GOOD),
         Fitness::Alike(share) => (format!("{share}% alike"), theme::WARNING),
         Fitness::AsImported => ("as imported".to_owned(), theme::DIM),
         Fitness::Refused(_) => ("does not fit".to_owned(), theme::ERROR),

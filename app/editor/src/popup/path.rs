@@ -200,6 +200,10 @@ impl PathDialog {
             Message::Submitted => {
                 let (path, wanted) = (self.path(), self.question.wanted);
                 match (path.is_dir(), path.exists(), wanted) {
+                    (true, _, Wanted::File) if self.typed == as_folder(&path) => {
+                        self.complain("Choose one of its files.")
+                    }
+                    (true, _, Wanted::NewFile) if self.typed == as_folder(&path) => self.complain("Type a name."),
                     (true, _, Wanted::File | Wanted::NewFile) => self.retype(as_folder(&path)),
                     (false, false, Wanted::File | Wanted::FileOrFolder) => self.complain("There is no such file."),
                     (false, true, Wanted::Folder) => self.complain("That is a file, and a folder is needed."),

@@ -43,6 +43,7 @@ impl Start {
     /// The search box comes first, so that it keeps its place among the widgets, and with that its focus.
     fn bar(&self, settings: &Settings) -> Element<'_, Message> {
         let search = text_input("Search", &self.query).id(SEARCH_ID).on_input(Message::Searched);
+        let search = search.on_submit(Message::ChoseMaterial(0));
         let filter = |label: String, is_on, message| {
             widget::action(label, message).style(if is_on { theme::primary } else { theme::plain })
         };

@@ -50,9 +50,15 @@ pub fn alternatives(file: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 #[derive(Clone, Debug)]
+pub struct Copied {
+    pub from: PathBuf,
+    pub to: PathBuf,
+}
+
+#[derive(Clone, Debug)]
 pub enum Saved {
-    /// With the document as it was written.
-    Done(Box<Document>, Arc<str>),
+    /// With the document as it was written, and the subgraphs that have come along.
+    Done(Box<Document>, Arc<str>, Vec<Copied>),
     /// The file is not as we last saw it, so it was left alone.
     Changed,
     Failed(Diagnostic),
@@ -64,15 +70,22 @@ pub fn save(document: &Document, file: &Path, expected: Option<&str>, own: &Path
     if expected.is_some_and(|text| file.exists() && fs::read_text(file, MAX_FILE_BYTES).ok().as_deref() != Some(text)) {
         return Saved::Changed;
     }
-    let written = relocated(document, file, own, 0).and_then(|document| {
+    let mut copies = Vec::new();
+    let written = relocated(document, file, own, 0, &mut copies).and_then(|document| {
         let text = document.to_text();
-        fs::write(file, text.as_bytes()).map(|()| Saved::Done(Box::new(document), text.into()))
+        fs::write(file, text.as_bytes()).map(|()| Saved::Done(Box::new(document), text.into(), copies))
     });
     written.unwrap_or_else(Saved::Failed)
 }
 
 /// The document as it must read when it lies at `file`.
-fn relocated(document: &Document, file: &Path, own: &Path, depth: usize) -> Result<Document, Diagnostic> {
+fn relocated(
+    document: &Document,
+    file: &Path,
+    own: &Path,
+    depth: usize,
+    copies: &mut Vec<Copied>,
+) -> Result<Document, Diagnostic> {
     let mut moved = document.clone();
     let stays = document.path.as_deref().map(Path::parent) == Some(file.parent());
     let mut failure = None;
@@ -80,7 +93,8 @@ fn relocated(document: &Document, file: &Path, own: &Path, depth: usize) -> Resu
         // A subgraph in the library stays there, so that an edit to it reaches all its users.
         let is_passing = used.starts_with(own) && !used.starts_with(own.join(super::LIBRARY));
         let must_come = is_passing && !file.starts_with(own) && used.is_file() && depth < MAX_NESTING;
-        let copy = must_come.then(|| bring(&used, kind, file, own, depth).map_err(|error| failure = Some(error)).ok());
+        let copy =
+            must_come.then(|| bring(&used, kind, file, own, depth, copies).map_err(|error| failure = Some(error)).ok());
         (must_come || !stays).then(|| paths::written(&copy.flatten().unwrap_or(used), file.parent()))
     });
     moved.path = Some(file.to_owned());
@@ -88,11 +102,18 @@ fn relocated(document: &Document, file: &Path, own: &Path, depth: usize) -> Resu
 }
 
 /// Copies `used` to beside `user`, never over a different file, and returns where it went.
-fn bring(used: &Path, kind: PathKind, user: &Path, own: &Path, depth: usize) -> Result<PathBuf, Diagnostic> {
+fn bring(
+    used: &Path,
+    kind: PathKind,
+    user: &Path,
+    own: &Path,
+    depth: usize,
+    copies: &mut Vec<Copied>,
+) -> Result<PathBuf, Diagnostic> {
     let name = used.file_name().unwrap_or_default();
     let (wanted, bytes) = if kind == PathKind::Material {
         let wanted = user.with_file_name(name);
-        let text = relocated(&Parsed::read(used)?.document, &wanted, own, depth + 1)?.to_text();
+        let text = relocated(&Parsed::read(used)?.document, &wanted, own, depth + 1, copies)?.to_text();
         (wanted, text.into_bytes())
     } else {
         let bytes = std::fs::read(used)
@@ -105,5 +126,6 @@ fn bring(used: &Path, kind: PathKind, user: &Path, own: &Path, depth: usize) -> 
     if !copy.exists() {
         fs::write(&copy, &bytes)?;
     }
+    copies.extend((kind == PathKind::Material).then(|| Copied { from: used.to_owned(), to: copy.clone() }));
     Ok(copy)
 }

@@ -21,7 +21,14 @@ pub fn usual() -> Vec<(&'static str, PathBuf)> {
 /// The folder that a game reads the player's own files from, beside the `installed` one of the same name:
 /// `~/.q3a/baseq3` for `/usr/share/games/quake3/baseq3`. The game makes it when it is first run.
 pub fn players_own(installed: &Path) -> Option<PathBuf> {
-    namesake(&dirs::home_dir()?, dirs::data_dir().as_deref(), installed)
+    let home = dirs::home_dir()?;
+    let before_first_run = || to_be_made(&home, installed).filter(|_| cfg!(target_os = "linux"));
+    namesake(&home, dirs::data_dir().as_deref(), installed).or_else(before_first_run)
+}
+
+fn to_be_made(home: &Path, installed: &Path) -> Option<PathBuf> {
+    let folders = [".openarena/baseoa", ".q3a/baseq3"].map(|folder| home.join(folder));
+    folders.into_iter().find(|folder| folder.file_name() == installed.file_name() && !installed.starts_with(home))
 }
 
 /// Games keep theirs in a hidden folder of `home`, or in `data`. A folder under `home` is the player's already.
@@ -51,5 +58,13 @@ mod tests {
         make(".arena/base");
         assert_eq!(found(installed), Some(home.join(".arena/base")));
         assert_eq!(found(&home.join("data/arena/base")), None);
+    }
+
+    #[test]
+    fn a_game_that_has_never_run_has_a_player_s_folder_too() {
+        let found = |installed: &str| to_be_made(Path::new("/home/ann"), Path::new(installed));
+        assert_eq!(found("/usr/share/games/openarena/baseoa"), Some("/home/ann/.openarena/baseoa".into()));
+        assert_eq!(found("/home/ann/openarena/baseoa"), None);
+        assert_eq!(found("/usr/share/games/arena/base"), None);
     }
 }

@@ -191,9 +191,13 @@ fn follow_move(tabs: &mut Tabs, status: &mut Status) -> Option<()> {
     let (id, file) = (tab.id(), tab.file.clone()?);
     let entrance = tabs.get_mut(id)?.entrance.take()?;
     let parent = tabs.get_mut(entrance.tab)?;
-    parent.document().node(&entrance.node).and_then(written_file).filter(|it| *it == entrance.written)?;
     let written = paths::written(&file, parent.folder());
-    parent.edit(Change::Value, |document| document.set(&entrance.node, "file", written.as_str())).ok()?;
+    let named = parent.document().node(&entrance.node).and_then(written_file)?;
+    // The parent names it already if its own save has brought the subgraph along.
+    if named != written {
+        (named == entrance.written).then_some(())?;
+        parent.edit(Change::Value, |document| document.set(&entrance.node, "file", written.as_str())).ok()?;
+    }
     status.tell(format!("Saved {}, which {} now uses.", file.display(), parent.title()));
     tabs.get_mut(id)?.entrance = Some(Entrance { written, file, ..entrance });
     Some(())

@@ -211,7 +211,7 @@ fn build(textures: &Textures, key: &Key, wanted: &Wanted, alpha: Option<Alpha>) 
     };
     let mut document = graph::build(key, alpha, find);
     document.path = Some(material_path(key).into());
-    // Otherwise the file and key as they are would not give this graph, or not in the version that we write.
+    // Otherwise the file and key as they are would not give this graph, or not in version -5, which a new file has.
     let is_as_stored = alpha.is_none() && header.as_ref().is_none_or(|header| header.version == -5);
     let (shapes, record) = (wanted.models.iter().cloned().collect(), is_as_stored.then_some(&*built.imported.name));
     Origin { game: target::TARGET.name, shapes, record }.store_in(&mut document);

@@ -234,3 +234,80 @@ fn the_nodes_of_a_subgraph_are_pictured_with_the_inputs_that_it_is_given() {
     session.click_on("By itself");
     session.shows([255; 3]);
 }
+
+#[test]
+fn a_parameter_of_any_name_is_set_saved_and_read_again() {
+    for (name, field) in [("Moss Level", "Moss_Level"), ("2nd (m²)", "_2nd__m__"), ("höhe-\"x\"", "höhe__x_")] {
+        let mut session = on_user();
+        enter_dim(&mut session);
+        rename(&mut session, "level", name);
+        session.until("the offer", |session| session.editor.popup.is_some());
+        session.press("Escape Shift+Enter");
+        session.shows([102; 3]);
+        session.click_cell("dim", field, 0);
+        session.enter("0.4");
+        session.press("Ctrl+S");
+        session.until("both saves", |session| session.editor.tabs.all().iter().all(|tab| !tab.is_unsaved()));
+        assert_eq!(session.read("user.mat.ron"), USER.replace("level: 0.8", &format!("{field}: 0.4")));
+        let mut session = session.restart();
+        session.until("the tabs", |session| session.editor.tabs.front().is_some_and(|tab| tab.title() == "user"));
+        session.shows([51; 3]);
+    }
+}
+
+/// A new material in which a wave feeds the group `moss`, which holds an `hsv`.
+fn group_in_new_material(session: &mut Session) {
+    session.press("Ctrl+N Space");
+    session.enter("wave");
+    session.press("O");
+    session.point(session.nowhere());
+    session.press("Space");
+    session.enter("hsv");
+    session.press("O Ctrl+G");
+    session.enter("moss");
+}
+
+#[test]
+fn the_open_tab_of_a_new_material_s_group_moves_with_the_first_save() {
+    let mut session = Session::on(GRAPH);
+    group_in_new_material(&mut session);
+    session.press("Enter");
+    session.until("the subgraph", |session| session.tab().title() == "moss" && session.tab().built.is_some());
+    session.click_cell("hsv", "hue", 0);
+    session.enter("77");
+    session.press("Shift+Enter Ctrl+Shift+S");
+    session.enter(session.path("tiles"));
+    let moved = Some(session.path("moss.mat.ron"));
+    session.until("the move", |session| session.editor.tabs.all().iter().any(|tab| tab.file == moved));
+    assert!(session.read("moss.mat.ron").contains("hue: 77"));
+    assert_eq!(session.link("moss", "file"), Some("moss.mat.ron"));
+    assert!(session.editor.tabs.all().iter().all(|tab| !tab.is_unsaved()));
+    session.press("Enter");
+    assert_eq!((&session.tab().file, session.editor.tabs.all().len()), (&moved, 3));
+}
+
+#[test]
+fn a_group_s_input_has_the_type_of_what_reads_it_and_takes_the_material() {
+    let mut session = Session::on(
+        &GRAPH.replace(r#"base: "tint""#, r#"base: "pulse""#).replace(r#"opacity: "pulse""#, "opacity: 0.5"),
+    );
+    session.select(&["mixed"]);
+    session.press("Ctrl+G");
+    session.enter("wash");
+    assert!(session.read("wash.mat.ron").contains(r#""base_in": Parameter(value: (0.5, 0.5, 0.5, 1))"#));
+    session.point(session.nowhere());
+    session.press("Space");
+    session.enter("wash");
+    assert!(session.said().starts_with("O applies wash_2"));
+    session.until("its inputs", |session| session.card("wash_2").is_idle_effect());
+    session.press("O");
+    assert_eq!((session.link("wash_2", "base_in"), session.link(OUTPUT, "color")), (Some("wash"), Some("wash_2")));
+}
+
+#[test]
+fn a_blend_s_mode_is_found_by_a_paint_program_s_name() {
+    let mut session = Session::on(GRAPH);
+    session.click_cell("mixed", "mode", 0);
+    session.enter("multiply");
+    assert_eq!(session.value("mixed", "mode"), Some(Value::Word("Modulate".to_owned())));
+}

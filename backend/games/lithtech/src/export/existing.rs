@@ -28,20 +28,20 @@ impl Existing {
         Ok(Self { header, bytes })
     }
 
-    /// The file of an image, if that is a DTX.
+    /// The file of an image, if that is a DTX of version -5.
     pub fn of(image: &ImageRef) -> Option<Self> {
-        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok()
+        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok().filter(|file| !file.is_paletted())
     }
 
     pub fn is_paletted(&self) -> bool {
         self.header.version != -5
     }
 
-    /// A version -5 file of the graph that has these pixels already, and whose alpha the decoder has not filled in.
+    /// A file of the graph that has these pixels already, and whose alpha the decoder has not filled in.
     pub fn with_pixels(job: &Job, wanted: &RgbaImage, alpha: Alpha) -> Option<Self> {
         let has_them = |image| looks_alike(image, wanted, alpha) && (alpha == Alpha::Meaningless || !is_opaque(image));
         let mut images = job.images().into_iter().filter(|image| image.pixels().is_some_and(has_them));
-        images.find_map(|image| Self::of(image.reference).filter(|file| !file.is_paletted()))
+        images.find_map(|image| Self::of(image.reference))
     }
 
     /// Its stored pixels and sections, under the settings of `header`.

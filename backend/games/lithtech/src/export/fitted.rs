@@ -167,22 +167,12 @@ impl<'a> Lowering<'a> {
 
     fn texture(&mut self, header: Header, composed: Composed) -> Result<Vec<u8>, Diagnostic> {
         self.warn_of_changes(&composed.pixels, composed.alpha, &header);
-        let source = self.source();
-        let is_imported = Origin::record_from(target::TARGET.name, &self.job.document).is_some();
-        let stood_for = self.into.or(source.as_ref().filter(|_| is_imported));
-        if let Some(old) = stood_for.filter(|old| old.is_paletted())
-            && self.stays_paletted(old, &composed, &header)?
-        {
-            let Composed { mut pixels, mut alpha, .. } = composed;
-            // This key overrules the opacity, which other keys may need.
-            if alpha == Alpha::Meaningless && self.output.key.is_blended() && old.header.has_alpha_planes() {
-                old.lend_alpha(&mut pixels)?;
-                alpha = Alpha::Opacity;
-            }
-            return Ok(paletted::file(old, header, &pixels, alpha));
+        if let Some(old) = self.into.filter(|old| old.is_paletted()) {
+            return paletted::replace(old, header, composed, &self.output.key);
         }
         let Composed { mut pixels, mut alpha, .. } = composed;
-        let old = self.into.or(source.as_ref()).filter(|old| !old.is_paletted());
+        let source = self.source();
+        let old = self.into.or(source.as_ref());
         // The header may keep a meaning for alpha that the graph says nothing of, such as the mask of a reflection.
         if alpha == Alpha::Meaningless {
             alpha = Alpha::stated_by(&header);
@@ -195,6 +185,7 @@ impl<'a> Lowering<'a> {
             return Ok(unchanged.with_settings(header));
         }
         // Other keys on an imported texture may have a use for the alpha that this one ignores.
+        let is_imported = Origin::record_from(target::TARGET.name, &self.job.document).is_some();
         let keeps_alpha = alpha == Alpha::Meaningless && is_imported;
         if let Some(old) = old.filter(|_| keeps_alpha) {
             old.lend_alpha(&mut pixels)?;
@@ -210,18 +201,6 @@ impl<'a> Lowering<'a> {
         let is_fine = self.image_in(target::TEXTURE_SLOT).is_none_or(|image| image.pixels.image(0, 0) != &pixels);
         let format = old.filter(|_| is_imported).map_or(header.format, |old| old.header.format);
         Ok(dtx::file(Header { format, ..header }, &[pixels], usage, is_fine, &sections))
-    }
-
-    /// The game of `old` loads no other version, so a file that replaces it must. A mere import may be meant for a later game.
-    fn stays_paletted(&mut self, old: &Existing, composed: &Composed, header: &Header) -> Result<bool, Diagnostic> {
-        let Some(lacked) = paletted::lacked(composed, header) else { return Ok(true) };
-        let cause = format!("its DTX is of version {}, which cannot hold {lacked}", old.header.version);
-        if self.into.is_some() {
-            return Err(Diagnostic::error(cause));
-        }
-        let help = "version -5 is written, which only No One Lives Forever and later games load";
-        self.output.notes.push(Diagnostic::warning(cause).with_help(help));
-        Ok(false)
     }
 
     /// What the game will do that the preview does not show.

@@ -1,19 +1,38 @@
 //! Versions -2 and -3, whose games load no other: a picture as a palette and indices, under the old file's header.
 
 use fourpass_filters::ColorTable;
+use fourpass_graph::Diagnostic;
 use fourpass_image::{AlphaUse, game_mipmaps};
 use image::{Rgba, RgbaImage};
 
 use super::compose::Composed;
 use super::existing::Existing;
+use crate::Key;
 use crate::dtx::{ALPHA_PLANES, FULL_BRIGHT, Header, WRITTEN_LEVELS};
 use crate::shading::Alpha;
 
 /// In a full-bright texture, this entry of the palette ignores the light.
 const GLOWING_INDEX: u8 = 255;
 
+/// The file that takes the place of `old`, for the material of `key`.
+pub fn replace(old: &Existing, header: Header, composed: Composed, key: &Key) -> Result<Vec<u8>, Diagnostic> {
+    if let Some(lacked) = lacked(&composed, &header) {
+        let version = old.header.version;
+        return Err(Diagnostic::error(format_args!(
+            "it replaces a DTX of version {version}, which cannot hold {lacked}"
+        )));
+    }
+    let Composed { mut pixels, mut alpha, .. } = composed;
+    // This key overrules the opacity, which other keys may need.
+    if alpha == Alpha::Meaningless && key.is_blended() && old.header.has_alpha_planes() {
+        old.lend_alpha(&mut pixels)?;
+        alpha = Alpha::Opacity;
+    }
+    Ok(file(old, header, &pixels, alpha))
+}
+
 /// What only version -5 can hold, if the material has any of that.
-pub fn lacked(composed: &Composed, header: &Header) -> Option<&'static str> {
+fn lacked(composed: &Composed, header: &Header) -> Option<&'static str> {
     match composed.alpha {
         Alpha::Cutout(_) => Some("a cut-out; blend it by its alpha instead"),
         Alpha::Glow if !has_one_glow(&composed.pixels) => {
@@ -35,7 +54,7 @@ fn glows(texel: &Rgba<u8>) -> bool {
 }
 
 /// A file in the version of `old`, with its sections and all of its header that `header` has no word on.
-pub fn file(old: &Existing, header: Header, pixels: &RgbaImage, alpha: Alpha) -> Vec<u8> {
+fn file(old: &Existing, header: Header, pixels: &RgbaImage, alpha: Alpha) -> Vec<u8> {
     let usage = match alpha {
         Alpha::Opacity => AlphaUse::Opacity,
         Alpha::Glow => AlphaUse::Data,
