@@ -42,7 +42,7 @@ fn the_count_of_passes_says_when_the_light_takes_one_more() {
     for (lighting, count) in [("Scene", "1 of 8 passes + light,"), ("Unlit", "1 of 8 passes,")] {
         let rest = format!(r#"output: (color: "a.rgb"), surface: (lighting: {lighting})"#);
         folder.material("game/m.mat.ron", r#""a": Texmap(image: "textures/t/a.tga"),"#, &rest);
-        assert_has(&folder.run("check m.mat.ron --target quake3").ok().stdout, &[count]);
+        assert_has(&folder.run("check game/m.mat.ron --target quake3").ok().stdout, &[count]);
     }
 }
 
