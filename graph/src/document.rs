@@ -59,7 +59,7 @@ impl std::fmt::Display for EditError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::NoSuchNode(id) => write!(f, "there is no node {id:?}"),
-            Self::BadId(id) => write!(f, "{id:?} cannot be an id: ids are not empty and hold no `.`"),
+            Self::BadId(id) => write!(f, "{id:?} cannot be an id: an id must not be empty, or contain a dot"),
             Self::IdTaken(id) => write!(f, "another node is already called {id:?}"),
             Self::Cycle => f.write_str("that wire would make a node depend on itself"),
             Self::Output => f.write_str("the output cannot be removed or renamed"),

@@ -59,6 +59,16 @@ impl History {
         self.current.document = document;
     }
 
+    /// Changes every state, undone ones too, for what no undo should take back. `change` returns whether it did anything.
+    pub fn rewrite(&mut self, mut change: impl FnMut(&mut Document) -> bool) {
+        for step in self.past.iter_mut().chain([&mut self.current]).chain(&mut self.future) {
+            if change(&mut step.document) {
+                self.revisions += 1;
+                step.revision = self.revisions;
+            }
+        }
+    }
+
     pub fn end_gesture(&mut self) {
         self.in_gesture = false;
     }

@@ -292,6 +292,24 @@ impl Tab {
         Ok(result)
     }
 
+    /// Makes a change that follows from one in another file, in every step: an undo here cannot take that one back.
+    /// Returns whether the present step has changed.
+    pub fn follow_edit(&mut self, change: impl FnMut(&mut Document) -> bool) -> bool {
+        let revision = self.history.revision();
+        self.history.rewrite(change);
+        let has_changed = self.history.revision() != revision;
+        if has_changed {
+            self.follow_history();
+        }
+        has_changed
+    }
+
+    /// Replaces the document by one that means the same. That is no edit.
+    pub fn amend(&mut self, document: Document) {
+        self.history.amend(document);
+        self.follow_history();
+    }
+
     fn commit(&mut self, document: Document, is_drag: bool) {
         let replace = |current: &mut Document| Ok::<_, std::convert::Infallible>(std::mem::replace(current, document));
         let Ok(_) = if is_drag { self.history.gesture(replace) } else { self.history.edit(replace) };
@@ -352,8 +370,7 @@ impl Tab {
         (self.file, self.on_disk, self.saved) = (written.path.clone(), Some(text), Some(revision));
         (self.disk_error, self.disk_version) = (None, None);
         if revision == self.history.revision() {
-            self.history.amend(written);
-            self.follow_history();
+            self.amend(written);
         }
         self.list_problems();
     }

@@ -90,7 +90,8 @@ fn open(context: &mut Context, user: &Document, file: &str) -> Result<(PathBuf, 
 
 /// The field of a subgraph's node that sets the parameter `id`. An id is any text, but a field's name is a word of RON.
 pub fn parameter_field(id: &str) -> String {
-    let word: String = id.chars().map(|letter| if is_xid_continue(letter) { letter } else { '_' }).collect();
+    let parts: Vec<_> = id.split(|letter| !is_xid_continue(letter)).filter(|part| !part.is_empty()).collect();
+    let word = parts.join("_");
     if word.starts_with(|first| first == '_' || is_xid_start(first)) { word } else { format!("_{word}") }
 }
 
@@ -120,6 +121,11 @@ fn arguments<'a>(scope: &mut Scope<'_, 'a>, node: &Node, parameters: &[(String, 
                 scope.errors.push(error.suggesting(name, parameters.iter().map(|(known, _)| known.as_str())));
                 return None;
             };
+            if parameters.iter().filter(|(parameter, _)| *parameter == field).count() > 1 {
+                let error = Diagnostic::error(format_args!("`{name}` stands for two of the subgraph's parameters"));
+                scope.errors.push(error.on_field(name).with_help("give them names that differ in a letter or a digit"));
+                return None;
+            }
             let ty = if default.width() == 1 { PortType::Any } else { PortType::of_width(default.width()) };
             let value = match value {
                 Value::Text(link) => scope.link(name, link, ty).ok()?,

@@ -142,7 +142,7 @@ fn a_file_of_the_wrong_shape() {
         ("Material(version: 1,\n output: \"a\")", "2: error: `output` is written as (color: \"id\")"),
         (
             "Material(version: 1, nodes: {\n \"a.b\": Time()})",
-            "2: error: \"a.b\" cannot be an id: ids are not empty and hold no `.`",
+            "2: error: \"a.b\" cannot be an id: an id must not be empty, or contain a dot",
         ),
         (
             "Material(version: 1, nodes: {\n \"a\": Add(1, 2)})",

@@ -130,3 +130,14 @@ fn nesting_and_total_size_have_limits() {
     assert!(nest(32, 1).ends_with("subgraphs nest deeper than the limit of 32"));
     assert!(nest(30, 2).ends_with("the material comes to more than the limit of 250000 nodes"));
 }
+
+#[test]
+fn a_parameter_s_field_is_the_words_of_its_id() {
+    let folder = Folder::new();
+    let ids = ["Wet look (%)", "2nd", "a b", "a-b"].map(|id| format!("{id:?}: Parameter(value: 0)"));
+    let sum = r#""sum": Add(a: "Wet look (%)", b: "2nd")"#;
+    folder.write("named.ron", &[&ids[0], &ids[1], &ids[2], &ids[3], sum], r#"color: "sum""#);
+    let set = folder.compile(&[r#""s": Subgraph(file: "named.ron", Wet_look: 0.5, _2nd: 0.25)"#], r#"color: "s""#);
+    assert_eq!(constant_color(&set), [0.75, 0.75, 0.75, 1.0]);
+    assert!(folder.messages(r#"Subgraph(file: "named.ron", a_b: 1)"#).contains("two of the subgraph's parameters"));
+}

@@ -74,7 +74,8 @@ impl Editor {
         let Self { tabs, settings, status, .. } = self;
         match self.saving.update(message, saving::Context { tabs, settings, status })? {
             saving::Event::Ask(prompt) => self.ask(prompt.map(Message::Saving)),
-            saving::Event::Saved { tab, is_closing, next } => {
+            saving::Event::Saved { tab, is_closing, moves, next } => {
+                self.subgraphs.take_moves(moves, &mut self.tabs);
                 self.watching.reread(self.tabs.get(tab)?);
                 let mut tasks = Vec::new();
                 // A tab that is closing cannot wait for an answer about the folder.

@@ -30,6 +30,11 @@ pub fn written_file(node: &Node) -> Option<&str> {
     node.fields.get("file")?.as_text()
 }
 
+/// Each subgraph's node, and where its file is.
+pub fn subgraph_files(document: &Document) -> impl Iterator<Item = (&Node, PathBuf)> {
+    document.nodes().filter_map(|node| Some((node, paths::tidy(&document.folder().join(written_file(node)?)))))
+}
+
 /// Each field of a node with its name: those of its definition, and then the parameters of its subgraph.
 pub fn fields_of(node: &Node, compiled: Option<&Compiled>) -> Vec<(Cow<'static, str>, Field)> {
     let defined = node.definition.iter().flat_map(|definition| definition.fields);

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use fourpass_graph::fs::has_extension;
 use fourpass_graph::{Document, Field, Fields, Kind, PathKind, Value, is_builtin};
 
 /// An absolute path with no `.` or `..`, whether or not the file exists.
@@ -31,9 +32,11 @@ pub fn written(file: &Path, folder: Option<&Path>) -> String {
     relative.unwrap_or(file).to_string_lossy().replace('\\', "/")
 }
 
-/// The name of `file` up to its first dot.
+/// The name of `file` without its ending, which for our own files is a double one.
 pub fn stem(file: &Path) -> String {
-    file.file_name().unwrap_or_default().to_string_lossy().split('.').next().unwrap_or_default().to_owned()
+    let stem = Path::new(file.file_stem().unwrap_or_default());
+    let stem = if has_extension(stem, &["mat", "model", "group"]) { stem.with_extension("") } else { stem.to_owned() };
+    stem.to_string_lossy().into_owned()
 }
 
 /// `file`, and those beside it whose names count on from the number that ends its own.

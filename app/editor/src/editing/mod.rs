@@ -15,8 +15,10 @@ use std::sync::Arc;
 use fourpass_graph::{Document, EditError, Fields, NodeDef, PathKind};
 use iced::{Point, Rectangle};
 
+use self::searches::OpenFiles;
 use crate::command::Command;
 use crate::edit::address::Address;
+use crate::edit::parameters;
 use crate::edit::wiring::{self, End, Sink, Source};
 use crate::popup::Prompt;
 use crate::status::Status;
@@ -35,7 +37,7 @@ pub struct Editing {
     /// The wire that was under the pointer when the list of nodes opened.
     pointed_wire: Option<(Source, Sink)>,
     /// The files of the open materials, beside which the list of nodes looks for subgraphs.
-    open_files: Vec<PathBuf>,
+    open_files: OpenFiles,
     folders: Folders,
 }
 
@@ -135,7 +137,7 @@ struct TabEditor<'a> {
 
 impl Editing {
     pub fn new(folders: Folders) -> Self {
-        Self { pointer: None, image_folder: None, pointed_wire: None, open_files: Vec::new(), folders }
+        Self { pointer: None, image_folder: None, pointed_wire: None, open_files: OpenFiles::default(), folders }
     }
 
     /// New nodes go to this place in the window, if it is on the canvas.
@@ -152,7 +154,11 @@ impl Editing {
             Message::AskNode | Message::Gesture(canvas::Event::Dropped { .. } | canvas::Event::Searched(_))
         ) {
             let files = tabs.all().iter().filter_map(|tab| tab.file.clone());
-            self.open_files = files.filter(|file| !file.starts_with(&self.folders.data)).collect();
+            let used = tabs.all().iter().flat_map(|tab| parameters::subgraph_files(tab.document()));
+            self.open_files = OpenFiles {
+                materials: files.filter(|file| !file.starts_with(&self.folders.data)).collect(),
+                new_groups: used.map(|(_, file)| file).filter(|file| file.starts_with(self.folders.drafts())).collect(),
+            };
         }
         let canvas = tabs.canvas();
         TabEditor { tab: tabs.front_mut()?, canvas, status, editing: self }.update(message)

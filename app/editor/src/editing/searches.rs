@@ -38,10 +38,19 @@ const CATEGORIES: [&str; 12] = [
 const EFFECTS: &str = "Effects";
 const OWN: &str = "Subgraphs";
 
+/// What the other tabs can offer as subgraphs.
+#[derive(Default)]
+pub struct OpenFiles {
+    /// Their folders are searched.
+    pub materials: Vec<PathBuf>,
+    /// The groups of materials that have no folder yet.
+    pub new_groups: BTreeSet<PathBuf>,
+}
+
 /// With a wire in hand, only the nodes that can take it are offered. A colour that `is_grey` also suits a number.
 pub fn kinds_of_node(
     document: &Document,
-    open_files: &[PathBuf],
+    open_files: &OpenFiles,
     at: Point,
     wire: Option<End>,
     is_grey: bool,
@@ -90,9 +99,9 @@ pub fn kinds_of_node(
 }
 
 /// Those that the material has near it, and those beside the other open materials: a new one has no folder yet.
-fn subgraphs_within_reach(document: &Document, open_files: &[PathBuf]) -> Vec<OfferedSubgraph> {
+fn subgraphs_within_reach(document: &Document, open_files: &OpenFiles) -> Vec<OfferedSubgraph> {
     let own_folder = document.path.as_deref().and_then(|file| file.parent());
-    let folders: BTreeSet<_> = open_files.iter().filter_map(|file| file.parent()).collect();
+    let folders: BTreeSet<_> = open_files.materials.iter().filter_map(|file| file.parent()).collect();
     let mut offered = subgraphs_for(document);
     for folder in folders.into_iter().filter(|&folder| Some(folder) != own_folder) {
         let mut neighbour = Document::new(document.library);
@@ -104,6 +113,12 @@ fn subgraphs_within_reach(document: &Document, open_files: &[PathBuf]) -> Vec<Of
             if document.path.as_ref() != Some(&path) && offered.iter().all(|known| known.file != file) {
                 offered.push(OfferedSubgraph { file, ..subgraph });
             }
+        }
+    }
+    for group in open_files.new_groups.iter().filter(|&group| document.path.as_ref() != Some(group)) {
+        let (title, file) = (inspector::label(&paths::stem(group)), paths::written(group, own_folder));
+        if offered.iter().all(|known| known.file != file) {
+            offered.push(OfferedSubgraph { title, help: String::new(), file, source: SubgraphSource::Folder });
         }
     }
     offered

@@ -68,6 +68,8 @@ pub enum Event {
     Saved {
         tab: u64,
         is_closing: bool,
+        /// The groups that had been waiting in the editor's own folder.
+        moves: Vec<Copied>,
         next: Option<Message>,
     },
     NotSaved {
@@ -187,13 +189,19 @@ impl Saving {
         Some(match saved {
             Saved::Done(document, text, copies) => {
                 tab.mark_saved(revision, *document, text);
-                for copy in copies {
-                    self.follow_copy(id, copy, context.tabs, context.settings);
+                for copy in &copies {
+                    self.follow_copy(id, copy.clone(), context.tabs, context.settings);
                 }
                 context.status.tell(format!("Saved {}.", file.display()));
                 context.settings.remember(&file);
                 let is_closing = then != Then::Stay;
-                Event::Saved { tab: id, is_closing, next: queued.or(is_closing.then_some(Message::Close(id, then))) }
+                let moves = copies.into_iter().filter(|copy| copy.from.starts_with(&self.drafts_folder)).collect();
+                Event::Saved {
+                    tab: id,
+                    is_closing,
+                    moves,
+                    next: queued.or(is_closing.then_some(Message::Close(id, then))),
+                }
             }
             Saved::Changed => {
                 let why = "has been changed by another program since it was read";

@@ -2,6 +2,7 @@
 //!
 //! A subgraph is edited in a tab of its own, with its own history, which remembers the node that it was entered by.
 
+mod moves;
 mod neighbours;
 pub mod trail;
 
@@ -16,11 +17,12 @@ use crate::edit::parameters::{Renaming, written_file};
 use crate::edit::paths;
 use crate::popup::Prompt;
 use crate::status::Status;
+use crate::store::material::Copied;
 use crate::tab::{Change, Tab};
 use crate::tabs::Tabs;
 use crate::widget;
 use crate::worker::Outbox;
-use neighbours::Mending;
+use neighbours::{LeftBehind, Mending};
 pub use trail::Entrance;
 
 pub struct Subgraphs {
@@ -30,6 +32,9 @@ pub struct Subgraphs {
     entering: Option<Entrance>,
     /// These wait for their subgraphs to be saved.
     mendings: Vec<Mending>,
+    left_behind: LeftBehind,
+    /// The groups of new materials that have gone to their first real place.
+    moves: Vec<Copied>,
     outbox: Outbox<Message>,
 }
 
@@ -54,7 +59,21 @@ pub enum Event {
 
 impl Subgraphs {
     pub fn new(outbox: Outbox<Message>) -> Self {
-        Self { seen: HashMap::new(), entering: None, mendings: Vec::new(), outbox }
+        let (seen, mendings, left_behind, moves) = Default::default();
+        Self { seen, entering: None, mendings, left_behind, moves, outbox }
+    }
+
+    pub fn take_moves(&mut self, moves: Vec<Copied>, tabs: &mut Tabs) {
+        self.moves.extend(moves);
+        tabs.all_mut().iter_mut().for_each(|tab| self.follow_moves(tab));
+    }
+
+    fn follow_moves(&self, tab: &mut Tab) {
+        if !self.moves.is_empty()
+            && let Some(document) = moves::followed(tab.document(), &self.moves)
+        {
+            tab.amend(document);
+        }
     }
 
     pub fn update(&mut self, message: Message, tabs: &mut Tabs, status: &mut Status) -> Option<Event> {
@@ -77,6 +96,7 @@ impl Subgraphs {
             }
             Message::Mend(mending) => return Some(Event::Save(self.mendings.push_mut(mending).tab)),
             Message::Mended(result) => match *result {
+                Ok(0) => {}
                 Ok(count) => status.tell(format!("Mended {}.", widget::count(count, "material", "materials"))),
                 Err(error) => status.report(&error),
             },
@@ -88,6 +108,8 @@ impl Subgraphs {
     /// Returns the files whose unsaved edits have changed or gone.
     pub fn follow(&mut self, tabs: &mut Tabs, loader: &Loader, status: &mut Status) -> Vec<PathBuf> {
         self.finish_entering(tabs);
+        let is_changed = |tab: &&mut Tab| self.seen.get(&tab.id()).is_none_or(|seen| !Arc::ptr_eq(seen, &tab.shared));
+        tabs.all_mut().iter_mut().filter(is_changed).for_each(|tab| self.follow_moves(tab));
         self.follow_renamings(tabs, status);
         follow_move(tabs, status);
         let changed = share_drafts(tabs, loader);
@@ -96,6 +118,10 @@ impl Subgraphs {
         for mending in self.mendings.extract_if(.., |mending| tabs.get(mending.tab).is_some_and(|tab| !tab.is_edited()))
         {
             self.outbox.spawn(move || Message::Mended(Box::new(mending.run())));
+        }
+        let due = self.left_behind.take_due(tabs);
+        if !due.is_empty() {
+            self.outbox.spawn(move || Message::Mended(Box::new(due.iter().map(Mending::run).sum())));
         }
         changed
     }
@@ -128,7 +154,12 @@ impl Subgraphs {
             let mut folders: BTreeSet<_> = renaming.file.parent().map(Path::to_owned).into_iter().collect();
             let mut count = 0;
             for user in tabs.all_mut().iter_mut().filter(|user| user.id() != tab) {
-                count += usize::from(user.edit(Change::Value, |document| renaming.mend(document)) == Ok(true));
+                if user.follow_edit(|document| renaming.mend(document) == Ok(true)) {
+                    count += 1;
+                    if let Some(file) = user.file.clone() {
+                        self.left_behind.add(Mending { tab, renaming: renaming.clone(), users: vec![file] });
+                    }
+                }
                 folders.extend(user.folder().filter(|_| uses(user, &renaming.file)).map(Path::to_owned));
             }
             if count > 0 {

@@ -7,6 +7,7 @@ use fourpass_graph::fs::{self, has_extension};
 use fourpass_graph::{Diagnostic, Document, MAX_FILE_BYTES};
 
 use crate::edit::parameters::Renaming;
+use crate::tabs::Tabs;
 
 /// Work to do once the subgraph has been saved under its new name.
 #[derive(Clone, Debug)]
@@ -15,6 +16,32 @@ pub struct Mending {
     pub tab: u64,
     pub renaming: Renaming,
     pub users: Vec<PathBuf>,
+}
+
+/// The files of open materials that were mended only in their tabs. Save As, or closing without saving, would leave
+/// such a file broken.
+#[derive(Default)]
+pub struct LeftBehind {
+    /// Each for one file, and with whether its subgraph has been saved since.
+    waiting: Vec<(Mending, bool)>,
+}
+
+impl LeftBehind {
+    pub fn add(&mut self, mending: Mending) {
+        self.waiting.push((mending, false));
+    }
+
+    /// Those that no tab holds any more, oldest first.
+    pub fn take_due(&mut self, tabs: &Tabs) -> Vec<Mending> {
+        let user = |mending: &Mending| tabs.get(tabs.holding(&mending.users[0])?);
+        self.waiting.retain_mut(|(mending, is_saved)| {
+            let subgraph = tabs.get(mending.tab);
+            *is_saved |= subgraph.is_some_and(|tab| !tab.is_edited());
+            (*is_saved || subgraph.is_some()) && user(mending).is_none_or(|tab| tab.is_edited())
+        });
+        let due = self.waiting.extract_if(.., |(mending, is_saved)| *is_saved && user(mending).is_none());
+        due.map(|(mending, _)| mending).collect()
+    }
 }
 
 /// The materials in `folders` that have the old name.

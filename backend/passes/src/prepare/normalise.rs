@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::ir::{Builder, Filter, Input, Lookup, Op, Output, Program, Sampler, Wrap};
+use fourpass_graph::ir::{Builder, Expr, Filter, Input, Lookup, Op, Output, Program, Sampler, Wrap};
 use fourpass_graph::surface::Lighting;
 use fourpass_image::Texture;
 use fourpass_render::{Material, texture};
@@ -79,20 +79,36 @@ pub fn idealised(program: &Program) -> Program {
     })
 }
 
-/// With what `target` does to any material that shows on a mesh: a lookup that is worked out only at the vertices, and
-/// mipmaps that nobody asked for.
+/// With what `target` does to any material that shows on a mesh: lookups and turbulence that are worked out only at the
+/// vertices, and mipmaps that nobody asked for.
 pub fn coarsened(material: &Material, target: &Target) -> Material {
     let old = &material.program;
     let program = old.rewritten(|ir, val, args| match old[val].op {
         op @ Op::Environment(lookup) if target.looks_up_at_vertices && lookup == target.lookup => {
             Some(ir.apply(op, args).per_vertex())
         }
-        Op::Sample(id, sampler) if target.always_has_mipmaps && sampler.filter == Filter::Linear => {
-            Some(ir.apply(Op::Sample(id, Sampler { filter: Filter::Trilinear, ..sampler }), args))
+        Op::Sample(id, mut sampler) => {
+            if target.always_has_mipmaps && sampler.filter == Filter::Linear {
+                sampler.filter = Filter::Trilinear;
+            }
+            let mut args = args.to_vec();
+            if target.looks_up_at_vertices && is_turbulent(args[0]) {
+                args[0] = args[0].per_vertex();
+            }
+            Some(ir.apply(Op::Sample(id, sampler), &args))
         }
         _ => None,
     });
     Material { program, ..material.clone() }
+}
+
+/// Whether a wave along the position moves these coordinates, and no texture does.
+fn is_turbulent(coordinates: Expr) -> bool {
+    let ir = coordinates.ir();
+    let ops_behind = |val| ir.behind(&[val], &[]).into_iter().map(|val| (val, ir.expr(val).op()));
+    let is_along_position = |val| ops_behind(val).any(|(_, op)| op == Op::Input(Input::LocalPosition));
+    ops_behind(coordinates.val()).any(|(val, op)| matches!(op, Op::Wave { .. }) && is_along_position(val))
+        && !ops_behind(coordinates.val()).any(|(_, op)| matches!(op, Op::Sample(..)))
 }
 
 /// What the proof compares first: [`localised`], [`idealised`], and without a rim that the target gives every

@@ -5,6 +5,7 @@ use iced::{Point, Vector};
 
 use super::session::{GRAPH, GRAPH_COLOR, Session};
 use crate::Message;
+use crate::edit::paths;
 
 /// Gives `level` times a half, as a colour and as `half`.
 const DIM: &str = r#"Material(
@@ -237,7 +238,7 @@ fn the_nodes_of_a_subgraph_are_pictured_with_the_inputs_that_it_is_given() {
 
 #[test]
 fn a_parameter_of_any_name_is_set_saved_and_read_again() {
-    for (name, field) in [("Moss Level", "Moss_Level"), ("2nd (m²)", "_2nd__m__"), ("höhe-\"x\"", "höhe__x_")] {
+    for (name, field) in [("Moss Level", "Moss_Level"), ("2nd (m²)", "_2nd_m"), ("höhe-\"x\"", "höhe_x")] {
         let mut session = on_user();
         enter_dim(&mut session);
         rename(&mut session, "level", name);
@@ -310,4 +311,48 @@ fn a_blend_s_mode_is_found_by_a_paint_program_s_name() {
     session.click_cell("mixed", "mode", 0);
     session.enter("multiply");
     assert_eq!(session.value("mixed", "mode"), Some(Value::Word("Modulate".to_owned())));
+}
+
+#[test]
+fn an_undo_or_a_paste_after_the_first_save_keeps_to_the_group_that_has_moved() {
+    let mut session = Session::on(GRAPH);
+    group_in_new_material(&mut session);
+    session.press("Ctrl+C M Ctrl+S");
+    session.enter(session.path("tiles"));
+    session.until("the save", |session| !session.tab().is_unsaved());
+    let used =
+        |session: &Session| paths::tidy(&session.document().folder().join(session.link("moss", "file").unwrap()));
+    session.press("Ctrl+Z");
+    assert_eq!((session.value("moss", "muted"), used(&session)), (None, session.path("moss.mat.ron")));
+    session.press("Ctrl+N Ctrl+V");
+    session.until("the paste", |session| session.document().node("moss").is_some());
+    assert_eq!(used(&session), session.path("moss.mat.ron"));
+}
+
+#[test]
+fn the_group_of_an_unsaved_material_is_in_another_s_search() {
+    let mut session = Session::on(GRAPH);
+    group_in_new_material(&mut session);
+    let file = session.link("moss", "file").map(str::to_owned);
+    session.press("Ctrl+N Space");
+    session.enter("moss");
+    assert_eq!(session.link("moss", "file"), file.as_deref());
+}
+
+#[test]
+fn a_renaming_outlasts_an_undo_in_its_user_and_reaches_the_file_that_save_as_leaves() {
+    let mut session = on_user();
+    session.click_cell("dim", "level", 0);
+    session.enter("0.4");
+    enter_dim(&mut session);
+    rename(&mut session, "level", "gain");
+    session.until("the offer", |session| session.editor.popup.is_some());
+    session.click_on("Save and mend");
+    session.until("the mending", |session| session.said() == "Mended 1 material.");
+    session.press("Shift+Enter Ctrl+Z");
+    let mended = USER.replace("level", "gain");
+    assert_eq!((session.document().to_text(), session.read("user.mat.ron").as_str()), (mended.clone(), USER));
+    session.press("Ctrl+Shift+S");
+    session.enter(session.path("copy"));
+    session.until("the old file", |session| session.read("user.mat.ron") == mended);
 }
