@@ -366,3 +366,15 @@ fn a_team_colour_is_named_and_takes_the_artists_value() {
         studio.export("sc2", nodes, r#"output: (color: "out"), surface: (lighting: Unlit, team_color: (0, 1, 0)),"#);
     assert!(kept.drawn.unwrap().program.reads(fourpass_graph::ir::Input::TeamColor));
 }
+
+#[test]
+fn turbulence_is_judged_at_the_vertices_where_the_game_works_it_out() {
+    let nodes = r#""ma": UvScroll(velocity: (0.031, 0.013)), "mb": UvScroll(velocity: (-0.023, 0.037)),
+        "ta": UvTurbulence(uv: "ma", amplitude: 0.9), "va": PerVertex(value: "ta"), "a": Noise(uv: "va", scale: 3),
+        "tb": UvTurbulence(uv: "mb", amplitude: 0.9), "vb": PerVertex(value: "tb"), "b": Noise(uv: "vb", scale: 4, seed: 1),
+        "both": Blend(base: "a", layer: (1, 0.3, 0), opacity: "b.r"), "out": Hsv(color: "both", hue: 170),"#;
+    let pair = Pair::new("quake3", Shape::Quad, nodes, &unlit());
+    let [graph, drawn] = pair.pictures(1.3);
+    let (stated, measured) = (pair.approximation().likeness.error.mean, difference(&graph, &drawn).0);
+    assert!(measured < 2.0 && (stated - measured).abs() < 2.0, "it states {stated}, and is out by {measured}");
+}
