@@ -236,13 +236,22 @@ fn a_first_filter_takes_the_tint_of_what_shows_through() {
 
 #[test]
 fn a_tint_that_one_small_clipped_spot_would_spoil_is_one_more_stage_and_no_refit() {
-    let folder = studio();
-    folder.write("game/textures/t/spot.tga", tga(32, |x, y| [if x / 2 == 3 && y == 9 { 255 } else { 0 }; 4]));
-    let stages = "textures/t/x\n{\n\t{ map textures/t/c.tga }\n\t{ map textures/t/spot.tga blendFunc add }\n\
-        \t{ map textures/t/b.tga blendFunc blend alphaGen const 0.3 }\n";
-    folder.write("game/scripts/s.shader", format!("{stages}}}"));
-    folder.run("import game -o graphs").ok();
-    tint(&folder, GRAPH);
-    let filter = "\t{\n\t\tmap $whiteimage\n\t\tblendFunc filter\n\t\trgbGen const ( 1 0.5 0.25 )\n\t}\n";
-    assert_eq!(patched(&folder), format!("{stages}{filter}}}"));
+    // The second spot is one texel that does not repeat, so only the proof finds it.
+    for (base, map, columns) in [("c", "map", 6..8), ("pale", "clampmap", 6..7)] {
+        let folder = studio();
+        folder.write("game/textures/t/pale.tga", tga(32, |_, _| [200, 200, 200, 255]));
+        folder.write(
+            "game/textures/t/spot.tga",
+            tga(32, |x, y| [if columns.contains(&x) && y == 9 { 255 } else { 0 }; 4]),
+        );
+        let stages = format!(
+            "textures/t/x\n{{\n\t{{ map textures/t/{base}.tga }}\n\t{{ {map} textures/t/spot.tga blendFunc add }}\n\
+            \t{{ map textures/t/b.tga blendFunc blend alphaGen const 0.3 }}\n"
+        );
+        folder.write("game/scripts/s.shader", format!("{stages}}}"));
+        folder.run("import game -o graphs").ok();
+        tint(&folder, GRAPH);
+        let filter = "\t{\n\t\tmap $whiteimage\n\t\tblendFunc filter\n\t\trgbGen const ( 1 0.5 0.25 )\n\t}\n";
+        assert_eq!(patched(&folder), format!("{stages}{filter}}}"));
+    }
 }

@@ -167,7 +167,8 @@ impl<'a> Bench<'a> {
     /// `original` with the changes that make it draw the graph. Without `fitted`, only tints are tried.
     pub fn amended<D: Draft>(&self, original: &D, fitted: Option<&D>) -> Option<D> {
         let mut current = self.trial(original.clone())?;
-        let needs_search = fitted.is_none() && self.wanted.has_more_than(&current.look);
+        let has_new_parts = self.wanted.has_more_than(&current.look);
+        let needs_search = fitted.is_none() && has_new_parts;
         if needs_search || !D::has_same_stage_settings(&current.look.surface, &self.wanted.surface) {
             return None;
         }
@@ -179,12 +180,15 @@ impl<'a> Bench<'a> {
             let mut ways: Vec<_> = stages.into_iter().filter_map(|stage| original.tinted(stage, tint, self)).collect();
             ways.extend(original.all_tinted(tint, self));
             // The screen clips after each stage, so tinting the stages is not quite tinting their sum.
-            // A fit is made only once the proof has refused such a way, so then not one point may be out.
-            let will_do = |trial: &Trial<D>| match fitted {
-                None => trial.distance.is_exact || trial.is_close(),
-                Some(_) => trial.distance.mean < ROUNDING_MEAN,
-            };
-            return self.best(ways, will_do).map(|best| best.script);
+            let first = self.best(ways.clone(), |trial| trial.distance.is_exact || trial.is_close());
+            if fitted.is_none() {
+                return first.map(|first| first.script);
+            }
+            // A fit is made only once the proof has refused that way, perhaps for a clip that our points all miss.
+            if let Some(refused) = first.filter(|_| !has_new_parts) {
+                ways.retain(|way| way.map_names() != refused.script.map_names());
+            }
+            return self.best(ways, |trial| trial.distance.mean < ROUNDING_MEAN).map(|best| best.script);
         }
         let as_nodes = self.tinted_as_nodes(original).filter(|_| !current.distance.is_exact);
         if let Some(trial) = as_nodes.and_then(|script| self.trial(script)).filter(|trial| trial.distance.is_exact) {
