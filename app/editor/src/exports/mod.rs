@@ -140,6 +140,11 @@ impl Exports {
             Message::Export(id, cause) if tabs.get(id)?.project.destination(settings).is_some() => {
                 return self.start(id, cause, context);
             }
+            // There is no use in asking for a folder first.
+            Message::Export(id, _) if awaits_a_choice_of_fit(tabs.get(id)?) => {
+                context.status.refuse("Nothing was exported. It has no exact fit: click a nearest one to accept it.");
+                return Some(Event::Refused);
+            }
             Message::Export(id, cause) => return ask_for_folder(id, cause, &context),
             Message::AskFolder(id) => return ask_for_folder(id, Cause::Asked, &context),
             Message::Folder(id, folder, cause) => {
@@ -281,6 +286,12 @@ fn export(
         Some(result) => (result.is_ok().then(|| Receipt::new(&result, settings)), result.diagnostics),
         None => (None, Vec::new()),
     }
+}
+
+fn awaits_a_choice_of_fit(tab: &Tab) -> bool {
+    tab.reading
+        .as_ref()
+        .is_some_and(|reading| reading.stamp == tab.stamp && !reading.fits && !reading.offers.is_empty())
 }
 
 fn ask_for_folder(id: u64, cause: Cause, context: &Context) -> Option<Event> {

@@ -65,8 +65,12 @@ fn a_material_that_does_not_fit_is_marked_and_not_exported() {
     let mut session = with_layers(5, "thug2");
     assert!(session.find("5 of 4 passes").is_some());
     assert!(!session.tab().marks.problems.is_empty());
+    session.until("the nearest fits", |session| !session.tab().offers().is_empty());
     session.press("Ctrl+E");
+    assert!(session.editor.popup.is_none() && session.said().contains("no exact fit"));
+    session.command("Export to…");
     session.enter(session.path("game"));
+    session.until("the export's own refusal", |session| !session.tab().export_notes.is_empty());
     session.until("the refusal", |session| session.said().starts_with("Nothing was exported"));
     assert!(!session.path("game").exists());
 
