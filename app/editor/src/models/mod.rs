@@ -405,7 +405,12 @@ impl Models {
         self.has_export() && !std::mem::replace(&mut self.quits_when_done, true)
     }
 
-    /// Whether one is running or waiting.
+    /// Whether a change to its files has yet to be taken in. An export waits for that.
+    pub fn is_reading(&self) -> bool {
+        self.read_version != self.version
+    }
+
+    /// Whether an export is running or waiting.
     fn has_export(&self) -> bool {
         self.is_exporting || self.exports_again.is_some()
     }
@@ -513,8 +518,9 @@ impl Models {
     }
 
     fn export(&mut self, replaces_others: bool, context: Context) -> Option<()> {
+        let is_reading = self.is_reading();
         let open = self.open.as_mut()?;
-        if self.is_exporting || self.read_version != self.version && open.error.is_none() {
+        if self.is_exporting || is_reading && open.error.is_none() {
             *self.exports_again.get_or_insert_default() |= replaces_others;
             return None;
         }

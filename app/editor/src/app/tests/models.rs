@@ -296,6 +296,7 @@ fn the_end_of_an_export_is_not_applied_to_a_model_that_was_opened_meanwhile() {
     let mut session = on_ship();
     session.write("boat.model.ron", MODEL);
     choose_game(&mut session, "morrowind");
+    session.until("the model to be read", |session| !session.editor.models.is_reading());
     // No report is taken in before the other model is open.
     session.send(Message::Models(models::Message::Folder(session.path("mod"))));
     let project = session.editor.models.open().unwrap().project.clone();
