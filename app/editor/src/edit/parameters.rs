@@ -1,7 +1,7 @@
 //! The inputs and outputs that a material has when it is used as a subgraph.
 
 use std::borrow::Cow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use fourpass_graph::ir::Input;
 use fourpass_graph::{
@@ -146,9 +146,8 @@ impl Renaming {
     /// Changes the old name to the new wherever `user` has it. Returns whether it had.
     pub fn mend(&self, user: &mut Document) -> Result<bool, EditError> {
         let before = user.clone();
-        let uses_it = |node: &&Node| written_file(node).is_some_and(|file| self.is_in(&before.folder().join(file)));
         let mut has_changed = false;
-        for node in before.nodes().filter(uses_it) {
+        for (node, _) in subgraph_files(&before).filter(|(_, file)| *file == self.file) {
             if self.is_result {
                 let reads_it = |link: Link| link.node == &*node.id && link.port == Some(self.old.as_str());
                 has_changed |= before.users(&node.id).any(|other| other.links().any(|(_, link)| reads_it(link)));
@@ -161,9 +160,5 @@ impl Renaming {
             }
         }
         Ok(has_changed)
-    }
-
-    fn is_in(&self, file: &Path) -> bool {
-        paths::tidy(file) == self.file
     }
 }

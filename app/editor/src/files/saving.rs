@@ -170,13 +170,13 @@ impl Saving {
     }
 
     /// Moves a subgraph's open tab to the copy that the tab `user` now uses. Edits in the old place would reach nothing.
-    fn follow_copy(&mut self, user: u64, copy: Copied, tabs: &mut Tabs, settings: &mut Settings) -> Option<()> {
+    fn follow_copy(&mut self, user: u64, copy: &Copied, tabs: &mut Tabs, settings: &mut Settings) -> Option<()> {
         let id = tabs.holding(&copy.from).filter(|_| tabs.holding(&copy.to).is_none())?;
         // An import's subgraph may be open for the sake of another import.
         let was_entered = trail::ancestors(tabs, tabs.get(id)?).any(|outer| outer.id() == user);
         if (was_entered || copy.from.starts_with(&self.drafts_folder)) && !self.queued.contains_key(&id) {
             settings.recent.retain(|file| *file != copy.from);
-            self.write(tabs.get_mut(id)?, copy.to, IfChanged::Replace, Then::Stay);
+            self.write(tabs.get_mut(id)?, copy.to.clone(), IfChanged::Replace, Then::Stay);
         }
         Some(())
     }
@@ -190,7 +190,7 @@ impl Saving {
             Saved::Done(document, text, copies) => {
                 tab.mark_saved(revision, *document, text);
                 for copy in &copies {
-                    self.follow_copy(id, copy.clone(), context.tabs, context.settings);
+                    self.follow_copy(id, copy, context.tabs, context.settings);
                 }
                 context.status.tell(format!("Saved {}.", file.display()));
                 context.settings.remember(&file);

@@ -129,9 +129,14 @@ impl Header {
         Ok(())
     }
 
+    /// Whether it is of version -2 or -3, whose header ends in a palette.
+    pub fn is_paletted(&self) -> bool {
+        self.version != -5
+    }
+
     /// Whether a paletted texture has opacity.
     pub fn has_alpha_planes(&self) -> bool {
-        self.version != -5 && self.flags & ALPHA_PLANES != 0
+        self.is_paletted() && self.flags & ALPHA_PLANES != 0
     }
 
     fn pixels_start(&self) -> usize {
@@ -214,7 +219,7 @@ fn format(code: u8) -> Result<Format, Diagnostic> {
 pub fn decode(file: &[u8], _name: &Path) -> Result<Vec<RgbaImage>, Diagnostic> {
     let header = Header::read(file, file.len() as u64)?;
     let mut faces = vec![&file[header.pixels_start()..]];
-    if header.version == -5 && header.flags & CUBE_MAP != 0 {
+    if !header.is_paletted() && header.flags & CUBE_MAP != 0 {
         let others = header.section(file, CUBE_SECTION, 5 * header.face_bytes())?;
         faces.extend(others.chunks(header.face_bytes().max(1)));
     }

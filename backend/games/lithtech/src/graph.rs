@@ -112,7 +112,7 @@ fn add_glow(sketch: &mut Sketch, texel: &str) {
 fn texmap(sketch: &mut Sketch, id: &str, path: &str, found: Option<&Found>, reflects: bool) -> String {
     let mut fields = fields!(game_path: path);
     found.inspect(|found| fields.set("image", found.image.as_str()));
-    if found.is_some_and(|found| found.header.version == -5 && found.header.flags & CUBE_MAP != 0) {
+    if found.is_some_and(|found| !found.header.is_paletted() && found.header.flags & CUBE_MAP != 0) {
         return sketch.add(id, "Cubemap", fields);
     }
     if reflects {

@@ -212,7 +212,7 @@ fn build(textures: &Textures, key: &Key, wanted: &Wanted, alpha: Option<Alpha>) 
     let mut document = graph::build(key, alpha, find);
     document.path = Some(material_path(key).into());
     // Otherwise the file and key as they are would not give this graph, or not in version -5, which a new file has.
-    let is_as_stored = alpha.is_none() && header.as_ref().is_none_or(|header| header.version == -5);
+    let is_as_stored = alpha.is_none() && header.as_ref().is_none_or(|header| !header.is_paletted());
     let (shapes, record) = (wanted.models.iter().cloned().collect(), is_as_stored.then_some(&*built.imported.name));
     Origin { game: target::TARGET.name, shapes, record }.store_in(&mut document);
     built.imported.document = Some(document);
@@ -231,7 +231,7 @@ fn may_be_opacity(key: &Key, header: &Header, file: &GameFile) -> bool {
         let faces = file.read().and_then(|bytes| dtx::decode(&bytes, &file.path()));
         faces.is_ok_and(|faces| faces[0].pixels().any(|texel| texel[3] != 255))
     };
-    let is_hinted = header.version == -5 && header.flags & PREFER_4444 != 0;
+    let is_hinted = !header.is_paletted() && header.flags & PREFER_4444 != 0;
     is_hinted && !key.is_blended() && Alpha::of(key, Some(header), None) == Alpha::Meaningless && has_alpha()
 }
 

@@ -14,7 +14,7 @@ pub fn from_header(header: &Header, alpha: Alpha, drawn: Option<&str>) -> Fields
     let shown = [Some(DETAIL), drawn, matches!(alpha, Alpha::Cutout(_)).then_some(ALPHA_REF)];
     shown.into_iter().flatten().for_each(|name| commands.remove(name));
     // The other flags of the paletted versions mean something else in version -5, and stay in the old file's header.
-    let kept = if header.version == -5 { !(SECTIONS_COUNTED | CUBE_MAP) } else { 0 };
+    let kept = if header.is_paletted() { 0 } else { !(SECTIONS_COUNTED | CUBE_MAP) };
     let flags = header.flags & kept & if alpha == Alpha::Glow { !FULL_BRIGHT } else { !0 };
     let mut fields = Fields::new()
         .with("surface_type", f64::from(header.surface_type))

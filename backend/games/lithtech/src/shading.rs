@@ -33,7 +33,7 @@ impl Alpha {
     pub fn of(key: &Key, header: Option<&Header>, wanted: Option<Self>) -> Self {
         match wanted.or(header.map(Self::stated_by)).unwrap_or(Self::Meaningless) {
             // Such a texture has no alpha: what we decode there is its glow.
-            Self::Glow if header.is_some_and(|header| header.version != -5) => Self::Glow,
+            Self::Glow if header.is_some_and(|header| header.is_paletted()) => Self::Glow,
             _ if key.transparent => Self::Opacity,
             Self::Opacity | Self::Cutout(_) if key.is_blended() && wanted.is_none() => Self::Meaningless,
             other => other,

@@ -107,8 +107,9 @@ fn is_turbulent(coordinates: Expr) -> bool {
     let ir = coordinates.ir();
     let ops_behind = |val| ir.behind(&[val], &[]).into_iter().map(|val| (val, ir.expr(val).op()));
     let is_along_position = |val| ops_behind(val).any(|(_, op)| op == Op::Input(Input::LocalPosition));
-    ops_behind(coordinates.val()).any(|(val, op)| matches!(op, Op::Wave { .. }) && is_along_position(val))
-        && !ops_behind(coordinates.val()).any(|(_, op)| matches!(op, Op::Sample(..)))
+    let ops: Vec<_> = ops_behind(coordinates.val()).collect();
+    !ops.iter().any(|(_, op)| matches!(op, Op::Sample(..)))
+        && ops.iter().any(|&(val, op)| matches!(op, Op::Wave { .. }) && is_along_position(val))
 }
 
 /// What the proof compares first: [`localised`], [`idealised`], and without a rim that the target gives every

@@ -30,11 +30,7 @@ impl Existing {
 
     /// The file of an image, if that is a DTX of version -5.
     pub fn of(image: &ImageRef) -> Option<Self> {
-        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok().filter(|file| !file.is_paletted())
-    }
-
-    pub fn is_paletted(&self) -> bool {
-        self.header.version != -5
+        Self::open(image.file.as_deref().filter(|file| is_dtx(file))?).ok().filter(|file| !file.header.is_paletted())
     }
 
     /// A file of the graph that has these pixels already, and whose alpha the decoder has not filled in.

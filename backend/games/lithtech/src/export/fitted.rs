@@ -167,7 +167,7 @@ impl<'a> Lowering<'a> {
 
     fn texture(&mut self, header: Header, composed: Composed) -> Result<Vec<u8>, Diagnostic> {
         self.warn_of_changes(&composed.pixels, composed.alpha, &header);
-        if let Some(old) = self.into.filter(|old| old.is_paletted()) {
+        if let Some(old) = self.into.filter(|old| old.header.is_paletted()) {
             return paletted::replace(old, header, composed, &self.output.key);
         }
         let Composed { mut pixels, mut alpha, .. } = composed;
