@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use fourpass_graph::{Field, Fields, Kind, NodeDef, PathKind, Value};
+use fourpass_graph::{Field, Fields, Kind, NodeDef, PathKind, Value, parameter_field};
 
 use super::{Event, Message, TabEditor};
 use crate::command::Command;
@@ -26,8 +26,11 @@ impl TabEditor<'_> {
             Set(address, value) => self.edit(Change::Value, |document| address.put(document, value))?,
             Dragged(address, value) => self.edit(Change::Drag, |document| address.put(document, Some(value)))?,
             Released => self.tab.end_drag(),
-            Renamed(id, name) if RESERVED.contains(&&*name) && is_parameter(self.tab.document().node(&id)?) => {
-                self.status.refuse(format_args!("A subgraph has a field “{name}” of its own. Choose another name."));
+            Renamed(id, name)
+                if RESERVED.contains(&&*parameter_field(&name)) && is_parameter(self.tab.document().node(&id)?) =>
+            {
+                let field = parameter_field(&name);
+                self.status.refuse(format_args!("A subgraph has a field “{field}” of its own. Choose another name."));
             }
             Renamed(id, name) => {
                 let was_selected = self.tab.selection.contains(&id);

@@ -76,6 +76,8 @@ fn a_parameter_from_a_dropped_wire_or_from_the_list_takes_the_input_s_place() {
     session.shows(GRAPH_COLOR);
     rename(&mut session, "base", "file");
     assert!(session.document().node("file").is_none() && session.said().contains("another name"));
+    rename(&mut session, "base", "muted?");
+    assert!(session.document().node("muted?").is_none() && session.said().contains("“muted”"));
 }
 
 #[test]
