@@ -45,10 +45,14 @@ pub const NODES: &[NodeDef] = &[
         ],
         outputs: COLOR_OUT,
         body: Body::Build(|node| {
-            let hsv = to_hsv(node.input("color").rgb());
+            let rgb = node.input("color").rgb();
+            let hsv = to_hsv(rgb);
             let saturation = (hsv.y() * node.input("saturation")).saturate();
             let changed = (hsv.x() + node.input("hue") / 360.0).join(saturation).join(hsv.z() * node.input("value"));
-            Ok(vec![from_hsv(changed).with_alpha(node.input("color").a())])
+            // A change of value alone is a tint, which a game can put on moving layers too.
+            let recolours = node.input("hue").abs() + (node.input("saturation") - 1.0).abs();
+            let dimmed = rgb.clamp(0.0, f64::from(f32::MAX)) * node.input("value");
+            Ok(vec![recolours.select(from_hsv(changed), dimmed).with_alpha(node.input("color").a())])
         }),
     },
     NodeDef {

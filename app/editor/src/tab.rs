@@ -448,6 +448,16 @@ impl Tab {
             self.camera = Camera::framing(Rectangle { x: area.x - room, width: area.width + room, ..area }, canvas);
         }
     }
+
+    /// The canvas has changed, as when the drawer opens. What was seen whole before it is still seen after.
+    pub fn keep_in_sight(&mut self, before: Rectangle, after: Rectangle) {
+        let visible = self.camera.on(before).visible();
+        if let Some(seen) = self.diagram.extent(|card| card.bounds.is_within(&visible))
+            && !seen.is_within(&self.camera.on(after).visible())
+        {
+            self.camera = self.camera.taking_in(seen, after.size());
+        }
+    }
 }
 
 /// Whether two documents mean the same, and `also` holds for each pair of nodes.

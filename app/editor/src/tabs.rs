@@ -129,9 +129,12 @@ impl Tabs {
     }
 
     pub fn place_canvas(&mut self, bounds: Rectangle) {
-        self.canvas = bounds;
-        for tab in self.open.iter_mut().filter(|tab| tab.is_auto_framed) {
-            tab.frame(bounds.size(), |_| true);
+        let before = std::mem::replace(&mut self.canvas, bounds);
+        for tab in &mut self.open {
+            match tab.is_auto_framed {
+                true => tab.frame(bounds.size(), |_| true),
+                false => tab.keep_in_sight(before, bounds),
+            }
         }
     }
 

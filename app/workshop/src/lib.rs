@@ -60,6 +60,7 @@ pub use export::{ExportSettings, Exported};
 pub use fit::fit_material;
 pub use fit_nodes::fit_as_nodes;
 pub use following::FollowedImport;
+pub use fourpass_filters::CANCELLED as FILTER_CANCELLED;
 pub use fourpass_games::{decode_image, game, games, is_section_of_others};
 pub use import::{ImportReport, ImportedFile, SavedModel, convertible_in, import};
 pub use loader::{Loaded, Loader, Opened};

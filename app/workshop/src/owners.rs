@@ -94,6 +94,7 @@ impl<'a> Owners<'a> {
             settled.extend(matches!(outcome, Err(Setback::NeedsFit)).then(|| self.source(material)));
         }
         settled.extend(self.conversions_of(taken.iter().flatten().map(|(export, _)| export)));
+        settled.extend(self.imports_saved_as(taken.iter().flatten().map(|(export, _)| export)));
         let others = self.others(&settled);
 
         let mut by_holder = HashMap::new();
@@ -116,6 +117,17 @@ impl<'a> Owners<'a> {
             !is_material_file(old) && old.origin.is_some_and(|origin| imports.contains(&(origin, old.name.as_str())))
         };
         self.manifest.exports.iter().filter(is_imported).map(|old| old.source.clone()).collect()
+    }
+
+    /// The sources of the earlier exports that were these materials, before they had files of their own.
+    fn imports_saved_as<'e>(&self, exports: impl Iterator<Item = &'e Export>) -> Vec<String> {
+        let Some(imports) = self.settings.options.imports_folder.as_deref().map(real_path) else { return Vec::new() };
+        let saved: HashSet<_> = exports.filter(|export| export.is_import).map(|it| (&it.target, &it.address)).collect();
+        let is_saved = |old: &&Export| {
+            saved.contains(&(&old.target, &old.address))
+                && real_path(&follow(&old.source, &self.folder)).starts_with(&imports)
+        };
+        self.manifest.exports.iter().filter(is_saved).map(|old| old.source.clone()).collect()
     }
 
     fn source(&self, material: &Exported) -> String {

@@ -39,6 +39,8 @@ pub use palette::ColorTable;
 
 /// The most texels that the filters of one material may make, frames included.
 pub const MAX_TEXELS: u64 = 128 << 20;
+/// What is said of a filter that was no longer wanted.
+pub const CANCELLED: &str = "the filter was cancelled";
 /// The side of a texture whose recipe and inputs ask for none.
 const USUAL_SIDE: u32 = 512;
 /// Dithering is meant to be seen, so it starts from fewer texels.
@@ -105,7 +107,7 @@ impl Maker {
             match self.cache.get_or_make(key, || follow(recipe, &inputs, side, is_wanted)) {
                 Some(texture) => textures[recipe.texture.0 as usize] = texture,
                 None => {
-                    let error = Diagnostic::error("the filter was cancelled").with_help("the next edit runs it again");
+                    let error = Diagnostic::error(CANCELLED).with_help("the next edit runs it again");
                     unmade.push(Unmade { texture: recipe.texture, cause: Some(error) });
                 }
             }

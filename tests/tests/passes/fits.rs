@@ -378,3 +378,14 @@ fn a_chain_of_thousands_of_nodes_fits() {
     );
     assert!(exported.is_ok() && exported.passes <= Some(4), "{}", said(&exported));
 }
+
+#[test]
+fn an_hsv_that_changes_only_the_value_costs_moving_layers_nothing() {
+    for change in ["", "value: 0.6"] {
+        let nodes = format!(
+            r#"{DRIFT} "base": Texmap(image: "rgb0.png"), "both": Mix(a: "base", b: "moving", t: 0.4),
+            "out": Hsv(color: "both", {change}),"#
+        );
+        TARGETS.into_iter().for_each(|target| _ = Studio::new().fits(target, 2, &nodes));
+    }
+}

@@ -157,7 +157,7 @@ impl Editor {
             watching: Watching::new(outbox.map(Message::Watching)),
             autosave: Autosave::new(recovery, desk, folders.clone(), outbox.map(|never| match never {})),
             imports: Imports::new(folders.imports(), outbox.map(Message::Imports)),
-            exports: Exports::new(outbox.map(Message::Exports)),
+            exports: Exports::new(folders.imports(), outbox.map(Message::Exports)),
             images: Images::new(outbox.map(Message::Images)),
             scheduler: Scheduler::new(outbox.map(Message::Scheduler), outbox.map(Message::Drawer)),
             inspector: Inspector::default(),

@@ -19,6 +19,12 @@ impl Camera {
         Self { centre: area.center(), zoom }
     }
 
+    /// Shows all of `area`, and zooms only if it has to zoom out.
+    pub fn taking_in(self, area: Rectangle, canvas: Size) -> Self {
+        let framing = Self::framing(area, canvas);
+        Self { zoom: framing.zoom.min(self.zoom), ..framing }
+    }
+
     pub fn panned(self, pixels: Vector) -> Self {
         Self { centre: self.centre - pixels * (1.0 / self.zoom), ..self }
     }

@@ -1,5 +1,6 @@
 //! The pass meter.
 
+use fourpass_graph::ir::Input;
 use fourpass_kit::Game;
 use iced::widget::{row, tooltip::Position::Top};
 use iced::{Center, Element, Rectangle};
@@ -51,10 +52,14 @@ pub fn meter<'a>(tab: &'a Tab, game: &dyn Game, spare: f32) -> Element<'a, Messa
         }
     };
     let trial = reading.trial.as_ref();
+    let is_from_import = reading.fit.is_none() && reading.fits && used > 0;
+    // The game's own record has its lightmap as a pass like any other.
+    let counts_light = is_from_import && reading.drawn.as_ref().is_some_and(|it| it.program.reads(Input::Lightmap));
     let figures = [
+        counts_light.then(|| "one is the light".to_owned()),
         is_lit.then(|| "+ light".to_owned()),
         reading.fit.as_ref().map(|fit| widget::bytes(fit.texture_bytes)),
-        (reading.fit.is_none() && reading.fits && used > 0).then(|| "from the import".to_owned()),
+        is_from_import.then(|| "from the import".to_owned()),
         tab.accepted_offer().map(|offer| format!("{}% alike", offer.approximation.likeness.percent())),
         reading.error.map(|error| format!("{:.1}/255 off", error.mean)),
         trial.and_then(|trial| trial.shadow_error).map(|error| format!("in shadow {:.1}", error.mean)),

@@ -87,7 +87,12 @@ impl fmt::Display for Refusal {
         match self {
             Self::Cycle => f.write_str("That wire would make a node depend on itself."),
             Self::Width { port, wanted, width } => {
-                write!(f, "“{port}” takes {}, but this wire has {width} components.", wanted.describe())
+                let carried = if *width == 2 { "a pair" } else { "several channels" };
+                write!(
+                    f,
+                    "“{port}” takes {}, and this wire carries {carried}. Which should it read?",
+                    wanted.describe()
+                )
             }
         }
     }

@@ -33,6 +33,8 @@ impl TabEditor<'_> {
                 self.status.refuse(format_args!("A subgraph has a field “{field}” of its own. Choose another name."));
             }
             Renamed(id, name) => {
+                // In a link, a dot comes between the node and its output.
+                let name = name.replace(". ", " ").replace('.', "_");
                 let was_selected = self.tab.selection.contains(&id);
                 self.edit(Change::Layout, |document| document.rename(&id, &name))?;
                 self.tab.selection.extend(was_selected.then(|| name.into()));

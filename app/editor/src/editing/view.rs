@@ -41,8 +41,7 @@ impl TabEditor<'_> {
         let bounds = self.tab.diagram.card(id)?.bounds;
         if !(Rectangle { height: bounds.height.min(90.0), ..bounds }).is_within(&visible) {
             let seen = self.tab.diagram.extent(|card| &*card.id == id || visible.contains(card.bounds.center()))?;
-            let framing = Camera::framing(seen, self.canvas.size());
-            self.tab.camera = Camera { zoom: framing.zoom.min(self.tab.camera.zoom), ..framing };
+            self.tab.camera = self.tab.camera.taking_in(seen, self.canvas.size());
         }
         Some(())
     }

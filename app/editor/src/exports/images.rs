@@ -14,6 +14,7 @@ use crate::popup::Prompt;
 use crate::popup::images::{Format, ImagesDialog, Motion, Order};
 use crate::popup::path::{Question, Wanted};
 use crate::status::Job;
+use crate::store::project::SavedImages;
 use crate::tab::Tab;
 use crate::widget;
 use crate::worker::Outbox;
@@ -22,7 +23,7 @@ const FOLDER: Question =
     Question { title: "Save the images in the folder", verb: "Save", wanted: Wanted::Folder, extensions: &[] };
 
 pub struct Images {
-    /// As they were last chosen.
+    /// As they were last chosen, for a material that has had no images saved.
     format: Format,
     folder: Option<PathBuf>,
     outbox: Outbox<Message>,
@@ -71,8 +72,10 @@ impl Images {
             }
             Message::Ordered(request) => {
                 self.format = request.order.format;
+                let before = context.tabs.get(request.tab)?.project.images.as_ref();
+                let folder = before.map(|before| before.folder.clone()).or(self.folder.clone());
                 let placed = move |folder| Message::Placed(request.clone(), folder);
-                return Some(Event::Ask(Prompt::path(FOLDER, self.folder.clone(), placed)));
+                return Some(Event::Ask(Prompt::path(FOLDER, folder, placed)));
             }
             Message::Placed(request, folder) => {
                 self.folder = Some(folder.clone());
@@ -99,7 +102,8 @@ impl Images {
     }
 
     fn start(&self, request: &Request, folder: PathBuf, context: Context) {
-        let Some(tab) = context.tabs.get(request.tab) else { return };
+        let Some(tab) = context.tabs.get_mut(request.tab) else { return };
+        tab.project.images = Some(request.to_remember(tab, &folder));
         let (id, (files, settings)) = (tab.id(), request.files(&folder));
         let (document, loader) = (tab.shared.clone(), Arc::clone(context.loader));
         let job = context.status.begin(format!("Saving images of {}", tab.title()));
@@ -111,6 +115,19 @@ impl Images {
 }
 
 impl Request {
+    fn to_remember(&self, tab: &Tab, folder: &Path) -> SavedImages {
+        let Order { name, subjects, format } = &self.order;
+        let maps = tab.built.iter().flat_map(|built| Subject::outputs_of(&built.loaded));
+        let nodes = subjects.iter().filter(|subject| matches!(subject, Subject::Node(_)));
+        SavedImages {
+            name: name.clone(),
+            maps: maps.map(|map| (map.name().to_owned(), subjects.contains(&map))).collect(),
+            nodes: nodes.map(|node| node.name().to_owned()).collect(),
+            format: *format,
+            folder: folder.to_owned(),
+        }
+    }
+
     /// Each has the name that was given, and that of what it shows: `wall_normal.png`.
     fn files(&self, folder: &Path) -> (Vec<ImageFile>, ImageSettings) {
         let Order { name, subjects, format } = &self.order;
@@ -134,25 +151,31 @@ impl Request {
     }
 }
 
-/// What the preview shows is ticked: one node, or the maps that the surface uses. The selected nodes are listed too.
-/// `None` until the material has been compiled.
+/// A node that is previewed is ticked alone. Else what was saved last time is, or the maps that the surface uses.
+/// The selected nodes are listed too. `None` until the material has been compiled.
 fn dialog(tab: &Tab, format: Format) -> Option<ImagesDialog> {
-    let previewed = tab.setup.node.as_ref();
+    let (previewed, before) = (tab.setup.node.as_ref(), tab.project.images.as_ref());
+    let is_ticked = |id: &Arc<str>| match previewed {
+        Some(previewed) => previewed == id,
+        None => before.is_some_and(|before| before.nodes.iter().any(|saved| **saved == **id)),
+    };
     let cards = tab.diagram.cards.iter().filter(|card| !card.outputs.is_empty() && &*card.id != OUTPUT);
     let (selected, others): (Vec<_>, Vec<_>) =
-        cards.map(|card| &card.id).partition(|id| tab.selection.contains(*id) || previewed == Some(id));
+        cards.map(|card| &card.id).partition(|id| tab.selection.contains(*id) || is_ticked(id));
     let (surface, output) = (tab.document().surface(), tab.document().node(OUTPUT)?);
     let uses_alpha =
         output.fields.get("alpha").is_some() || surface.alpha_cutoff > 0.0 || surface.blend != Surface::default().blend;
     let mut subjects = Vec::new();
     for map in Subject::outputs_of(&tab.built.as_ref()?.loaded) {
         let is_used = uses_alpha || map != Subject::Output(Output::Alpha);
-        subjects.push((map, is_used && previewed.is_none()));
+        let was_wanted = before.and_then(|before| before.maps.get(map.name()).copied());
+        subjects.push((map, was_wanted.unwrap_or(is_used) && previewed.is_none()));
     }
-    subjects.extend(selected.into_iter().map(|id| (Subject::Node(id.to_string()), previewed == Some(id))));
+    subjects.extend(selected.into_iter().map(|id| (Subject::Node(id.to_string()), is_ticked(id))));
     let mut nodes: Vec<_> = others.iter().map(|id| id.to_string()).collect();
     nodes.sort();
-    Some(ImagesDialog { name: tab.title(), subjects, nodes, format })
+    let (name, format) = before.map_or((tab.title(), format), |before| (before.name.clone(), before.format));
+    Some(ImagesDialog { name, subjects, nodes, format })
 }
 
 fn ask_to_replace(request: Request, folder: PathBuf, taken: &[PathBuf]) -> Prompt<Message> {

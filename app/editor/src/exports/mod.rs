@@ -37,6 +37,7 @@ pub struct Exports {
     turn: Arc<Mutex<HashMap<u64, Instant>>>,
     /// The window stays until the export in progress has ended well.
     quits_when_done: bool,
+    imports_folder: PathBuf,
     outbox: Outbox<Message>,
 }
 
@@ -113,8 +114,8 @@ pub struct Context<'a> {
 }
 
 impl Exports {
-    pub fn new(outbox: Outbox<Message>) -> Self {
-        Self { turn: Arc::default(), quits_when_done: false, outbox }
+    pub fn new(imports_folder: PathBuf, outbox: Outbox<Message>) -> Self {
+        Self { turn: Arc::default(), quits_when_done: false, imports_folder, outbox }
     }
 
     pub fn update(&mut self, message: Message, context: Context) -> Option<Event> {
@@ -223,6 +224,7 @@ impl Exports {
         let job = context.status.begin(format!("Exporting {}", tab.title()));
         (settings.options.destination, settings.fit.cancel) = (destination.to_owned(), job.cancel.clone());
         settings.options.replaces_others = cause == Cause::AskedToReplace;
+        settings.options.imports_folder = Some(self.imports_folder.clone());
         let (document, loader) = (Document::clone(&tab.shared), context.loader.clone());
         let (turn, asked_at) = (self.turn.clone(), Instant::now());
         self.outbox.spawn_job(Some(job.clone()), move || {

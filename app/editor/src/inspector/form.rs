@@ -255,8 +255,11 @@ impl<'a> Form<'a> {
                 "A number, a pair or a colour",
             )
         });
-        let picker = (is_color && self.inspector.toggled.contains(&slot.address))
-            .then(|| color::picker(&slot.address, vector, ty == PortType::Color, self.inspector.hsv));
+        let picker = (is_color && self.inspector.toggled.contains(&slot.address)).then(|| {
+            let picker = container(color::picker(&slot.address, vector, ty == PortType::Color, self.inspector.hsv));
+            let is_newest = self.inspector.newest.as_ref() == Some(&slot.address);
+            if is_newest { picker.id(super::NEWEST_PICKER_ID) } else { picker }
+        });
         column![slot.line(row![control, widths].spacing(3)), picker].spacing(SPACING).into()
     }
 

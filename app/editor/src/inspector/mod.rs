@@ -34,11 +34,15 @@ pub const NAME_ID: &str = "node name";
 /// The field that holds a note's text, or a frame's title.
 pub const TEXT_ID: &str = "node text";
 const SCROLL_ID: &str = "inspector";
+const NEWEST_PICKER_ID: &str = "newest colour picker";
 
 #[derive(Default)]
 pub struct Inspector {
     /// The sections and colour pickers that are not as they start.
     toggled: HashSet<Address>,
+    /// The one of them that was clicked last, and whether it has yet to be scrolled into view.
+    newest: Option<Address>,
+    is_newest_unseen: bool,
     /// The colour picker's last place, which a grey does not tell.
     hsv: color::Hsv,
     /// The key or item in hand.
@@ -101,6 +105,7 @@ impl Inspector {
     pub fn update(&mut self, message: Message) -> Option<Event> {
         match message {
             Message::Toggled(address) => {
+                (self.newest, self.is_newest_unseen) = (Some(address.clone()), true);
                 _ = self.toggled.remove(&address) || self.toggled.insert(address);
                 None
             }
@@ -116,13 +121,16 @@ impl Inspector {
         }
     }
 
-    /// Keeps the plot in step with the selected node, and starts each node at the top.
-    pub fn follow<T>(&mut self, document: &Document, node: Option<&Node>) -> Task<T> {
+    /// Keeps the plot in step with the selected node, starts each node at the top, and shows all of a picker that opens.
+    pub fn follow<T: Send + 'static>(&mut self, document: &Document, node: Option<&Node>) -> Task<T> {
         let known = self.plotted.as_ref().map(|(id, fields)| (id, fields));
         let is_same_node = known.map(|(id, _)| id) == node.map(|node| &node.id);
         if known != node.map(|node| (&node.id, &node.fields)) {
             self.plotted = node.map(|node| (node.id.clone(), node.fields.clone()));
             self.plot = node.and_then(|node| Plot::of(document, node));
+        }
+        if std::mem::take(&mut self.is_newest_unseen) {
+            return widget::reveal::reveal(SCROLL_ID, NEWEST_PICKER_ID);
         }
         if is_same_node {
             return Task::none();

@@ -1,9 +1,9 @@
 //! Asks which of a material's maps and nodes to save as images, and how.
 
-use fourpass_graph::{Choice, choices};
 use fourpass_workshop::Subject;
 use iced::widget::{checkbox, column, container, row, space, text, text_input};
 use iced::{Center, Element, Fill};
+use serde::{Deserialize, Serialize};
 
 use crate::canvas::diagram::display_name;
 use crate::{theme, widget};
@@ -13,22 +13,42 @@ const FRAME_COUNTS: [u32; 12] = [2, 4, 8, 12, 16, 25, 32, 50, 64, 100, 128, 250]
 const RATES: [u32; 10] = [1, 2, 4, 8, 10, 12, 16, 25, 30, 50];
 const LABEL_WIDTH: f32 = 70.0;
 
-choices! {
-    /// What becomes of the material's motion.
-    pub enum Motion { Still, Sheet, Numbered, Gif, Apng }
+/// What becomes of the material's motion.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Motion {
+    Still,
+    Sheet,
+    Numbered,
+    Gif,
+    Apng,
+}
+
+/// The kind of a file that holds one picture.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+enum Still {
+    Png,
+    Tga,
+    Dds,
+}
+
+impl Still {
+    fn ending(self) -> &'static str {
+        ["png", "tga", "dds"][self as usize]
+    }
 }
 
 impl Motion {
+    const ALL: [Self; 5] = [Self::Still, Self::Sheet, Self::Numbered, Self::Gif, Self::Apng];
+
     fn title(self) -> &'static str {
         ["A still", "A sheet", "A file a frame", "GIF", "APNG"][self as usize]
     }
 }
 
 /// How the images are written. It is kept from one time to the next.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Format {
-    /// The ending of a file that holds one picture.
-    still: &'static str,
+    still: Still,
     pub size: [u32; 2],
     pub motion: Motion,
     pub frames: u32,
@@ -37,7 +57,7 @@ pub struct Format {
 
 impl Default for Format {
     fn default() -> Self {
-        Self { still: "png", size: [1024; 2], motion: Motion::Still, frames: 16, fps: 8 }
+        Self { still: Still::Png, size: [1024; 2], motion: Motion::Still, frames: 16, fps: 8 }
     }
 }
 
@@ -46,7 +66,7 @@ impl Format {
         match self.motion {
             Motion::Gif => "gif",
             Motion::Apng => "apng",
-            Motion::Still | Motion::Sheet | Motion::Numbered => self.still,
+            Motion::Still | Motion::Sheet | Motion::Numbered => self.still.ending(),
         }
     }
 }
@@ -150,9 +170,9 @@ impl ImagesDialog {
             widget::segment(motion.title(), motion == format.motion, Message::Formatted(Format { motion, ..format }))
                 .into()
         };
-        let ending = |still: &'static str| {
-            widget::segment(still.to_uppercase(), still == format.still, Message::Formatted(Format { still, ..format }))
-                .into()
+        let ending = |still: Still| {
+            let chosen = Message::Formatted(Format { still, ..format });
+            widget::segment(still.ending().to_uppercase(), still == format.still, chosen).into()
         };
         let frames = row![
             number(&FRAME_COUNTS, format.frames, |format, frames| Format { frames, ..format }),
@@ -164,8 +184,8 @@ impl ImagesDialog {
             line("Size", size.spacing(6).align_y(Center)),
             line("Motion", row(Motion::ALL.iter().map(motion)).spacing(2)),
             (format.motion != Motion::Still).then(|| line("Frames", frames.spacing(6).align_y(Center))),
-            (format.ending() == format.still)
-                .then(|| line("Format", row(["png", "tga", "dds"].map(ending)).spacing(2))),
+            (format.ending() == format.still.ending())
+                .then(|| line("Format", row([Still::Png, Still::Tga, Still::Dds].map(ending)).spacing(2))),
         ]
         .spacing(8)
         .into()

@@ -44,6 +44,8 @@ pub struct Start {
     rows: Vec<FolderRow>,
     /// The places on the folder's shelf of the materials that the search finds and that pass the filters.
     matches: Vec<usize>,
+    /// How many of them are models.
+    matching_models: usize,
     /// How many more it finds that have yet to be tested.
     untested: usize,
     /// The first test that any of those awaits.
@@ -140,6 +142,7 @@ impl Start {
             answers: HashMap::new(),
             rows: Vec::new(),
             matches: Vec::new(),
+            matching_models: 0,
             untested: 0,
             next_test: None,
             searches: 0,
@@ -304,9 +307,13 @@ impl Start {
 
     fn filter(&mut self) {
         let (mut matches, mut untested, mut awaited) = (Vec::new(), 0, HashSet::new());
+        let mut models = 0;
         for (place, item) in self.found() {
             match self.verdict(item) {
-                Verdict::Passes => matches.push(place),
+                Verdict::Passes => {
+                    matches.push(place);
+                    models += usize::from(item.is_model);
+                }
                 Verdict::Fails => {}
                 Verdict::Awaits(test) => {
                     untested += 1;
@@ -315,7 +322,7 @@ impl Start {
             }
         }
         self.next_test = self.tests.iter().copied().find(|test| awaited.contains(test));
-        (self.matches, self.untested) = (matches, untested);
+        (self.matches, self.matching_models, self.untested) = (matches, models, untested);
     }
 
     /// What the search finds in the open folder, each with its place on the shelf.

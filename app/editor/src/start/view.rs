@@ -53,8 +53,13 @@ impl Start {
             filter(format!("Fits {}", widget::paint::shortened(game, 26)), is_fitting, Message::ToggledFitting),
             widget::tool(Icon::Down, "Choose the game", Message::Run(Command::ChooseGame)),
         ];
-        let (one, many) = if self.wants_models { ("model", "models") } else { ("material", "materials") };
-        let mut tally = widget::count(self.matches.len(), one, many);
+        let materials = widget::count(self.matches.len() - self.matching_models, "material", "materials");
+        let models = widget::count(self.matching_models, "model", "models");
+        let mut tally = match self.matching_models {
+            _ if self.wants_models => models,
+            0 => materials,
+            _ => format!("{materials} and {models}"),
+        };
         if self.untested > 0 {
             tally += &format!(", {} to check", self.untested);
         }

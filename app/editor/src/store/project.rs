@@ -13,6 +13,7 @@ use fourpass_workshop::ExportSettings;
 use serde::{Deserialize, Serialize};
 
 use super::settings::Settings;
+use crate::popup::images::Format;
 use crate::preview::Lighting;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,18 @@ pub struct Project {
     pub source: Option<PathBuf>,
     /// The most bytes for a flipbook, if not the usual.
     pub texture_budget: Option<usize>,
+    pub images: Option<SavedImages>,
+}
+
+/// What **Save as images** last wrote, and offers the next time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SavedImages {
+    pub name: String,
+    /// Whether each output that there was then was saved, by its name.
+    pub maps: BTreeMap<String, bool>,
+    pub nodes: Vec<String>,
+    pub format: Format,
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

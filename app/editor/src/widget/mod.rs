@@ -5,6 +5,7 @@ pub mod entry;
 pub mod icon;
 pub mod keys;
 pub mod paint;
+pub mod reveal;
 pub mod scrub;
 
 use std::borrow::Borrow;

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use fourpass_graph::Document;
-use fourpass_workshop::{Loaded, Loader};
+use fourpass_graph::{Document, Severity};
+use fourpass_workshop::{FILTER_CANCELLED, Loaded, Loader};
 
 use crate::status::{self, Job};
 
@@ -28,9 +28,12 @@ impl<'a> Filtering<'a> {
         Self { slow_from, job: OnceLock::new(), is_dropped: AtomicBool::new(false), is_outdated, tell }
     }
 
-    /// `None` if it was given up for a newer edit. Filters that the user has cancelled are errors of the material.
+    /// `None` if it was given up for a newer edit. A filter that the user has cancelled leaves no picture, but is no fault.
     pub fn load(&self, loader: &Loader, document: &Document) -> Option<Loaded> {
-        let loaded = loader.load_while(document, &|| self.is_wanted());
+        let mut loaded = loader.load_while(document, &|| self.is_wanted());
+        for said in loaded.diagnostics.iter_mut().filter(|said| said.message == FILTER_CANCELLED) {
+            said.severity = Severity::Warning;
+        }
         (!self.is_dropped.load(Relaxed)).then_some(loaded)
     }
 
@@ -87,11 +90,13 @@ mod tests {
     }
 
     #[test]
-    fn a_slow_filter_that_is_cancelled_is_an_error_and_runs_again_next_time() {
+    fn a_slow_filter_that_is_cancelled_is_no_error_and_runs_again_next_time() {
         let loader = Loader::new(None);
         let is_cancelled = |loaded: Loaded| loaded.diagnostics.iter().any(|said| said.message.contains("cancelled"));
         let (loaded, told) = load_slowly(&loader, false, true);
-        assert!(is_cancelled(loaded.unwrap()));
+        let loaded = loaded.unwrap();
+        assert!(loaded.material().is_none() && !loaded.diagnostics.iter().any(|said| said.is_error()));
+        assert!(is_cancelled(loaded));
         assert_eq!(told, ["begun", "finished"]);
         let (loaded, told) = load_slowly(&loader, false, false);
         assert!(!is_cancelled(loaded.unwrap()));

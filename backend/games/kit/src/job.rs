@@ -96,6 +96,8 @@ pub struct ExportOptions {
     pub mesh_file: Option<PathBuf>,
     /// Take the names and files that other materials have in the destination.
     pub replaces_others: bool,
+    /// Where imports wait until they are saved. What was exported from there gives way to a material of its name.
+    pub imports_folder: Option<PathBuf>,
     /// For [`is_shared`](Self::is_shared), by [`names::key`].
     pub shared_files: BTreeSet<String>,
     /// The records that earlier exports have edited in the destination's copy of `into`: the [`names::key`] of each

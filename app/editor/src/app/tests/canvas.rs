@@ -52,7 +52,11 @@ fn an_illegal_wire_says_why() {
     assert!(session.said().contains("depend on itself") && !session.tab().history().can_undo());
 
     session.drag(session.output("tint"), session.input("mixed", "opacity"));
-    assert!(session.find("“opacity” takes a number, but this wire has 3 components.").is_some());
+    assert!(
+        session
+            .find("“opacity” takes a number, and this wire carries several channels. Which should it read?")
+            .is_some()
+    );
     session.one_step(|session| session.click_on("Y"));
     assert_eq!(session.link("mixed", "opacity"), Some("tint.y"));
 }
@@ -261,4 +265,20 @@ fn a_file_with_no_layout_is_laid_out_and_saved_without_one() {
     session.press("Ctrl+S");
     session.until("the save", |session| !session.tab().is_unsaved());
     assert_eq!(session.read("test.mat.ron"), text.replace("b: 0.5", "b: 0.75"));
+}
+
+#[test]
+fn opening_the_drawer_pushes_no_node_out_of_view() {
+    let mut session = Session::on(GRAPH);
+    let canvas = session.editor.tabs.canvas();
+    let foot = Point::new(session.header("spare").x, canvas.y + canvas.height - 70.0);
+    session.carry("spare", foot);
+    let is_seen = |session: &Session| {
+        let visible = session.tab().camera.on(session.editor.tabs.canvas()).visible();
+        session.tab().diagram.cards.iter().all(|card| card.bounds.is_within(&visible))
+    };
+    assert!(is_seen(&session));
+    session.click_on("Shader");
+    session.draw();
+    assert!(session.editor.tabs.canvas().height < canvas.height - 200.0 && is_seen(&session));
 }

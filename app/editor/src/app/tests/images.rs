@@ -92,3 +92,29 @@ fn a_selected_node_does_not_untick_the_maps_and_an_unused_alpha_is_left_out() {
     saved(&mut session);
     assert!(session.find("Wrote 1 file").is_some() && session.path("maps/wall_color.png").exists());
 }
+
+#[test]
+fn a_material_remembers_how_its_images_were_saved_across_a_restart() {
+    let mut session = Session::on(&GRAPH.replace(r#"(color: "mixed")"#, r#"(color: "mixed", normal: (0, 0, 1))"#));
+    session.press("Ctrl+B");
+    session.click_on("Normal");
+    session.click_on("TGA");
+    let Some(crate::popup::Popup::Images(dialog, _)) = &mut session.editor.popup else { panic!("no dialog") };
+    dialog.update(crate::popup::images::Message::Named("wall".to_owned()));
+    dialog.update(crate::popup::images::Message::AddedNode("tint".to_owned()));
+    save_in(&mut session, "maps");
+    saved(&mut session);
+    std::fs::remove_dir_all(session.path("maps")).unwrap();
+    std::fs::create_dir(session.path("maps")).unwrap();
+    session.press("Ctrl+Q");
+    session.until("the end", |session| session.has_exited);
+
+    let mut session = session.restart();
+    session.press("Ctrl+B");
+    session.click_on("Save…");
+    session.press("Enter");
+    saved(&mut session);
+    let files: Vec<_> = session.tab().receipt.as_ref().unwrap().files.iter().map(|(name, _)| &**name).collect();
+    assert_eq!(files, ["wall_color.tga", "wall_tint.tga"]);
+    has_pixel(&session, "maps/wall_tint.tga", (0, 0), [204, 102, 0]);
+}

@@ -203,3 +203,23 @@ fn a_command_in_the_middle_of_a_drag_ends_its_step() {
     session.press("Escape");
     session.one_step(|session| session.send(drag("phase", 0.5)));
 }
+
+#[test]
+fn a_picker_that_opens_low_in_the_inspector_is_scrolled_into_view() {
+    let mut session = with_node("Levels()");
+    let swatch = session.field("To white");
+    // The square, the hues and the numbers, above the status bar.
+    let lowest = crate::app::WINDOW.height - 165.0;
+    assert!(swatch.y > lowest, "there is room for the picker anyway, at {}", swatch.y);
+    session.click(swatch);
+    assert!(session.field("To white").y < lowest);
+}
+
+#[test]
+fn a_dot_in_a_name_is_no_obstacle() {
+    let mut session = Session::on(GRAPH);
+    session.select(&["tint"]);
+    session.press("F2");
+    session.enter("Tint no. 1.5");
+    assert_eq!(session.link("mixed", "base"), Some("Tint no 1_5"));
+}

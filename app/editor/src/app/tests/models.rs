@@ -271,7 +271,7 @@ fn the_browser_lists_models_and_opens_them() {
     session.press("Ctrl+W Ctrl+0");
     session.click_on("Add a folder…");
     session.enter(session.path(""));
-    session.until_shown("4 materials");
+    session.until_shown("3 materials and 1 model");
     session.click_on("Models");
     assert!(session.find("1 model").is_some() && session.find("green").is_none());
     session.click_on("ship");

@@ -51,9 +51,12 @@ fn import_moat(session: &mut Session) {
     session.open("base/pak0.pk3");
 }
 
+fn double_sided() -> crate::edit::address::Address {
+    crate::edit::address::Address::new(None, "surface").field("double_sided")
+}
+
 fn make_double_sided(session: &mut Session) {
-    let address = crate::edit::address::Address::new(None, "surface").field("double_sided");
-    session.send(Message::Inspector(crate::inspector::Event::Set(address, Some(true.into())).into()));
+    session.send(Message::Inspector(crate::inspector::Event::Set(double_sided(), Some(true.into())).into()));
 }
 
 #[test]
@@ -182,6 +185,23 @@ fn saving_an_import_asks_where_and_keeps_its_project() {
     session.press("Ctrl+W");
     session.open("mine/moat.mat.ron");
     assert_eq!(session.tab().project.source, Some(session.path("base/pak0.pk3")));
+}
+
+#[test]
+fn an_import_that_is_saved_takes_over_its_own_earlier_export() {
+    let mut session = Session::on(GRAPH);
+    import_moat(&mut session);
+    make_double_sided(&mut session);
+    session.measured();
+    session.press("Ctrl+E Enter");
+    session.exports(|session| session.enter(session.path("base")));
+    session.press("Ctrl+S");
+    session.enter(session.path("mine/moat"));
+    session.until("the save", |session| !session.tab().is_unsaved());
+    session.send(Message::Inspector(crate::inspector::Event::Set(double_sided(), None).into()));
+    session.exports(|session| session.press("Ctrl+E"));
+    assert!(session.said().starts_with("Exported") && session.editor.popup.is_none(), "{}", session.said());
+    assert!(!script_in(&session.path("base/pak0_fourpass.pk3")).contains("cull"));
 }
 
 /// `test` goes to `first` for Morrowind, on a triangle; `other` to `second` for THUG2, on a cube. `test` is in front.
