@@ -8,7 +8,7 @@ use fourpass_gpu::Renderer;
 use fourpass_graph::{Diagnostic, Document, fs};
 use fourpass_image::{Encoding, MAX_IMAGE_BYTES, MAX_SIZE, Texture};
 use fourpass_kit::Game;
-use fourpass_render::{Backdrop, Material, Model, Scene, Shape};
+use fourpass_render::{Backdrop, Material, Model, Scene, Shape, cpu, grain};
 use fourpass_workshop::{accepted_method, animation, image_file, is_model, model_as_drawn, plan_export};
 use image::RgbaImage;
 
@@ -58,6 +58,9 @@ pub struct Render {
     /// Smooth the edges, with four samples for each pixel
     #[arg(long)]
     smooth: bool,
+    /// Take no more samples where a solid pattern is finer than a pixel
+    #[arg(long)]
+    grainy: bool,
     /// Draw the export as this game would
     #[arg(long = "as", value_name = "TARGET", value_parser = target_parser(), conflicts_with = "node")]
     target: Option<&'static dyn Game>,
@@ -72,6 +75,22 @@ enum Subject {
     /// On the scene's mesh.
     Material(Box<Material>),
     Model(Model),
+}
+
+impl Subject {
+    /// Along each side of a pixel.
+    fn samples_needed(&self, scene: &Scene, size: [u32; 2]) -> u32 {
+        match self {
+            Self::Material(material) if material.has_solid_pattern() => {
+                grain::samples_across(scene, size, |scene, side| cpu::render(material, scene, side, side))
+            }
+            Self::Model(model) if model.materials.iter().flatten().any(|material| material.has_solid_pattern()) => {
+                let mut renderer = cpu::ModelRenderer::default();
+                grain::samples_across(scene, size, |scene, side| renderer.render(model, scene, side, side))
+            }
+            _ => 1,
+        }
+    }
 }
 
 impl Render {
@@ -137,16 +156,19 @@ impl Render {
         scene: &Scene,
         frames: u32,
     ) -> Result<Vec<u8>, Diagnostic> {
+        let needed = if self.grainy { 1 } else { subject.samples_needed(&self.drawing.frame(scene, 0), self.size) };
+        let across = needed.max(if self.smooth { 2 } else { 1 });
         if let Subject::Material(material) = subject
-            && (frames, self.smooth, &*extension(&self.output)) == (1, false, "png")
+            && (frames, across, &*extension(&self.output)) == (1, 1, "png")
         {
             return renderer.render_png(material, &self.drawing.frame(scene, 0), self.size);
         }
-        let mut pictures = (0..frames).map(|frame| self.picture(renderer, subject, scene, frame, frames));
+        let mut picture = |frame| self.picture(renderer, subject, &self.scene_of_frame(scene, frame, frames), across);
+        let mut pictures = (0..frames).map(&mut picture);
         match &*extension(&self.output) {
             "gif" => animation::gif(self.size, self.drawing.fps, &mut pictures, &progress_bar()),
             _ if frames > 1 => animation::apng(self.size, self.drawing.fps, &mut pictures, &progress_bar()),
-            _ => Ok(image_file(&self.picture(renderer, subject, scene, 0, 1)?, &self.output, Encoding::Bgra)),
+            _ => Ok(image_file(&picture(0)?, &self.output, Encoding::Bgra)),
         }
     }
 
@@ -187,24 +209,28 @@ impl Render {
         Ok(scene)
     }
 
+    fn scene_of_frame(&self, scene: &Scene, frame: u32, frames: u32) -> Scene {
+        let mut scene = self.drawing.frame(scene, frame);
+        if self.turntable {
+            scene.camera.orbit(360.0 * f64::from(frame) / f64::from(frames), 0.0);
+        }
+        scene
+    }
+
+    /// With `across` samples along each side of a pixel.
     fn picture(
         &self,
         renderer: &mut Renderer,
         subject: &Subject,
         scene: &Scene,
-        frame: u32,
-        frames: u32,
+        across: u32,
     ) -> Result<RgbaImage, Diagnostic> {
-        let mut scene = self.drawing.frame(scene, frame);
-        if self.turntable {
-            scene.camera.orbit(360.0 * f64::from(frame) / f64::from(frames), 0.0);
-        }
-        let [width, height] = self.size.map(|side| if self.smooth { 2 * side } else { side });
+        let [width, height] = self.size.map(|side| side * across);
         let picture = match subject {
-            Subject::Material(material) => renderer.render(material, &scene, width, height)?,
-            Subject::Model(model) => renderer.render_model(model, &scene, width, height)?,
+            Subject::Material(material) => renderer.render(material, scene, width, height)?,
+            Subject::Model(model) => renderer.render_model(model, scene, width, height)?,
         };
-        Ok(self.smooth.then(|| fourpass_image::halve(&picture)).flatten().unwrap_or(picture))
+        Ok(grain::resolved(picture, across))
     }
 }
 

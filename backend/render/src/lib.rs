@@ -16,6 +16,7 @@
 pub mod cpu;
 mod files;
 mod geometry;
+pub mod grain;
 pub mod lower;
 mod mesh;
 pub mod model;

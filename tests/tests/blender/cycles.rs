@@ -144,3 +144,20 @@ fn other_peoples_materials_are_as_in_the_oldest_blender() {
 fn other_peoples_materials_are_as_in_the_newest_blender() {
     library(&Blender::newest());
 }
+
+#[test]
+#[ignore = "needs Blender 3.4"]
+fn patterns_that_are_finer_than_a_pixel_look_as_in_a_render() {
+    let (blender, folder) = (Blender::oldest(), Folder::default());
+    blender.script("grain.py", &[], &folder);
+    let view = format!("--size 128 --camera -4,0,0 --fov {}", 2.0 * f64::atan(1.1 / 4.0).to_degrees());
+    for name in ["Noise", "Voronoi", "Wave", "Brick"] {
+        blender.run(&folder, &format!("import {name}.blend -o out")).ok();
+        let [error, with_one_sample] = ["", "--grainy"].map(|option| {
+            folder.run(&format!("render out/{name}.model.ron -o ours.png {view} {option}")).ok();
+            fourpass_tests::difference(&folder.picture("ours.png"), &folder.picture(&format!("{name}.png"))).0
+        });
+        println!("{name}: {error:.1}, and {with_one_sample:.1} with one sample");
+        assert!(error < with_one_sample / 2.0, "{name}");
+    }
+}

@@ -13,6 +13,7 @@ mod pair;
 mod planted;
 mod properties;
 mod refusals;
+mod solids;
 mod stages;
 mod strategies;
 mod textures;

@@ -176,3 +176,24 @@ fn a_path_of_over_260_characters_is_written_and_replaced() {
         assert_eq!(std::fs::read_dir(folder.path(&deep)).unwrap().count(), 1, "nothing staged is left");
     }
 }
+
+#[test]
+fn a_solid_pattern_that_is_finer_than_a_pixel_is_drawn_as_its_mean() {
+    let folder = Folder::default();
+    let picture = |node: &str, options: &str| {
+        folder.material("a.mat.ron", &format!(r#""it": {node}"#), r#"output: (color: "it.value")"#);
+        folder.run(&format!("render a.mat.ron -o b.png {options}")).ok();
+        folder.picture("b.png")
+    };
+    let distance_from_grey = |picture: image::RgbaImage| {
+        let middle = image::imageops::crop_imm(&picture, 16, 16, 32, 32).to_image();
+        middle.pixels().map(|pixel| (f64::from(pixel[0]) - 127.5).abs()).sum::<f64>() / 1024.0
+    };
+    // An even spread lies a mean of 64 from its middle, and the mean of sixteen such numbers 15.
+    let fine = "SolidWhiteNoise()";
+    assert!(distance_from_grey(picture(fine, "--size 64")) < 17.0);
+    assert!(distance_from_grey(picture(fine, "--size 64 --grainy")) > 58.0);
+    assert!(distance_from_grey(picture(fine, "--size 64 --mesh quad")) > 58.0, "the quad is drawn as it is baked");
+    let smooth = "SolidNoise(scale: 1, detail: 0)";
+    assert_eq!(picture(smooth, "--size 256"), picture(smooth, "--size 256 --grainy"));
+}

@@ -23,7 +23,7 @@ use crate::status;
 const BUDGET: Duration = Duration::from_millis(24);
 /// The same for a whole model, which is too blurred to work in at that rate.
 const MODEL_BUDGET: Duration = Duration::from_millis(50);
-/// A picture that has stood this long is drawn again at twice the size, for smooth outlines.
+/// A picture that has stood this long is drawn again with more samples, for smooth outlines and grain.
 const STILL: Duration = Duration::from_millis(250);
 const FRAME: Duration = Duration::from_millis(15);
 
@@ -170,21 +170,22 @@ impl PreviewRenderer {
                 return;
             }
         }
-        let drawn = self.draw(&request, false);
+        let drawn = self.draw(&request, 1);
         let took = start.elapsed();
         let timed = |frame| Report::Drawn(Box::new(Frame { took, ..frame }));
         // Reported together, the two cost the window one redraw.
         self.built.iter().filter(|_| is_new).for_each(|built| report(Report::Built(built.clone())));
         report(drawn.map_or_else(Report::Failed, timed));
         let pixels = f64::from(request.shot.size[0] * request.shot.size[1]);
-        let is_affordable = self.cost * pixels * 4.0 < STILL.as_secs_f64() / 2.0;
+        let is_affordable = |across: &u32| self.cost * pixels * f64::from(across * across) < STILL.as_secs_f64() / 2.0;
+        let has_grain = self.materials.iter().any(|material| material.has_solid_pattern());
         if !request.shot.is_moving
             && request.shot.flat.is_none()
             && request.shot.camera != Camera::QUAD
-            && is_affordable
+            && let Some(across) = [4, 2].into_iter().filter(|&across| across == 2 || has_grain).find(is_affordable)
             && !inbox.is_superseded(STILL)
         {
-            report(self.draw(&request, true).map_or_else(Report::Failed, timed));
+            report(self.draw(&request, across).map_or_else(Report::Failed, timed));
         }
     }
 
@@ -228,7 +229,8 @@ impl PreviewRenderer {
         })
     }
 
-    fn draw(&mut self, Request { shot, reading, document, .. }: &Request, is_fine: bool) -> Result<Frame, Diagnostic> {
+    /// With `across` samples along each side of a pixel.
+    fn draw(&mut self, Request { shot, reading, document, .. }: &Request, across: u32) -> Result<Frame, Diagnostic> {
         let wanted = Some((shot.stamp, shot.content.clone(), shot.reading));
         if self.materials_for != wanted {
             let materials = document.as_ref().and_then(|_| self.materials_of(&shot.content, reading.as_deref()));
@@ -244,8 +246,7 @@ impl PreviewRenderer {
         let affordable = budget.as_secs_f64() / (self.cost * f64::from(shot.size[0] * shot.size[1]));
         // Whole steps, so that the sharpness does not flutter.
         let shrink = if shot.is_moving { (2.0 / affordable.sqrt()).ceil().clamp(2.0, 8.0) / 2.0 } else { 1.0 };
-        let [width, height] =
-            shot.size.map(|side| if is_fine { side * 2 } else { (f64::from(side) / shrink).ceil() as u32 });
+        let [width, height] = shot.size.map(|side| (f64::from(side * across) / shrink).ceil() as u32);
 
         let start = Instant::now();
         let mut pictures = Vec::new();
@@ -261,9 +262,7 @@ impl PreviewRenderer {
                 });
             }
         }
-        if is_fine {
-            pictures = pictures.iter().filter_map(fourpass_image::halve).collect();
-        }
+        pictures = pictures.into_iter().map(|picture| fourpass_render::grain::resolved(picture, across)).collect();
         let values = pictures.first().filter(|_| shot.flat.is_some()).cloned().map(Arc::new);
         if let Some(channel) = shot.flat {
             pictures = pictures.into_iter().map(|picture| pixels::flattened(picture, channel)).collect();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use fourpass_graph::Choice;
 use fourpass_graph::surface::Lighting;
-use fourpass_render::{Backdrop, Material, Mesh, Scene, Shape, cpu};
+use fourpass_render::{Backdrop, Material, Mesh, Scene, Shape, cpu, grain};
 use image::RgbaImage;
 use rayon::prelude::*;
 
@@ -149,12 +149,20 @@ impl Pictures {
     fn of(material: &Material, scene: &Scene, moments: &[f64]) -> Self {
         let material = &in_sight(material, scene);
         let (moves, is_round) = (material.program.is_animated(), !is_flat(&scene.mesh));
+        // A moving pattern has too many shots for more samples.
+        let across = match material.has_solid_pattern() && !moves {
+            true => {
+                grain::samples_across(scene, [SHOT_SIDE; 2], |scene, side| cpu::render(material, scene, side, side))
+            }
+            false => 1,
+        };
         let shoot = |(index, &time): (usize, &f64)| {
             let mut scene = scene.clone();
             if is_round {
                 scene.camera.orbit(ORBIT_STEP * index as f64, 0.0);
             }
-            let at = |time| cpu::render(material, &scene.clone().at(time), SHOT_SIDE, SHOT_SIDE);
+            let side = SHOT_SIDE * across;
+            let at = |time| grain::resolved(cpu::render(material, &scene.clone().at(time), side, side), across);
             let shot = at(time);
             let change = if moves { difference(&shot, &at(time + FRAME_SECONDS)) } else { 0.0 };
             (shot, change)
@@ -202,7 +210,7 @@ fn unusual_moments(graph: &Material, scene: &Scene) -> Vec<f64> {
 }
 
 /// The mean, over all pixels, in steps.
-fn difference(a: &RgbaImage, b: &RgbaImage) -> f64 {
+pub(super) fn difference(a: &RgbaImage, b: &RgbaImage) -> f64 {
     let sum: u32 = a.iter().zip(b.iter()).map(|(&a, &b)| u32::from(a.abs_diff(b))).sum();
     f64::from(sum) / f64::from(3 * a.width() * a.height())
 }

@@ -6,7 +6,7 @@
 //!
 //! | Fitter | Offers |
 //! |---|---|
-//! | [`groundwork`] | The glow in the same passes as the colour |
+//! | [`groundwork`] | The glow in the same passes as the colour; and a colour that does not follow the view, under a glow that does |
 //! | [`curves`] | Passes whose colours are curves of what each motion reads, solved through the game's blends |
 //! | [`motions`] | The nearest motions put together |
 //! | [`warps`] | A warp that travels with what it bends, or a blend of two bent copies |
@@ -54,6 +54,7 @@ pub static STRATEGIES: Strategies = Strategies {
     groundwork: groundwork::STEPS,
     fitters: &[
         groundwork::with_glow_joined,
+        groundwork::with_even_paint,
         curves::solved,
         motions::merged,
         warps::calmed,
@@ -124,8 +125,9 @@ impl Rewrite {
         Self { material, changes: vec![Change { kind, words: words.into() }] }
     }
 
-    /// This rewrite of what `earlier` changes had made.
-    fn after(self, earlier: &[Change]) -> Self {
+    /// This rewrite of what `earlier` changes had made. What two steps both give up is told once.
+    fn after(mut self, earlier: &[Change]) -> Self {
+        self.changes.retain(|change| !earlier.contains(change));
         Self { changes: [earlier, &self.changes].concat(), ..self }
     }
 }

@@ -1,6 +1,6 @@
 //! Putting a rewrite to the compiler. Its likeness is judged afterwards, so no proof is run.
 
-use fourpass_graph::ir::{Input, Output, Program, Val};
+use fourpass_graph::ir::{Input, Output, Program, TextureId, Val};
 use fourpass_graph::surface::Lighting;
 use fourpass_render::Material;
 use rayon::prelude::*;
@@ -37,6 +37,11 @@ impl<'a> Trial<'a> {
 
     pub fn keeps_offset(&self) -> bool {
         self.keeps_offset
+    }
+
+    /// Whether a rewrite has made this texture, and not the artist.
+    pub fn is_made(&self, id: TextureId) -> bool {
+        id.0 as usize >= self.graph.program.textures.len()
     }
 
     /// The graph's vertex offset, if it has one that the game cannot follow.
@@ -81,7 +86,7 @@ impl<'a> Trial<'a> {
         if let Some(side) = self.options.texture_size {
             stack.reduce(side, self.target).ok()?;
         }
-        stack.forget_sources(|id| id.0 as usize >= self.graph.program.textures.len());
+        stack.forget_sources(|id| self.is_made(id));
         let mut fit = compiler.unproved(stack, framing);
         fit.notes.dedup_by(|a, b| a.message == b.message);
         fit.notes.splice(0..0, prepared.notes);

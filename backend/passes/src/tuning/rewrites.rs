@@ -83,6 +83,25 @@ pub mod lookup {
     pub const TYPICAL_TURN: f64 = 0.1;
 }
 
+pub mod carving {
+    /// In texels, unless the material states a texture size.
+    pub const LONGER_SIDE: u32 = 512;
+    pub const SHORTEST_SIDE: f32 = 16.0;
+    /// A pattern is left out if it changes a picture of this size by less than this mean, in steps.
+    pub const CLOSE_UP: u32 = 256;
+    pub const UNSEEN_PATTERN: f64 = 0.3;
+    /// Where a texel is sampled, from its middle. No two share a row or a column, so a line of any slope is met evenly.
+    pub const SAMPLES: [[f64; 2]; 8] = [
+        [-0.4375, -0.0625],
+        [-0.3125, 0.3125],
+        [-0.1875, -0.3125],
+        [-0.0625, 0.1875],
+        [0.0625, -0.1875],
+        [0.1875, 0.4375],
+        [0.3125, 0.0625],
+        [0.4375, -0.4375],
+    ];
+}
 pub mod chart {
     pub const TEXELS_TO_A_UNIT: f32 = 128.0;
     pub const LARGEST_SIDE: usize = 512;

@@ -11,7 +11,7 @@ use fourpass_kit::files::GameFile;
 use fourpass_kit::names::{base_name, split_extension};
 use fourpass_kit::textures::{Container, Picture, Quality, is_opaque, is_power_of_two, label_in, tinted};
 use fourpass_kit::{Content, GraphImage, Job, Origin, Shipment};
-use fourpass_passes::{Pass, PassImage};
+use fourpass_passes::{Pass, PassImage, Source};
 use image::{Rgba, RgbaImage};
 
 use super::surroundings::Surroundings;
@@ -41,8 +41,12 @@ pub struct MapImage {
 impl MapImage {
     /// The texture of `pass`, with its tint and opacity in it. `alpha_shows` if the engine uses its alpha.
     pub fn of(pass: &Pass, alpha_shows: bool) -> Self {
+        // A sphere map that was drawn for the pass is all soft shades, in which blocks would show.
+        let is_drawn_lookup =
+            |image: &PassImage| image.source.is_none() && matches!(pass.coords.source, Source::Environment(_));
+        let quality = |image: &PassImage| if is_drawn_lookup(image) { Quality::Fine } else { Quality::Usual };
         let unchanged =
-            |image: &PassImage| Self { image: image.clone(), quality: Quality::Usual, wrap: pass.sampler.wrap };
+            |image: &PassImage| Self { image: image.clone(), quality: quality(image), wrap: pass.sampler.wrap };
         let mut picture = pass.image().map_or_else(|| Self::solid("solid", [255; 4]), unchanged);
         let (pixels, drops_alpha) = (&picture.image.pixels, picture.image.alpha == AlphaUse::None);
         let factors = [pass.tint[0], pass.tint[1], pass.tint[2], if alpha_shows { pass.opacity } else { 1.0 }];

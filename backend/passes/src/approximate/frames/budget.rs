@@ -31,7 +31,11 @@ impl<'a> Budget<'a> {
     fn largest(&self) -> [u32; 2] {
         let Impasse { target, options, .. } = self.impasse;
         let most = target.max_texture_size.min(options.texture_size.unwrap_or(u32::MAX));
-        let side = self.film.finest_image().unwrap_or(0).max(options.texture_size.unwrap_or(PATTERN_SIDE));
+        let side = self
+            .film
+            .finest_image(self.impasse, self.area)
+            .unwrap_or(0)
+            .max(options.texture_size.unwrap_or(PATTERN_SIDE));
         let fitted = |units: f64| {
             ((units * f64::from(side) * 0.9) as u32).next_power_of_two().min(most).min(side.max(LARGEST_SIDE))
         };

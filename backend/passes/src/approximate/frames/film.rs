@@ -166,11 +166,16 @@ impl<'a> Film<'a> {
             .map_or(whole, |(width, height)| Area { range: [0.0, 0.0, width, height], repeats: true })
     }
 
-    /// The most texels to a side that any of its images has.
-    pub fn finest_image(&self) -> Option<u32> {
+    /// The most texels to a unit of UV that any of its images has. What was baked for the mesh covers the whole area.
+    pub fn finest_image(&self, impasse: &Impasse, area: Area) -> Option<u32> {
         let needed = self.program.needed_by(self.roots.iter().copied());
         let ids = self.program.insts().filter(|(val, _)| needed[val.index()]).flat_map(|(_, inst)| inst.op.textures());
-        ids.map(|id| texture(&self.material.textures, id).size()).map(|(width, height)| width.max(height)).max()
+        let to_a_unit = |id| {
+            let (width, height) = texture(&self.material.textures, id).size();
+            let [across, down] = if impasse.trial.is_made(id) { area.size() } else { [1.0; 2] };
+            (f64::from(width) / across).max(f64::from(height) / down) as u32
+        };
+        ids.map(to_a_unit).max()
     }
 
     /// The numbers that are worked out for each texel.

@@ -13,7 +13,7 @@ use crate::tuning::chart::*;
 /// The triangles of a mesh, laid out by one of its UV sets.
 pub struct Chart<'a> {
     mesh: &'a Mesh,
-    set: u8,
+    pub set: u8,
     /// What is baked with its textures takes their filter.
     filter: Filter,
     /// Left, top, right and bottom, in whole units.
@@ -28,12 +28,21 @@ pub struct Chart<'a> {
 impl<'a> Chart<'a> {
     /// By the first UV set that does not overlap, or else the first. `None` if the mesh has no UVs to speak of.
     pub fn of(mesh: &'a Mesh, filter: Filter) -> Option<Self> {
-        let mut charts = (0..4).filter_map(|set| Self::by_set(mesh, set, filter));
+        Self::with_density(mesh, filter, TEXELS_TO_A_UNIT)
+    }
+
+    /// The same with more texels, for patterns that would show them.
+    pub fn fine(mesh: &'a Mesh, filter: Filter) -> Option<Self> {
+        Self::with_density(mesh, filter, LARGEST_SIDE as f32)
+    }
+
+    fn with_density(mesh: &'a Mesh, filter: Filter, texels_to_a_unit: f32) -> Option<Self> {
+        let mut charts = (0..4).filter_map(|set| Self::by_set(mesh, set, filter, texels_to_a_unit));
         let first = charts.next()?;
         if first.overlaps { charts.find(|chart| !chart.overlaps).or(Some(first)) } else { Some(first) }
     }
 
-    fn by_set(mesh: &'a Mesh, set: u8, filter: Filter) -> Option<Self> {
+    fn by_set(mesh: &'a Mesh, set: u8, filter: Filter, texels_to_a_unit: f32) -> Option<Self> {
         let uvs = mesh.uvs.get(usize::from(set)).filter(|uvs| uvs.len() >= mesh.positions.len())?;
         let used = || mesh.triangles().flatten().map(|vertex| Vec2::from(uvs[vertex as usize]));
         let (least, most) = ((used().reduce(Vec2::min)? + 1e-4).floor(), (used().reduce(Vec2::max)? - 1e-4).ceil());
@@ -42,7 +51,7 @@ impl<'a> Chart<'a> {
             return None;
         }
         let size =
-            units.to_array().map(|units| ((units * TEXELS_TO_A_UNIT) as usize).next_power_of_two().min(LARGEST_SIDE));
+            units.to_array().map(|units| ((units * texels_to_a_unit) as usize).next_power_of_two().min(LARGEST_SIDE));
         let scale = Vec2::new(size[0] as f32, size[1] as f32) / units;
         let (mut texels, mut shared) = (vec![None; size[0] * size[1]], 0);
         for corners in mesh.triangles() {
@@ -111,7 +120,6 @@ impl<'a> Chart<'a> {
         self.mesh.triangles().flatten().all(is_on_slope).then(sum)
     }
 
-    /// In two textures, of the high and the low bytes. Filtering is linear, so it may be done on each apart.
     fn as_textures<'b>(&self, ir: &'b Builder, textures: &mut Textures, input: Input) -> Expr<'b> {
         let [width, height] = self.size;
         let mut sums = Sums::new(width, height, 4);
@@ -122,6 +130,19 @@ impl<'a> Chart<'a> {
             }
         }
         let values: Vec<_> = sums.filled().chunks(4).map(Vec4::from_slice).collect();
+        self.stored(ir, textures, "shape", &values, self.size)
+    }
+
+    /// Reads `values`, which cover the chart, from two textures: of the high and the low bytes. Filtering is linear, so
+    /// it may be done on each apart.
+    pub fn stored<'b>(
+        &self,
+        ir: &'b Builder,
+        textures: &mut Textures,
+        label: &str,
+        values: &[Vec4],
+        [width, height]: [usize; 2],
+    ) -> Expr<'b> {
         let least = values.iter().copied().fold(Vec4::MAX, Vec4::min);
         let length = (values.iter().copied().fold(Vec4::MIN, Vec4::max) - least).max(Vec4::splat(1e-6));
 
@@ -132,7 +153,7 @@ impl<'a> Chart<'a> {
                 let share = (values[y as usize * width + x as usize] - least) / length;
                 Rgba(share.to_array().map(|share| ((share * 65535.0).round() as u16).to_be_bytes()[byte]))
             });
-            let id = textures.add(ir, "shape", Texture::new([image]));
+            let id = textures.add(ir, label, Texture::new([image]));
             place.sample(id, Sampler { wrap: [Wrap::Clamp; 2], filter: self.filter }, 0.0, 0.0)
         });
         (high * (256.0 / 257.0) + low * (1.0 / 257.0)) * numbers(length) + numbers(least)

@@ -124,7 +124,7 @@ fn joined(impasse: &Impasse, plain: &Rewrite, is_bright: bool) -> Rewrite {
 }
 
 /// How much of the preview's light falls on the mesh, on the whole.
-fn mean_light(scene: &Scene) -> f64 {
+pub fn mean_light(scene: &Scene) -> f64 {
     let direction = DVec3::from(scene.light.direction).normalize_or_zero().as_vec3();
     let facing = scene.mesh.normals.iter().map(|&normal| direction.dot(normal.into()).max(0.0));
     scene.light.ambient[1] + scene.light.color[1] * f64::from(mean(facing))

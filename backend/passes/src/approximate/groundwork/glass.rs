@@ -1,43 +1,87 @@
-//! Opacity that follows the view, for a game whose lookups have no alpha.
+//! Opacity and colour that follow the view, for a game whose lookups have no alpha and take no light.
 
 use fourpass_graph::Surface;
-use fourpass_graph::ir::{Output, Val};
-use fourpass_graph::surface::FrameBlend;
+use fourpass_graph::ir::{Builder, Expr, Output, Val};
+use fourpass_graph::surface::{FrameBlend, Lighting};
 use fourpass_image::AlphaUse;
 
+use super::colors::mean_light;
+use super::lookup::evened_over_ball;
 use crate::approximate::depends::{Dependence, Depends};
-use crate::approximate::rework::{evened, output_of, with_outputs};
+use crate::approximate::rework::{Textures, output_of, with_outputs};
 use crate::approximate::{Impasse, Rewrite};
 use crate::{AlphaRule, Combine, Coords, Map, Pass, Source, Target};
 
 /// What the surface adds still follows the view, as its colour. Only how much it hides is evened out.
 pub fn premultiplied(impasse: &Impasse) -> Vec<Rewrite> {
     let Impasse { material, target, .. } = *impasse;
-    let (program, dependence) = (&material.program, Dependence::of(&material.program));
-    let (Some(alpha), Some(blend)) = (program.output(Output::Alpha), FrameBlend::Premultiplied.state()) else {
-        return Vec::new();
+    let hides = match material.surface.blend {
+        blend if FrameBlend::Alpha.state() == Some(blend) => true,
+        blend if FrameBlend::AlphaAdd.state() == Some(blend) => false,
+        _ => return Vec::new(),
     };
+    let (program, blend) = (&material.program, if hides { FrameBlend::Premultiplied } else { FrameBlend::Add });
+    let (Some(alpha), Some(blend)) = (program.output(Output::Alpha), blend.state()) else { return Vec::new() };
     let surface = Surface { blend, ..material.surface.clone() };
-    let is_glass = FrameBlend::Alpha.state() == Some(material.surface.blend)
-        && surface.alpha_cutoff == 0.0
-        && dependence.get(alpha).has(Depends::VIEW);
+    let is_glass = surface.alpha_cutoff == 0.0 && Dependence::of(program).get(alpha).has(Depends::VIEW);
     if !is_glass || has_alpha_in_lookups(target) || (target.check_surface)(&surface).is_err() {
         return Vec::new();
     }
-    let is_of_view = |depends: Depends| depends.has(Depends::VIEW) && depends.is_within(Depends::VIEW | Depends::SHAPE);
     let mut glass = with_outputs(material, |ir, textures| {
-        let plain = |val: Val| ir.copy(program, &[val], |_, _| None)[0];
+        let cover = ir.copy(program, &[alpha], |_, _| None)[0].saturate();
         for output in [Output::Color, Output::Emissive] {
+            // A highlight is clipped to white before it is blended.
             if let Some(value) = output_of(ir, output) {
-                ir.set_output(output, value * plain(alpha).saturate());
+                ir.set_output(output, value.saturate() * cover);
             }
         }
-        let terms = dependence.frontier_of([alpha], is_of_view);
-        let even = |val, _: &_| terms.contains(&val).then(|| evened(plain(val), textures, impasse.uv_range()));
-        ir.set_output(Output::Alpha, ir.copy(program, &[alpha], even)[0]);
+        ir.set_output(
+            Output::Alpha,
+            if hides { from_every_side(ir, textures, alpha, impasse) } else { ir.constant(1.0) },
+        );
     });
     glass.surface = surface;
-    vec![Rewrite::new(glass, "even-cover", "it hides what lies behind equally from every side")]
+    vec![match hides {
+        true => Rewrite::new(glass, "even-cover", "it hides what lies behind equally from every side"),
+        false => Rewrite { material: glass, changes: Vec::new() },
+    }]
+}
+
+/// The colour that the game lights is evened out, which frees the lookup for the glow. In one offer, the glow makes up
+/// for the difference.
+pub fn with_even_paint(impasse: &Impasse) -> Vec<Rewrite> {
+    let Impasse { material, target, .. } = *impasse;
+    let dependence = Dependence::with_lookup(&material.program, Some(target.lookup));
+    let color = material.program.output(Output::Color).filter(|&color| dependence.get(color).has(Depends::LOOKUP));
+    let Some(color) = color.filter(|_| material.surface.lighting != Lighting::Unlit) else { return Vec::new() };
+    let offer = |makes_up: bool| {
+        let even = with_outputs(material, |ir, textures| {
+            let (Some(own), even) = (output_of(ir, Output::Color), from_every_side(ir, textures, color, impasse))
+            else {
+                return;
+            };
+            ir.set_output(Output::Color, even);
+            if makes_up {
+                let lost = (own - even).rgb() * mean_light(impasse.scene());
+                ir.set_output(
+                    Output::Emissive,
+                    output_of(ir, Output::Emissive).map_or(lost, |glow| glow + lost).max(0.0),
+                );
+            }
+        });
+        Rewrite::new(even, "even-paint", "the colour that takes light is the same from every side")
+    };
+    vec![offer(true), offer(false)]
+}
+
+/// A copy of one of the material's values, with each term of the view held at its usual value.
+fn from_every_side<'a>(ir: &'a Builder, textures: &Textures, value: Val, impasse: &Impasse) -> Expr<'a> {
+    let program = &impasse.material.program;
+    let of_view = Depends::VIEW | Depends::LOOKUP;
+    let is_of_view = |depends: Depends| depends.has(of_view) && depends.is_within(of_view | Depends::SHAPE);
+    let terms = Dependence::with_lookup(program, Some(impasse.target.lookup)).frontier_of([value], is_of_view);
+    let usual = evened_over_ball(ir, textures, program, &terms, impasse);
+    ir.copy(program, &[value], |val, _| terms.iter().position(|&term| term == val).map(|place| usual[place]))[0]
 }
 
 fn has_alpha_in_lookups(target: &Target) -> bool {

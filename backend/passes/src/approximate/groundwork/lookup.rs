@@ -71,6 +71,29 @@ pub fn resampled<'a>(
     stand_ins
 }
 
+/// The median of each of `terms` over the picture of a ball, as constants. A mean would spread a bright rim all over.
+pub fn evened_over_ball<'a>(
+    ir: &'a Builder,
+    textures: &Textures,
+    program: &Program,
+    terms: &[Val],
+    impasse: &Impasse,
+) -> Vec<Expr<'a>> {
+    let [weights, _, _, values @ ..] = &*seen(program, terms, textures, impasse, Views::AllRound) else {
+        return Vec::new();
+    };
+    let mut medians = values.iter().map(|plane| {
+        let mut seen: Vec<_> =
+            (0..plane.len()).filter(|&point| weights[point] > 0.0).map(|point| plane[point]).collect();
+        seen.sort_unstable_by(f32::total_cmp);
+        ir.constant(f64::from(seen.get(seen.len() / 2).copied().unwrap_or_default()))
+    });
+    terms
+        .iter()
+        .map(|&term| ir.concat(&medians.by_ref().take(program[term].width.into()).collect::<Vec<_>>()))
+        .collect()
+}
+
 fn weighted_mean(weights: &[f32], value: impl Fn(usize) -> f32) -> f32 {
     let counted = || weights.iter().enumerate().filter(|&(_, &weight)| weight > 0.0);
     counted().map(|(point, weight)| weight * value(point)).sum::<f32>()

@@ -27,13 +27,7 @@ pub fn baked_over_it(impasse: &Impasse) -> Vec<Rewrite> {
     if let Some(chart) = Chart::of(mesh, filter_of(material)) {
         let mut baked = with_shape(impasse, |ir, textures, input| chart.read(ir, textures, input));
         baked.surface.uv_range = baked.surface.uv_range.or(Some(chart.range));
-        let words = match chart.overlaps {
-            false => "what depends on the shape is baked for this mesh",
-            true => {
-                "what depends on the shape is baked for this mesh, whose UVs overlap, so some faces share a picture"
-            }
-        };
-        offers.push(Rewrite::new(baked, "mesh", words));
+        offers.push(baked_for(baked, &chart));
     }
     let sways = |&term: &_| dependence.get(term).has(Depends::POSITION) && dependence.get(term).has(Depends::TIME);
     if terms.iter().any(sways) {
@@ -49,6 +43,15 @@ pub fn baked_over_it(impasse: &Impasse) -> Vec<Rewrite> {
         offers.insert(0, impasse.unchanged());
     }
     offers
+}
+
+/// The offer of a material that reads this chart.
+pub fn baked_for(material: Material, chart: &Chart) -> Rewrite {
+    let words = match chart.overlaps {
+        false => "what depends on the shape is baked for this mesh",
+        true => "what depends on the shape is baked for this mesh, whose UVs overlap, so some faces share a picture",
+    };
+    Rewrite::new(material, "mesh", words)
 }
 
 fn can_project(target: &Target) -> bool {

@@ -1,6 +1,7 @@
 //! Taking out of a material what no pass can read. Each step may lean on those after it: a highlight becomes a term
 //! of the view, which becomes a lookup, or a term of the shape, which is baked over the mesh.
 
+mod carving;
 mod chart;
 mod colors;
 mod glass;
@@ -15,6 +16,7 @@ mod view;
 
 use super::Strategy;
 pub use colors::{FULL_BRIGHT, as_one_picture, with_glow_joined, with_plain_colors};
+pub use glass::with_even_paint;
 
 /// Those that even a still needs.
 pub static QUICK_STEPS: &[Strategy] = &[settings::allowed, settings::reblended];
@@ -24,6 +26,7 @@ pub static STEPS: &[Strategy] = &[
     settings::reblended,
     colors::held,
     shine::relief_in_color,
+    carving::baked,
     shine::shine_in_glow,
     colors::full_bright,
     sheet::filmed,
