@@ -70,7 +70,16 @@ pub const NODES: &[NodeDef] = &[
         category: "Pattern",
         help: "A wall or a tiled floor. `height` is 0 in the joints and 1 on the bricks; `random` is a colour for \
                each brick, and `local` a UV across it.",
-        aliases: &["brick texture", "brick generator", "tiles (stagger: 0)", "grid (stagger: 0)", "wall", "planks"],
+        aliases: &[
+            "brick texture",
+            "brick generator",
+            "tiles (stagger: 0)",
+            "grid (stagger: 0)",
+            "wall",
+            "stone wall",
+            "masonry",
+            "planks",
+        ],
         fields: &[
             UV,
             pair("count", &[4.0, 8.0], "Bricks across, and rows. It is rounded.").slider(1.0, 32.0),

@@ -39,8 +39,8 @@ pub const NODES: &[NodeDef] = &[
     NodeDef {
         name: "Subgraph",
         category: "Structure",
-        help: "Another material file, used as a node. Any other field sets that file's `Parameter` of the same name. \
-               Its outputs are that file's `color` and each of its `Result` nodes.",
+        help: "Another material file, used as a node. It has an input for each `Parameter` in that file, by the same \
+               name. It gives that file's `color`, and each of its `Result` nodes.",
         aliases: &["group", "node group", "material function", "sub graph"],
         fields: &[Field::new(
             "file",

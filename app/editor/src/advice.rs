@@ -3,7 +3,7 @@
 //! An option becomes the command that does the same. A clause about any other option is left out, so none can show,
 //! whatever messages are added.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use fourpass_graph::Diagnostic;
 
@@ -63,7 +63,8 @@ impl<'a> Mention<'a> {
             "mesh" => quoted(Command::PreviewMesh),
             "replace" => quoted(Command::ExportOver),
             "into" if self.value.is_empty() => quoted(Command::ExportInto),
-            "into" => format!("{} on {}", quoted(Command::ExportInto), self.value),
+            // The status bar has this button for as long as the message stands.
+            "into" => format!("“Override {}”", Path::new(self.value).file_name()?.display()),
             "target" => fourpass_workshop::game(self.value)?.target().title.to_owned(),
             "texture-budget" => format!("“Flipbooks” under {}", quoted(Command::ExportPage)),
             _ => return None,
@@ -138,7 +139,7 @@ mod tests {
         for (written, shown) in [
             ("give it an `image`, or pass `--game`", "give it an `image`, or use “Find images in a game folder”"),
             ("use `--target sc2`", "choose StarCraft II"),
-            ("export with `--into a; b. c.pk3`, to a folder", "use “Replace in a game file” on a; b. c.pk3"),
+            ("export with `--into a; b. c.pk3`, to a folder", "use “Override a; b. c.pk3”"),
             ("if so, add `#transparent`, or use `--alpha-overrides`", "if so, add `#transparent`"),
             ("`--unheard-of N` cures it; or wait; then `--force` it", "wait"),
             ("use `--device cpu`", ""),

@@ -12,6 +12,7 @@ use iced::{Point, Rectangle, Size};
 
 use crate::advice::Remedy;
 use crate::canvas::camera::Camera;
+use crate::canvas::card::READABLE;
 use crate::canvas::diagram::{Card, Diagram, Shape};
 use crate::canvas::{Marks, Selection, Thumbnails};
 use crate::edit::placing::position;
@@ -455,7 +456,10 @@ impl Tab {
         if let Some(seen) = self.diagram.extent(|card| card.bounds.is_within(&visible))
             && !seen.is_within(&self.camera.on(after).visible())
         {
-            self.camera = self.camera.taking_in(seen, after.size());
+            let whole = self.camera.taking_in(seen, after.size());
+            // Values that could be read matter more than the outermost nodes.
+            let least = if self.camera.zoom >= READABLE { READABLE } else { 0.0 };
+            self.camera = Camera { zoom: whole.zoom.max(least), ..whole };
         }
     }
 }

@@ -24,6 +24,8 @@ pub struct Geometry {
     pub viewpoints: Vec<Viewpoint>,
     pub sorting: Sorting,
     pub staging: Option<Arc<dyn Staging>>,
+    /// How the game's light differs from the picture's, in an artist's words.
+    pub light_note: Option<&'static str>,
     /// Of all parts: how many vertices and how many triangles.
     counts: [usize; 2],
 }

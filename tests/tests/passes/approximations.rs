@@ -378,3 +378,16 @@ fn turbulence_is_judged_at_the_vertices_where_the_game_works_it_out() {
     let (stated, measured) = (pair.approximation().likeness.error.mean, difference(&graph, &drawn).0);
     assert!(measured < 2.0 && (stated - measured).abs() < 2.0, "it states {stated}, and is out by {measured}");
 }
+
+#[test]
+fn a_shift_of_hue_over_moving_layers_is_done_to_each_image() {
+    let nodes = r#""ma": UvScroll(velocity: (0.031, 0.013)), "mb": UvScroll(velocity: (-0.023, 0.037)),
+        "a": Texmap(image: "rgb0.png", uv: "ma"), "b": Texmap(image: "rgba1.png", uv: "mb"),
+        "both": Blend(base: "a", layer: "b"), "out": Hsv(color: "both", hue: 120),"#;
+    for target in ["thug2", "quake3"] {
+        // A third of a turn only swaps the channels round, so here it makes no difference when it is done.
+        let pair = Pair::new(target, Shape::Quad, nodes, &unlit());
+        pair.is_near(&[0.0, 7.3], 0.1).says("recoloured one by one");
+        assert_eq!(pair.exported.passes, Some(2));
+    }
+}

@@ -54,7 +54,7 @@ impl Editor {
         match self.opening.update(message, opening::Context { tabs, settings, status })? {
             opening::Event::Ask(prompt) => self.ask(prompt.map(Message::Opening)),
             opening::Event::Started { samples, model, files } => {
-                model.and_then(|model| self.update_models(models::Message::Recalled(model)));
+                model.and_then(|model| self.update_models(models::Message::Recalled(Box::new(model))));
                 samples.iter().for_each(|folder| self.start.list_samples(folder));
                 self.tabs.all().iter().for_each(|tab| self.watching.reread(tab));
                 let tasks = files.into_iter().filter_map(|file| self.update_opening(opening::Message::Open(file)));

@@ -3,7 +3,7 @@
 
 pub mod callouts;
 pub mod camera;
-mod card;
+pub mod card;
 mod curve;
 pub mod diagram;
 mod draw;

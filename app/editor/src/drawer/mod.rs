@@ -213,8 +213,9 @@ fn problem(said: &Diagnostic) -> Element<'_, Message> {
     };
     let place = match (&said.node, said.line) {
         (Some(node), _) => display_name(node).to_owned(),
-        (None, Some(line)) => format!("Line {line}"),
-        (None, None) => "Material".to_owned(),
+        // A line helps only where the file itself has to be mended.
+        (None, Some(line)) if said.is_error() => format!("Line {line}"),
+        (None, _) => "Material".to_owned(),
     };
     let words = column![text(widget::prose(&said.message)).size(theme::BODY).line_height(iced::Pixels(18.0))]
         .push(said.help.as_deref().map(|help| widget::caption(widget::prose(help))));

@@ -143,6 +143,14 @@ impl Renaming {
         Some(Self { file, old: old.id.to_string(), new: new.id.to_string(), is_result: is_result(new) })
     }
 
+    /// Takes in a `later` renaming, if that is of the same port. Returns whether there is still a change of name.
+    pub fn carry_on(&mut self, later: &Self) -> bool {
+        if (&self.file, &self.new) == (&later.file, &later.old) {
+            self.new.clone_from(&later.new);
+        }
+        self.old != self.new
+    }
+
     /// Changes the old name to the new wherever `user` has it. Returns whether it had.
     pub fn mend(&self, user: &mut Document) -> Result<bool, EditError> {
         let before = user.clone();

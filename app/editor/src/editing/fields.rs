@@ -26,6 +26,10 @@ impl TabEditor<'_> {
             Set(address, value) => self.edit(Change::Value, |document| address.put(document, value))?,
             Dragged(address, value) => self.edit(Change::Drag, |document| address.put(document, Some(value)))?,
             Released => self.tab.end_drag(),
+            Moved { from, to, value } => self.edit(Change::Value, |document| {
+                from.put(document, None)?;
+                to.put(document, Some(value))
+            })?,
             Renamed(id, name)
                 if RESERVED.contains(&&*parameter_field(&name)) && is_parameter(self.tab.document().node(&id)?) =>
             {
@@ -37,6 +41,12 @@ impl TabEditor<'_> {
                 let name = name.replace(". ", " ").replace('.', "_");
                 let was_selected = self.tab.selection.contains(&id);
                 self.edit(Change::Layout, |document| document.rename(&id, &name))?;
+                // The old name stays among those that are saved as images, for an undo.
+                if let Some(images) = &mut self.tab.project.images
+                    && images.nodes.iter().any(|saved| **saved == *id)
+                {
+                    images.nodes.push(name.clone());
+                }
                 self.tab.selection.extend(was_selected.then(|| name.into()));
             }
             Refused(reason) => self.status.refuse(reason),

@@ -182,7 +182,11 @@ impl TabEditor<'_> {
             }
             Message::Connect { source, sink, lifted, at } => return self.connect(&source, &sink, lifted.as_ref(), at),
 
-            Message::Undo => self.tab.undo(),
+            Message::Undo => {
+                // What was told of the edit no longer holds.
+                self.status.clear();
+                self.tab.undo()
+            }
             Message::Redo => self.tab.redo(),
             Message::Cut => return self.cut(),
             Message::Copy => return Some(self.copy()),

@@ -103,7 +103,7 @@ impl Images {
 
     fn start(&self, request: &Request, folder: PathBuf, context: Context) {
         let Some(tab) = context.tabs.get_mut(request.tab) else { return };
-        tab.project.images = Some(request.to_remember(tab, &folder));
+        tab.project.images = Some(Box::new(request.to_remember(tab, &folder)));
         let (id, (files, settings)) = (tab.id(), request.files(&folder));
         let (document, loader) = (tab.shared.clone(), Arc::clone(context.loader));
         let job = context.status.begin(format!("Saving images of {}", tab.title()));

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::status::Status;
-use crate::store::Folders;
 use crate::store::material::{self, Copied, Saved};
 use crate::store::settings::Settings;
+use crate::store::{Folders, LIBRARY};
 use crate::subgraphs::trail;
 use crate::tab::Tab;
 use crate::tabs::Tabs;
@@ -106,11 +106,11 @@ impl Saving {
                 // An import lies in the editor's own folder, where nobody would look for their work.
                 let is_import = |file: &PathBuf| file.starts_with(&self.imports_folder);
                 let Some(file) = tab.file.clone().filter(|file| !is_import(file)) else {
-                    return Some(ask_for_name(tab, then));
+                    return Some(self.ask_for_name(tab, then));
                 };
                 self.write(tab, file, IfChanged::Ask, then);
             }
-            Message::SaveAs(id, then) => return Some(ask_for_name(context.tabs.get(id)?, then)),
+            Message::SaveAs(id, then) => return Some(self.ask_for_name(context.tabs.get(id)?, then)),
             Message::Named(id, file, then) => {
                 let file = material::with_extension(&file);
                 match context.tabs.holding(&file) {
@@ -146,6 +146,14 @@ impl Saving {
             }
         }
         None
+    }
+
+    /// A subgraph in the library is offered a place there. The editor's other folders are never offered.
+    fn ask_for_name(&self, tab: &Tab, then: Then) -> Event {
+        let (id, name) = (tab.id(), tab.title() + material::EXTENSION);
+        let folder = Some(self.data_folder.join(LIBRARY)).filter(|library| tab.folder() == Some(library));
+        let action = Box::new(move |file| Message::Named(id, file, then));
+        Event::Ask(Prompt::Path { question: SAVE_AS, folder, name, action })
     }
 
     fn write(&mut self, tab: &mut Tab, file: PathBuf, if_changed: IfChanged, then: Then) {
@@ -212,12 +220,6 @@ impl Saving {
             }
         })
     }
-}
-
-fn ask_for_name(tab: &Tab, then: Then) -> Event {
-    let (id, name) = (tab.id(), tab.title() + material::EXTENSION);
-    let action = Box::new(move |file| Message::Named(id, file, then));
-    Event::Ask(Prompt::Path { question: SAVE_AS, folder: None, name, action })
 }
 
 /// Brings the tab to the front, so that the user sees what the question is about.

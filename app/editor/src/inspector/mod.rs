@@ -7,6 +7,7 @@ mod list;
 pub mod number;
 pub mod plot;
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -67,6 +68,12 @@ pub enum Event {
     /// All until `Released` are one step to undo.
     Dragged(Address, Value),
     Released,
+    /// A value goes from a field that the node does not have to one that it has.
+    Moved {
+        from: Address,
+        to: Address,
+        value: Value,
+    },
     Renamed(Arc<str>, String),
     Refused(String),
     Jumped(Arc<str>),
@@ -184,9 +191,11 @@ impl Inspector {
         });
         let is_known = |name: &str| name == Node::MUTED || fields.iter().any(|(known, _)| known == name);
         let unknown = node.fields.iter().filter(|(name, _)| !is_known(name)).map(|(name, value)| {
-            let (field, help) = (Field::new("", Kind::Text, ""), "This node has no such field. Reset it to remove it.");
+            let help = "This node has no such field. Move its value to one that it has, or reset it to remove it.";
+            let field = Field::new("", Kind::Text, "");
             let slot = Slot { address: address(name), label: name.to_owned(), field, help, value: Some(value) };
-            slot.line(widget::line(widget::paint::shortened(&value.to_string(), 26)).color(theme::ERROR))
+            let shown = widget::line(widget::paint::shortened(&value.to_string(), 26)).color(theme::ERROR);
+            slot.line(column![shown, mover(node, &fields, name, value)].spacing(3))
         });
         let is_placeholder = node.fields.get("game_path").is_some()
             && ["image", "video"].iter().all(|name| node.fields.get(name).is_none())
@@ -201,6 +210,16 @@ impl Inspector {
             .push(form.fields(known.collect()).extend(unknown))
             .push(more_help)
     }
+}
+
+/// Offers the node's unset fields for a value whose own has gone, as a subgraph's does when it is renamed.
+fn mover<'a>(node: &'a Node, fields: &[(Cow<str>, Field)], name: &'a str, value: &'a Value) -> Element<'a, Message> {
+    let unset = fields.iter().map(|(name, _)| name.to_string()).filter(|name| node.fields.get(name).is_none());
+    let moved = move |field: String| {
+        let [from, to] = [name, &field].map(|name| Address::new(Some(node.id.clone()), name));
+        Event::Moved { from, to, value: value.clone() }.into()
+    };
+    widget::choose(unset.collect::<Vec<_>>(), None, moved).placeholder("Move it to…").width(Fill).into()
 }
 
 fn heading<'a>(title: String) -> Element<'a, Message> {

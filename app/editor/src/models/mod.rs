@@ -80,7 +80,7 @@ pub enum Message {
     /// A model file, or a file to import one from.
     Open(PathBuf),
     /// The model file, with what the editor remembers of it.
-    Recalled(OpenTab),
+    Recalled(Box<OpenTab>),
     Read(contents::Report),
     Built(Stamp, Built),
     Measured(Arc<Costs>),
@@ -221,7 +221,7 @@ impl Models {
                 context.tabs.show_model()
             }
             Message::Open(file) => self.recall(file),
-            Message::Recalled(remembered) => self.begin(remembered, context),
+            Message::Recalled(remembered) => self.begin(*remembered, context),
             Message::Read(report) => self.take_contents(report, context)?,
             Message::Built(stamp, Built(material)) => self.open.as_mut()?.take_edit(stamp, material),
             Message::Measured(costs) => self.open.as_mut()?.costs = Some(costs),
@@ -426,7 +426,7 @@ impl Models {
         self.outbox.spawn(move || {
             let mut project: Project = desk.project(&file).ok().flatten().unwrap_or_default();
             project.source = imports::source_of(&file, &imports);
-            Message::Recalled(OpenTab { file, project, is_front: true })
+            Message::Recalled(Box::new(OpenTab { file, project, is_front: true }))
         });
     }
 

@@ -78,6 +78,8 @@ impl OpenModel {
         let of_export = self.exported.iter().flat_map(|outcome| &outcome.problems);
         let problems = self.error.iter().chain(of_export).chain(self.contents.iter().flat_map(|it| &it.problems));
         let mut lines: Vec<_> = problems.take(MOST_PROBLEMS).map(problem).collect();
+        let light_note = self.contents.as_ref().and_then(|contents| contents.opened.mesh.geometry.light_note);
+        lines.extend(light_note.map(|note| widget::caption(note).into()));
         if let Some(receipt) = self.exported.as_ref().and_then(|outcome| outcome.receipt.as_ref()) {
             let names: Vec<_> = receipt.files.iter().take(MOST_PROBLEMS).map(|(name, _)| name.as_str()).collect();
             let wrote = widget::line(format!("Wrote {}", widget::count(receipt.files.len(), "file", "files")));

@@ -132,7 +132,7 @@ impl PathDialog {
     }
 
     fn first_match(&self) -> Option<(bool, String)> {
-        self.matches().next().cloned()
+        self.matches().find(|(is_file, _)| !is_file || self.question.wanted != Wanted::Folder).cloned()
     }
 
     fn relist(&mut self, typed: String) -> Task<Message> {
@@ -234,9 +234,17 @@ impl PathDialog {
 
     pub fn view(&self) -> Element<'_, Message> {
         let entry = |icon: Icon, name: &str, message| -> Element<Message> {
+            // Where a folder is wanted, its files only show what is there.
+            let message = Some(message).filter(|_| icon != Icon::File || self.question.wanted != Wanted::Folder);
             let color = if icon == Icon::File { theme::DIM } else { theme::ACCENT };
             let line = row![icon.view(color), widget::line(name.to_owned())].spacing(8).align_y(Center);
-            button(line).width(Fill).padding([3, 8]).clip(true).style(theme::quiet(false)).on_press(message).into()
+            button(line)
+                .width(Fill)
+                .padding([3, 8])
+                .clip(true)
+                .style(theme::quiet(false))
+                .on_press_maybe(message)
+                .into()
         };
         let folder = self.split().0;
         let up =
@@ -284,10 +292,7 @@ fn picture(file: &Path) -> Option<Handle> {
 }
 
 fn list(folder: PathBuf, question: Question) -> Listing {
-    let is_listed = |path: &Path| {
-        question.wanted != Wanted::Folder
-            && (question.extensions.is_empty() || has_extension(path, question.extensions))
-    };
+    let is_listed = |path: &Path| question.extensions.is_empty() || has_extension(path, question.extensions);
     let paths = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let named = paths.filter_map(|path| {
         let (is_file, name) = (!path.is_dir(), path.file_name()?.to_str()?.to_owned());

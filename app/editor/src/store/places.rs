@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use fourpass_graph::fs::has_extension;
+
 /// Those of the usual places for games that this machine has, after the home folder. For a worker.
 pub fn usual() -> Vec<(&'static str, PathBuf)> {
     let under = |folder: Option<PathBuf>, path: &str| folder.map(|folder| folder.join(path));
@@ -16,6 +18,14 @@ pub fn usual() -> Vec<(&'static str, PathBuf)> {
         ("GOG", under(programs(), "GOG Galaxy/Games")),
     ];
     places.into_iter().filter_map(|(name, folder)| Some((name, folder.filter(|folder| folder.is_dir())?))).collect()
+}
+
+/// `folder` if it holds archives with this ending. Else the first folder in it that does, such as `baseq3` in a game's.
+pub fn with_archives(folder: &Path, ending: &str) -> PathBuf {
+    let paths_in = |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let has_archives = |folder: &Path| paths_in(folder).any(|file| has_extension(&file, &[ending]));
+    let inner = || paths_in(folder).filter(|inner| has_archives(inner)).min();
+    (!has_archives(folder)).then(inner).flatten().unwrap_or_else(|| folder.to_owned())
 }
 
 /// The folder that a game reads the player's own files from, beside the `installed` one of the same name:
@@ -58,6 +68,18 @@ mod tests {
         make(".arena/base");
         assert_eq!(found(installed), Some(home.join(".arena/base")));
         assert_eq!(found(&home.join("data/arena/base")), None);
+    }
+
+    #[test]
+    fn a_game_s_own_folder_leads_to_the_one_with_its_archives() {
+        let game = tempfile::tempdir().unwrap();
+        let game = game.path();
+        for file in ["addons/readme.txt", "base/pak0.pk3", "missionpack/pak0.pk3"] {
+            fourpass_graph::fs::write(&game.join(file), b"").unwrap();
+        }
+        assert_eq!(with_archives(game, "pk3"), game.join("base"));
+        assert_eq!(with_archives(&game.join("missionpack"), "pk3"), game.join("missionpack"));
+        assert_eq!(with_archives(&game.join("addons"), "pk3"), game.join("addons"));
     }
 
     #[test]

@@ -12,6 +12,7 @@ use fourpass_render::Shape;
 use fourpass_workshop::ExportSettings;
 use serde::{Deserialize, Serialize};
 
+use super::places;
 use super::settings::Settings;
 use crate::popup::images::Format;
 use crate::preview::Lighting;
@@ -32,7 +33,7 @@ pub struct Project {
     pub source: Option<PathBuf>,
     /// The most bytes for a flipbook, if not the usual.
     pub texture_budget: Option<usize>,
-    pub images: Option<SavedImages>,
+    pub images: Option<Box<SavedImages>>,
 }
 
 /// What **Save as images** last wrote, and offers the next time.
@@ -138,12 +139,13 @@ impl Project {
 
     /// Where to offer to export. A game that reads every archive in a folder gets an import back where it will look.
     pub fn likely_export_folder(&self, settings: &Settings) -> Option<PathBuf> {
-        let reads_archives = self.game().is_some_and(|game| game.archive_extension().is_some());
-        let installed = self.source_folder().filter(|_| reads_archives).or(settings.game_folder.as_deref());
         let of_game = || {
-            installed.map(|folder| {
-                super::places::players_own(folder).filter(|_| reads_archives).unwrap_or(folder.to_owned())
-            })
+            let Some(ending) = self.game().and_then(|game| game.archive_extension()) else {
+                return settings.game_folder.clone();
+            };
+            let known = self.game_file().and_then(Path::parent).or(self.source_folder());
+            let installed = places::with_archives(known.or(settings.game_folder.as_deref())?, ending);
+            Some(places::players_own(&installed).unwrap_or(installed))
         };
         self.export_folder(settings).map(Path::to_owned).or_else(of_game)
     }

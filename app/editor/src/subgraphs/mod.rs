@@ -46,7 +46,12 @@ pub enum Message {
     Return(u64),
     ShowAlone(bool),
     Found(Mending),
-    Mend(Mending),
+    /// Saves the subgraph of this tab, and so mends its users now.
+    Mend(u64),
+    LeaveUnmended(Mending),
+    /// A subgraph has been saved as another file, and open materials use the old one.
+    Copied(Copied),
+    Switch(Copied),
     Mended(Box<Result<usize, Diagnostic>>),
 }
 
@@ -92,9 +97,13 @@ impl Subgraphs {
             Message::ShowAlone(is_alone) => tabs.front_mut()?.entrance.as_mut()?.is_alone = is_alone,
             Message::Found(mut mending) => {
                 mending.users.retain(|file| tabs.holding(file).is_none());
-                return (!mending.users.is_empty()).then(|| Event::Ask(offer(mending)));
+                // Unless the user says no, the next save mends them. It would break them otherwise.
+                return (!mending.users.is_empty()).then(|| Event::Ask(offer(self.mendings.push_mut(mending))));
             }
-            Message::Mend(mending) => return Some(Event::Save(self.mendings.push_mut(mending).tab)),
+            Message::Mend(tab) => return Some(Event::Save(tab)),
+            Message::LeaveUnmended(left) => self.mendings.retain(|mending| mending.renaming != left.renaming),
+            Message::Copied(copy) => return moves::offer_to_switch(copy, tabs).map(Event::Ask),
+            Message::Switch(copy) => moves::switch(&copy, tabs, status),
             Message::Mended(result) => match *result {
                 Ok(0) => {}
                 Ok(count) => status.tell(format!("Mended {}.", widget::count(count, "material", "materials"))),
@@ -114,9 +123,8 @@ impl Subgraphs {
         follow_move(tabs, status);
         let changed = share_drafts(tabs, loader);
         follow_outer_material(tabs);
-        self.mendings.retain(|mending| tabs.get(mending.tab).is_some());
-        for mending in self.mendings.extract_if(.., |mending| tabs.get(mending.tab).is_some_and(|tab| !tab.is_edited()))
-        {
+        self.mendings.retain(|mending| mending.subgraph(tabs).is_some());
+        for mending in self.mendings.extract_if(.., |it| it.subgraph(tabs).is_some_and(|tab| !tab.is_edited())) {
             self.outbox.spawn(move || Message::Mended(Box::new(mending.run())));
         }
         let due = self.left_behind.take_due(tabs);
@@ -144,13 +152,20 @@ impl Subgraphs {
     /// It looks at the documents and not at the gesture, so that an undo mends the users too.
     fn follow_renamings(&mut self, tabs: &mut Tabs, status: &mut Status) {
         self.seen.retain(|&id, _| tabs.get(id).is_some());
-        let mut renamings = Vec::new();
+        let (mut renamings, mut copies) = (Vec::new(), Vec::new());
         for tab in tabs.all() {
             let before = self.seen.insert(tab.id(), tab.shared.clone());
             let before = before.filter(|before| !Arc::ptr_eq(before, &tab.shared) && stands_for_its_file(tab));
+            let paths = before.as_ref().and_then(|before| before.path.clone()).zip(tab.file.clone());
+            copies.extend(paths.filter(|(from, to)| from != to).map(|(from, to)| Copied { from, to }));
             renamings.extend(before.and_then(|before| Some((tab.id(), Renaming::between(&before, &tab.shared)?))));
         }
+        // By the time that this comes back, the node that it was entered by has followed it.
+        for copy in copies {
+            self.outbox.spawn(move || Message::Copied(copy));
+        }
         for (tab, renaming) in renamings {
+            self.mendings.retain_mut(|waiting| waiting.renaming.carry_on(&renaming));
             let mut folders: BTreeSet<_> = renaming.file.parent().map(Path::to_owned).into_iter().collect();
             let mut count = 0;
             for user in tabs.all_mut().iter_mut().filter(|user| user.id() != tab) {
@@ -254,17 +269,20 @@ fn follow_outer_material(tabs: &mut Tabs) -> Option<()> {
     Some(())
 }
 
-fn offer(mending: Mending) -> Prompt<Message> {
+fn offer(mending: &Mending) -> Prompt<Message> {
     const NAMED: usize = 8;
-    let Mending { renaming: Renaming { old, new, .. }, users, .. } = &mending;
+    let Mending { renaming: Renaming { old, new, .. }, users, tab } = mending;
     let mut names: Vec<_> = users.iter().take(NAMED).map(|file| paths::stem(file)).collect();
     names.extend((users.len() > NAMED).then(|| format!("and {} more", users.len() - NAMED)));
     Prompt::Question {
         title: format!("Mend {}?", widget::count(users.len(), "other material", "other materials")),
         detail: format!(
-            "“{old}” is also used in {}. Mending saves this subgraph, and makes it “{new}” there.",
+            "“{old}” is also used in {}. When this subgraph is saved, it will become “{new}” there too.",
             names.join(", ")
         ),
-        answers: vec![("Save and mend", Message::Mend(mending))],
+        answers: vec![
+            ("Save and mend", Message::Mend(*tab)),
+            ("Never mend them", Message::LeaveUnmended(mending.clone())),
+        ],
     }
 }

@@ -7,6 +7,8 @@ use fourpass_graph::fs::{self, has_extension};
 use fourpass_graph::{Diagnostic, Document, MAX_FILE_BYTES};
 
 use crate::edit::parameters::Renaming;
+use crate::edit::paths;
+use crate::tab::Tab;
 use crate::tabs::Tabs;
 
 /// Work to do once the subgraph has been saved under its new name.
@@ -35,7 +37,7 @@ impl LeftBehind {
     pub fn take_due(&mut self, tabs: &Tabs) -> Vec<Mending> {
         let user = |mending: &Mending| tabs.get(tabs.holding(&mending.users[0])?);
         self.waiting.retain_mut(|(mending, is_saved)| {
-            let subgraph = tabs.get(mending.tab);
+            let subgraph = mending.subgraph(tabs);
             *is_saved |= subgraph.is_some_and(|tab| !tab.is_edited());
             (*is_saved || subgraph.is_some()) && user(mending).is_none_or(|tab| tab.is_edited())
         });
@@ -54,6 +56,13 @@ pub fn find(renaming: &Renaming, folders: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
 }
 
 impl Mending {
+    /// `None` once the subgraph has been closed, or saved as another file: its users' file then keeps the old name.
+    pub fn subgraph<'a>(&self, tabs: &'a Tabs) -> Option<&'a Tab> {
+        let has_same_file =
+            |tab: &&Tab| tab.document().path.as_deref().map(paths::tidy).as_ref() == Some(&self.renaming.file);
+        tabs.get(self.tab).filter(has_same_file)
+    }
+
     /// Each file is read afresh, and one that fails does not stop the others. Returns how many were changed.
     pub fn run(&self) -> Result<usize, Diagnostic> {
         let (mut count, mut failure) = (0, None);

@@ -7,6 +7,7 @@
 //! | Fitter | Offers |
 //! |---|---|
 //! | [`groundwork`] | The glow in the same passes as the colour; and a colour that does not follow the view, under a glow that does |
+//! | [`recolours`] | A recolouring of the whole, done to each image |
 //! | [`curves`] | Passes whose colours are curves of what each motion reads, solved through the game's blends |
 //! | [`motions`] | The nearest motions put together |
 //! | [`warps`] | A warp that travels with what it bends, or a blend of two bent copies |
@@ -21,6 +22,7 @@ mod groundwork;
 pub mod likeness;
 mod motions;
 mod ranking;
+mod recolours;
 mod removal;
 mod rework;
 mod trial;
@@ -55,6 +57,7 @@ pub static STRATEGIES: Strategies = Strategies {
     fitters: &[
         groundwork::with_glow_joined,
         groundwork::with_even_paint,
+        recolours::on_each_image,
         curves::solved,
         motions::merged,
         warps::calmed,

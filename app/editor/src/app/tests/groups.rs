@@ -156,6 +156,62 @@ fn renaming_a_parameter_mends_open_users_and_offers_to_mend_those_beside_it() {
 }
 
 #[test]
+fn a_mending_that_is_put_off_happens_at_the_save_whatever_the_name_is_by_then() {
+    let mut session = on_user();
+    enter_dim(&mut session);
+    rename(&mut session, "level", "gain");
+    session.until("the offer", |session| session.editor.popup.is_some());
+    session.click_on("Cancel");
+    rename(&mut session, "gain", "amount");
+    assert_eq!(session.read("other.mat.ron"), USER);
+    session.press("Ctrl+S");
+    session.until("the mending", |session| session.read("other.mat.ron") != USER);
+    assert_eq!(session.read("other.mat.ron"), USER.replace("level", "amount"));
+}
+
+#[test]
+fn a_user_that_was_left_unmended_can_move_its_value_to_the_new_name() {
+    let mut session = on_user();
+    enter_dim(&mut session);
+    rename(&mut session, "level", "gain");
+    session.until("the offer", |session| session.editor.popup.is_some());
+    session.click_on("Never mend them");
+    session.press("Ctrl+S");
+    session.until("the save", |session| !session.tab().is_edited());
+    session.open("other.mat.ron");
+    session.until("the build", |session| session.tab().built.is_some());
+    assert_eq!(session.document().to_text(), USER);
+    session.select(&["dim"]);
+    let list = session.field("level") + Vector::new(0.0, 12.0);
+    session.one_step(|session| {
+        session.click(list);
+        session.point(list - Vector::new(0.0, 24.0));
+        session.click(list - Vector::new(0.0, 24.0));
+    });
+    assert_eq!([session.value("dim", "gain"), session.value("dim", "level")], [Some(0.8.into()), None]);
+}
+
+#[test]
+fn a_subgraph_saved_under_another_name_is_offered_to_its_other_open_users() {
+    let mut session = on_user();
+    session.open("other.mat.ron");
+    session.until("the build", |session| session.tab().built.is_some());
+    session.write("closed.mat.ron", USER);
+    enter_dim(&mut session);
+    rename(&mut session, "level", "gain");
+    session.until("the offer", |session| session.editor.popup.is_some());
+    session.press("Escape Ctrl+Shift+S");
+    session.enter(session.path("mine"));
+    session.until_shown("Use mine in place of dim?");
+    session.click_on("Use the new one");
+    let switched = USER.replace("dim.mat", "mine.mat").replace("level", "gain");
+    assert_eq!(session.editor.tabs.all()[0].document().to_text(), switched);
+    // The old file keeps the old name, and so must those that still use it.
+    session.reports_in(std::time::Duration::from_millis(50));
+    assert_eq!([session.read("dim.mat.ron"), session.read("closed.mat.ron")], [DIM, USER]);
+}
+
+#[test]
 fn renaming_a_result_mends_the_wires_that_read_it() {
     let mut session = on_user();
     enter_dim(&mut session);

@@ -110,11 +110,15 @@ fn a_material_remembers_how_its_images_were_saved_across_a_restart() {
     session.until("the end", |session| session.has_exited);
 
     let mut session = session.restart();
+    session.select(&["tint"]);
+    session.press("F2");
+    session.enter("warm");
+    session.press("Escape");
     session.press("Ctrl+B");
     session.click_on("Save…");
     session.press("Enter");
     saved(&mut session);
     let files: Vec<_> = session.tab().receipt.as_ref().unwrap().files.iter().map(|(name, _)| &**name).collect();
-    assert_eq!(files, ["wall_color.tga", "wall_tint.tga"]);
-    has_pixel(&session, "maps/wall_tint.tga", (0, 0), [204, 102, 0]);
+    assert_eq!(files, ["wall_color.tga", "wall_warm.tga"]);
+    has_pixel(&session, "maps/wall_warm.tga", (0, 0), [204, 102, 0]);
 }

@@ -87,6 +87,7 @@ pub fn geometry(bsp: &Bsp, scripted: &Scripted) -> Result<Geometry, Diagnostic> 
         geometry.add(slots.entry(key).or_insert(names::split_extension(name).0), mesh, light)?;
     }
     geometry.viewpoints = entities::viewpoints(&entities);
+    geometry.light_note = Some("This is the light of the game's OpenGL 1 renderer. Its default one is often brighter.");
     Ok(geometry)
 }
 
