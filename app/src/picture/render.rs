@@ -8,7 +8,7 @@ use fourpass_gpu::Renderer;
 use fourpass_graph::{Diagnostic, Document, fs};
 use fourpass_image::{Encoding, MAX_IMAGE_BYTES, MAX_SIZE, Texture};
 use fourpass_kit::Game;
-use fourpass_render::{Backdrop, Material, Model, Scene, Shape, cpu, grain};
+use fourpass_render::{Backdrop, Camera, Material, Model, Scene, Shape, cpu, grain};
 use fourpass_workshop::{accepted_method, animation, image_file, is_model, model_as_drawn, plan_export};
 use image::RgbaImage;
 
@@ -81,6 +81,8 @@ impl Subject {
     /// Along each side of a pixel.
     fn samples_needed(&self, scene: &Scene, size: [u32; 2]) -> u32 {
         match self {
+            // The quad shows a material texel for texel, as a bake does.
+            _ if scene.camera == Camera::QUAD => 1,
             Self::Material(material) if material.has_solid_pattern() => {
                 grain::samples_across(scene, size, |scene, side| cpu::render(material, scene, side, side))
             }

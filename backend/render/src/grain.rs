@@ -6,7 +6,7 @@
 use fourpass_graph::ir::{Op, Param};
 use image::RgbaImage;
 
-use crate::{Camera, Material, Scene};
+use crate::{Material, Scene};
 
 /// A picture gets no more samples than this, unless it has more pixels.
 const MOST_SAMPLES: u64 = 2048 * 2048;
@@ -25,10 +25,10 @@ impl Material {
 }
 
 /// The samples along each side of a pixel that a picture with solid patterns needs: 1, 2 or 4. `draw` gives a square
-/// picture of a scene. The quad's camera keeps one sample, as a bake does.
+/// picture of a scene.
 pub fn samples_across(scene: &Scene, [width, height]: [u32; 2], mut draw: impl FnMut(&Scene, u32) -> RgbaImage) -> u32 {
     let is_affordable = |across: &u32| u64::from(width * across) * u64::from(height * across) <= MOST_SAMPLES;
-    let Some(across) = [4, 2].into_iter().find(is_affordable).filter(|_| scene.camera != Camera::QUAD) else {
+    let Some(across) = [4, 2].into_iter().find(is_affordable) else {
         return 1;
     };
     // Three small pictures, each about half of a real pixel on from the last. Where all is smooth, the second is the

@@ -194,7 +194,7 @@ impl Editor {
     /// Hands the message to its part, and then lets the parts that follow the tabs catch up.
     pub fn update(&mut self, message: Message) -> Task<Message> {
         let task = self.route(message);
-        let drafted = self.subgraphs.follow(&mut self.tabs, &self.loader, &mut self.status);
+        let drafted = self.subgraphs.follow(&mut self.tabs, &self.settings.recent, &self.loader, &mut self.status);
         self.models.follow_drafts(drafted);
         let (models, context) = self.models();
         models.follow(context);

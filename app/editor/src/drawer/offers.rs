@@ -36,9 +36,9 @@ fn heading(tab: &Tab) -> Element<'_, Message> {
         let has_passes = tab.reading.as_ref().is_some_and(|reading| reading.fit.is_some());
         row![
             words("Exports for this game use the accepted fit.".to_owned()),
-            widget::action("Its passes", Message::ShowedOffers(false))
+            widget::action("Show its passes", Message::ShowedOffers(false))
                 .on_press_maybe(has_passes.then_some(Message::ShowedOffers(false))),
-            widget::action("Take it back", run(Command::Approximate)),
+            widget::action("Stop using it", run(Command::Approximate)),
             widget::hint_at(
                 Top,
                 widget::action(Command::FitToNodes.row().label, run(Command::FitToNodes)),

@@ -91,8 +91,14 @@ pub fn kinds_of_node(
     let mut items: Vec<_> = kinds.into_iter().map(item).collect();
     for subgraph in subgraphs_within_reach(document, open_files) {
         let category = if matches!(subgraph.source, SubgraphSource::BuiltIn) { EFFECTS } else { OWN };
+        // Two may have one name.
+        let place = match subgraph.source {
+            SubgraphSource::BuiltIn => String::new(),
+            SubgraphSource::Library => "In your library. ".to_owned(),
+            SubgraphSource::Folder => format!("The file {}. ", subgraph.file),
+        };
         let add = Message::AddSubgraph { file: subgraph.file, at, wire: wire.clone() };
-        let (color, help) = (theme::category(category), widget::prose(&subgraph.help));
+        let (color, help) = (theme::category(category), place + &widget::prose(&subgraph.help));
         items.push(Item { color, help, ..Item::new(subgraph.title, category, add) });
     }
     Search::new("Add a node", items).by_category(&CATEGORIES)

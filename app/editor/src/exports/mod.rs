@@ -150,9 +150,10 @@ impl Exports {
             Message::AskFolder(id) => return ask_for_folder(id, Cause::Asked, &context),
             Message::Folder(id, folder, cause) => {
                 let tab = tabs.get_mut(id)?;
+                let question = ask_to_override(tab).filter(|_| cause == Cause::Asked);
                 tab.project.choose_export_folder(folder, settings);
                 tab.invalidate();
-                return self.start(id, cause, context);
+                return question.or_else(|| self.start(id, cause, context));
             }
             Message::ToggleInto(id) => {
                 let tab = tabs.get_mut(id)?;

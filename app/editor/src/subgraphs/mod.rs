@@ -115,11 +115,17 @@ impl Subgraphs {
 
     /// Runs after every message, before the workers are told what is wanted.
     /// Returns the files whose unsaved edits have changed or gone.
-    pub fn follow(&mut self, tabs: &mut Tabs, loader: &Loader, status: &mut Status) -> Vec<PathBuf> {
+    pub fn follow(
+        &mut self,
+        tabs: &mut Tabs,
+        recent: &[PathBuf],
+        loader: &Loader,
+        status: &mut Status,
+    ) -> Vec<PathBuf> {
         self.finish_entering(tabs);
         let is_changed = |tab: &&mut Tab| self.seen.get(&tab.id()).is_none_or(|seen| !Arc::ptr_eq(seen, &tab.shared));
         tabs.all_mut().iter_mut().filter(is_changed).for_each(|tab| self.follow_moves(tab));
-        self.follow_renamings(tabs, status);
+        self.follow_renamings(tabs, recent, status);
         follow_move(tabs, status);
         let changed = share_drafts(tabs, loader);
         follow_outer_material(tabs);
@@ -150,7 +156,7 @@ impl Subgraphs {
     }
 
     /// It looks at the documents and not at the gesture, so that an undo mends the users too.
-    fn follow_renamings(&mut self, tabs: &mut Tabs, status: &mut Status) {
+    fn follow_renamings(&mut self, tabs: &mut Tabs, recent: &[PathBuf], status: &mut Status) {
         self.seen.retain(|&id, _| tabs.get(id).is_some());
         let (mut renamings, mut copies) = (Vec::new(), Vec::new());
         for tab in tabs.all() {
@@ -166,7 +172,8 @@ impl Subgraphs {
         }
         for (tab, renaming) in renamings {
             self.mendings.retain_mut(|waiting| waiting.renaming.carry_on(&renaming));
-            let mut folders: BTreeSet<_> = renaming.file.parent().map(Path::to_owned).into_iter().collect();
+            let mut folders: BTreeSet<_> =
+                recent.iter().chain([&renaming.file]).filter_map(|file| file.parent()).map(Path::to_owned).collect();
             let mut count = 0;
             for user in tabs.all_mut().iter_mut().filter(|user| user.id() != tab) {
                 if user.follow_edit(|document| renaming.mend(document) == Ok(true)) {

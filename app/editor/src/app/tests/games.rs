@@ -102,7 +102,7 @@ fn the_nearest_fits_show_unasked_and_one_click_accepts_one() {
     let reading = session.measured();
     assert!(reading.fits && session.find("Accepted").is_some());
     assert_eq!(reading.fit.as_ref().unwrap().approximation.as_ref().unwrap().method(), offers[last].method);
-    session.click_on("Its passes");
+    session.click_on("Show its passes");
     assert!(session.find("Pass 1").is_some());
     session.click_on("Fits");
 
@@ -120,7 +120,7 @@ fn the_nearest_fits_show_unasked_and_one_click_accepts_one() {
     assert_eq!(planned("thug2").fit.unwrap().approximation.unwrap().method(), offers[last].method);
     assert!(!planned("thug1").is_ok());
 
-    session.click_on("Take it back");
+    session.click_on("Stop using it");
     assert!(!session.measured().fits && session.tab().accepted().is_none());
 }
 

@@ -170,6 +170,21 @@ fn a_mending_that_is_put_off_happens_at_the_save_whatever_the_name_is_by_then() 
 }
 
 #[test]
+fn a_closed_user_in_the_folder_of_a_recent_file_is_mended_too() {
+    let mut session = on_user();
+    let far = USER.replace("dim.mat", "../dim.mat");
+    session.write("floors/tiles.mat.ron", &far);
+    session.open("floors/tiles.mat.ron");
+    session.press("Ctrl+W");
+    enter_dim(&mut session);
+    rename(&mut session, "level", "gain");
+    session.until_shown("Mend 2 other materials?");
+    session.click_on("Save and mend");
+    session.until("the mending", |session| session.said() == "Mended 2 materials.");
+    assert_eq!(session.read("floors/tiles.mat.ron"), far.replace("level", "gain"));
+}
+
+#[test]
 fn a_user_that_was_left_unmended_can_move_its_value_to_the_new_name() {
     let mut session = on_user();
     enter_dim(&mut session);

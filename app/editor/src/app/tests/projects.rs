@@ -112,7 +112,11 @@ fn the_meter_tells_of_an_edited_import_as_the_export_writes_it() {
     assert!(reading.fit.is_none() && session.find("2 of 8 passes").is_some(), "{:?}", session.texts());
     session.click_on("Show what is written");
     let shown = session.editor.drawer.listing.text.clone();
-    export_to(&mut session, "mod");
+    session.exports(|session| {
+        session.press("Ctrl+Shift+E");
+        session.enter(session.path("mod"));
+        session.click_on("Export anyway");
+    });
     let written = script_in(&session.path("mod/fourpass.pk3"));
     assert!(written.contains("// deep") && written.contains("cull") && written.matches("map ").count() == 2);
     assert_eq!(shown.split_once('\n').unwrap().1, written);
@@ -169,6 +173,19 @@ fn exporting_an_import_offers_to_override_it_in_the_folder_that_it_came_from() {
     session.exports(|session| session.enter(session.path("base")));
     assert!(script_in(&session.path("base/pak0_fourpass.pk3")).contains("cull"));
     assert_eq!(std::fs::read(session.path("base/pak0.pk3")).unwrap(), original);
+}
+
+#[test]
+fn choosing_a_folder_writes_nothing_before_the_question_of_overriding() {
+    let mut session = Session::on(GRAPH);
+    import_moat(&mut session);
+    make_double_sided(&mut session);
+    session.measured();
+    session.press("Ctrl+Shift+E");
+    session.enter(session.path("mod"));
+    assert!(session.find("Override the game's material?").is_some() && !session.editor.status.is_busy());
+    session.exports(|session| session.click_on("Override"));
+    assert!(session.path("mod/pak0_fourpass.pk3").exists() && !session.path("mod/fourpass.pk3").exists());
 }
 
 #[test]

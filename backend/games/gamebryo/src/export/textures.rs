@@ -38,15 +38,21 @@ pub struct MapImage {
     wrap: [Wrap; 2],
 }
 
+/// A small sphere map that was drawn for its pass is spread over a whole shape, where blocks would show in its shades.
+fn quality_for(pass: &Pass, image: &PassImage) -> Quality {
+    const SMALL_SIDE: u32 = 128;
+    let is_drawn_lookup = image.source.is_none() && matches!(pass.coords.source, Source::Environment(_));
+    if is_drawn_lookup && image.pixels.size().0 <= SMALL_SIDE { Quality::Fine } else { Quality::Usual }
+}
+
 impl MapImage {
     /// The texture of `pass`, with its tint and opacity in it. `alpha_shows` if the engine uses its alpha.
     pub fn of(pass: &Pass, alpha_shows: bool) -> Self {
-        // A sphere map that was drawn for the pass is all soft shades, in which blocks would show.
-        let is_drawn_lookup =
-            |image: &PassImage| image.source.is_none() && matches!(pass.coords.source, Source::Environment(_));
-        let quality = |image: &PassImage| if is_drawn_lookup(image) { Quality::Fine } else { Quality::Usual };
-        let unchanged =
-            |image: &PassImage| Self { image: image.clone(), quality: quality(image), wrap: pass.sampler.wrap };
+        let unchanged = |image: &PassImage| Self {
+            image: image.clone(),
+            quality: quality_for(pass, image),
+            wrap: pass.sampler.wrap,
+        };
         let mut picture = pass.image().map_or_else(|| Self::solid("solid", [255; 4]), unchanged);
         let (pixels, drops_alpha) = (&picture.image.pixels, picture.image.alpha == AlphaUse::None);
         let factors = [pass.tint[0], pass.tint[1], pass.tint[2], if alpha_shows { pass.opacity } else { 1.0 }];

@@ -8,6 +8,7 @@ use fourpass_image::AlphaUse;
 use super::colors::mean_light;
 use super::lookup::evened_over_ball;
 use crate::approximate::depends::{Dependence, Depends};
+use crate::approximate::likeness::is_flat;
 use crate::approximate::rework::{Textures, output_of, with_outputs};
 use crate::approximate::{Impasse, Rewrite};
 use crate::{AlphaRule, Combine, Coords, Map, Pass, Source, Target};
@@ -41,10 +42,13 @@ pub fn premultiplied(impasse: &Impasse) -> Vec<Rewrite> {
         );
     });
     glass.surface = surface;
-    vec![match hides {
+    let mut offers = vec![match hides {
         true => Rewrite::new(glass, "even-cover", "it hides what lies behind equally from every side"),
         false => Rewrite { material: glass, changes: Vec::new() },
-    }]
+    }];
+    // A flat pane is seen from one side, so its opacity may be painted on instead.
+    offers.extend(is_flat(&impasse.scene().mesh).then(|| impasse.unchanged()));
+    offers
 }
 
 /// The colour that the game lights is evened out, which frees the lookup for the glow. In one offer, the glow makes up
