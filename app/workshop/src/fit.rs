@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use fourpass_graph::ir::Program;
+use fourpass_graph::ir::{Output, Program};
+use fourpass_graph::surface::Lighting;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_kit::guarded;
 use fourpass_passes::{Approximation, Fit, FitOptions, Refusal};
@@ -30,15 +31,28 @@ pub fn fit_material(graph: &mut Material, document: &Document, settings: &Export
     }
     graph.program = specialised(&graph.program, document, settings);
     let (name, drawn) = (settings.name_of(document), graph.clone());
+    let may_approximate = options.approximate || accepted_method(document, settings.game).is_some();
     let mut fit = |options: &FitOptions| {
         let exact = exact_fit(graph, document, settings, &FitOptions { approximate: false, ..options.clone() });
         match exact {
+            Ok(fit) if may_approximate && has_relief_to_paint(graph, settings, options) => {
+                let painted = nearest_fit(graph, document, settings, options, Refusal::of(Vec::new()));
+                painted.or_else(|_| texture_size::reduced(fit, graph, options))
+            }
             Ok(fit) => texture_size::reduced(fit, graph, options),
             Err(refusal) => nearest_fit(graph, document, settings, options, refusal),
         }
     };
     with_first_fit(&drawn, &name, settings.game.target(), &options, |options| guarded("fitting", || fit(options)))
         .unwrap_or_else(|panic| Err(Refusal::of(vec![panic])))
+}
+
+/// An exact fit may drop the `normal` of a `Scene` surface, which shows only under a light. On a known mesh an
+/// approximation can keep it.
+fn has_relief_to_paint(graph: &Material, settings: &ExportSettings, options: &FitOptions) -> bool {
+    let has_bumps = graph.program.output(Output::Normal).is_some_and(|normal| graph.program.constant(normal).is_none());
+    let is_dropped = !settings.game.target().extras.contains(&Output::Normal);
+    has_bumps && is_dropped && graph.surface.lighting == Lighting::Scene && options.mesh.is_some()
 }
 
 /// The mesh that a material is exported for, if one is named. `settings` are [its own](ExportSettings::for_material).

@@ -54,3 +54,12 @@ fn glass_keeps_its_light_and_its_reflection_in_a_game_whose_lookup_has_no_alpha(
         }
     }
 }
+
+#[test]
+fn bumps_on_a_plain_colour_are_painted_in_though_the_colour_alone_fits_exactly() {
+    let nodes = r#""dents": SolidNoise(scale: 8, detail: 0), "bumps": SolidBump(height: "dents", distance: 0.1),"#;
+    for target in ["thug2", "morrowind"] {
+        let pair = Pair::new(target, Shape::Sphere, nodes, r#"output: (color: (0.5, 0.4, 0.3), normal: "bumps"),"#);
+        pair.is_near(&[0.0], 0.15).says("relief");
+    }
+}
