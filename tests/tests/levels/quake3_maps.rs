@@ -253,6 +253,29 @@ fn mappers_folder() -> Folder {
 }
 
 #[test]
+fn an_archive_in_the_players_folder_that_hides_a_map_s_export_is_named() {
+    let folder = mappers_folder();
+    edit(&folder, "mine/textures/a.mat.ron", "Texmap(", "Texmap(multiply: (0, 1, 0), ");
+    let said_with = |other: &str| {
+        folder.write(&format!("player/{other}"), pk3(&[("scripts/m.shader", TWO_SHADERS.into())]));
+        let options = fourpass_kit::ExportOptions {
+            destination: folder.path("player/mmm.pk3"),
+            loaded_with: vec![folder.path("player")],
+            ..fourpass_kit::ExportOptions::nowhere()
+        };
+        let game = fourpass_workshop::game("quake3").unwrap();
+        let settings = fourpass_workshop::ExportSettings { game, fit: Default::default(), options };
+        let loader = fourpass_workshop::Loader::default();
+        let model = loader.open_model(&folder.path("mine/maps/a.model.ron"), &mut Default::default()).unwrap();
+        let report =
+            fourpass_workshop::export_model(&loader, &model, &settings, fourpass_workshop::Scope::All, &|_, _| true);
+        report.summaries.iter().flat_map(|it| &it.diagnostics).map(|said| said.message.clone()).collect::<String>()
+    };
+    assert!(!said_with("aaa.pk3").contains("will draw"));
+    assert!(said_with("zzz.pk3").contains("zzz.pk3"));
+}
+
+#[test]
 fn a_later_export_takes_in_the_mappers_changes_to_the_script() {
     let (folder, export) = (mappers_folder(), "export mine/maps/a.model.ron --target quake3 -o base/zz.pk3");
     edit(&folder, "mine/textures/a.mat.ron", "Texmap(", "Texmap(multiply: (0, 1, 0), ");

@@ -107,7 +107,7 @@ impl Editor {
             let label = format!("Override {}", file.file_name().unwrap_or_default().display());
             let replace = button(widget::line(label).size(theme::SMALL)).padding([1, 8]).style(theme::primary);
             let replace = replace.on_press(Message::Exports(exports::Message::Into(tab.id(), file)));
-            let harmless = ". Overriding writes a file of your own, and leaves that one as it is.";
+            let harmless = ". Overriding changes none of the game's own files.";
             let news = widget::line("Another file's shader would win.").size(theme::SMALL);
             let line = row![news.color(theme::WARNING), replace].spacing(8).padding(iced::padding::right(8));
             Some(widget::hint_at(Top, line.align_y(Center), widget::prose(&warning.message) + harmless))

@@ -16,6 +16,7 @@ use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::popup::search::{Item, Search};
 use crate::status::{Job, Status};
+use crate::store::project::is_own_archive;
 use crate::store::settings::Settings;
 use crate::tab::Tab;
 use crate::tabs::Tabs;
@@ -214,7 +215,9 @@ impl Exports {
         tab.project.keep_destination(context.settings);
         // An export into a game file gives its copy a name of its own.
         let destination = match (tab.project.game_file(), &tab.mesh_error) {
-            (Some(_), _) => tab.project.export_folder(context.settings)?,
+            (Some(_), _) => {
+                tab.project.own_archive(context.settings).or(tab.project.export_folder(context.settings))?
+            }
             (None, None) => tab.project.destination(context.settings)?,
             (None, Some(_)) => {
                 context.status.refuse("Nothing was exported. The material's mesh file cannot be read: choose a mesh.");
@@ -306,10 +309,11 @@ fn ask_for_folder(id: u64, cause: Cause, context: &Context) -> Option<Event> {
 fn ask_to_override(tab: &Tab) -> Option<Event> {
     let (_, file) = tab.rival()?;
     let name = file.file_name().unwrap_or_default().display();
-    let detail = format!(
-        "{name} has a material of the same name, and the game would draw that one.\n\n\
-         Overriding writes a file of your own that wins over it. The game's file stays as it is."
-    );
+    let effect = match is_own_archive(&file) {
+        true => "It is an earlier export of yours, and overriding changes the material in it.",
+        false => "Overriding writes a file of your own that wins over it. The game's file stays as it is.",
+    };
+    let detail = format!("{name} has a material of the same name, and the game would draw that one.\n\n{effect}");
     let answers = vec![
         ("Override", Message::Into(tab.id(), file)),
         ("Export anyway", Message::Export(tab.id(), Cause::AskedAnyway)),

@@ -8,7 +8,6 @@ use fourpass_kit::Game;
 use fourpass_workshop::{ExportSettings, Loader, OpenedModel, Progress, Scope, export_model};
 
 use crate::exports::Receipt;
-use crate::widget;
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
@@ -26,8 +25,9 @@ pub fn run(loader: &Loader, model: &OpenedModel, settings: &ExportSettings, prog
     let is_written = !files.is_empty() && !report.diagnostics.iter().any(Diagnostic::is_error);
     let receipt = is_written.then(|| {
         let (game, folder) = (settings.game.target().title, report.settings.folder().to_owned());
-        let count = widget::count(files.len(), "file", "files");
-        let summary = format!("Exported {} for {game}: {count} in {}.", model.name(), folder.display());
+        let only = files.first().filter(|_| files.len() == 1).cloned();
+        let what = only.unwrap_or_else(|| format!("{} files", files.len()));
+        let summary = format!("Exported {} for {game}: {what} in {}.", model.name(), folder.display());
         Receipt::of_files(summary, folder, &Vec::from_iter(files))
     });
     let said = report.diagnostics.into_iter().chain(report.summaries.into_iter().flat_map(|it| it.diagnostics));

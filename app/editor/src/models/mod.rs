@@ -554,8 +554,12 @@ impl Models {
     fn finish_export(&mut self, file: PathBuf, outcome: exporting::Outcome, context: Context) -> Option<Event> {
         self.is_exporting = false;
         let error = outcome.problems.iter().find(|said| said.is_error()).cloned();
+        let rival = outcome.problems.iter().find(|said| matches!(Remedy::of(said), Some(Remedy::ExportInto(_))));
         match (&outcome.receipt, &error) {
-            (Some(receipt), None) => context.status.tell(&receipt.summary),
+            (Some(receipt), None) => match rival {
+                Some(rival) => context.status.refuse(format!("Exported, but {}.", rival.message)),
+                None => context.status.tell(&receipt.summary),
+            },
             (Some(_), Some(error)) => {
                 context.status.refuse(format!("Exported, but not all. {}", widget::prose(&error.message)))
             }

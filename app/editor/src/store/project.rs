@@ -123,6 +123,12 @@ impl Project {
         if is_archive { destination.parent() } else { Some(destination) }
     }
 
+    /// The game file, if it is an earlier export in the export folder. It is changed in place, where a copy would be
+    /// one more archive to hide the next export.
+    pub fn own_archive<'a>(&'a self, settings: &'a Settings) -> Option<&'a Path> {
+        self.game_file().filter(|file| is_own_archive(file) && file.parent() == self.export_folder(settings))
+    }
+
     /// With no mesh, and for an export that is only looked at until it is given a destination. `None` without a game.
     pub fn export_settings(&self, settings: &Settings, cancel: Cancel) -> Option<ExportSettings> {
         let usual = FitOptions::default();
@@ -172,4 +178,11 @@ impl Project {
         let source = self.source.as_deref()?;
         if fourpass_workshop::games().any(|game| game.imports(source)) { source.parent() } else { Some(source) }
     }
+}
+
+/// Whether it has the name that exports give their archives, such as `pak0_fourpass.pk3`.
+pub fn is_own_archive(file: &Path) -> bool {
+    let is_archive =
+        fourpass_workshop::games().any(|game| fs::has_extension(file, game.archive_extension().as_slice()));
+    is_archive && file.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("fourpass"))
 }

@@ -97,7 +97,15 @@ impl<'a> Destination<'a> {
         let known = [game.scripts(), there.clone()].concat();
         let has_scripts_in = |folder: &&str| known.iter().any(|file| names::key(&file.name).starts_with(folder));
         let script_folder = SCRIPT_FOLDERS.into_iter().find(has_scripts_in).unwrap_or(SCRIPT_FOLDERS[0]);
-        let (patched_count, rivals) = (scripts.len(), rivals(&game));
+        // The export's own folder loads after the mesh's, so an archive there may hide what is patched here.
+        let own_folder = options.loaded_with.first().filter(|_| mesh_folder.is_some());
+        let beside = SearchPath::default().with_game(own_folder.map(PathBuf::as_path));
+        let (patched_count, mut rivals) = (scripts.len(), rivals(&game));
+        for (name, (script, file)) in self::rivals(&beside) {
+            if rivals.get(&name).is_some_and(|(hidden, _)| names::key(hidden) == names::key(&script)) {
+                rivals.insert(name, (script, file));
+            }
+        }
         let (started, exported, written) = Default::default();
         let mut destination = Self {
             options,

@@ -189,6 +189,24 @@ fn choosing_a_folder_writes_nothing_before_the_question_of_overriding() {
 }
 
 #[test]
+fn overriding_an_earlier_export_changes_that_archive_and_adds_none() {
+    let mut session = Session::on(GRAPH);
+    import_moat(&mut session);
+    make_double_sided(&mut session);
+    session.measured();
+    session.press("Ctrl+E Enter");
+    session.exports(|session| session.enter(session.path("mod")));
+    // As the export of a whole level leaves it.
+    std::fs::copy(session.path("mod/pak0_fourpass.pk3"), session.path("mod/zz_fourpass.pk3")).unwrap();
+    let z_bias = crate::edit::address::Address::new(None, "surface").field("z_bias");
+    session.send(Message::Inspector(crate::inspector::Event::Set(z_bias, Some(1.0.into())).into()));
+    session.until_shown("Override zz_fourpass.pk3");
+    session.exports(|session| session.click_on("Override zz_fourpass.pk3"));
+    assert!(script_in(&session.path("mod/zz_fourpass.pk3")).contains("polygonOffset"), "{}", session.said());
+    assert!(!session.path("mod/zz_fourpass_fourpass.pk3").exists());
+}
+
+#[test]
 fn saving_an_import_asks_where_and_keeps_its_project() {
     let mut session = Session::on(GRAPH);
     import_moat(&mut session);
