@@ -39,6 +39,12 @@ impl Remedy {
     }
 }
 
+/// What to say after an export, if the game will draw another file's material instead.
+pub fn exported_in_vain(said: &[Diagnostic]) -> Option<String> {
+    let rival = said.iter().find(|said| matches!(Remedy::of(said), Some(Remedy::ExportInto(_))))?;
+    Some(format!("Exported, but {}.", rival.message))
+}
+
 /// An option as messages spell it: `` `--option value` ``.
 struct Mention<'a> {
     before: &'a str,

@@ -450,7 +450,7 @@ impl Tab {
         }
     }
 
-    /// The canvas has changed, as when the drawer opens. What was seen whole before it is still seen after.
+    /// The canvas has changed, as when the drawer opens. What was seen whole stays so, as far as it can be read.
     pub fn keep_in_sight(&mut self, before: Rectangle, after: Rectangle) {
         let visible = self.camera.on(before).visible();
         if let Some(seen) = self.diagram.extent(|card| card.bounds.is_within(&visible))

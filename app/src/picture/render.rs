@@ -83,9 +83,7 @@ impl Subject {
         match self {
             // The quad shows a material texel for texel, as a bake does.
             _ if scene.camera == Camera::QUAD => 1,
-            Self::Material(material) if material.has_solid_pattern() => {
-                grain::samples_across(scene, size, |scene, side| cpu::render(material, scene, side, side))
-            }
+            Self::Material(material) => material.samples_across(scene, size),
             Self::Model(model) if model.materials.iter().flatten().any(|material| material.has_solid_pattern()) => {
                 let mut renderer = cpu::ModelRenderer::default();
                 grain::samples_across(scene, size, |scene, side| renderer.render(model, scene, side, side))

@@ -6,7 +6,7 @@
 use fourpass_graph::ir::{Op, Param};
 use image::RgbaImage;
 
-use crate::{Material, Scene};
+use crate::{Material, Scene, cpu};
 
 /// A picture gets no more samples than this, unless it has more pixels.
 const MOST_SAMPLES: u64 = 2048 * 2048;
@@ -21,6 +21,12 @@ impl Material {
             Op::Param(slot) => self.program.params[slot as usize].name.as_deref() == Some(Param::MESH_BOX),
             op => matches!(op, Op::Random(_)),
         })
+    }
+
+    /// [`samples_across`] for this material on the scene's mesh.
+    pub fn samples_across(&self, scene: &Scene, size: [u32; 2]) -> u32 {
+        let draw = |scene: &Scene, side| cpu::render(self, scene, side, side);
+        if self.has_solid_pattern() { samples_across(scene, size, draw) } else { 1 }
     }
 }
 

@@ -11,7 +11,7 @@ use std::time::Instant;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_workshop::{ExportSettings, Loader, Scope};
 
-use crate::advice::Remedy;
+use crate::advice::{Remedy, exported_in_vain};
 use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::popup::search::{Item, Search};
@@ -247,12 +247,11 @@ impl Exports {
     fn finish(&mut self, finished: Finished, context: Context) -> Option<Event> {
         let Finished { tab: id, cause, receipt, diagnostics } = finished;
         let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
-        let rival = diagnostics.iter().find(|said| matches!(Remedy::of(said), Some(Remedy::ExportInto(_))));
         let mut event = None;
         match (&receipt, error) {
             (Some(receipt), _) => {
-                match rival {
-                    Some(rival) => context.status.refuse(format!("Exported, but {}.", rival.message)),
+                match exported_in_vain(&diagnostics) {
+                    Some(warning) => context.status.refuse(warning),
                     None => context.status.tell(&receipt.summary),
                 }
                 event = (cause != Cause::Save).then_some(Event::Exported);

@@ -19,7 +19,7 @@ use fourpass_passes::Cancel;
 use fourpass_render::Material;
 use fourpass_workshop::Loader;
 
-use crate::advice::Remedy;
+use crate::advice::{Remedy, exported_in_vain};
 use crate::command::Command;
 use crate::edit::paths;
 use crate::popup::Prompt;
@@ -554,10 +554,9 @@ impl Models {
     fn finish_export(&mut self, file: PathBuf, outcome: exporting::Outcome, context: Context) -> Option<Event> {
         self.is_exporting = false;
         let error = outcome.problems.iter().find(|said| said.is_error()).cloned();
-        let rival = outcome.problems.iter().find(|said| matches!(Remedy::of(said), Some(Remedy::ExportInto(_))));
         match (&outcome.receipt, &error) {
-            (Some(receipt), None) => match rival {
-                Some(rival) => context.status.refuse(format!("Exported, but {}.", rival.message)),
+            (Some(receipt), None) => match exported_in_vain(&outcome.problems) {
+                Some(warning) => context.status.refuse(warning),
                 None => context.status.tell(&receipt.summary),
             },
             (Some(_), Some(error)) => {

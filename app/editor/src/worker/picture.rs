@@ -178,11 +178,11 @@ impl PreviewRenderer {
         report(drawn.map_or_else(Report::Failed, timed));
         let pixels = f64::from(request.shot.size[0] * request.shot.size[1]);
         let is_affordable = |across: &u32| self.cost * pixels * f64::from(across * across) < STILL.as_secs_f64() / 2.0;
-        let has_grain = self.materials.iter().any(|material| material.has_solid_pattern());
+        let has_grain = || self.materials.iter().any(|material| material.has_solid_pattern());
         if !request.shot.is_moving
             && request.shot.flat.is_none()
             && request.shot.camera != Camera::QUAD
-            && let Some(across) = [4, 2].into_iter().filter(|&across| across == 2 || has_grain).find(is_affordable)
+            && let Some(across) = [4, 2].into_iter().filter(|&across| across == 2 || has_grain()).find(is_affordable)
             && !inbox.is_superseded(STILL)
         {
             report(self.draw(&request, across).map_or_else(Report::Failed, timed));

@@ -97,14 +97,10 @@ impl<'a> Destination<'a> {
         let known = [game.scripts(), there.clone()].concat();
         let has_scripts_in = |folder: &&str| known.iter().any(|file| names::key(&file.name).starts_with(folder));
         let script_folder = SCRIPT_FOLDERS.into_iter().find(has_scripts_in).unwrap_or(SCRIPT_FOLDERS[0]);
-        // The export's own folder loads after the mesh's, so an archive there may hide what is patched here.
-        let own_folder = options.loaded_with.first().filter(|_| mesh_folder.is_some());
-        let beside = SearchPath::default().with_game(own_folder.map(PathBuf::as_path));
         let (patched_count, mut rivals) = (scripts.len(), rivals(&game));
-        for (name, (script, file)) in self::rivals(&beside) {
-            if rivals.get(&name).is_some_and(|(hidden, _)| names::key(hidden) == names::key(&script)) {
-                rivals.insert(name, (script, file));
-            }
+        // The export's own folder loads after the mesh's, so an archive there may hide what is patched here.
+        if let Some(own_folder) = options.loaded_with.first().filter(|_| mesh_folder.is_some()) {
+            take_later_copies(&mut rivals, own_folder);
         }
         let (started, exported, written) = Default::default();
         let mut destination = Self {
@@ -310,4 +306,13 @@ fn rivals(game: &SearchPath) -> HashMap<String, (String, PathBuf)> {
     let scripts = Script::read_all(&game.scripts(), &mut Vec::new());
     let place = |script: &Script| (script.name.clone(), script.file.clone());
     namesakes(&scripts).into_iter().map(|(key, namesakes)| (key, place(namesakes[0].0))).collect()
+}
+
+/// Where `folder` has a script of the same name as a rival's, that one is drawn.
+fn take_later_copies(known: &mut HashMap<String, (String, PathBuf)>, folder: &Path) {
+    for (name, (script, file)) in rivals(&SearchPath::default().with_game(Some(folder))) {
+        if known.get(&name).is_some_and(|(hidden, _)| names::key(hidden) == names::key(&script)) {
+            known.insert(name, (script, file));
+        }
+    }
 }

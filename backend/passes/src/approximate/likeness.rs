@@ -150,12 +150,7 @@ impl Pictures {
         let material = &in_sight(material, scene);
         let (moves, is_round) = (material.program.is_animated(), !is_flat(&scene.mesh));
         // A moving pattern has too many shots for more samples.
-        let across = match material.has_solid_pattern() && !moves {
-            true => {
-                grain::samples_across(scene, [SHOT_SIDE; 2], |scene, side| cpu::render(material, scene, side, side))
-            }
-            false => 1,
-        };
+        let across = if moves { 1 } else { material.samples_across(scene, [SHOT_SIDE; 2]) };
         let shoot = |(index, &time): (usize, &f64)| {
             let mut scene = scene.clone();
             if is_round {

@@ -24,14 +24,16 @@ pub fn baked(impasse: &Impasse) -> Vec<Rewrite> {
     let maps = averaged(impasse, &chart, &terms, size);
     let mut baked =
         with_maps(material, &terms, |ir, textures, place| chart.stored(ir, textures, "pattern", &maps[place], size));
-    let plain = with_maps(material, &terms, |ir, _, place| {
-        let sum: DVec4 = maps[place].iter().map(Vec4::as_dvec4).sum();
-        ir.constant((sum / maps[place].len() as f64).to_array())
-    });
     // A pattern that averages out is worth no texture, and would only keep the passes from the rest.
-    let [with, without] = [&baked, &plain].map(|it| cpu::render(it, impasse.scene(), CLOSE_UP, CLOSE_UP));
-    if !material.program.is_animated() && difference(&with, &without) < UNSEEN_PATTERN {
-        return vec![Rewrite::new(plain, "faint", "a pattern that hardly shows is left out")];
+    if !material.program.is_animated() {
+        let plain = with_maps(material, &terms, |ir, _, place| {
+            let sum: DVec4 = maps[place].iter().map(Vec4::as_dvec4).sum();
+            ir.constant((sum / maps[place].len() as f64).to_array())
+        });
+        let [with, without] = [&baked, &plain].map(|it| cpu::render(it, impasse.scene(), CLOSE_UP, CLOSE_UP));
+        if difference(&with, &without) < UNSEEN_PATTERN {
+            return vec![Rewrite::new(plain, "faint", "a pattern that hardly shows is left out")];
+        }
     }
     baked.surface.uv_range = baked.surface.uv_range.or(Some(chart.range));
     vec![baked_for(baked, &chart)]

@@ -58,24 +58,17 @@ pub fn with_even_paint(impasse: &Impasse) -> Vec<Rewrite> {
     let dependence = Dependence::with_lookup(&material.program, Some(target.lookup));
     let color = material.program.output(Output::Color).filter(|&color| dependence.get(color).has(Depends::LOOKUP));
     let Some(color) = color.filter(|_| material.surface.lighting != Lighting::Unlit) else { return Vec::new() };
-    let offer = |makes_up: bool| {
-        let even = with_outputs(material, |ir, textures| {
-            let (Some(own), even) = (output_of(ir, Output::Color), from_every_side(ir, textures, color, impasse))
-            else {
-                return;
-            };
-            ir.set_output(Output::Color, even);
-            if makes_up {
-                let lost = (own - even).rgb() * mean_light(impasse.scene());
-                ir.set_output(
-                    Output::Emissive,
-                    output_of(ir, Output::Emissive).map_or(lost, |glow| glow + lost).max(0.0),
-                );
-            }
-        });
-        Rewrite::new(even, "even-paint", "the colour that takes light is the same from every side")
-    };
-    vec![offer(true), offer(false)]
+    let even = with_outputs(material, |ir, textures| {
+        ir.set_output(Output::Color, from_every_side(ir, textures, color, impasse));
+    });
+    let made_up = with_outputs(&even, |ir, _| {
+        let Some(paint) = output_of(ir, Output::Color) else { return };
+        let own = ir.copy(&material.program, &[color], |_, _| None)[0];
+        let lost = (own - paint).rgb() * mean_light(impasse.scene());
+        ir.set_output(Output::Emissive, output_of(ir, Output::Emissive).map_or(lost, |glow| glow + lost).max(0.0));
+    });
+    let words = "the colour that takes light is the same from every side";
+    [made_up, even].map(|offer| Rewrite::new(offer, "even-paint", words)).into()
 }
 
 /// A copy of one of the material's values, with each term of the view held at its usual value.
