@@ -104,7 +104,7 @@ pub const NODES: &[NodeDef] = &[
     input(
         "Lighting",
         "`diffuse` is the light that the game works out at a model's vertices. The others describe the scene's light.",
-        &["light vector", "main light direction", "sun", "diffuse", "lambert", "ambient"],
+        &["light vector", "main light direction", "sun", "diffuse", "lambert", "ambient light"],
         &[vector("diffuse"), vector("direction"), vector("color"), vector("ambient")],
         Body::Build(|node| {
             scene(node, &[Input::VertexLight, Input::LightDirection, Input::LightColor, Input::AmbientColor])

@@ -19,7 +19,8 @@ pub const NODES: &[NodeDef] = &[
     NodeDef {
         name: "NormalMap",
         category: "Vector",
-        help: "Turns the colour of a normal map into a direction, for the output's `normal`.",
+        help: "Turns the colour of a normal map into a direction, for the output's `normal`. To make relief from a \
+               height or a pattern, use `NormalFromHeight`.",
         aliases: &["normal unpack", "unpack normal", "normal strength", "flatten normal"],
         fields: &[
             Field::port("color", PortType::Color, &[0.5, 0.5, 1.0], "The normal map's colour."),
@@ -45,7 +46,7 @@ pub const NODES: &[NodeDef] = &[
         name: "NormalFromHeight",
         category: "Vector",
         help: "The direction of a height's slope across the mesh's UVs. `color` is the same as a `GreenUp` normal map.",
-        aliases: &["bump", "bump map", "height to normal", "normal from texture", "sobel"],
+        aliases: &["bump", "bump map", "height to normal", "normal from texture", "normal map from height", "sobel"],
         fields: &[
             Field::number("height", 0.0, "Any image or pattern."),
             Field::number("depth", 0.02, "How tall a height of 1 is, where the UV square is 1 wide.").slider(0.0, 0.2),

@@ -39,9 +39,14 @@ impl Remedy {
     }
 }
 
+/// Whether it says that the game will draw another file's material instead.
+pub fn is_about_rival(said: &Diagnostic) -> bool {
+    matches!(Remedy::of(said), Some(Remedy::ExportInto(_)))
+}
+
 /// What to say after an export, if the game will draw another file's material instead.
 pub fn exported_in_vain(said: &[Diagnostic]) -> Option<String> {
-    let rival = said.iter().find(|said| matches!(Remedy::of(said), Some(Remedy::ExportInto(_))))?;
+    let rival = said.iter().find(|said| is_about_rival(said))?;
     Some(format!("Exported, but {}.", rival.message))
 }
 

@@ -10,7 +10,7 @@ use fourpass_workshop::ExportSettings;
 use iced::advanced::image::Handle;
 use iced::{Point, Rectangle, Size};
 
-use crate::advice::Remedy;
+use crate::advice::{Remedy, is_about_rival};
 use crate::canvas::camera::Camera;
 use crate::canvas::card::READABLE;
 use crate::canvas::diagram::{Card, Diagram, Shape};
@@ -75,6 +75,8 @@ pub struct Tab {
     pub setup: PreviewSetup,
     /// While it is shown in a model: the parts that wear it, and their file. Fits and exports then use those.
     pub worn_on: Option<(Arc<Mesh>, PathBuf)>,
+    /// While it is shown in one of the game's own models or levels, whose export is then its export.
+    exports_with_model: bool,
 
     pub built: Option<Built>,
     pub reading: Option<Arc<Reading>>,
@@ -114,6 +116,7 @@ impl Tab {
             entrance: None,
             setup: PreviewSetup::default(),
             worn_on: None,
+            exports_with_model: false,
             built: None,
             reading: None,
             offer_pictures: Vec::new(),
@@ -218,7 +221,18 @@ impl Tab {
     }
 
     /// See [`Self::worn_on`].
-    pub fn wear(&mut self, worn_on: Option<(Arc<Mesh>, PathBuf)>) {
+    pub fn exports_with_model(&self) -> bool {
+        self.exports_with_model
+    }
+
+    pub fn take_off(&mut self) {
+        self.wear(None, false);
+    }
+
+    pub fn wear(&mut self, worn_on: Option<(Arc<Mesh>, PathBuf)>, exports_with_model: bool) {
+        if std::mem::replace(&mut self.exports_with_model, exports_with_model) != exports_with_model {
+            self.list_problems();
+        }
         let address = |worn_on: &Option<(Arc<Mesh>, PathBuf)>| worn_on.as_ref().map(|(mesh, _)| Arc::as_ptr(mesh));
         if address(&self.worn_on) != address(&worn_on) {
             self.worn_on = worn_on;
@@ -425,7 +439,9 @@ impl Tab {
             said
         });
         let mut seen = std::collections::HashSet::new();
-        let all = own.chain(misfits).chain(self.export_notes.clone());
+        // The model's export changes the game's own script, so that script is no rival.
+        let applies = |said: &Diagnostic| !self.exports_with_model || !is_about_rival(said);
+        let all = own.chain(misfits).chain(self.export_notes.clone()).filter(applies);
         self.problems = all.filter(|said| seen.insert((said.node.clone(), said.message.clone()))).collect();
         self.problems.sort_by_key(|said| said.severity as u8);
 

@@ -35,7 +35,8 @@ fn other_tools_names_find_their_nodes_first() {
 #[test]
 fn a_name_may_be_unfinished_or_out_of_order() {
     assert_finds(
-        "voro = Cells; tex coord = Uv; texture image = Texmap; sep x = Split; height normal = NormalFromHeight",
+        "voro = Cells; tex coord = Uv; texture image = Texmap; sep x = Split; height normal = NormalFromHeight;
+         ambient = AmbientOcclusion; normal map from = NormalFromHeight",
     );
 }
 

@@ -27,8 +27,9 @@ fn is_subgraph(node: &Node) -> bool {
 impl Editor {
     pub(super) fn state_of(&self, command: Command) -> CommandState {
         let has = |test: fn(&Tab) -> bool| self.tabs.front().is_some_and(test);
+        let is_for_model = models::Message::of_command(command, &self.tabs).is_some();
         let is_enabled = match (command, command.row().needs) {
-            _ if self.tabs.shows_model() && models::Message::on_page(command).is_some() => true,
+            _ if is_for_model => true,
             (Command::Play | Command::Rewind | Command::ReloadImages, _) if self.tabs.shows_model() => true,
             (Command::ModelPage | Command::ExportModel, _) => self.models.open().is_some(),
             (Command::Undo, _) => has(|tab| tab.history().can_undo()),
@@ -47,7 +48,7 @@ impl Editor {
         let is_on = match command {
             Command::Mute => has(|tab| tab.selected().is_some_and(Node::is_muted)),
             Command::PreviewNode => has(|tab| tab.setup.node.is_some()),
-            Command::ExportInto if self.tabs.shows_model() => {
+            Command::ExportInto if is_for_model => {
                 self.models.open().is_some_and(|open| open.project.game_file().is_some())
             }
             Command::ExportInto => has(|tab| tab.project.game_file().is_some()),
@@ -74,7 +75,7 @@ impl Editor {
         if let Some(tab) = self.tabs.front_mut() {
             tab.end_drag();
         }
-        if let Some(message) = models::Message::on_page(command).filter(|_| self.tabs.shows_model()) {
+        if let Some(message) = models::Message::of_command(command, &self.tabs) {
             return self.update_models(message);
         }
         let front = self.tabs.front_id();

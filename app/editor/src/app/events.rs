@@ -45,6 +45,13 @@ impl Editor {
             models::Event::Open(file) => self.update_opening(opening::Message::Open(file)),
             models::Event::Import(file) => self.update_imports(imports::Message::ImportModel(file)),
             models::Event::ShowFolder(folder) => self.update_exports(exports::Message::ShowFolder(folder)),
+            models::Event::Exported => {
+                // An export on save is not asked for, so it turns no page.
+                if !self.settings.export_on_save {
+                    self.drawer.show_receipt();
+                }
+                None
+            }
             models::Event::ReadyToQuit => self.update_saving(saving::Message::GoOnQuitting),
         }
     }
@@ -78,8 +85,9 @@ impl Editor {
                 self.subgraphs.take_moves(moves, &mut self.tabs);
                 self.watching.reread(self.tabs.get(tab)?);
                 let mut tasks = Vec::new();
-                // A tab that is closing cannot wait for an answer about the folder.
-                let has_destination = self.tabs.get(tab)?.project.destination(&self.settings).is_some();
+                // A tab that is closing cannot wait for an answer about the folder, or about overriding.
+                let saved = self.tabs.get(tab)?;
+                let is_settled = saved.project.destination(&self.settings).is_some() && saved.rival().is_none();
                 let is_in_model = self.models.follow_save(self.tabs.get(tab)?, &mut self.status);
                 if self.settings.export_on_save && is_in_model {
                     let has_destination = self.models.open()?.project.destination(&self.settings).is_some();
@@ -88,7 +96,7 @@ impl Editor {
                             .then(|| self.update_models(models::Message::Export(false)))
                             .flatten(),
                     );
-                } else if self.settings.export_on_save && (!is_closing || has_destination) {
+                } else if self.settings.export_on_save && (!is_closing || is_settled) {
                     tasks.extend(self.update_exports(exports::Message::Export(tab, exports::Cause::Save)));
                 }
                 tasks.extend(next.and_then(|message| self.update_saving(message)));
@@ -135,8 +143,7 @@ impl Editor {
                 self.update_exports(next?)
             }
             exports::Event::Exported => {
-                // Whoever is reading the script as they work wants to go on reading it.
-                self.drawer.page = self.drawer.page.filter(|page| *page == Page::Shader).or(Some(Page::Files));
+                self.drawer.show_receipt();
                 None
             }
             exports::Event::Copied(text) => Some(iced::clipboard::write(text)),

@@ -27,6 +27,11 @@ pub fn of_canvas(at: Point, has_selection: bool) -> Popup<Message> {
     Popup::Menu { commands, at, of: None }
 }
 
+pub fn of_tab(at: Point) -> Popup<Message> {
+    use Command::*;
+    Popup::Menu { commands: vec![Save, SaveAs, SaveImages, CloseTab], at, of: None }
+}
+
 pub fn palette(is_enabled: impl Fn(Command) -> bool) -> Prompt<Message> {
     let rows = TABLE.iter().filter(|row| row.command != Command::Palette && is_enabled(row.command));
     let items = rows.map(|row| Item::new(row.label, row.command.shortcut(), row.command.into())).collect();

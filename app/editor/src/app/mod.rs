@@ -104,6 +104,8 @@ pub enum Message {
     Rescaled(f32),
     MenuOpened(Option<Menu>),
     Fronted(Option<u64>),
+    /// A right click on the tab of this id.
+    TabMenuOpened(u64, Point),
     Split(view::Split, Point),
     GameFolder(PathBuf),
     Ignored,
@@ -253,6 +255,10 @@ impl Editor {
                 self.tabs.show(id);
                 self.status.clear();
                 self.popup = None;
+            }
+            Message::TabMenuOpened(id, at) => {
+                self.tabs.show(Some(id));
+                self.popup = Some(menus::of_tab(at));
             }
             Message::Split(split, at) => self.move_split(split, at),
             Message::GameFolder(folder) => {

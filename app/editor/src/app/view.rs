@@ -19,7 +19,7 @@ use crate::popup::Popup;
 use crate::preview::{Navigation, PreviewSetup};
 use crate::subgraphs::trail;
 use crate::tab::Tab;
-use crate::widget::control::{Control, Pad, Touch};
+use crate::widget::control::{Control, Pad, RightClick, Touch};
 use crate::widget::keys::Keys;
 use crate::widget::paint::{Painter, shortened};
 use crate::widget::{self, Icon};
@@ -164,7 +164,9 @@ impl Editor {
             .padding(iced::padding::all(3).left(10))
             .style(theme::tab(self.tabs.front_id() == Some(tab.id())));
         let place = tab.file.as_ref().map_or("Not saved yet".to_owned(), |file| file.display().to_string());
-        widget::hint(mouse_area(face.on_press(Message::Fronted(Some(tab.id())))).on_middle_press(close), place)
+        let face = mouse_area(face.on_press(Message::Fronted(Some(tab.id())))).on_middle_press(close);
+        let menu = RightClick(|at| Message::TabMenuOpened(tab.id(), at)).sized(Fill, Fill);
+        widget::hint(stack![face, menu], place)
     }
 
     fn model_button(&self, model: &OpenModel) -> Element<'_, Message> {
@@ -221,10 +223,16 @@ impl Editor {
         let preview_height = Length::Fixed((room * self.settings.preview_share).min(room - 80.0).max(160.0).round());
         let is_shader = self.drawer.page == Some(Page::Shader);
         let drawer_height = if is_shader { self.settings.shader_height } else { self.settings.drawer_height };
-        let drawer_height = drawer_height.min(room - 200.0).max(self.drawer.least_height(tab)).round();
+        let drawer_height = drawer_height.min(room - 200.0).max(drawer::LEAST_HEIGHT).round();
 
-        let (game, export_folder) = (tab.project.game(), tab.project.export_folder(&self.settings));
-        let context = drawer::Context { tab, game, export_folder, width: self.tabs.canvas().width };
+        let exported = self.models.open().filter(|_| tab.exports_with_model()).map_or(&tab.project, |it| &it.project);
+        let context = drawer::Context {
+            tab,
+            game: tab.project.game(),
+            export_folder: exported.export_folder(&self.settings),
+            game_file: exported.game_file(),
+            width: self.tabs.canvas().width,
+        };
         let drawer = self.drawer.view(context, drawer_height).map(Message::Drawer);
         let in_model = self.models.open().and_then(|model| model.breadcrumb(&self.tabs, &self.settings));
         let graph = column![

@@ -61,13 +61,13 @@ pub fn files(context: Context<'_>) -> Element<'_, Message> {
     let letters = ((places_width - LABEL_WIDTH - 20.0) / 7.0) as usize;
     let shown = |path: Option<&Path>, unset: &str| path.map_or(unset.to_owned(), |path| widget::tail(path, letters));
 
-    let mut into = row![chooser(shown(project.game_file(), "No game file"), Command::ExportInto)].spacing(2);
-    if let Some(file) = project.game_file() {
+    let mut into = row![chooser(shown(context.game_file, "No game file"), Command::ExportInto)].spacing(2);
+    if let Some(file) = context.game_file {
         let name = container(widget::line(widget::tail(file, letters - 4))).padding([3, 7]).width(Fill).clip(true);
         into = row![name, widget::tool(Icon::Close, "Write new files instead", run(Command::ExportInto))];
     }
     let mesh = match &project.mesh {
-        _ if project.game_file().is_some() => "The game file's own".to_owned(),
+        _ if context.game_file.is_some() => "The game file's own".to_owned(),
         _ if context.tab.worn_on.is_some() => "Its part of the model".to_owned(),
         MeshChoice::File(file) => shown(Some(file), ""),
         MeshChoice::Shape(word) => word.clone(),

@@ -26,7 +26,8 @@ use crate::widget::{self, Icon};
 
 pub use offers::PICTURE as OFFER_PICTURE;
 
-const LEAST_HEIGHT: f32 = 104.0;
+/// The same for every page, so that none grows under the pointer and takes a click that was meant for the graph.
+pub const LEAST_HEIGHT: f32 = offers::HEIGHT;
 const MOST_PROBLEMS: usize = 100;
 /// The width that the bar needs, leaving out the game's title and the meter's figures.
 const BAR_WITHOUT_TITLE: f32 = 553.0;
@@ -91,6 +92,7 @@ pub struct Context<'a> {
     pub tab: &'a Tab,
     pub game: Option<&'static dyn Game>,
     pub export_folder: Option<&'a Path>,
+    pub game_file: Option<&'a Path>,
     pub width: f32,
 }
 
@@ -127,14 +129,15 @@ impl Drawer {
         self.page == Some(Page::Passes) && !tab.offers().is_empty() && !(self.hides_offers && has_passes)
     }
 
-    /// For when a material turns out to have no exact fit. A page that is being read stays.
+    /// For when a material turns out to have no exact fit. A page that is being read stays, and a closed drawer too.
     pub fn bring_offers(&mut self) {
-        self.page = self.page.filter(|page| *page != Page::Files).or(Some(Page::Passes));
+        self.page = self.page.map(|page| if page == Page::Files { Page::Passes } else { page });
         self.hides_offers = false;
     }
 
-    pub fn least_height(&self, tab: &Tab) -> f32 {
-        if self.shows_offers(tab) { offers::HEIGHT } else { LEAST_HEIGHT }
+    /// Whoever is reading the script as they work wants to go on reading it.
+    pub fn show_receipt(&mut self) {
+        self.page = self.page.filter(|page| *page == Page::Shader).or(Some(Page::Files));
     }
 
     pub fn toggle(&mut self, page: Page) {

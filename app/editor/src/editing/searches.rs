@@ -134,14 +134,13 @@ fn subgraphs_within_reach(document: &Document, open_files: &OpenFiles) -> Vec<Of
 pub fn words(address: &Address, words: &[&str]) -> Search<Message> {
     let item = |&word: &&str| {
         let set = inspector::Event::Set(address.clone(), Some(Value::Word(word.to_owned())));
-        let aliases: &[_] = match word {
-            "Modulate" => &["multiply"],
-            "Modulate2x" => &["multiply 2x"],
-            "Alpha" if words.contains(&"Modulate") => &["mix", "normal", "over"],
-            _ => &[],
-        };
+        let aliases = inspector::other_names(word, words);
         let alias_actions = vec![Message::Field(set.clone()); aliases.len()];
-        Item { aliases, alias_actions, ..Item::new(word, "", Message::Field(set)) }
+        Item {
+            aliases,
+            alias_actions,
+            ..Item::new(word, aliases.first().copied().unwrap_or_default(), Message::Field(set))
+        }
     };
     Search::new("Choose", words.iter().map(item).collect()).heading(inspector::label(&address.field))
 }

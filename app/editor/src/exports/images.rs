@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use fourpass_gpu::{Device, Renderer};
 use fourpass_graph::ir::Output;
-use fourpass_graph::{Diagnostic, Document, OUTPUT, Surface, portable_name};
+use fourpass_graph::{Diagnostic, Document, Link, OUTPUT, Surface, portable_name};
 use fourpass_render::Scene;
 use fourpass_workshop::{FrameFiles, ImageFile, ImageSettings, Loader, Subject, save_images};
 
@@ -116,8 +116,8 @@ impl Images {
 
 impl Request {
     fn to_remember(&self, tab: &Tab, folder: &Path) -> SavedImages {
-        let Order { name, subjects, format } = &self.order;
-        let maps = tab.built.iter().flat_map(|built| Subject::outputs_of(&built.loaded));
+        let Order { name, subjects, format, height } = &self.order;
+        let maps = tab.built.iter().flat_map(|built| Subject::outputs_of(&built.loaded)).chain(height.clone());
         let nodes = subjects.iter().filter(|subject| matches!(subject, Subject::Node(_)));
         SavedImages {
             name: name.clone(),
@@ -130,13 +130,15 @@ impl Request {
 
     /// Each has the name that was given, and that of what it shows: `wall_normal.png`.
     fn files(&self, folder: &Path) -> (Vec<ImageFile>, ImageSettings) {
-        let Order { name, subjects, format } = &self.order;
+        let Order { name, subjects, format, height } = &self.order;
+        let is_height = |subject: &Subject| height.as_ref() == Some(subject);
+        let own_name = |subject: &Subject| if is_height(subject) { "height" } else { subject.name() }.to_owned();
         let mut files = Vec::new();
         for subject in subjects {
-            let is_namesake = |other: &Subject| other != subject && other.name() == subject.name();
-            let is_shadowed = matches!(subject, Subject::Node(_)) && subjects.iter().any(is_namesake);
-            let kind = if is_shadowed { "node_" } else { "" };
-            let name = portable_name(&format!("{name}_{kind}{}.{}", subject.name(), format.ending()));
+            let is_namesake = |other: &Subject| other != subject && own_name(other) == own_name(subject);
+            let is_node = matches!(subject, Subject::Node(_)) && !is_height(subject);
+            let kind = if is_node && subjects.iter().any(is_namesake) { "node_" } else { "" };
+            let name = portable_name(&format!("{name}_{kind}{}.{}", own_name(subject), format.ending()));
             files.push(ImageFile { subject: subject.clone(), path: folder.join(name) });
         }
         let settings = ImageSettings {
@@ -159,23 +161,33 @@ fn dialog(tab: &Tab, format: Format) -> Option<ImagesDialog> {
         Some(previewed) => previewed == id,
         None => before.is_some_and(|before| before.nodes.iter().any(|saved| **saved == **id)),
     };
-    let cards = tab.diagram.cards.iter().filter(|card| !card.outputs.is_empty() && &*card.id != OUTPUT);
+    let height = height_of(tab.document());
+    let is_listed = |id: &str| id == OUTPUT || Some(id) == height;
+    let cards = tab.diagram.cards.iter().filter(|card| !card.outputs.is_empty() && !is_listed(&card.id));
     let (selected, others): (Vec<_>, Vec<_>) =
         cards.map(|card| &card.id).partition(|id| tab.selection.contains(*id) || is_ticked(id));
     let (surface, output) = (tab.document().surface(), tab.document().node(OUTPUT)?);
     let uses_alpha =
         output.fields.get("alpha").is_some() || surface.alpha_cutoff > 0.0 || surface.blend != Surface::default().blend;
     let mut subjects = Vec::new();
-    for map in Subject::outputs_of(&tab.built.as_ref()?.loaded) {
+    let height = height.map(|link| Subject::Node(link.to_owned()));
+    for map in Subject::outputs_of(&tab.built.as_ref()?.loaded).into_iter().chain(height.clone()) {
         let is_used = uses_alpha || map != Subject::Output(Output::Alpha);
         let was_wanted = before.and_then(|before| before.maps.get(map.name()).copied());
-        subjects.push((map, was_wanted.unwrap_or(is_used) && previewed.is_none()));
+        let is_ticked = previewed.map_or(was_wanted.unwrap_or(is_used), |id| map == Subject::Node(id.to_string()));
+        subjects.push((map, is_ticked));
     }
     subjects.extend(selected.into_iter().map(|id| (Subject::Node(id.to_string()), is_ticked(id))));
     let mut nodes: Vec<_> = others.iter().map(|id| id.to_string()).collect();
     nodes.sort();
     let (name, format) = before.map_or((tab.title(), format), |before| (before.name.clone(), before.format));
-    Some(ImagesDialog { name, subjects, nodes, format })
+    Some(ImagesDialog { name, subjects, height, nodes, format })
+}
+
+/// The link to the height that the output's `normal` is made from, if it is made from one.
+fn height_of(document: &Document) -> Option<&str> {
+    let link = |node: &str, port: &str| document.node(node)?.fields.get(port)?.as_text();
+    link(Link::parse(link(OUTPUT, "normal")?).node, "height")
 }
 
 fn ask_to_replace(request: Request, folder: PathBuf, taken: &[PathBuf]) -> Prompt<Message> {

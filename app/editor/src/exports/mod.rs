@@ -48,8 +48,6 @@ pub enum Cause {
     Asked,
     /// The user has asked for it to take the names and files that other materials have in the folder.
     AskedToReplace,
-    /// The user knows that the game would draw another file's material of the same name.
-    AskedAnyway,
     Save,
 }
 
@@ -136,7 +134,8 @@ impl Exports {
             {
                 return Some(ask_for_game(Some(id), &context, Some(message)));
             }
-            Message::Export(id, Cause::Asked) if tabs.get(id)?.rival().is_some() => {
+            // The game would not draw such an export at first, and it could later hide the one that overrides.
+            Message::Export(id, Cause::Asked | Cause::Save) if tabs.get(id)?.rival().is_some() => {
                 return ask_to_override(tabs.get(id)?);
             }
             Message::Export(id, cause) if tabs.get(id)?.project.destination(settings).is_some() => {
@@ -312,11 +311,11 @@ fn ask_to_override(tab: &Tab) -> Option<Event> {
         true => "It is an earlier export of yours, and overriding changes the material in it.",
         false => "Overriding writes a file of your own that wins over it. The game's file stays as it is.",
     };
-    let detail = format!("{name} has a material of the same name, and the game would draw that one.\n\n{effect}");
-    let answers = vec![
-        ("Override", Message::Into(tab.id(), file)),
-        ("Export anyway", Message::Export(tab.id(), Cause::AskedAnyway)),
-    ];
+    let detail = format!(
+        "{name} has a material of the same name, and the game would draw that one.\n\n{effect}\n\n\
+         To have both, cancel, and give yours another Name in the inspector."
+    );
+    let answers = vec![("Override", Message::Into(tab.id(), file))];
     Some(Event::Ask(Prompt::Question { title: "Override the game's material?".to_owned(), detail, answers }))
 }
 

@@ -11,6 +11,7 @@ use crate::models::is_model_file;
 use crate::status::Status;
 use crate::store::desk::OpenTab;
 use crate::store::recovery::{Recovered, Recovery};
+use crate::subgraphs::trail;
 use crate::tabs::Tabs;
 use crate::widget;
 
@@ -34,12 +35,14 @@ struct Returning {
     is_unsaved: bool,
     /// What the file of unsaved work held when it was last read or written.
     on_disk: Option<Arc<str>>,
+    /// As in [`OpenTab`].
+    entered_by: Option<(PathBuf, String)>,
 }
 
 impl Returning {
     fn recovered(work: Recovered, is_front: bool, reader: &Reader) -> Self {
         let arrival = reader.complete(work.parsed, work.file, work.project);
-        Self { arrival, is_front, is_unsaved: true, on_disk: work.on_disk }
+        Self { arrival, is_front, is_unsaved: true, on_disk: work.on_disk, entered_by: None }
     }
 }
 
@@ -59,11 +62,15 @@ impl Startup {
             } else if let Some(place) = recovered.iter().position(is_its_work) {
                 // The autosave is written later than the list of tabs, so its project may be the older.
                 let work = Recovered { project: Some(open.project), ..recovered.remove(place) };
-                tabs.push(Returning::recovered(work, open.is_front, reader));
+                tabs.push(Returning {
+                    entered_by: open.entered_by,
+                    ..Returning::recovered(work, open.is_front, reader)
+                });
             } else if open.file.exists() {
                 match reader.read(&open.file, Some(open.project)) {
                     Ok(arrival) => {
-                        tabs.push(Returning { arrival, is_front: open.is_front, is_unsaved: false, on_disk: None });
+                        let OpenTab { is_front, entered_by, .. } = open;
+                        tabs.push(Returning { arrival, is_front, is_unsaved: false, on_disk: None, entered_by });
                     }
                     Err(error) => errors.push(error),
                 }
@@ -83,13 +90,17 @@ impl Startup {
         if returning.is_empty() && model.is_none() && files.is_empty() {
             files.extend(samples.zip(fourpass_samples::all().first()).map(|(at, first)| at.join(first.file_name())));
         }
-        let mut front = None;
-        for Returning { arrival, is_front, is_unsaved, on_disk } in returning {
+        let (mut front, mut subgraphs) = (None, Vec::new());
+        for Returning { arrival, is_front, is_unsaved, on_disk, entered_by } in returning {
             let tab = arrival.open(tabs);
             if is_unsaved {
                 (tab.on_disk, tab.saved) = (on_disk, None);
             }
             front = front.or(is_front.then_some(tab.id()));
+            subgraphs.extend(entered_by.map(|(outer, node)| (tab.id(), outer, node)));
+        }
+        for (id, outer, node) in subgraphs {
+            trail::enter_again(tabs, id, &outer, &node);
         }
         tabs.show(front.or(tabs.front_id()));
         errors.iter().for_each(|error| status.report(error));

@@ -48,6 +48,32 @@ pub fn label(name: &str) -> String {
     widget::prose(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
 }
 
+/// What paint programs call one of the `words` of a choice, where the games' name is another.
+pub fn other_names(word: &str, words: &[&str]) -> &'static [&'static str] {
+    match word {
+        "Modulate" => &["multiply"],
+        "Modulate2x" => &["multiply 2x"],
+        "Alpha" if words.contains(&"Modulate") => &["normal", "mix", "over"],
+        _ => &[],
+    }
+}
+
+/// One line of a choice's list.
+#[derive(Clone, Copy, PartialEq)]
+struct Word {
+    word: &'static str,
+    other_name: Option<&'static str>,
+}
+
+impl std::fmt::Display for Word {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.other_name {
+            Some(other_name) => write!(f, "{} ({other_name})", self.word),
+            None => f.write_str(self.word),
+        }
+    }
+}
+
 /// Fields that few materials set, which would push the others out of sight.
 #[rustfmt::skip]
 const RARE: &[&str] = &[
@@ -163,8 +189,11 @@ impl<'a> Form<'a> {
             }
             (Kind::Choice { words, .. }, _) => {
                 let (set, shown) = (slot.setter(), slot.shown());
-                let chosen = words.iter().copied().find(|&word| matches!(&shown, Some(Value::Word(it)) if it == word));
-                widget::choose(words, chosen, move |word| set(Value::Word(word.to_owned()))).width(Fill).into()
+                let line = |&word| Word { word, other_name: other_names(word, words).first().copied() };
+                let lines: Vec<_> = words.iter().map(line).collect();
+                let chosen =
+                    lines.iter().copied().find(|line| matches!(&shown, Some(Value::Word(it)) if it == line.word));
+                widget::choose(lines, chosen, move |line| set(Value::Word(line.word.to_owned()))).width(Fill).into()
             }
             (Kind::Text, _) if slot.address.node.is_some() => slot.text_entry().id(super::TEXT_ID).into(),
             (Kind::Text | Kind::Path(PathKind::Game), _) => slot.text_entry().into(),
@@ -265,8 +294,8 @@ impl<'a> Form<'a> {
 
     fn path(self, slot: &Slot<'a>, kind: PathKind) -> Element<'a, Message> {
         let browse = widget::tool(Icon::Folder, "Choose a file", Event::Browsed(slot.address.clone(), kind).into());
-        let file =
-            slot.value.and_then(Value::as_text).map(|path| paths::tidy(&self.context.document.folder().join(path)));
+        let written = slot.value.and_then(Value::as_text);
+        let file = written.map(|path| paths::tidy(&self.context.document.folder().join(path)));
         let picture = file.and_then(|file| Some((self.context.images.get(&file)?, file))).map(|(swatch, file)| {
             let (width, height) = swatch.texture.size();
             let name = shortened(&file.file_name().unwrap_or_default().to_string_lossy(), 20);
@@ -280,7 +309,10 @@ impl<'a> Form<'a> {
             .spacing(6)
             .align_y(Center)
         });
-        column![slot.line(row![slot.text_entry(), browse].spacing(3)), picture].spacing(SPACING).into()
+        // The box has room only for the start of a path.
+        let name = written.and_then(|path| path.rsplit_once('/')).filter(|_| picture.is_none());
+        let name = name.map(|(_, name)| row![space().width(LABEL_WIDTH + 3.0), widget::caption(name)]);
+        column![slot.line(row![slot.text_entry(), browse].spacing(3)), picture, name].spacing(SPACING).into()
     }
 }
 

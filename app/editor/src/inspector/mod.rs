@@ -27,7 +27,7 @@ use crate::widget::entry::Entry;
 use crate::widget::paint::Painter;
 use crate::worker::thumbnails::Images;
 use form::{Form, SPACING, Slot};
-pub use form::{is_rare, label, matters};
+pub use form::{is_rare, label, matters, other_names};
 use plot::Plot;
 
 /// The field that holds the node's id.

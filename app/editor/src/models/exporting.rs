@@ -39,9 +39,10 @@ pub fn run(loader: &Loader, model: &OpenedModel, settings: &ExportSettings, prog
 /// The export of one of a game's own meshes changes copies of the game's scripts, which win only from an archive that
 /// sorts after the game's. An archive that the user has named keeps its name.
 pub fn destination_for(model: &OpenedModel, game: &dyn Game, chosen: &Path) -> PathBuf {
-    let is_own = model.mesh.game.is_some_and(|own| game.takes_origin(own));
     match game.archive_extension().map(|ending| format!("fourpass.{ending}")) {
-        Some(usual) if is_own && chosen.ends_with(&usual) => chosen.with_file_name(format!("zz_{usual}")),
+        Some(usual) if model.belongs_to(game) && chosen.ends_with(&usual) => {
+            chosen.with_file_name(format!("zz_{usual}"))
+        }
         _ => chosen.to_owned(),
     }
 }

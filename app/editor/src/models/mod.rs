@@ -140,6 +140,8 @@ pub enum Event {
     /// A file with geometry, for its model.
     Import(PathBuf),
     ShowFolder(PathBuf),
+    /// The files are in the receipts of its materials' tabs.
+    Exported,
     /// The export that [`Models::holds_window`] waited for has ended.
     ReadyToQuit,
 }
@@ -157,14 +159,16 @@ pub fn is_model_file(path: &Path) -> bool {
 }
 
 impl Message {
-    /// What a command means while the model's page is in front, if that is not what it always means.
-    pub fn on_page(command: Command) -> Option<Self> {
+    /// What a command means just now, if it is meant for the model and not for a material.
+    pub fn of_command(command: Command, tabs: &Tabs) -> Option<Self> {
+        let is_on_page = tabs.shows_model();
         Some(match command {
-            Command::CloseTab => Self::Close,
-            Command::Undo => Self::Undo,
-            Command::Redo => Self::Redo,
-            Command::Find => Self::Find,
-            Command::ChooseGame => Self::AskGame { then: None },
+            Command::CloseTab if is_on_page => Self::Close,
+            Command::Undo if is_on_page => Self::Undo,
+            Command::Redo if is_on_page => Self::Redo,
+            Command::Find if is_on_page => Self::Find,
+            Command::ChooseGame if is_on_page => Self::AskGame { then: None },
+            _ if !is_on_page && !tabs.front().is_some_and(Tab::exports_with_model) => return None,
             Command::Export => Self::Export(false),
             Command::ExportOver => Self::Export(true),
             Command::ExportTo => Self::AskFolder,
@@ -418,7 +422,12 @@ impl Models {
     /// For the next run.
     pub fn as_tab(&self, tabs: &Tabs) -> Option<OpenTab> {
         let open = self.open.as_ref()?;
-        Some(OpenTab { file: open.file.clone(), project: open.project.clone(), is_front: tabs.shows_model() })
+        Some(OpenTab {
+            file: open.file.clone(),
+            project: open.project.clone(),
+            is_front: tabs.shows_model(),
+            entered_by: None,
+        })
     }
 
     fn recall(&self, file: PathBuf) {
@@ -426,11 +435,11 @@ impl Models {
         self.outbox.spawn(move || {
             let mut project: Project = desk.project(&file).ok().flatten().unwrap_or_default();
             project.source = imports::source_of(&file, &imports);
-            Message::Recalled(Box::new(OpenTab { file, project, is_front: true }))
+            Message::Recalled(Box::new(OpenTab { file, project, is_front: true, entered_by: None }))
         });
     }
 
-    fn begin(&mut self, OpenTab { file, project, is_front }: OpenTab, context: Context) {
+    fn begin(&mut self, OpenTab { file, project, is_front, .. }: OpenTab, context: Context) {
         self.close(context.tabs, context.status);
         context.settings.remember(&file);
         let open = self.open.insert(OpenModel::new(file, project));
@@ -447,7 +456,7 @@ impl Models {
             status.refuse(format!("{} was closed before its last changes could be exported.", open.title()));
         }
         self.opening.take().into_iter().for_each(|job| status.end(&job));
-        tabs.all_mut().iter_mut().for_each(|tab| tab.wear(None));
+        tabs.all_mut().iter_mut().for_each(Tab::take_off);
         if tabs.shows_model() {
             tabs.show(tabs.all().last().map(Tab::id));
         }
@@ -570,13 +579,18 @@ impl Models {
         let clash = outcome.problems.iter().find(|said| Remedy::of(said) == Some(Remedy::Replace)).cloned();
         let open = self.open.as_mut().filter(|open| open.file == file);
         let clash = clash.filter(|_| open.is_some());
+        let mut event = None;
         if let Some(open) = open {
+            let its_tabs = context.tabs.all_mut().iter_mut().filter(|tab| open.links.contains_key(&tab.id()));
+            its_tabs.for_each(|tab| tab.receipt = outcome.receipt.clone().or(tab.receipt.take()));
+            event = outcome.receipt.as_ref().and(open.previewed(context.tabs)).map(|_| Event::Exported);
             open.exported = Some(outcome);
         }
         if self.exports_again.is_none() && std::mem::take(&mut self.quits_when_done) && error.is_none() {
             return Some(Event::ReadyToQuit);
         }
-        clash.map(|clash| Event::Ask(exports::offer_to_replace(&clash, Message::Replace(file), Message::AskFolder)))
+        let offer = clash.map(|clash| exports::offer_to_replace(&clash, Message::Replace(file), Message::AskFolder));
+        offer.map(Event::Ask).or(event)
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use fourpass_graph::{Diagnostic, ModelFile};
-use fourpass_render::{Material, Model};
+use fourpass_render::{BakedLight, Material, Model, Part};
 
 use super::assigning::Assignments;
 use super::contents::Contents;
@@ -78,6 +78,12 @@ impl OpenModel {
         self.file.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(ModelFile::ENDING).to_owned()
     }
 
+    /// What the window calls it. Only a level has its light stored.
+    pub fn kind(&self) -> &'static str {
+        let is_lit = |part: &Part| !matches!(part.light, BakedLight::None);
+        if self.contents.as_ref().is_some_and(|it| it.geometry().parts.iter().any(is_lit)) { "level" } else { "model" }
+    }
+
     /// As the preview last had it.
     pub fn graph(&self) -> &Arc<Model> {
         &self.graph
@@ -138,12 +144,12 @@ impl OpenModel {
         for tab in tabs.all_mut() {
             let Some((place, contents)) = self.place_of(tab).zip(self.contents.clone()) else {
                 self.links.remove(&tab.id());
-                tab.wear(None);
+                tab.take_off();
                 continue;
             };
             let is_new = self.links.insert(tab.id(), tab.file.clone().unwrap_or_default()).is_none();
             if self.alone.contains(&tab.id()) {
-                tab.wear(None);
+                tab.take_off();
                 continue;
             }
             // A game that is chosen in one of its materials is chosen for them all.
@@ -152,7 +158,8 @@ impl OpenModel {
             }
             tab.set_target(self.project.target.as_deref());
             let mesh = contents.materials[place].mesh.clone();
-            tab.wear(mesh.zip(contents.opened.mesh.files.first().cloned()));
+            let is_games_own = self.project.game().is_some_and(|game| contents.opened.belongs_to(game));
+            tab.wear(mesh.zip(contents.opened.mesh.files.first().cloned()), is_games_own);
         }
     }
 

@@ -53,8 +53,8 @@ impl OpenModel {
     fn export_button<'a>(&self, settings: &'a Settings) -> Element<'a, Message> {
         let folder =
             self.project.export_folder(settings).map_or("a folder that you choose".into(), |it| it.to_string_lossy());
-        let export = widget::action("Export model", Message::Export(false)).style(theme::primary);
-        widget::hint(export, format!("Writes the whole model, with unsaved edits, to {folder}"))
+        let export = widget::action(format!("Export {}", self.kind()), Message::Export(false)).style(theme::primary);
+        widget::hint(export, format!("Writes the whole {}, with unsaved edits, to {folder}", self.kind()))
     }
 
     fn total(&self) -> String {
@@ -125,10 +125,12 @@ impl OpenModel {
         let line = row![
             container(steps.spacing(4).align_y(Center)).width(Fill).clip(true),
             widget::caption("Preview:"),
-            widget::segment("In the model", !is_alone, Message::ShowAlone(false)),
+            widget::segment(format!("In the {}", self.kind()), !is_alone, Message::ShowAlone(false)),
             widget::segment("Alone", is_alone, Message::ShowAlone(true)),
-            space().width(6),
-            self.export_button(settings),
+            // One Export button is enough.
+            tabs.front()
+                .filter(|tab| !tab.exports_with_model())
+                .map(|_| row![space().width(6), self.export_button(settings)]),
         ];
         Some(container(line.spacing(3).align_y(Center)).padding([4, 6]).into())
     }

@@ -76,6 +76,8 @@ pub struct Order {
     /// What the files' names start with.
     pub name: String,
     pub subjects: Vec<Subject>,
+    /// As in [`ImagesDialog`].
+    pub height: Option<Subject>,
     pub format: Format,
 }
 
@@ -83,6 +85,8 @@ pub struct ImagesDialog {
     pub name: String,
     /// Each with whether it is ticked.
     pub subjects: Vec<(Subject, bool)>,
+    /// The node that the material's relief is made from. It goes by the name "height".
+    pub height: Option<Subject>,
     /// The ids of the nodes that can be added to them.
     pub nodes: Vec<String>,
     pub format: Format,
@@ -117,7 +121,12 @@ impl ImagesDialog {
         let ticked = self.subjects.iter().filter(|(_, is_ticked)| *is_ticked);
         let subjects: Vec<_> = ticked.map(|(subject, _)| subject.clone()).collect();
         let name = self.name.trim().to_owned();
-        (!subjects.is_empty() && !name.is_empty()).then_some(Order { name, subjects, format: self.format })
+        (!subjects.is_empty() && !name.is_empty()).then_some(Order {
+            name,
+            subjects,
+            height: self.height.clone(),
+            format: self.format,
+        })
     }
 
     pub fn view(&self) -> Element<'_, super::Message> {
@@ -144,6 +153,7 @@ impl ImagesDialog {
     fn subject_list(&self) -> Element<'_, Message> {
         let ticks = self.subjects.iter().enumerate().map(|(place, (subject, is_ticked))| {
             let label = match subject {
+                _ if self.height.as_ref() == Some(subject) => "Height".to_owned(),
                 Subject::Output(output) => crate::inspector::label(output.name()).replace("Color", "Colour"),
                 Subject::Node(id) => format!("Node: {}", widget::paint::shortened(display_name(id), 30)),
             };

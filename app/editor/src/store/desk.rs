@@ -21,6 +21,9 @@ pub struct OpenTab {
     pub file: PathBuf,
     pub project: Project,
     pub is_front: bool,
+    /// For a subgraph: the file of the material that it was entered from, and the id of the node there.
+    #[serde(default)]
+    pub entered_by: Option<(PathBuf, String)>,
 }
 
 pub struct Desk {

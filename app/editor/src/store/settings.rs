@@ -46,7 +46,7 @@ impl Default for Settings {
             thumbnails: true,
             side_width: 380.0,
             preview_share: 0.48,
-            drawer_height: 104.0,
+            drawer_height: crate::drawer::LEAST_HEIGHT,
             shader_height: 300.0,
             material_folders: Vec::new(),
         }

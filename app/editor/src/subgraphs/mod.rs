@@ -48,6 +48,7 @@ pub enum Message {
     Found(Mending),
     /// Saves the subgraph of this tab, and so mends its users now.
     Mend(u64),
+    MendLater,
     LeaveUnmended(Mending),
     /// A subgraph has been saved as another file, and open materials use the old one.
     Copied(Copied),
@@ -101,6 +102,7 @@ impl Subgraphs {
                 return (!mending.users.is_empty()).then(|| Event::Ask(offer(self.mendings.push_mut(mending))));
             }
             Message::Mend(tab) => return Some(Event::Save(tab)),
+            Message::MendLater => status.tell("They will be mended when you save this subgraph."),
             Message::LeaveUnmended(left) => self.mendings.retain(|mending| mending.renaming != left.renaming),
             Message::Copied(copy) => return moves::offer_to_switch(copy, tabs).map(Event::Ask),
             Message::Switch(copy) => moves::switch(&copy, tabs, status),
@@ -284,12 +286,14 @@ fn offer(mending: &Mending) -> Prompt<Message> {
     Prompt::Question {
         title: format!("Mend {}?", widget::count(users.len(), "other material", "other materials")),
         detail: format!(
-            "“{old}” is also used in {}. When this subgraph is saved, it will become “{new}” there too.",
+            "“{old}” is also used in {}. When this subgraph is saved, it will become “{new}” there too.\n\n\
+             A material that is left as it is loses the value that it gives to “{old}”.",
             names.join(", ")
         ),
         answers: vec![
             ("Save and mend", Message::Mend(*tab)),
-            ("Never mend them", Message::LeaveUnmended(mending.clone())),
+            ("Mend when I save", Message::MendLater),
+            ("Leave them as they are", Message::LeaveUnmended(mending.clone())),
         ],
     }
 }

@@ -1,6 +1,6 @@
 //! The way from a material down to the subgraph that is being edited, and the breadcrumb that shows it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use fourpass_graph::{Document, MAX_NESTING};
@@ -8,8 +8,8 @@ use iced::widget::{container, row, space};
 use iced::{Center, Element, Fill};
 
 use super::Message;
-use crate::edit::group;
 use crate::edit::parameters::written_file;
+use crate::edit::{group, paths};
 use crate::tab::Tab;
 use crate::tabs::Tabs;
 use crate::theme;
@@ -38,6 +38,17 @@ pub fn parent<'a>(tabs: &'a Tabs, tab: &Tab) -> Option<&'a Tab> {
     let parent = tabs.get(entrance.tab)?;
     let uses_it = parent.document().nodes().any(|node| written_file(node) == Some(entrance.written.as_str()));
     uses_it.then_some(parent)
+}
+
+/// Gives the tab `id` back the entrance that it had in the last run, if the node in `outer` still leads to it.
+pub fn enter_again(tabs: &mut Tabs, id: u64, outer: &Path, node: &str) -> Option<()> {
+    let outer = tabs.all().iter().find(|tab| tab.document().path.as_deref() == Some(outer))?;
+    let written = written_file(outer.document().node(node)?)?.to_owned();
+    let file = paths::tidy(&outer.document().folder().join(&written));
+    let entrance = Entrance { tab: outer.id(), node: node.into(), written, file, is_alone: false, previewed: None };
+    let tab = tabs.get_mut(id).filter(|tab| tab.document().path.as_ref() == Some(&entrance.file))?;
+    tab.entrance = Some(entrance);
+    Some(())
 }
 
 /// Its parent, that one's parent, and so on.

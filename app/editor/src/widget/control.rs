@@ -113,6 +113,23 @@ impl<Message, F: Fn(&mut Painter, Rectangle)> Control<Message> for Drawing<F> {
     }
 }
 
+/// An unseen area that tells where it was right-clicked, which iced's own does not.
+pub struct RightClick<F>(pub F);
+
+impl<Message, F: Fn(Point) -> Message> Control<Message> for RightClick<F> {
+    type State = ();
+
+    fn draw(&self, (): &(), _: &mut Painter, _: Rectangle, _: Cursor) {}
+
+    fn update(&self, (): &mut (), event: &Event, bounds: Rectangle, cursor: Cursor, shell: &mut Shell<'_, Message>) {
+        if let Event::Mouse(mouse::Event::ButtonPressed(mouse::Button::Right)) = event
+            && let Some(position) = cursor.position_over(bounds)
+        {
+            shell.publish((self.0)(position));
+        }
+    }
+}
+
 /// Where a drag on a [`Pad`] has got to.
 #[derive(Clone, Copy)]
 pub struct Touch {

@@ -40,7 +40,7 @@ impl ModelBatch {
         let (mut settings, game, mesh) = (settings.clone(), settings.game, &model.mesh);
         let options = &mut settings.options;
         // A bundle asks for a new file, even of a mesh that the game has.
-        let is_own = mesh.game.is_some_and(|own| game.takes_origin(own)) && options.bundle.is_none();
+        let is_own = model.belongs_to(game) && options.bundle.is_none();
         let binding = is_own.then_some(mesh.reader.binding);
         if binding == Some(Binding::Holds) {
             options.into.get_or_insert_with(|| mesh.files[0].clone());

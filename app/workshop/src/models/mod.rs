@@ -172,6 +172,11 @@ impl Loader {
 }
 
 impl OpenedModel {
+    /// Whether its mesh is one of this game's own files.
+    pub fn belongs_to(&self, game: &dyn fourpass_kit::Game) -> bool {
+        self.mesh.game.is_some_and(|own| game.takes_origin(own))
+    }
+
     /// The stem of its file.
     pub fn name(&self) -> String {
         let name = names::file_name(&self.path);

@@ -21,7 +21,7 @@ pub const SPECULAR_LIGHT: [f64; 3] = [-960.0, 1980.0, 96.0];
 
 pub static TARGET: Target = Target {
     name: ENGINE.name,
-    title: "Quake III Arena",
+    title: "Quake III Arena, OpenArena",
     max_passes: MAX_STAGES,
     slots: &[Slot::new("stage", &combines::<BLEND_COUNT>()).repeating()],
     alpha: AlphaRule::Stages,

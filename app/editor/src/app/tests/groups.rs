@@ -185,12 +185,24 @@ fn a_closed_user_in_the_folder_of_a_recent_file_is_mended_too() {
 }
 
 #[test]
+fn the_way_back_from_a_subgraph_survives_a_restart() {
+    let mut session = on_user();
+    enter_dim(&mut session);
+    session.press("Ctrl+Q");
+    let mut session = session.restart();
+    session.until_shown("In user");
+    assert_eq!(session.tab().title(), "dim");
+    session.command("Leave");
+    assert_eq!(session.tab().title(), "user");
+}
+
+#[test]
 fn a_user_that_was_left_unmended_can_move_its_value_to_the_new_name() {
     let mut session = on_user();
     enter_dim(&mut session);
     rename(&mut session, "level", "gain");
     session.until("the offer", |session| session.editor.popup.is_some());
-    session.click_on("Never mend them");
+    session.click_on("Leave them as they are");
     session.press("Ctrl+S");
     session.until("the save", |session| !session.tab().is_edited());
     session.open("other.mat.ron");

@@ -41,6 +41,17 @@ fn maps_and_nodes_are_saved_and_listed_and_replacing_them_asks() {
 }
 
 #[test]
+fn the_height_that_the_normal_is_made_from_is_saved_as_a_map() {
+    let nodes = r#""level": Multiply(a: 0.8, b: 0.5), "relief": NormalFromHeight(height: "level")"#;
+    let mut session =
+        Session::on(&format!(r#"Material(version: 1, nodes: {{ {nodes} }}, output: (normal: "relief"))"#));
+    session.press("Ctrl+B");
+    save_in(&mut session, "maps");
+    saved(&mut session);
+    has_pixel(&session, "maps/test_height.png", (0, 0), [102; 3]);
+}
+
+#[test]
 fn an_animation_is_saved_as_a_sheet_of_frames() {
     let rising =
         r#"Material(version: 1, nodes: { "rise": Wave(shape: Sawtooth, frequency: 0.5) }, output: (color: "rise"))"#;

@@ -300,7 +300,8 @@ fn the_end_of_an_export_is_not_applied_to_a_model_that_was_opened_meanwhile() {
     // No report is taken in before the other model is open.
     session.send(Message::Models(models::Message::Folder(session.path("mod"))));
     let project = session.editor.models.open().unwrap().project.clone();
-    let boat = crate::store::desk::OpenTab { file: session.path("boat.model.ron"), project, is_front: true };
+    let boat =
+        crate::store::desk::OpenTab { file: session.path("boat.model.ron"), project, is_front: true, entered_by: None };
     session.send(Message::Models(models::Message::Recalled(Box::new(boat))));
     session.until("the export", |session| session.said().starts_with("Exported ship"));
     seen(&mut session, RED);

@@ -93,3 +93,26 @@ fn a_mesh_file_takes_the_place_of_the_sphere() {
     session.send(crate::Message::open(session.path("gap.obj")));
     session.shows([20, 22, 27]);
 }
+
+#[test]
+fn a_right_click_on_a_tab_offers_what_is_done_with_its_file() {
+    let mut session = Session::on(GRAPH);
+    session.press("Ctrl+N");
+    let tab = session.find("test").unwrap().center();
+    session.drag_with(iced::mouse::Button::Right, tab, tab);
+    session.click_on("Close tab");
+    assert_eq!(session.editor.tabs.all().iter().map(|tab| tab.file.clone()).collect::<Vec<_>>(), [None]);
+}
+
+#[test]
+fn no_page_of_the_drawer_moves_its_bar() {
+    let unfit = r#"Material(version: 1, nodes: { "rings": Expression(formula: "sin(9 * length(uv) - time)") },
+        output: (color: "rings"))"#;
+    let mut session = Session::on(unfit);
+    session.press("G");
+    session.enter("thug2");
+    session.until("the offers", |session| !session.tab().offers().is_empty());
+    let with_offers = session.find("Problems");
+    session.click_on("Problems");
+    assert_eq!(session.find("Problems"), with_offers);
+}

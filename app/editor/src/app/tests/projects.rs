@@ -2,6 +2,8 @@ use std::io::Write;
 use std::path::Path;
 
 use fourpass_render::Shape;
+use fourpass_tests::levels::bsp::{Face, Map};
+use fourpass_tests::levels::{facing_origin, pk3};
 use fourpass_workshop::{ExportSettings, Loader, Scope};
 
 use super::session::{GRAPH, Session};
@@ -53,6 +55,10 @@ fn import_moat(session: &mut Session) {
 
 fn double_sided() -> crate::edit::address::Address {
     crate::edit::address::Address::new(None, "surface").field("double_sided")
+}
+
+fn z_bias() -> crate::edit::address::Address {
+    crate::edit::address::Address::new(None, "surface").field("z_bias")
 }
 
 fn make_double_sided(session: &mut Session) {
@@ -111,13 +117,14 @@ fn the_meter_tells_of_an_edited_import_as_the_export_writes_it() {
     let reading = session.measured();
     assert!(reading.fit.is_none() && session.find("2 of 8 passes").is_some(), "{:?}", session.texts());
     session.click_on("Show what is written");
-    let shown = session.editor.drawer.listing.text.clone();
     session.exports(|session| {
         session.press("Ctrl+Shift+E");
         session.enter(session.path("mod"));
-        session.click_on("Export anyway");
+        session.click_on("Override");
     });
-    let written = script_in(&session.path("mod/fourpass.pk3"));
+    session.measured();
+    let shown = session.editor.drawer.listing.text.clone();
+    let written = script_in(&session.path("mod/pak0_fourpass.pk3"));
     assert!(written.contains("// deep") && written.contains("cull") && written.matches("map ").count() == 2);
     assert_eq!(shown.split_once('\n').unwrap().1, written);
 }
@@ -189,6 +196,54 @@ fn choosing_a_folder_writes_nothing_before_the_question_of_overriding() {
 }
 
 #[test]
+fn an_export_on_save_that_the_game_would_not_draw_asks_first() {
+    let mut session = Session::on(GRAPH);
+    choose_game(&mut session, "quake3");
+    export_to(&mut session, "mod");
+    let earlier = std::fs::read(session.path("mod/fourpass.pk3")).unwrap();
+    session.command("Export on save");
+    import_moat(&mut session);
+    make_double_sided(&mut session);
+    session.measured();
+    session.press("Ctrl+S");
+    session.enter(session.path("mine/moat"));
+    session.until_shown("Override the game's material?");
+    session.exports(|session| session.click_on("Override"));
+    assert_eq!(std::fs::read(session.path("mod/fourpass.pk3")).unwrap(), earlier);
+    assert!(script_in(&session.path("mod/pak0_fourpass.pk3")).contains("cull"));
+}
+
+#[test]
+fn a_material_in_the_game_s_own_level_has_one_export_and_one_archive() {
+    let mut session = Session::on(GRAPH);
+    let wall = facing_origin(64.0, [64.0; 2], 128.0);
+    let map = Map { faces: vec![Face::square("textures/moat", wall)], ..Map::default() };
+    let files = [("maps/keep.bsp", map.bytes()), ("scripts/castle.shader", MOAT.into())];
+    fourpass_graph::fs::write(&session.path("base/pak0.pk3"), &pk3(&files)).unwrap();
+    session.press("Ctrl+L");
+    session.enter(session.path("base/pak0.pk3"));
+    session.until_shown("Export level");
+    session.until("the level", |session| !session.editor.models.is_reading());
+    session.send(Message::Models(crate::models::Message::Edit(0)));
+    session.until_shown("In the level");
+    make_double_sided(&mut session);
+    session.measured();
+    assert!(session.find("Export level").is_none() && session.find("Override pak0.pk3").is_none());
+    session.exports(|session| {
+        session.click_on("Export");
+        session.enter(session.path("mod"));
+    });
+    assert!(script_in(&session.path("mod/zz_fourpass.pk3")).contains("cull"), "{}", session.said());
+    assert!(session.find("zz_fourpass.pk3").is_some(), "{:?}", session.texts());
+
+    session.send(Message::Inspector(crate::inspector::Event::Set(z_bias(), Some(1.0.into())).into()));
+    session.exports(|session| session.press("Ctrl+E"));
+    assert!(script_in(&session.path("mod/zz_fourpass.pk3")).contains("polygonOffset"));
+    let files = std::fs::read_dir(session.path("mod")).unwrap().map(|entry| entry.unwrap().path());
+    assert_eq!(files.filter(|file| fourpass_graph::fs::has_extension(file, &["pk3"])).count(), 1);
+}
+
+#[test]
 fn overriding_an_earlier_export_changes_that_archive_and_adds_none() {
     let mut session = Session::on(GRAPH);
     import_moat(&mut session);
@@ -198,8 +253,7 @@ fn overriding_an_earlier_export_changes_that_archive_and_adds_none() {
     session.exports(|session| session.enter(session.path("mod")));
     // As the export of a whole level leaves it.
     std::fs::copy(session.path("mod/pak0_fourpass.pk3"), session.path("mod/zz_fourpass.pk3")).unwrap();
-    let z_bias = crate::edit::address::Address::new(None, "surface").field("z_bias");
-    session.send(Message::Inspector(crate::inspector::Event::Set(z_bias, Some(1.0.into())).into()));
+    session.send(Message::Inspector(crate::inspector::Event::Set(z_bias(), Some(1.0.into())).into()));
     session.until_shown("Override zz_fourpass.pk3");
     session.exports(|session| session.click_on("Override zz_fourpass.pk3"));
     assert!(script_in(&session.path("mod/zz_fourpass.pk3")).contains("polygonOffset"), "{}", session.said());
