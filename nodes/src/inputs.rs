@@ -68,7 +68,7 @@ pub const NODES: &[NodeDef] = &[
     NodeDef {
         name: "Normal",
         category: "Input",
-        help: "The direction that the surface faces.",
+        help: "The direction that the mesh faces. To give a surface relief, use `NormalFromHeight`.",
         aliases: &["normal vector", "vertex normal", "pixel normal", "world normal"],
         fields: &[
             SPACE,

@@ -125,7 +125,7 @@ commands! {
     Game 1 {
         Export, Material, "Export", ["Ctrl+E"];
         ExportTo, Material, "Export to…", ["Ctrl+Shift+E"];
-        ExportModel, Nothing, "Export the model", ["Ctrl+M"];
+        ExportModel, Nothing, "Export the model or level", ["Ctrl+M"];
         ExportInto, Material, "Replace in a game file…", [];
         ExportOver, Material, "Export over other materials", [];
     }

@@ -75,7 +75,7 @@ pub struct Tab {
     pub setup: PreviewSetup,
     /// While it is shown in a model: the parts that wear it, and their file. Fits and exports then use those.
     pub worn_on: Option<(Arc<Mesh>, PathBuf)>,
-    /// While it is shown in one of the game's own models or levels, whose export is then its export.
+    /// While it is a material of one of the game's own models or levels. Export then writes that.
     exports_with_model: bool,
 
     pub built: Option<Built>,
@@ -282,6 +282,15 @@ impl Tab {
         let named = |method: &str| self.offers().iter().find(|offer| offer.method == method);
         let taken = || named(&self.reading.as_ref()?.fit.as_ref()?.approximation.as_ref()?.method());
         named(&self.accepted()?).or_else(taken)
+    }
+
+    /// Whether the meter has caught up with the last edit.
+    pub fn is_measured(&self) -> bool {
+        self.reading.as_ref().is_some_and(|reading| reading.stamp == self.stamp)
+    }
+
+    pub fn awaits_a_choice_of_fit(&self) -> bool {
+        self.is_measured() && self.reading.as_ref().is_some_and(|reading| !reading.fits && !reading.offers.is_empty())
     }
 
     /// The warning that the game will draw another file's material instead, and that file.

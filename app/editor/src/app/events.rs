@@ -52,6 +52,10 @@ impl Editor {
                 }
                 None
             }
+            models::Event::Refused => {
+                self.drawer.show_refusal(self.tabs.front());
+                None
+            }
             models::Event::ReadyToQuit => self.update_saving(saving::Message::GoOnQuitting),
         }
     }
@@ -148,9 +152,7 @@ impl Editor {
             }
             exports::Event::Copied(text) => Some(iced::clipboard::write(text)),
             exports::Event::Refused => {
-                let has_offers =
-                    self.tabs.front().is_some_and(|tab| !tab.offers().is_empty() && tab.accepted().is_none());
-                self.drawer.page = Some(if has_offers { Page::Passes } else { Page::Problems });
+                self.drawer.show_refusal(self.tabs.front());
                 None
             }
             // There may have been edits while the export ran.

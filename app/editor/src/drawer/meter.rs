@@ -2,7 +2,7 @@
 
 use fourpass_graph::ir::Input;
 use fourpass_kit::Game;
-use iced::widget::{row, tooltip::Position::Top};
+use iced::widget::{mouse_area, row, tooltip::Position::Top};
 use iced::{Center, Element, Rectangle};
 
 use super::Message;
@@ -28,7 +28,7 @@ pub fn meter<'a>(tab: &'a Tab, game: &dyn Game, spare: f32) -> Element<'a, Messa
         _ if reading.diagnostics.is_empty() => "Has errors".to_owned(),
         _ => "Does not fit".to_owned(),
     };
-    let color = match (reading.stamp == tab.stamp, reading.fits) {
+    let color = match (tab.is_measured(), reading.fits) {
         (false, _) => theme::DIM,
         (true, true) if reading.offers.is_empty() => theme::TEXT,
         (true, _) => theme::WARNING,
@@ -73,9 +73,10 @@ pub fn meter<'a>(tab: &'a Tab, game: &dyn Game, spare: f32) -> Element<'a, Messa
             "The game's picture differs from the graph's by a mean of {:.2} and at most {:.0}, in steps of 1/255.",
             error.mean, error.max
         ),
-        (None, None) => "The Problems list says what stands in the way.".to_owned(),
+        (None, None) if !reading.offers.is_empty() => "Click for the nearest fits.".to_owned(),
+        (None, None) => "Click for what stands in the way.".to_owned(),
     };
     let line = row![Drawing(pips).sized(count as f32 * 8.0, 14), widget::line(verdict).color(color)]
         .push(figures.map(|text| widget::caption(text).wrapping(iced::widget::text::Wrapping::None)));
-    widget::hint_at(Top, line.spacing(8).align_y(Center), help)
+    widget::hint_at(Top, mouse_area(line.spacing(8).align_y(Center)).on_press(Message::ClickedMeter), help)
 }

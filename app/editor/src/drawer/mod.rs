@@ -57,6 +57,7 @@ pub enum Message {
     Language(Option<Language>),
     ShowedOutput,
     ShowedOffers(bool),
+    ClickedMeter,
     Read(text_editor::Action),
     Generated(Arc<str>),
     Event(Event),
@@ -106,6 +107,8 @@ impl Drawer {
             Message::Language(language) => self.listing.language = language,
             Message::ShowedOutput => (self.page, self.listing.language) = (Some(Page::Shader), None),
             Message::ShowedOffers(is_shown) => self.hides_offers = !is_shown,
+            Message::ClickedMeter if tab.reading.as_ref().is_some_and(|it| it.fits) => self.page = Some(Page::Passes),
+            Message::ClickedMeter => self.show_refusal(Some(tab)),
             Message::Read(action) => self.listing.perform(action),
             Message::Generated(text) => self.listing.take_shader(text),
             Message::Event(event) => return Some(event),
@@ -138,6 +141,12 @@ impl Drawer {
     /// Whoever is reading the script as they work wants to go on reading it.
     pub fn show_receipt(&mut self) {
         self.page = self.page.filter(|page| *page == Page::Shader).or(Some(Page::Files));
+    }
+
+    /// The way on from a refused export: the fits on offer, or else the reasons.
+    pub fn show_refusal(&mut self, tab: Option<&Tab>) {
+        let has_offers = tab.is_some_and(|tab| !tab.offers().is_empty() && tab.accepted().is_none());
+        self.page = Some(if has_offers { Page::Passes } else { Page::Problems });
     }
 
     pub fn toggle(&mut self, page: Page) {

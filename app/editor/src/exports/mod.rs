@@ -11,7 +11,7 @@ use std::time::Instant;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_workshop::{ExportSettings, Loader, Scope};
 
-use crate::advice::{Remedy, exported_in_vain};
+use crate::advice::{Remedy, is_about_rival};
 use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::popup::search::{Item, Search};
@@ -32,6 +32,8 @@ pub const INTO: Question = Question {
     wanted: Wanted::File,
     extensions: &[],
 };
+
+pub const CHOOSE_A_FIT: &str = "Nothing was exported. It has no exact fit: click a nearest one to accept it.";
 
 pub struct Exports {
     /// Locked by the export in progress. It tells when each tab's newest export was asked for.
@@ -134,23 +136,22 @@ impl Exports {
             {
                 return Some(ask_for_game(Some(id), &context, Some(message)));
             }
-            // The game would not draw such an export at first, and it could later hide the one that overrides.
-            Message::Export(id, Cause::Asked | Cause::Save) if tabs.get(id)?.rival().is_some() => {
-                return ask_to_override(tabs.get(id)?);
+            Message::Export(id, _) if let Some(question) = ask_ahead(tabs.get(id)?) => {
+                return Some(question);
             }
             Message::Export(id, cause) if tabs.get(id)?.project.destination(settings).is_some() => {
                 return self.start(id, cause, context);
             }
             // There is no use in asking for a folder first.
-            Message::Export(id, _) if awaits_a_choice_of_fit(tabs.get(id)?) => {
-                context.status.refuse("Nothing was exported. It has no exact fit: click a nearest one to accept it.");
+            Message::Export(id, _) if tabs.get(id)?.awaits_a_choice_of_fit() => {
+                context.status.refuse(CHOOSE_A_FIT);
                 return Some(Event::Refused);
             }
             Message::Export(id, cause) => return ask_for_folder(id, cause, &context),
             Message::AskFolder(id) => return ask_for_folder(id, Cause::Asked, &context),
             Message::Folder(id, folder, cause) => {
                 let tab = tabs.get_mut(id)?;
-                let question = ask_to_override(tab).filter(|_| cause == Cause::Asked);
+                let question = ask_ahead(tab);
                 tab.project.choose_export_folder(folder, settings);
                 tab.invalidate();
                 return question.or_else(|| self.start(id, cause, context));
@@ -212,6 +213,7 @@ impl Exports {
     fn start(&self, id: u64, cause: Cause, context: Context) -> Option<Event> {
         let tab = context.tabs.get_mut(id)?;
         tab.project.keep_destination(context.settings);
+        tab.project.set_game_file(tab.project.game_file_to_read().map(Path::to_owned));
         // An export into a game file gives its copy a name of its own.
         let destination = match (tab.project.game_file(), &tab.mesh_error) {
             (Some(_), _) => {
@@ -227,6 +229,8 @@ impl Exports {
         let job = context.status.begin(format!("Exporting {}", tab.title()));
         (settings.options.destination, settings.fit.cancel) = (destination.to_owned(), job.cancel.clone());
         settings.options.replaces_others = cause == Cause::AskedToReplace;
+        // Such an export shows nothing at first, and could later hide the one that overrides.
+        settings.options.refuses_hidden = true;
         settings.options.imports_folder = Some(self.imports_folder.clone());
         let (document, loader) = (Document::clone(&tab.shared), context.loader.clone());
         let (turn, asked_at) = (self.turn.clone(), Instant::now());
@@ -249,14 +253,14 @@ impl Exports {
         let mut event = None;
         match (&receipt, error) {
             (Some(receipt), _) => {
-                match exported_in_vain(&diagnostics) {
-                    Some(warning) => context.status.refuse(warning),
-                    None => context.status.tell(&receipt.summary),
-                }
+                context.status.tell(&receipt.summary);
                 event = (cause != Cause::Save).then_some(Event::Exported);
             }
             (None, Some(error)) => {
-                context.status.refuse(format!("Nothing was exported. {}", widget::prose(&error.message)));
+                let own_file = context.tabs.get(id).and_then(|tab| tab.document().path.as_deref());
+                let other = error.file.as_deref().filter(|&file| Some(file) != own_file).and_then(Path::file_name);
+                let place = other.map(|name| format!("{}: ", name.display())).unwrap_or_default();
+                context.status.refuse(format!("Nothing was exported. {place}{}", widget::prose(&error.message)));
                 let can_replace = Remedy::of(error) == Some(Remedy::Replace) && context.tabs.get(id).is_some();
                 event = Some(if can_replace { ask_to_replace(id, error) } else { Event::Refused });
             }
@@ -268,7 +272,7 @@ impl Exports {
         if let Some(tab) = context.tabs.get_mut(id) {
             (tab.export_notes, tab.receipt) = (diagnostics, receipt.or(tab.receipt.take()));
             tab.list_problems();
-            if cause == Cause::Asked && matches!(event, Some(Event::Exported)) {
+            if tab.export_notes.iter().any(is_about_rival) {
                 event = ask_to_override(tab).or(event);
             }
         }
@@ -292,31 +296,33 @@ fn export(
     }
 }
 
-fn awaits_a_choice_of_fit(tab: &Tab) -> bool {
-    tab.reading
-        .as_ref()
-        .is_some_and(|reading| reading.stamp == tab.stamp && !reading.fits && !reading.offers.is_empty())
-}
-
 fn ask_for_folder(id: u64, cause: Cause, context: &Context) -> Option<Event> {
     let start = context.tabs.get(id)?.project.likely_export_folder(context.settings);
     Some(Event::Ask(Prompt::path(FOLDER, start, move |folder| Message::Folder(id, folder, cause))))
+}
+
+/// An older reading may name an archive that no longer wins. The export then finds the right one.
+fn ask_ahead(tab: &Tab) -> Option<Event> {
+    ask_to_override(tab).filter(|_| tab.is_measured())
 }
 
 /// `None` unless the game would draw another file's material instead.
 fn ask_to_override(tab: &Tab) -> Option<Event> {
     let (_, file) = tab.rival()?;
     let name = file.file_name().unwrap_or_default().display();
-    let effect = match is_own_archive(&file) {
-        true => "It is an earlier export of yours, and overriding changes the material in it.",
-        false => "Overriding writes a file of your own that wins over it. The game's file stays as it is.",
+    let (whose, effect) = match is_own_archive(&file) {
+        true => ("your earlier export", "Overriding changes the material in it."),
+        false => (
+            "the game's material",
+            "Overriding writes a file of your own that wins over it. The game's file stays as it is.",
+        ),
     };
     let detail = format!(
         "{name} has a material of the same name, and the game would draw that one.\n\n{effect}\n\n\
          To have both, cancel, and give yours another Name in the inspector."
     );
     let answers = vec![("Override", Message::Into(tab.id(), file))];
-    Some(Event::Ask(Prompt::Question { title: "Override the game's material?".to_owned(), detail, answers }))
+    Some(Event::Ask(Prompt::Question { title: format!("Override {whose}?"), detail, answers }))
 }
 
 fn ask_to_replace(id: u64, clash: &Diagnostic) -> Event {

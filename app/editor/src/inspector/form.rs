@@ -268,6 +268,7 @@ impl<'a> Form<'a> {
         let is_color = ty == PortType::Color || (ty == PortType::Any && vector.width() > 2);
         let control = match ty {
             _ if is_color => color::swatch(&slot.address, vector),
+            _ if slot.field.name == "range" => number.each(&slot.address, ty.convert(vector), &["Min", "Max"]),
             _ => number.each(&slot.address, ty.convert(vector), &["X", "Y", "Z", "W"]),
         };
         let set = slot.setter();

@@ -205,9 +205,15 @@ impl Inspector {
             widget::caption(format!("The chequer stands for an image of the game. To see it, use {command}."))
                 .color(theme::ACCENT)
         });
-        column![title, help, problems(form.context, Some(&node.id)), advice, plot]
+        // A warning may come and go as a value is dragged, so it goes where it moves no control.
+        let [errors, warnings] = [true, false].map(|is_error| {
+            let own = form.context.problems.iter().filter(|said| said.node.as_deref() == Some(&*node.id));
+            problems(own.filter(|said| said.is_error() == is_error))
+        });
+        column![title, help, errors, advice, plot]
             .push(space().height(2))
             .push(form.fields(known.collect()).extend(unknown))
+            .push(warnings)
             .push(more_help)
     }
 }
@@ -226,8 +232,8 @@ fn heading<'a>(title: String) -> Element<'a, Message> {
     text(title).size(theme::HEADING).line_height(iced::Pixels(theme::CONTROL)).into()
 }
 
-fn problems<'a>(context: Context<'a>, node: Option<&str>) -> Element<'a, Message> {
-    let notes = context.problems.iter().filter(|problem| problem.node.as_deref() == node).take(3).map(|problem| {
+fn problems<'a>(said: impl Iterator<Item = &'a Diagnostic>) -> Element<'a, Message> {
+    let notes = said.take(3).map(|problem| {
         let color = theme::severity(problem.severity);
         let lines = column![text(widget::prose(&problem.message)).size(theme::SMALL).color(color)]
             .push(problem.help.as_deref().map(|help| widget::caption(widget::prose(help))));
@@ -251,7 +257,7 @@ fn material(form: Form<'_>) -> Column<'_, Message> {
     column![
         heading("Material".to_owned()),
         origin.map(|game| widget::caption(format!("Imported from {game}."))),
-        problems(form.context, None),
+        problems(form.context.problems.iter().filter(|said| said.node.is_none())),
         name,
         surface
     ]

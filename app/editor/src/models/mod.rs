@@ -142,6 +142,8 @@ pub enum Event {
     ShowFolder(PathBuf),
     /// The files are in the receipts of its materials' tabs.
     Exported,
+    /// The material in front may be at fault.
+    Refused,
     /// The export that [`Models::holds_window`] waited for has ended.
     ReadyToQuit,
 }
@@ -275,6 +277,12 @@ impl Models {
                 if self.open.as_ref()?.project.game().is_none() =>
             {
                 return self.update(Message::AskGame { then: Some(Box::new(message)) }, context);
+            }
+            Message::Export(_)
+                if context.tabs.front().is_some_and(|tab| tab.exports_with_model() && tab.awaits_a_choice_of_fit()) =>
+            {
+                context.status.refuse(exports::CHOOSE_A_FIT);
+                return Some(Event::Refused);
             }
             Message::Export(replaces) if self.open.as_ref()?.project.destination(context.settings).is_some() => {
                 self.export(replaces, context)?;
@@ -583,7 +591,10 @@ impl Models {
         if let Some(open) = open {
             let its_tabs = context.tabs.all_mut().iter_mut().filter(|tab| open.links.contains_key(&tab.id()));
             its_tabs.for_each(|tab| tab.receipt = outcome.receipt.clone().or(tab.receipt.take()));
-            event = outcome.receipt.as_ref().and(open.previewed(context.tabs)).map(|_| Event::Exported);
+            event = open.previewed(context.tabs).and_then(|tab| match &error {
+                Some(error) => (error.file == tab.file).then_some(Event::Refused),
+                None => outcome.receipt.as_ref().map(|_| Event::Exported),
+            });
             open.exported = Some(outcome);
         }
         if self.exports_again.is_none() && std::mem::take(&mut self.quits_when_done) && error.is_none() {

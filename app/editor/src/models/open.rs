@@ -148,8 +148,9 @@ impl OpenModel {
                 continue;
             };
             let is_new = self.links.insert(tab.id(), tab.file.clone().unwrap_or_default()).is_none();
+            let is_own = |project: &Project| project.game().is_some_and(|game| contents.opened.belongs_to(game));
             if self.alone.contains(&tab.id()) {
-                tab.take_off();
+                tab.wear(None, is_own(&self.project) && tab.project.target == self.project.target);
                 continue;
             }
             // A game that is chosen in one of its materials is chosen for them all.
@@ -158,8 +159,7 @@ impl OpenModel {
             }
             tab.set_target(self.project.target.as_deref());
             let mesh = contents.materials[place].mesh.clone();
-            let is_games_own = self.project.game().is_some_and(|game| contents.opened.belongs_to(game));
-            tab.wear(mesh.zip(contents.opened.mesh.files.first().cloned()), is_games_own);
+            tab.wear(mesh.zip(contents.opened.mesh.files.first().cloned()), is_own(&self.project));
         }
     }
 

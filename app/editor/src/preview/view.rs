@@ -30,8 +30,11 @@ impl Preview {
         let frame = self.frame.as_ref().filter(|frame| frame.shot.stamp.tab == tab || is_same_model(frame));
         let notice =
             frame.map_or(Some(("Loading…".to_owned(), theme::DIM)), |frame| self.notice(frame, reading.is_some()));
-        let game_label =
-            if setup.offer.is_some() || reading.is_some_and(|reading| !reading.fits) { "Nearest fit" } else { "Game" };
+        let game_label = match reading {
+            Some(reading) if frame.is_some_and(|frame| frame.shot.stamp != reading.stamp) => "Fitting…",
+            _ if setup.offer.is_some() || reading.is_some_and(|reading| !reading.fits) => "Nearest fit",
+            _ => "Game",
+        };
         let (navigation, is_page) = (self.shown_whole().map(|_| self.flight.navigation), tab == Stamp::MODEL_PAGE.tab);
         let viewport = Viewport {
             frame,

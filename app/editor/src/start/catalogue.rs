@@ -123,7 +123,7 @@ fn list(root: &Path, shelf: &Shelf, shape: Shape) -> Vec<GalleryItem> {
         let title = name.strip_suffix(EXTENSION).or(name.strip_suffix(ModelFile::ENDING))?.to_owned();
         let path = file.parent()?.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy().into_owned());
         let folder = Folder { shelf: shelf.clone(), path: path.collect() };
-        let kind = if is_model_file(&file) { "Model · " } else { "" };
+        let kind = if is_model_file(&file) { "Model or level · " } else { "" };
         let about = kind.to_owned() + &folder.names().collect::<Vec<_>>().join("/");
         Some(GalleryItem::new(file, title, about, shape, folder))
     };

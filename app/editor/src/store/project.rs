@@ -102,6 +102,11 @@ impl Project {
         self.game_files.get(self.target.as_ref()?).map(PathBuf::as_path)
     }
 
+    /// An earlier export that has been deleted, as to get the plain game back, no longer counts. It asks the disk.
+    pub fn game_file_to_read(&self) -> Option<&Path> {
+        self.game_file().filter(|file| !is_own_archive(file) || file.exists())
+    }
+
     pub fn set_game_file(&mut self, file: Option<PathBuf>) {
         let Some(target) = self.target.clone() else { return };
         match file {
@@ -135,7 +140,7 @@ impl Project {
         let fit = FitOptions { texture_budget: self.texture_budget.unwrap_or(usual.texture_budget), cancel, ..usual };
         let folders = [self.export_folder(settings), settings.game_folder.as_deref(), self.source_folder()];
         let options = ExportOptions {
-            into: self.game_file().map(Path::to_owned),
+            into: self.game_file_to_read().map(Path::to_owned),
             game: settings.game_folder.clone(),
             loaded_with: folders.into_iter().flatten().map(Path::to_owned).collect(),
             ..ExportOptions::nowhere()

@@ -92,6 +92,8 @@ pub struct ExportOptions {
     /// Folders whose files the game will load with the export, the last to load first. They are only searched for
     /// materials that it would draw instead.
     pub loaded_with: Vec<PathBuf>,
+    /// A material that the game would not draw, since another file has one of its name, is refused.
+    pub refuses_hidden: bool,
     /// The file that `mesh` was read from.
     pub mesh_file: Option<PathBuf>,
     /// Take the names and files that other materials have in the destination.

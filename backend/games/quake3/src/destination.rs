@@ -219,19 +219,25 @@ impl<'a> Destination<'a> {
         })
     }
 
-    /// A warning, if the engine will take another definition of this name.
-    pub fn rival(&self, name: &str) -> Option<Diagnostic> {
-        let (script, file) = self.rivals.get(&names::key(name))?;
+    /// A warning, if the engine will take another definition of this name; or an error, if the options ask for that.
+    pub fn rival(&self, name: &str) -> Result<Option<Diagnostic>, Diagnostic> {
+        let Some((script, file)) = self.rivals.get(&names::key(name)) else { return Ok(None) };
         let is_changed = |place: usize| place < self.patched_count || self.scripts[place].is_edited();
         let is_replaced =
             |place: usize| is_changed(place) && names::key(&self.scripts[place].name) == names::key(script);
         let rank = |archive: &Path| load_order(archive.file_name().unwrap_or_default().as_ref());
         let container = file.ancestors().find(|path| is_pk3(path));
         let is_later = container.zip(self.archive.as_deref()).is_some_and(|(theirs, own)| rank(theirs) > rank(own));
-        (is_later || !(0..self.scripts.len()).any(is_replaced)).then(|| {
-            Diagnostic::warning(format_args!("the engine will draw the {name:?} of {} instead", file.display()))
-                .with_help(format_args!("export with `--into {}`, to a folder", container.unwrap_or(file).display()))
-        })
+        if !is_later && (0..self.scripts.len()).any(is_replaced) {
+            return Ok(None);
+        }
+        let (message, remedy) =
+            (format!("the engine will draw the {name:?} of {} instead", file.display()), container.unwrap_or(file));
+        let help = format!("export with `--into {}`, to a folder", remedy.display());
+        if self.options.refuses_hidden && self.options.into.as_deref() != Some(remedy) {
+            return Err(Diagnostic::error(message).with_help(help));
+        }
+        Ok(Some(Diagnostic::warning(message).with_help(help)))
     }
 
     /// Adds the scripts to the images in `files`, or puts them all in the archive.

@@ -58,7 +58,7 @@ impl Writer for ShaderWriter<'_> {
         let old = replaced.or_else(|| from_record(Origin::record_from(ENGINE.name, &job.document)?)?.0.shader);
         shipment.notes.extend(old.and_then(|old| recompile_note(&old, &shader)));
         if job.stack.is_some() || job.is_amended {
-            shipment.notes.extend(self.destination.rival(&shipment.name));
+            shipment.notes.extend(self.destination.rival(&shipment.name)?);
         }
         Ok(())
     }

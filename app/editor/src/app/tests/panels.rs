@@ -106,9 +106,7 @@ fn a_right_click_on_a_tab_offers_what_is_done_with_its_file() {
 
 #[test]
 fn no_page_of_the_drawer_moves_its_bar() {
-    let unfit = r#"Material(version: 1, nodes: { "rings": Expression(formula: "sin(9 * length(uv) - time)") },
-        output: (color: "rings"))"#;
-    let mut session = Session::on(unfit);
+    let mut session = Session::on(super::session::UNFIT);
     session.press("G");
     session.enter("thug2");
     session.until("the offers", |session| !session.tab().offers().is_empty());

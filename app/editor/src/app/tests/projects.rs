@@ -6,7 +6,7 @@ use fourpass_tests::levels::bsp::{Face, Map};
 use fourpass_tests::levels::{facing_origin, pk3};
 use fourpass_workshop::{ExportSettings, Loader, Scope};
 
-use super::session::{GRAPH, Session};
+use super::session::{GRAPH, Session, UNFIT};
 use crate::app::Message;
 use crate::preview;
 use crate::worker::picture::Model;
@@ -213,8 +213,8 @@ fn an_export_on_save_that_the_game_would_not_draw_asks_first() {
     assert!(script_in(&session.path("mod/pak0_fourpass.pk3")).contains("cull"));
 }
 
-#[test]
-fn a_material_in_the_game_s_own_level_has_one_export_and_one_archive() {
+/// With the graph of [`MOAT`] in front, in a level of `base/pak0.pk3`.
+fn in_level() -> Session {
     let mut session = Session::on(GRAPH);
     let wall = facing_origin(64.0, [64.0; 2], 128.0);
     let map = Map { faces: vec![Face::square("textures/moat", wall)], ..Map::default() };
@@ -226,6 +226,43 @@ fn a_material_in_the_game_s_own_level_has_one_export_and_one_archive() {
     session.until("the level", |session| !session.editor.models.is_reading());
     session.send(Message::Models(crate::models::Message::Edit(0)));
     session.until_shown("In the level");
+    session
+}
+
+#[test]
+fn a_level_s_material_with_no_exact_fit_shows_its_nearest_fits_before_any_folder_is_asked_for() {
+    let mut session = in_level();
+    let file = session.tab().file.clone().unwrap();
+    std::fs::write(file, UNFIT.replace("version: 1,", r#"version: 1, name: "textures/moat","#)).unwrap();
+    session.until("the offers", |session| session.tab().awaits_a_choice_of_fit());
+    session.click_on("Problems");
+    session.click_on("Export");
+    assert!(session.editor.popup.is_none() && session.editor.drawer.shows_offers(session.tab()));
+    session.click_on("Problems");
+    session.click_on("No exact fit");
+    assert!(session.editor.drawer.shows_offers(session.tab()));
+}
+
+#[test]
+fn an_export_that_is_asked_for_before_the_meter_has_read_writes_nothing_in_vain() {
+    let mut session = Session::on(GRAPH);
+    choose_game(&mut session, "quake3");
+    export_to(&mut session, "mod");
+    let earlier = std::fs::read(session.path("mod/fourpass.pk3")).unwrap();
+    import_moat(&mut session);
+    // Neither message waits for a worker.
+    _ = session
+        .editor
+        .update(Message::Inspector(crate::inspector::Event::Set(double_sided(), Some(true.into())).into()));
+    _ = session.editor.update(crate::command::Command::Export.into());
+    assert!(session.editor.popup.is_none());
+    session.until_shown("Override the game's material?");
+    assert_eq!(std::fs::read(session.path("mod/fourpass.pk3")).unwrap(), earlier);
+}
+
+#[test]
+fn a_material_in_the_game_s_own_level_has_one_export_and_one_archive() {
+    let mut session = in_level();
     make_double_sided(&mut session);
     session.measured();
     assert!(session.find("Export level").is_none() && session.find("Override pak0.pk3").is_none());
@@ -237,6 +274,7 @@ fn a_material_in_the_game_s_own_level_has_one_export_and_one_archive() {
     assert!(session.find("zz_fourpass.pk3").is_some(), "{:?}", session.texts());
 
     session.send(Message::Inspector(crate::inspector::Event::Set(z_bias(), Some(1.0.into())).into()));
+    session.click_on("Alone");
     session.exports(|session| session.press("Ctrl+E"));
     assert!(script_in(&session.path("mod/zz_fourpass.pk3")).contains("polygonOffset"));
     let files = std::fs::read_dir(session.path("mod")).unwrap().map(|entry| entry.unwrap().path());
@@ -258,6 +296,15 @@ fn overriding_an_earlier_export_changes_that_archive_and_adds_none() {
     session.exports(|session| session.click_on("Override zz_fourpass.pk3"));
     assert!(script_in(&session.path("mod/zz_fourpass.pk3")).contains("polygonOffset"), "{}", session.said());
     assert!(!session.path("mod/zz_fourpass_fourpass.pk3").exists());
+
+    // A player deletes these to get the plain game back.
+    for name in ["mod/zz_fourpass.pk3", "mod/pak0_fourpass.pk3"] {
+        std::fs::remove_file(session.path(name)).unwrap();
+    }
+    session.send(Message::Inspector(crate::inspector::Event::Set(z_bias(), Some(2.0.into())).into()));
+    session.until_shown("Override pak0.pk3");
+    session.exports(|session| session.press("Ctrl+E Enter"));
+    assert!(script_in(&session.path("mod/pak0_fourpass.pk3")).contains("polygonOffset"), "{}", session.said());
 }
 
 #[test]

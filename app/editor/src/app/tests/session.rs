@@ -25,6 +25,9 @@ use crate::tab::Tab;
 use crate::theme;
 use crate::worker::fitting::Reading;
 
+/// No game draws these moving rings exactly.
+pub const UNFIT: &str = r#"Material(version: 1, nodes: { "rings": Expression(formula: "sin(9 * length(uv) - time)") },
+    output: (color: "rings"))"#;
 /// Four nodes, of which `spare` has no wires.
 pub const GRAPH: &str = r#"Material(
     version: 1,
