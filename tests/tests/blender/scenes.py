@@ -134,6 +134,13 @@ def without_counterparts() -> None:
     it.shows(it.node("Emission", it.node("Wavelength", length, name="Spectrum")))
     it = Material("Velvet")
     it.shows(it.node("BsdfPrincipled", Sheen=1, Sheen_Weight=1))
+    # Nothing can be baked on a mesh with no UVs.
+    it, bare = Material("Drawing"), square()
+    bare.uv_layers.remove(bare.uv_layers[0])
+    shade = it.node("AmbientOcclusion", (0.2, 0.4, 0.6))
+    paper = it.node("MixRGB", shade.outputs["AO"], (0, 0, 0), shade)
+    it.shows(it.node("Emission", it.node("MixRGB", it.node("Wireframe"), paper, (1, 0, 0))))
+    wear(bare, it.material)
     # An instance of an object that is in no scene.
     props, it = bpy.data.collections.new("Props"), Material("Prop")
     it.shows(it.node("Emission", it.node("Attribute", attribute_name="wear").outputs["Fac"]))

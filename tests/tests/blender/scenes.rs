@@ -110,6 +110,11 @@ fn what_has_no_counterpart_is_baked_or_named(blender: &Blender, folder: &Folder)
         let (found, expected) = (folder.picture("worn.png")[(x, 3)][0], stored((x as f32 + 0.5) / 8.0));
         assert!((f64::from(found) - expected).abs() < 2.0, "{found} is not {expected}");
     }
+    // What could not be baked is as in the open, and away from every edge.
+    folder.run("bake out/baked/Drawing.mat.ron -o drawing.png --size 8").ok();
+    for (found, linear) in folder.picture("drawing.png")[(3, 3)].0.into_iter().zip([0.2, 0.4, 0.6]) {
+        assert!((f64::from(found) - stored(linear)).abs() < 2.0, "{found} is not {}", stored(linear));
+    }
     folder.run("bake out/baked/Prop.mat.ron -o prop.png --size 8").ok();
     let (found, expected) = (folder.picture("prop.png")[(6, 3)][0], stored(6.5 / 4.0 - 1.0));
     assert!((f64::from(found) - expected).abs() < 2.0, "{found} is not {expected}");

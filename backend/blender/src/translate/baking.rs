@@ -43,10 +43,16 @@ impl Walk<'_> {
         })
     }
 
-    /// What comes in by a wire of the same type, or else something plain.
+    /// What comes in by a wire of the same type, or else what the node gives on most of a surface.
     fn stand_in(&self, output: &Socket) -> Term {
-        let through = self.node().inputs.iter().find(|input| input.kind == output.kind && input.link.is_some());
+        // A wire's size or a ray's distance is no part of what comes out.
+        let is_passed_on = |input: &&Socket| !["Size", "Distance"].contains(&input.id.as_str());
+        let mut wired = self.node().inputs.iter().filter(|input| input.kind == output.kind && input.link.is_some());
+        let through = wired.find(is_passed_on);
         let plain = match form_of(output) {
+            Form::Color if self.node().kind == "AmbientOcclusion" => self.color("Color"),
+            form if self.node().kind == "AmbientOcclusion" => Term::constant(&[1.0], form),
+            form if self.node().kind == "Wireframe" => Term::constant(&[0.0], form),
             Form::Vector if output.name.contains("Normal") => self.world_normal(),
             Form::Vector => Term::constant(&[0.0], Form::Vector),
             form => Term::constant(&[0.5], form),
