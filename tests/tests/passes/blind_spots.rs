@@ -211,3 +211,16 @@ fn small_print_is_not_compressed() {
     assert_eq!(choose(&label, &[Encoding::Bc1, Encoding::Bgra]), Encoding::Bgra);
     assert_eq!(choose(&label, &[Encoding::Bc1, Encoding::Bc3]), Encoding::Bc1);
 }
+
+#[test]
+fn an_edge_in_space_is_kept_whichever_axis_it_crosses() {
+    for (axis, place) in [("x", 0), ("x", -20), ("y", 0), ("z", 0)] {
+        let nodes = format!(r#""out": Expression(formula: "step({place}, position.{axis})"),"#);
+        for target in ["quake3", "morrowind"] {
+            let rest = format!("output: (color: \"out\"), {UNLIT}");
+            let mut pair = crate::pair::Pair::new(target, fourpass_render::Shape::Sphere, &nodes, &rest);
+            pair.scene.camera.orbit(50.0, 20.0);
+            pair.is_near(&[0.0], 0.15);
+        }
+    }
+}

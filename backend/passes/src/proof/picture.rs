@@ -14,7 +14,7 @@ use fourpass_render::{Material, Scene};
 
 use crate::analyse::scatter::{Scatter, Witness, grid, marked, random, row, with_views_expanded};
 use crate::prepare::outputs::{Outputs, over_backdrop, to_stored};
-use crate::tuning::proof::{CLOSE_SIDE, LANDMARK_TEXELS, NUDGE, NUDGE_DISTANCE, POINTS};
+use crate::tuning::proof::{CLOSE_SIDE, LANDMARK_TEXELS, NUDGE, NUDGE_DISTANCE, POINTS, ROAMING_DISTANCE};
 
 /// Where the points of a shot lie, and what is drawn at them.
 #[derive(Clone, Copy)]
@@ -67,8 +67,10 @@ impl<'a> Setup<'a> {
             self.within_bounds(is_between_texels.select(uv, centre) + step * (1.0 - is_fine * 0.5) / self.texels)
         });
         let far = self.marked_positions;
-        let position = roams.select(marked(plain.position, far, 43), plain.position)
-            + step.join(step.x() - step.y()) * NUDGE_DISTANCE;
+        // The others lie round the quad, which is all on one side of the origin. Meshes and levels are not.
+        let anywhere = (random(ir, 45).rgb() * 2.0 - 1.0) * ROAMING_DISTANCE;
+        let position =
+            roams.select(marked(anywhere, far, 43), plain.position) + step.join(step.x() - step.y()) * NUDGE_DISTANCE;
         let mut eye = roams.select(marked(plain.eye, &vec![[0.0; 3]; far.len()], 43), plain.eye);
         if self.is_centred {
             eye = position - ir.input(Input::CameraForward) * (position - eye).length();

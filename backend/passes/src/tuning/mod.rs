@@ -271,6 +271,8 @@ pub mod proof {
     pub const POINTS: u32 = 2048;
     /// Further points of each shot that lie between texels and at landmarks, if the stack has a bake or there are any.
     pub const ROAMING_POINTS: u32 = 768;
+    /// How far they lie from the origin, along each axis.
+    pub const ROAMING_DISTANCE: f64 = 128.0;
     /// Those at a landmark are spread over this many texels each way.
     pub const LANDMARK_TEXELS: f64 = 16.0;
     /// Large images get one for this many of their texels over all shots, up to a limit for each shot.
