@@ -90,6 +90,9 @@ pub mod carving {
     /// A pattern is left out if it changes a picture of this size by less than this mean, in steps.
     pub const CLOSE_UP: u32 = 256;
     pub const UNSEEN_PATTERN: f64 = 0.3;
+    /// Over a texel, a bilinear filter gives 3/4 of it and 1/8 of each neighbour along an axis. Taking this much of
+    /// each neighbour away beforehand undoes that, to the first order.
+    pub const BILINEAR_LEAK: f32 = 1.0 / 6.0;
     /// Where a texel is sampled, from its middle. No two share a row or a column, so a line of any slope is met evenly.
     pub const SAMPLES: [[f64; 2]; 8] = [
         [-0.4375, -0.0625],

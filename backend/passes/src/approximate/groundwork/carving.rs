@@ -9,6 +9,7 @@ use glam::{DVec4, Vec2, Vec3, Vec4};
 
 use super::chart::Chart;
 use super::mesh::baked_for;
+use super::prefilter::prefiltered;
 use crate::approximate::depends::{Dependence, Depends};
 use crate::approximate::likeness::difference;
 use crate::approximate::rework::{Textures, copy_outputs_with, filter_of, rebuilt};
@@ -21,7 +22,7 @@ pub fn baked(impasse: &Impasse) -> Vec<Rewrite> {
     let chart = (!terms.is_empty()).then(|| Chart::fine(mesh, filter_of(material))).flatten();
     let Some(chart) = chart else { return Vec::new() };
     let size = size_for(&chart, mesh, impasse);
-    let maps = averaged(impasse, &chart, &terms, size);
+    let maps: Vec<_> = sampled(impasse, &chart, &terms, size).iter().map(|halves| prefiltered(halves, size)).collect();
     let mut baked =
         with_maps(material, &terms, |ir, textures, place| chart.stored(ir, textures, "pattern", &maps[place], size));
     // A pattern that averages out is worth no texture, and would only keep the passes from the rest.
@@ -106,8 +107,8 @@ fn uv_lengths(mesh: &Mesh, set: u8) -> Vec2 {
     lengths
 }
 
-/// The texels of each term.
-fn averaged(impasse: &Impasse, chart: &Chart, terms: &[Val], [width, height]: [usize; 2]) -> Vec<Vec<Vec4>> {
+/// The texels of each term, twice: each is the mean of half of the samples.
+fn sampled(impasse: &Impasse, chart: &Chart, terms: &[Val], [width, height]: [usize; 2]) -> Vec<[Vec<Vec4>; 2]> {
     let (program, scene) = (&impasse.material.program, impasse.scene());
     let (ir, mut textures) = (Builder::like(program), Textures(impasse.material.textures.clone()));
     let on_chart = ir.copy(program, terms, |val, _| match program[val].op {
@@ -117,19 +118,20 @@ fn averaged(impasse: &Impasse, chart: &Chart, terms: &[Val], [width, height]: [u
     let roots: Vec<_> = on_chart.into_iter().map(Expr::val).collect();
     let on_chart = ir.finish();
 
-    let mut maps = vec![vec![Vec4::ZERO; width * height]; terms.len()];
+    let mut maps = vec![[0, 1].map(|_| vec![Vec4::ZERO; width * height]); terms.len()];
     let [left, top, right, bottom] = chart.range;
-    for [across, down] in SAMPLES {
+    for (sample, [across, down]) in SAMPLES.into_iter().enumerate() {
         let (x, y) = ((right - left) * across / width as f64, (bottom - top) * down / height as f64);
         let grid = Grid { uv: [left + x, top + y, right + x, bottom + y], width: width as u32, height: height as u32 };
         if impasse.options.cancel.is_cancelled() {
             break;
         }
         let mut planes = evaluate(&on_chart, &roots, &textures.0, scene, grid).into_iter();
-        for (&term, texels) in terms.iter().zip(&mut maps) {
+        for (&term, halves) in terms.iter().zip(&mut maps) {
+            let texels = &mut halves[sample % 2];
             for (part, plane) in planes.by_ref().take(program[term].width.into()).enumerate() {
                 for (texel, value) in texels.iter_mut().zip(plane).filter(|(_, value)| value.is_finite()) {
-                    texel[part] += value / SAMPLES.len() as f32;
+                    texel[part] += value / (SAMPLES.len() / 2) as f32;
                 }
             }
         }

@@ -9,6 +9,7 @@ mod holes;
 mod lookup;
 mod mesh;
 pub mod native_lookup;
+mod prefilter;
 mod settings;
 mod sheet;
 mod shine;
