@@ -73,7 +73,9 @@ pub use paths::materials_in;
 pub use plan::{Plan, plan_export};
 pub use report::{difference, report};
 pub use saved_images::{FrameFiles, ImageFile, ImageSettings, SAVED_IMAGE_ENDINGS, Subject, image_file, save_images};
-pub use subgraphs::{OfferedSubgraph, SubgraphSource, library_folder, subgraphs_for, subgraphs_with_library};
+pub use subgraphs::{
+    OfferedSubgraph, SubgraphSource, built_in_subgraphs, library_folder, subgraphs_for, subgraphs_with_library,
+};
 pub use summary::{Steps, Summary};
 pub use watcher::Watcher;
 

@@ -64,13 +64,17 @@ pub fn subgraphs_with_library(document: &Document, library: Option<&Path>) -> Ve
             }
         }
     }
-    offered.extend(document.library.builtins().map(|(name, text)| OfferedSubgraph {
+    offered.extend(built_in_subgraphs(document));
+    offered
+}
+
+pub fn built_in_subgraphs(document: &Document) -> impl Iterator<Item = OfferedSubgraph> {
+    document.library.builtins().map(|(name, text)| OfferedSubgraph {
         title: title(name),
         help: first_comment(text),
         file: format!("{BUILTIN_PREFIX}{name}"),
         source: SubgraphSource::BuiltIn,
-    }));
-    offered
+    })
 }
 
 /// The material files in a folder and in those directly inside it, in order.

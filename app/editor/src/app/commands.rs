@@ -8,7 +8,7 @@ use super::{Editor, Message, menus};
 use crate::command::{Command, Needs};
 use crate::drawer::Page;
 use crate::editing::Message as Edit;
-use crate::exports::{Cause, Message as Export, images};
+use crate::exports::{Cause, Message as Export, images, offer_the_nearest};
 use crate::files::opening;
 use crate::files::saving::{self, Then};
 use crate::popup::menu::CommandState;
@@ -74,6 +74,12 @@ impl Editor {
         // The control that is being dragged may be gone after the command, and would never report its release.
         if let Some(tab) = self.tabs.front_mut() {
             tab.end_drag();
+        }
+        if command == Command::Export
+            && let Some(question) = self.tabs.front().and_then(|tab| offer_the_nearest(tab, Message::AcceptedForExport))
+        {
+            self.drawer.show_refusal(self.tabs.front());
+            return self.ask(question);
         }
         if let Some(message) = models::Message::of_command(command, &self.tabs) {
             return self.update_models(message);

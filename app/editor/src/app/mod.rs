@@ -99,6 +99,8 @@ pub enum Message {
     Status(status::Message),
 
     Command(Command),
+    /// The method of the nearest fit that an export had waited for.
+    AcceptedForExport(String),
     Key(Press),
     Window(window::Id, window::Event),
     Rescaled(f32),
@@ -244,6 +246,10 @@ impl Editor {
             Message::Status(message) => self.status.update(message),
 
             Message::Command(command) => return self.run(command),
+            Message::AcceptedForExport(method) => {
+                self.tabs.front_mut()?.accept(Some(&method));
+                return self.run(Command::Export);
+            }
             Message::Key(press) => return self.on_key(&press),
             Message::Window(id, event) => return self.on_window(id, event),
             Message::Rescaled(scale) => paint::set_scale(scale),

@@ -17,6 +17,7 @@ use crate::files::watching::{self, Resolution};
 use crate::models::{self, OpenModel};
 use crate::popup::Popup;
 use crate::preview::{Navigation, PreviewSetup};
+use crate::store::project::is_own_archive;
 use crate::subgraphs::trail;
 use crate::tab::Tab;
 use crate::widget::control::{Control, Pad, RightClick, Touch};
@@ -105,10 +106,15 @@ impl Editor {
         let offer = self.tabs.front().and_then(|tab| {
             let (warning, file) = tab.rival()?;
             let label = format!("Override {}", file.file_name().unwrap_or_default().display());
+            let news = if is_own_archive(&file) {
+                "Your earlier export would win."
+            } else {
+                "Another file's shader would win."
+            };
             let replace = button(widget::line(label).size(theme::SMALL)).padding([1, 8]).style(theme::primary);
             let replace = replace.on_press(Message::Exports(exports::Message::Into(tab.id(), file)));
             let harmless = ". Overriding changes none of the game's own files.";
-            let news = widget::line("Another file's shader would win.").size(theme::SMALL);
+            let news = widget::line(news).size(theme::SMALL);
             let line = row![news.color(theme::WARNING), replace].spacing(8).padding(iced::padding::right(8));
             Some(widget::hint_at(Top, line.align_y(Center), widget::prose(&warning.message) + harmless))
         });

@@ -133,14 +133,16 @@ impl TabEditor<'_> {
         });
         let mut is_idle_effect = false;
         let (id, unwired) = self.edit(Change::Layout, |document| {
-            // The first picture in a material is surely meant to be seen.
-            let is_first_picture = document.nodes().len() == 1 && matches!(kind.category, "Texture" | "Pattern");
+            let is_first = document.nodes().len() == 1;
             let id = document.add(name, kind.name, fields);
             let node = document.node(&id).ok_or(EditError::NoSuchNode(id.clone()))?;
             let mut card = Card::new(node, Point::ORIGIN, parameters::compiled_alone(document, node).as_ref());
             // The wire must not replace a value that the node starts with, such as the 1 of "one minus".
             card.inputs.iter_mut().for_each(|pin| pin.is_linked = node.fields.get(&pin.name).is_some());
             is_idle_effect = card.is_idle_effect() && !matches!(wire, Some(End::Source(_)));
+            // The first picture in a material is surely meant to be seen.
+            let is_first_picture =
+                is_first && !is_idle_effect && matches!(card.category, "Texture" | "Pattern" | "Subgraphs");
             let (pin_at, ends) = match wire {
                 Some(wire) => attach(&card, wire).unzip(),
                 None => (None, is_first_picture.then(|| (card.source(0), Sink::material()))),

@@ -33,8 +33,6 @@ pub const INTO: Question = Question {
     extensions: &[],
 };
 
-pub const CHOOSE_A_FIT: &str = "Nothing was exported. It has no exact fit: click a nearest one to accept it.";
-
 pub struct Exports {
     /// Locked by the export in progress. It tells when each tab's newest export was asked for.
     turn: Arc<Mutex<HashMap<u64, Instant>>>,
@@ -141,11 +139,6 @@ impl Exports {
             }
             Message::Export(id, cause) if tabs.get(id)?.project.destination(settings).is_some() => {
                 return self.start(id, cause, context);
-            }
-            // There is no use in asking for a folder first.
-            Message::Export(id, _) if tabs.get(id)?.awaits_a_choice_of_fit() => {
-                context.status.refuse(CHOOSE_A_FIT);
-                return Some(Event::Refused);
             }
             Message::Export(id, cause) => return ask_for_folder(id, cause, &context),
             Message::AskFolder(id) => return ask_for_folder(id, Cause::Asked, &context),
@@ -273,7 +266,7 @@ impl Exports {
             (tab.export_notes, tab.receipt) = (diagnostics, receipt.or(tab.receipt.take()));
             tab.list_problems();
             if tab.export_notes.iter().any(is_about_rival) {
-                event = ask_to_override(tab).or(event);
+                event = ask_to_override(tab).inspect(|_| context.status.clear()).or(event);
             }
         }
         event
@@ -314,7 +307,8 @@ fn ask_to_override(tab: &Tab) -> Option<Event> {
         true => ("your earlier export", "Overriding changes the material in it."),
         false => (
             "the game's material",
-            "Overriding writes a file of your own that wins over it. The game's file stays as it is.",
+            "Overriding writes a file of your own that wins over it, and changes none of the game's. \
+             Delete yours to have the game as it was.",
         ),
     };
     let detail = format!(
@@ -323,6 +317,19 @@ fn ask_to_override(tab: &Tab) -> Option<Event> {
     );
     let answers = vec![("Override", Message::Into(tab.id(), file))];
     Some(Event::Ask(Prompt::Question { title: format!("Override {whose}?"), detail, answers }))
+}
+
+/// `None` unless the material has no exact fit, and none has been accepted.
+pub fn offer_the_nearest<Action>(tab: &Tab, accept: impl FnOnce(String) -> Action) -> Option<Prompt<Action>> {
+    let nearest = tab.offers().first().filter(|_| tab.awaits_a_choice_of_fit())?;
+    let detail = format!(
+        "{} cannot draw this graph exactly. The preview compares it with the nearest fit: {}.\n\n\
+         The choice is saved with the material. To compare other fits, cancel, and point at their cards.",
+        widget::game_title(tab.project.game()?),
+        nearest.approximation.words(),
+    );
+    let answers = vec![("Accept and export", accept(nearest.method.clone()))];
+    Some(Prompt::Question { title: "Export the nearest fit?".to_owned(), detail, answers })
 }
 
 fn ask_to_replace(id: u64, clash: &Diagnostic) -> Event {

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use fourpass_graph::{Compiled, Diagnostic, Document, Field, Fields, Kind, Node, OUTPUT, PathKind, Value};
 use fourpass_kit::Game;
+use fourpass_workshop::built_in_subgraphs;
 use iced::widget::{Column, column, container, operation, row, space, text};
 use iced::{Center, Element, Fill, Padding, Rectangle, Task};
 
@@ -165,14 +166,19 @@ impl Inspector {
 
     fn node<'a>(&'a self, form: Form<'a>, node: &'a Node) -> Column<'a, Message> {
         let id = node.id.clone();
+        // To an artist, a built-in effect is a kind of node.
+        let effect = parameters::written_file(node)
+            .and_then(|file| built_in_subgraphs(form.context.document).find(|effect| effect.file == file));
+        let kind = effect.as_ref().map_or(&node.kind, |effect| &effect.title);
         let title: Element<_> = if &*id == OUTPUT {
             heading("Output".to_owned())
         } else {
             let name = Entry::new(&*node.id, move |name| Event::Renamed(id.clone(), name.trim().to_owned()).into());
-            row![heading(node.kind.clone()), name.id(NAME_ID)].spacing(12).align_y(Center).into()
+            row![heading(kind.clone()), name.id(NAME_ID)].spacing(12).align_y(Center).into()
         };
         // All but the first sentence goes below the fields, which it would otherwise push out of view.
-        let whole_help = node.definition.map_or("", |definition| definition.help);
+        let whole_help =
+            effect.as_ref().map(|effect| &*effect.help).or(node.definition.map(|it| it.help)).unwrap_or("");
         let (first, rest) = whole_help.split_at(whole_help.find(". ").map_or(whole_help.len(), |stop| stop + 1));
         let [help, more_help] =
             [first, rest.trim()].map(|part| (!part.is_empty()).then(|| widget::caption(widget::prose(part))));

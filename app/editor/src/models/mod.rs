@@ -278,12 +278,6 @@ impl Models {
             {
                 return self.update(Message::AskGame { then: Some(Box::new(message)) }, context);
             }
-            Message::Export(_)
-                if context.tabs.front().is_some_and(|tab| tab.exports_with_model() && tab.awaits_a_choice_of_fit()) =>
-            {
-                context.status.refuse(exports::CHOOSE_A_FIT);
-                return Some(Event::Refused);
-            }
             Message::Export(replaces) if self.open.as_ref()?.project.destination(context.settings).is_some() => {
                 self.export(replaces, context)?;
             }

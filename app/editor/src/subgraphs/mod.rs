@@ -252,8 +252,8 @@ fn follow_move(tabs: &mut Tabs, status: &mut Status) -> Option<()> {
     if named != written {
         (named == entrance.written).then_some(())?;
         parent.edit(Change::Value, |document| document.set(&entrance.node, "file", written.as_str())).ok()?;
+        status.tell(format!("Saved {}, which {} now uses.", file.display(), parent.title()));
     }
-    status.tell(format!("Saved {}, which {} now uses.", file.display(), parent.title()));
     tabs.get_mut(id)?.entrance = Some(Entrance { written, file, ..entrance });
     Some(())
 }

@@ -69,3 +69,14 @@ fn a_slow_filter_stops_for_the_button_on_the_status_bar() {
     });
     assert!(!session.editor.status.is_busy());
 }
+
+#[test]
+fn a_built_in_picture_is_shown_if_it_comes_first_and_has_its_own_heading() {
+    let mut session = Session::on(GRAPH);
+    session.press("Ctrl+N");
+    session.point(session.nowhere());
+    session.press("Space");
+    session.enter("caustics");
+    assert_eq!(session.shown(), Some("caustics"));
+    assert!(session.find("Caustics").is_some(), "{:?}", session.texts());
+}

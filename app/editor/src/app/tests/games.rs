@@ -67,7 +67,8 @@ fn a_material_that_does_not_fit_is_marked_and_not_exported() {
     assert!(!session.tab().marks.problems.is_empty());
     session.until("the nearest fits", |session| !session.tab().offers().is_empty());
     session.press("Ctrl+E");
-    assert!(session.editor.popup.is_none() && session.said().contains("no exact fit"));
+    assert!(session.find("Export the nearest fit?").is_some());
+    session.click_on("Cancel");
     session.command("Export to…");
     session.enter(session.path("game"));
     session.until("the export's own refusal", |session| !session.tab().export_notes.is_empty());

@@ -230,17 +230,24 @@ fn in_level() -> Session {
 }
 
 #[test]
-fn a_level_s_material_with_no_exact_fit_shows_its_nearest_fits_before_any_folder_is_asked_for() {
+fn a_level_s_material_with_no_exact_fit_offers_the_nearest_before_any_folder_is_asked_for() {
     let mut session = in_level();
     let file = session.tab().file.clone().unwrap();
     std::fs::write(file, UNFIT.replace("version: 1,", r#"version: 1, name: "textures/moat","#)).unwrap();
     session.until("the offers", |session| session.tab().awaits_a_choice_of_fit());
     session.click_on("Problems");
     session.click_on("Export");
-    assert!(session.editor.popup.is_none() && session.editor.drawer.shows_offers(session.tab()));
+    assert!(session.find("Export the nearest fit?").is_some() && session.editor.drawer.shows_offers(session.tab()));
+    session.click_on("Cancel");
     session.click_on("Problems");
     session.click_on("No exact fit");
-    assert!(session.editor.drawer.shows_offers(session.tab()));
+    assert!(session.editor.drawer.shows_offers(session.tab()) && session.tab().accepted().is_none());
+
+    session.exports(|session| {
+        session.press("Ctrl+E Enter");
+        session.enter(session.path("mod"));
+    });
+    assert!(session.tab().accepted().is_some() && session.path("mod/zz_fourpass.pk3").exists(), "{}", session.said());
 }
 
 #[test]
