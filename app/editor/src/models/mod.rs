@@ -19,7 +19,6 @@ use fourpass_passes::Cancel;
 use fourpass_render::Material;
 use fourpass_workshop::Loader;
 
-use crate::advice::{Remedy, exported_in_vain};
 use crate::command::Command;
 use crate::edit::paths;
 use crate::popup::Prompt;
@@ -34,7 +33,7 @@ use crate::store::settings::Settings;
 use crate::tab::Tab;
 use crate::tabs::Tabs;
 use crate::worker::{Keyed, Outbox, Stamp, apart, in_background};
-use crate::{exports, imports, widget};
+use crate::{exports, imports};
 use measuring::{Costs, Draft, Meter};
 pub use open::OpenModel;
 
@@ -526,76 +525,6 @@ impl Models {
         status.clear();
         self.version += 1;
         written.map_err(|error| status.report(&error)).ok()
-    }
-
-    fn export(&mut self, replaces_others: bool, context: Context) -> Option<()> {
-        let is_reading = self.is_reading();
-        let open = self.open.as_mut()?;
-        if self.is_exporting || is_reading && open.error.is_none() {
-            *self.exports_again.get_or_insert_default() |= replaces_others;
-            return None;
-        }
-        if let Some(error) = &open.error {
-            context.status.refuse(format!("Nothing was exported. {}", widget::prose(&error.message)));
-            return None;
-        }
-        let model = measuring::with_drafts(open.contents.as_ref()?, &open.drafts(context.tabs));
-        let project = &mut open.project;
-        project.keep_destination(context.settings);
-        let mut settings = project.export_settings(context.settings, Cancel::default())?;
-        // An export into a game file gives its copy a name of its own.
-        let destination = match project.game_file() {
-            Some(_) => project.export_folder(context.settings)?.to_owned(),
-            None => exporting::destination_for(&model, settings.game, project.destination(context.settings)?),
-        };
-        (settings.options.destination, settings.options.replaces_others) = (destination, replaces_others);
-        // A material that is refused shows its nearest fits in its own tab.
-        settings.fit.skips_nearest = true;
-        let (job, loader) = (context.status.begin(format!("Exporting {}", open.title())), context.loader.clone());
-        (settings.fit.cancel, self.is_exporting) = (job.cancel.clone(), true);
-        let file = open.file.clone();
-        self.outbox.spawn_job(Some(job.clone()), move || {
-            let run = || exporting::run(&loader, &model, &settings, &|done, steps| job.advance(done, steps));
-            let failed = |fault| exporting::Outcome { receipt: None, problems: vec![fault] };
-            Message::Exported(file, fourpass_kit::guarded("exporting", run).unwrap_or_else(failed))
-        });
-        Some(())
-    }
-
-    fn finish_export(&mut self, file: PathBuf, outcome: exporting::Outcome, context: Context) -> Option<Event> {
-        self.is_exporting = false;
-        let error = outcome.problems.iter().find(|said| said.is_error()).cloned();
-        match (&outcome.receipt, &error) {
-            (Some(receipt), None) => match exported_in_vain(&outcome.problems) {
-                Some(warning) => context.status.refuse(warning),
-                None => context.status.tell(&receipt.summary),
-            },
-            (Some(_), Some(error)) => {
-                context.status.refuse(format!("Exported, but not all. {}", widget::prose(&error.message)))
-            }
-            (None, Some(error)) => {
-                context.status.refuse(format!("Nothing was exported. {}", widget::prose(&error.message)))
-            }
-            (None, None) => context.status.tell("Nothing was exported, since no material differs from the game's."),
-        }
-        let clash = outcome.problems.iter().find(|said| Remedy::of(said) == Some(Remedy::Replace)).cloned();
-        let open = self.open.as_mut().filter(|open| open.file == file);
-        let clash = clash.filter(|_| open.is_some());
-        let mut event = None;
-        if let Some(open) = open {
-            let its_tabs = context.tabs.all_mut().iter_mut().filter(|tab| open.links.contains_key(&tab.id()));
-            its_tabs.for_each(|tab| tab.receipt = outcome.receipt.clone().or(tab.receipt.take()));
-            event = open.previewed(context.tabs).and_then(|tab| match &error {
-                Some(error) => (error.file == tab.file).then_some(Event::Refused),
-                None => outcome.receipt.as_ref().map(|_| Event::Exported),
-            });
-            open.exported = Some(outcome);
-        }
-        if self.exports_again.is_none() && std::mem::take(&mut self.quits_when_done) && error.is_none() {
-            return Some(Event::ReadyToQuit);
-        }
-        let offer = clash.map(|clash| exports::offer_to_replace(&clash, Message::Replace(file), Message::AskFolder));
-        offer.map(Event::Ask).or(event)
     }
 }
 

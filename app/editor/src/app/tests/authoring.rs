@@ -76,7 +76,7 @@ fn a_built_in_picture_is_shown_if_it_comes_first_and_has_its_own_heading() {
     session.press("Ctrl+N");
     session.point(session.nowhere());
     session.press("Space");
-    session.enter("caustics");
-    assert_eq!(session.shown(), Some("caustics"));
-    assert!(session.find("Caustics").is_some(), "{:?}", session.texts());
+    session.enter("wood");
+    assert_eq!(session.shown(), Some("wood"));
+    assert!(session.find("Wood").is_some(), "{:?}", session.texts());
 }
