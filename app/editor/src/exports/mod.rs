@@ -12,7 +12,7 @@ use std::time::Instant;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_workshop::{ExportSettings, Loader, Scope};
 
-use crate::advice::{Remedy, is_about_rival};
+use crate::advice::{Remedy, exported_in_vain, is_about_rival};
 use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::status::{Job, Status};
@@ -246,7 +246,10 @@ impl Exports {
         let mut event = None;
         match (&receipt, error) {
             (Some(receipt), _) => {
-                context.status.tell(&receipt.summary);
+                match exported_in_vain(&diagnostics) {
+                    Some(warning) => context.status.refuse(warning),
+                    None => context.status.tell(&receipt.summary),
+                }
                 event = (cause != Cause::Save).then_some(Event::Exported);
             }
             (None, Some(error)) => {
