@@ -44,12 +44,6 @@ pub fn is_about_rival(said: &Diagnostic) -> bool {
     matches!(Remedy::of(said), Some(Remedy::ExportInto(_)))
 }
 
-/// What to say after an export, if the game will draw another file's material instead.
-pub fn exported_in_vain(said: &[Diagnostic]) -> Option<String> {
-    let rival = said.iter().find(|said| is_about_rival(said))?;
-    Some(format!("Exported, but {}.", rival.message))
-}
-
 /// An option as messages spell it: `` `--option value` ``.
 struct Mention<'a> {
     before: &'a str,

@@ -220,7 +220,6 @@ impl Tab {
         self.invalidate();
     }
 
-    /// See [`Self::worn_on`].
     pub fn exports_with_model(&self) -> bool {
         self.exports_with_model
     }
@@ -229,6 +228,7 @@ impl Tab {
         self.wear(None, false);
     }
 
+    /// See [`Self::worn_on`].
     pub fn wear(&mut self, worn_on: Option<(Arc<Mesh>, PathBuf)>, exports_with_model: bool) {
         if std::mem::replace(&mut self.exports_with_model, exports_with_model) != exports_with_model {
             self.list_problems();

@@ -125,23 +125,21 @@ impl TabEditor<'_> {
     }
 
     pub(super) fn enter_subgraph(&mut self) -> Option<Event> {
-        let node = self.tab.selected()?;
-        let (id, written) = (node.id.clone(), parameters::written_file(node)?.to_owned());
-        if let Some(name) = written.strip_prefix(BUILTIN_PREFIX) {
+        let entrance = Entrance::through(self.tab, &self.tab.selected()?.id)?;
+        if let Some(name) = entrance.written.strip_prefix(BUILTIN_PREFIX) {
             return Some(Event::Ask(Prompt::Question {
                 title: format!("Edit a copy of {name}?"),
                 detail: "It is built into Fourpass. The copy goes beside this material, and this node uses it."
                     .to_owned(),
-                answers: vec![("Edit a copy", Message::CopyBuiltin(id))],
+                answers: vec![("Edit a copy", Message::CopyBuiltin(entrance.node))],
             }));
         }
-        let file = paths::tidy(&self.tab.document().folder().join(&written));
-        if file.starts_with(self.editing.folders.samples()) {
+        if entrance.file.starts_with(self.editing.folders.samples()) {
             self.status.tell("This is a sample's subgraph. Saving it asks where your copy should go.");
         } else {
             self.status.clear();
         }
-        Some(Event::Enter(Entrance { tab: self.tab.id(), node: id, written, file, is_alone: false, previewed: None }))
+        Some(Event::Enter(entrance))
     }
 
     /// Gives a node a file of its own in place of its built-in subgraph, and enters that.

@@ -12,7 +12,7 @@ use std::time::Instant;
 use fourpass_graph::{Diagnostic, Document};
 use fourpass_workshop::{ExportSettings, Loader, Scope};
 
-use crate::advice::{Remedy, exported_in_vain, is_about_rival};
+use crate::advice::{Remedy, is_about_rival};
 use crate::popup::Prompt;
 use crate::popup::path::{Question, Wanted};
 use crate::status::{Job, Status};
@@ -246,10 +246,7 @@ impl Exports {
         let mut event = None;
         match (&receipt, error) {
             (Some(receipt), _) => {
-                match exported_in_vain(&diagnostics) {
-                    Some(warning) => context.status.refuse(warning),
-                    None => context.status.tell(&receipt.summary),
-                }
+                receipt.announce(&diagnostics, context.status);
                 event = (cause != Cause::Save).then_some(Event::Exported);
             }
             (None, Some(error)) => {
@@ -287,7 +284,9 @@ fn export(
     let results = fourpass_workshop::export(loader, &[document], settings, Scope::All, &progress);
     // What a cancelled export complains of is no fault of the material.
     match results.into_iter().next().filter(|result| result.is_ok() || !job.cancel.is_cancelled()) {
-        Some(result) => (result.is_ok().then(|| Receipt::new(&result, settings)), result.diagnostics),
+        Some(result) => {
+            (result.is_ok().then(|| Receipt::new(&result.name, &result.files, settings)), result.diagnostics)
+        }
         None => (None, Vec::new()),
     }
 }

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use fourpass_workshop::{ExportSettings, Summary};
+use fourpass_graph::Diagnostic;
+use fourpass_workshop::ExportSettings;
 
+use crate::advice::is_about_rival;
+use crate::status::Status;
 use crate::widget;
 
 #[derive(Clone, Debug)]
@@ -18,14 +21,22 @@ pub struct Receipt {
 
 impl Receipt {
     /// For a worker.
-    pub fn new(result: &Summary, settings: &ExportSettings) -> Self {
+    pub fn new(name: &str, files: &[String], settings: &ExportSettings) -> Self {
         let (game, folder) = (settings.game.target().title, settings.folder().to_owned());
-        let written = match result.files.as_slice() {
+        let written = match files {
             [only] => only.clone(),
             files => widget::count(files.len(), "file", "files"),
         };
-        let summary = format!("Exported {} for {game}: {written} in {}.", result.name, folder.display());
-        Self::of_files(summary, folder, &result.files)
+        let summary = format!("Exported {name} for {game}: {written} in {}.", folder.display());
+        Self::of_files(summary, folder, files)
+    }
+
+    /// Gives the summary, unless the export has `said` that the game will draw another file's material instead.
+    pub fn announce(&self, said: &[Diagnostic], status: &mut Status) {
+        match said.iter().find(|said| is_about_rival(said)) {
+            Some(rival) => status.refuse(format!("Exported, but {}.", rival.message)),
+            None => status.tell(&self.summary),
+        }
     }
 
     /// For a worker.

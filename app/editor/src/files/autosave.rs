@@ -9,7 +9,6 @@ use crate::store::desk::{Desk, OpenTab};
 use crate::store::project::Project;
 use crate::store::recovery::{Draft, Recovery};
 use crate::store::settings::Settings;
-use crate::subgraphs::trail;
 use crate::tab::Tab;
 use crate::tabs::Tabs;
 use crate::worker::{Keyed, Outbox, Stamp};
@@ -73,8 +72,9 @@ impl Autosave {
         for tab in tabs.all() {
             let sample = || tab.document().path.clone().filter(|file| file.starts_with(self.folders.samples()));
             let Some(file) = tab.file.clone().or_else(sample) else { continue };
-            let outer = trail::parent(tabs, tab).and_then(|outer| outer.document().path.clone());
-            let entered_by = outer.zip(tab.entrance.as_ref().map(|entrance| entrance.node.to_string()));
+            let entered_by = tab.entrance.as_ref().and_then(|entrance| {
+                Some((tabs.get(entrance.tab)?.document().path.clone()?, entrance.node.to_string()))
+            });
             let is_front = tabs.front_id() == Some(tab.id());
             open.push(OpenTab { file, project: tab.project.clone(), is_front, entered_by });
         }

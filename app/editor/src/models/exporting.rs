@@ -9,7 +9,7 @@ use fourpass_passes::Cancel;
 use fourpass_workshop::{ExportSettings, Loader, OpenedModel, Progress, Scope, export_model};
 
 use super::{Context, Event, Message, Models, measuring};
-use crate::advice::{Remedy, exported_in_vain};
+use crate::advice::Remedy;
 use crate::exports::{self, Receipt};
 use crate::widget;
 
@@ -60,10 +60,7 @@ impl Models {
         self.is_exporting = false;
         let error = outcome.problems.iter().find(|said| said.is_error()).cloned();
         match (&outcome.receipt, &error) {
-            (Some(receipt), None) => match exported_in_vain(&outcome.problems) {
-                Some(warning) => context.status.refuse(warning),
-                None => context.status.tell(&receipt.summary),
-            },
+            (Some(receipt), None) => receipt.announce(&outcome.problems, context.status),
             (Some(_), Some(error)) => {
                 context.status.refuse(format!("Exported, but not all. {}", widget::prose(&error.message)))
             }
@@ -99,13 +96,7 @@ fn run(loader: &Loader, model: &OpenedModel, settings: &ExportSettings, progress
     let written = report.summaries.iter().filter(|summary| summary.is_ok() && !summary.is_unchanged);
     let files: BTreeSet<_> = written.flat_map(|summary| summary.files.iter().cloned()).collect();
     let is_written = !files.is_empty() && !report.diagnostics.iter().any(Diagnostic::is_error);
-    let receipt = is_written.then(|| {
-        let (game, folder) = (settings.game.target().title, report.settings.folder().to_owned());
-        let only = files.first().filter(|_| files.len() == 1).cloned();
-        let what = only.unwrap_or_else(|| format!("{} files", files.len()));
-        let summary = format!("Exported {} for {game}: {what} in {}.", model.name(), folder.display());
-        Receipt::of_files(summary, folder, &Vec::from_iter(files))
-    });
+    let receipt = is_written.then(|| Receipt::new(&model.name(), &Vec::from_iter(files), &report.settings));
     let said = report.diagnostics.into_iter().chain(report.summaries.into_iter().flat_map(|it| it.diagnostics));
     let mut problems: Vec<_> = said.filter(|said| said.severity != fourpass_graph::Severity::Note).collect();
     problems.sort_by_key(|said| said.severity as u8);

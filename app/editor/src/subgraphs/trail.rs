@@ -32,6 +32,15 @@ pub struct Entrance {
     pub previewed: Option<Stamp>,
 }
 
+impl Entrance {
+    /// `None` unless that node of `outer` names a subgraph.
+    pub fn through(outer: &Tab, node: &str) -> Option<Self> {
+        let written = written_file(outer.document().node(node)?)?.to_owned();
+        let file = paths::tidy(&outer.document().folder().join(&written));
+        Some(Self { tab: outer.id(), node: node.into(), written, file, is_alone: false, previewed: None })
+    }
+}
+
 /// The tab that `tab` was entered from, while that is open and still uses it.
 pub fn parent<'a>(tabs: &'a Tabs, tab: &Tab) -> Option<&'a Tab> {
     let entrance = tab.entrance.as_ref()?;
@@ -43,9 +52,7 @@ pub fn parent<'a>(tabs: &'a Tabs, tab: &Tab) -> Option<&'a Tab> {
 /// Gives the tab `id` back the entrance that it had in the last run, if the node in `outer` still leads to it.
 pub fn enter_again(tabs: &mut Tabs, id: u64, outer: &Path, node: &str) -> Option<()> {
     let outer = tabs.all().iter().find(|tab| tab.document().path.as_deref() == Some(outer))?;
-    let written = written_file(outer.document().node(node)?)?.to_owned();
-    let file = paths::tidy(&outer.document().folder().join(&written));
-    let entrance = Entrance { tab: outer.id(), node: node.into(), written, file, is_alone: false, previewed: None };
+    let entrance = Entrance::through(outer, node)?;
     let tab = tabs.get_mut(id).filter(|tab| tab.document().path.as_ref() == Some(&entrance.file))?;
     tab.entrance = Some(entrance);
     Some(())

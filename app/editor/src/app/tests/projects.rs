@@ -1,4 +1,3 @@
-use std::io::Write;
 use std::path::Path;
 
 use fourpass_render::Shape;
@@ -45,11 +44,8 @@ fn names_no_option(session: &mut Session) {
 
 /// Imports [`MOAT`] from `base/pak0.pk3`.
 fn import_moat(session: &mut Session) {
-    std::fs::create_dir_all(session.path("base")).unwrap();
-    let mut archive = zip::ZipWriter::new(std::fs::File::create(session.path("base/pak0.pk3")).unwrap());
-    archive.start_file("scripts/castle.shader", zip::write::SimpleFileOptions::default()).unwrap();
-    archive.write_all(MOAT.as_bytes()).unwrap();
-    archive.finish().unwrap();
+    let archive = pk3(&[("scripts/castle.shader", MOAT.into())]);
+    fourpass_graph::fs::write(&session.path("base/pak0.pk3"), &archive).unwrap();
     session.open("base/pak0.pk3");
 }
 

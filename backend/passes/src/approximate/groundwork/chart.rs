@@ -143,8 +143,8 @@ impl<'a> Chart<'a> {
         values: &[Vec4],
         [width, height]: [usize; 2],
     ) -> Expr<'b> {
-        let least = values.iter().copied().fold(Vec4::MAX, Vec4::min);
-        let length = (values.iter().copied().fold(Vec4::MIN, Vec4::max) - least).max(Vec4::splat(1e-6));
+        let (least, most) = range_of(values);
+        let length = (most - least).max(Vec4::splat(1e-6));
 
         let [left, top, right, bottom] = self.range;
         let place = (ir.input(Input::Uv(self.set)) - [left, top]) * [right - left, bottom - top].map(f64::recip);
@@ -158,6 +158,11 @@ impl<'a> Chart<'a> {
         });
         (high * (256.0 / 257.0) + low * (1.0 / 257.0)) * numbers(length) + numbers(least)
     }
+}
+
+/// The least and the most of each component.
+pub fn range_of(values: &[Vec4]) -> (Vec4, Vec4) {
+    (values.iter().copied().fold(Vec4::MAX, Vec4::min), values.iter().copied().fold(Vec4::MIN, Vec4::max))
 }
 
 fn numbers(vector: Vec4) -> [f64; 4] {

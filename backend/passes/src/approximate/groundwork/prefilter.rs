@@ -2,6 +2,7 @@
 
 use glam::{DVec4, Vec4};
 
+use super::chart::range_of;
 use crate::tuning::carving::BILINEAR_LEAK;
 
 /// A texel against its four neighbours has this many times the variance of one texel, if all is noise: 4² + 4.
@@ -22,8 +23,7 @@ pub fn prefiltered([first, second]: &[Vec<Vec4>; 2], [width, height]: [usize; 2]
     let real_share = (1.0 - noise / power(contrasts.iter().copied()).max(DVec4::splat(1e-12))).max(DVec4::ZERO);
     let strength = real_share.as_vec4() * BILINEAR_LEAK;
 
-    let least = means.iter().copied().fold(Vec4::MAX, Vec4::min);
-    let most = means.iter().copied().fold(Vec4::MIN, Vec4::max);
+    let (least, most) = range_of(&means);
     means.iter().zip(contrasts).map(|(&mean, contrast)| (mean + contrast * strength).max(least).min(most)).collect()
 }
 
