@@ -38,7 +38,7 @@ impl Models {
         project.keep_destination(context.settings);
         let mut settings = project.export_settings(context.settings, Cancel::default())?;
         // An export into a game file gives its copy a name of its own.
-        let destination = match project.game_file() {
+        let destination = match settings.options.into {
             Some(_) => project.export_folder(context.settings)?.to_owned(),
             None => destination_for(&model, settings.game, project.destination(context.settings)?),
         };

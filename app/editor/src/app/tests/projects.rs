@@ -285,6 +285,17 @@ fn a_material_in_the_game_s_own_level_has_one_export_and_one_archive() {
 }
 
 #[test]
+fn a_level_whose_earlier_export_has_been_deleted_still_gets_an_archive() {
+    let mut session = in_level();
+    make_double_sided(&mut session);
+    session.exports(|session| {
+        session.send(Message::Models(crate::models::Message::Into(session.path("mod/zz_fourpass.pk3"))));
+        session.enter(session.path("mod"));
+    });
+    assert!(session.path("mod/zz_fourpass.pk3").exists() && !session.path("mod/scripts").exists());
+}
+
+#[test]
 fn overriding_an_earlier_export_changes_that_archive_and_adds_none() {
     let mut session = Session::on(GRAPH);
     import_moat(&mut session);
